@@ -1,0 +1,205 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const START_TIMEOUT_MILLIS = 180_000;
+const STOP_TIMEOUT_MILLIS = 10_000;
+const TAIL_LINES = 40;
+
+const liveGroups = new Set<number>();
+const liveDirs = new Set<string>();
+
+function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-pid, signal);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
+// Children have process groups of their own, so the terminal's Ctrl-C does not reach them.
+process.on('exit', () => {
+  for (const pid of liveGroups) signalGroup(pid, 'SIGKILL');
+  for (const dir of liveDirs) removeTempDir(dir);
+});
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
+/** Makes a folder that goes when this process does, with a path short enough to hold Unix sockets. */
+export function makeTempDir(name: string): string {
+  const dir = mkdtempSync(`/tmp/${name}-`);
+  liveDirs.add(dir);
+  return dir;
+}
+
+/** Removes a folder from `makeTempDir` ahead of time. */
+export function removeTempDir(dir: string): void {
+  rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+  liveDirs.delete(dir);
+}
+
+/** The last lines of a log. */
+export function tail(log: string): string {
+  return log.trimEnd().split('\n').slice(-TAIL_LINES).join('\n');
+}
+
+/** Where and with which variables a program runs; `env` replaces this process's own. */
+export interface SpawnOptions {
+  env?: NodeJS.ProcessEnv;
+  cwd?: string;
+}
+
+/** Resolves to the exit code once the child has gone, and takes what is left of its group with it. */
+function track(child: ChildProcess): Promise<number> {
+  const { pid } = child;
+  if (pid !== undefined) liveGroups.add(pid);
+  return new Promise((resolve, reject) => {
+    child.once('error', reject);
+    child.once('exit', (code, signal) => {
+      if (pid !== undefined) {
+        signalGroup(pid, 'SIGKILL');
+        liveGroups.delete(pid);
+      }
+      resolve(code ?? 128 + (signal ? constants.signals[signal] : 0));
+    });
+  });
+}
+
+/** What a finished command printed, and its exit code (128 plus the signal's number, if one ended it). */
+export interface CommandResult {
+  stdout: string;
+  stderr: string;
+  code: number;
+}
+
+/** Options of `runCommand`; aborting `signal` kills the command and its children. */
+export interface CommandOptions extends SpawnOptions {
+  signal?: AbortSignal;
+}
+
+/** Runs a command to its end, whatever its exit code. */
+export async function runCommand(
+  program: string,
+  args: string[],
+  { signal, ...options }: CommandOptions = {},
+): Promise<CommandResult> {
+  signal?.throwIfAborted();
+  const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const kill = (): void => void (child.pid && signalGroup(child.pid, 'SIGKILL'));
+  signal?.addEventListener('abort', kill);
+  try {
+    const [stdout, stderr, code] = await Promise.all([
+      child.stdout.setEncoding('utf8').toArray(),
+      child.stderr.setEncoding('utf8').toArray(),
+      track(child),
+    ]);
+    return { stdout: stdout.join(''), stderr: stderr.join(''), code };
+  } finally {
+    signal?.removeEventListener('abort', kill);
+  }
+}
+
+/** Runs a command that must succeed, and returns its standard output. */
+export async function runChecked(program: string, args: string[], options?: CommandOptions): Promise<string> {
+  const { stdout, stderr, code } = await runCommand(program, args, options);
+  if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}:\n${tail(stdout + stderr)}`);
+  return stdout;
+}
+
+/** Asks until `probe` gives something truthy, and returns that. A probe that throws is asked again. */
+export async function waitFor<T>(
+  what: string,
+  probe: () => T | Promise<T>,
+  { timeoutMillis = 60_000, signal }: { timeoutMillis?: number; signal?: AbortSignal } = {},
+): Promise<Exclude<NonNullable<T>, false>> {
+  const deadline = Date.now() + timeoutMillis;
+  for (;;) {
+    let cause: unknown;
+    try {
+      const value = await probe();
+      if (value) return value as Exclude<NonNullable<T>, false>;
+    } catch (error) {
+      cause = error;
+    }
+    signal?.throwIfAborted();
+    if (Date.now() > deadline) {
+      const detail = cause instanceof Error ? `: ${cause.message}` : '';
+      throw new Error(`Gave up waiting for ${what} after ${timeoutMillis / 1000} s${detail}`, { cause });
+    }
+    await sleep(100);
+  }
+}
+
+/** A long-running program in a process group of its own. */
+export interface Daemon {
+  pid: number;
+  /** Resolves to the exit code. */
+  exited: Promise<number>;
+  /** All that it has written to standard output and error. */
+  logs(): string;
+  /** Sends a signal to the whole group, such as SIGSTOP to freeze it. */
+  signal(signal: NodeJS.Signals): void;
+  /** Ends it with SIGTERM, and with SIGKILL if that takes too long. */
+  stop(): Promise<number>;
+  /** Ends it with SIGKILL, as a crash would. */
+  kill(): Promise<number>;
+}
+
+/** How to start a daemon, and how to tell that it is up. */
+export interface DaemonOptions extends SpawnOptions {
+  name: string;
+  program: string;
+  args: string[];
+  logFile: string;
+  ready: () => unknown;
+}
+
+/** Starts a daemon and waits until it is ready, or throws with the tail of its log. */
+export async function startDaemon({ name, program, args, logFile, ready, ...options }: DaemonOptions): Promise<Daemon> {
+  const log = openSync(logFile, 'a');
+  const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', log, log] });
+  closeSync(log);
+  const exited = track(child);
+  const { pid } = child;
+  if (pid === undefined) throw new Error(`${name} did not start: ${String(await exited.catch(String))}`);
+
+  const gone = new AbortController();
+  void exited.then((code) => gone.abort(new Error(`It exited with ${code}`)));
+  const signal = (which: NodeJS.Signals): void => {
+    if (!gone.signal.aborted) signalGroup(pid, which);
+  };
+  const daemon: Daemon = {
+    pid,
+    exited,
+    signal,
+    logs: () => readFileSync(logFile, 'utf8'),
+    async stop() {
+      child.kill('SIGTERM');
+      const timer = setTimeout(() => signal('SIGKILL'), STOP_TIMEOUT_MILLIS);
+      return exited.finally(() => clearTimeout(timer));
+    },
+    kill() {
+      signal('SIGKILL');
+      return exited;
+    },
+  };
+  try {
+    await waitFor(name, ready, { timeoutMillis: START_TIMEOUT_MILLIS, signal: gone.signal });
+  } catch (error) {
+    await daemon.kill();
+    throw new Error(`${name} did not start. ${(error as Error).message}. Its log ends:\n${tail(daemon.logs())}`, {
+      cause: error,
+    });
+  }
+  return daemon;
+}
+
+/** Returns a function that ends a daemon at once and removes its folder, for a service whose data nobody keeps. */
+export function discarding(daemon: Daemon, dir: string): () => Promise<void> {
+  return async () => {
+    await daemon.kill();
+    removeTempDir(dir);
+  };
+}

@@ -1,0 +1,146 @@
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import lockfile from 'proper-lockfile';
+import { runChecked } from './processes.ts';
+import { CONDA_PACKAGES, JAEGER_MODULE_VERSION, SALT_RELEASES, type SaltVersion } from './versions.ts';
+
+/** The folder, outside the checkout, that holds all that the lab installs. */
+export const CACHE_DIR = resolve(process.env.SALTSCOPE_LAB_CACHE || join(homedir(), '.cache', 'saltscope-lab'));
+
+/** The Debian package behind each program, and the names that the program goes by. */
+export const SYSTEM_PROGRAMS = {
+  prometheus: { debian: 'prometheus', names: ['prometheus'] },
+  promtool: { debian: 'prometheus', names: ['promtool'] },
+  alertmanager: { debian: 'prometheus-alertmanager', names: ['alertmanager', 'prometheus-alertmanager'] },
+  chromium: { debian: 'chromium', names: ['chromium', 'chromium-browser', 'google-chrome'] },
+};
+
+// Each Salt release asks for the certifi of its own week, which an index that lags does not have yet.
+// The lab verifies no public certificate, so any certifi will do.
+const LIST_SALT_REQUIREMENTS = `
+from importlib.metadata import requires
+print("\\n".join("certifi" if line.startswith("certifi") else line for line in requires("salt")))`;
+
+function onPath(...names: string[]): string | undefined {
+  const dirs = (process.env.PATH ?? '').split(delimiter);
+  return names
+    .flatMap((name) => dirs.map((dir) => join(dir, name)))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
+}
+
+function required(program: string, purpose: string): string {
+  const path = onPath(program);
+  if (!path) throw new Error(`The lab needs ${program} on PATH to ${purpose}.`);
+  return path;
+}
+
+/** Keeps two processes from installing the same thing at once. */
+async function exclusively(name: string, work: () => Promise<void>): Promise<void> {
+  mkdirSync(CACHE_DIR, { recursive: true });
+  const release = await lockfile.lock(join(CACHE_DIR, name), {
+    realpath: false,
+    stale: 60_000,
+    retries: { retries: 1800, factor: 1, minTimeout: 1000 },
+  });
+  try {
+    await work();
+  } finally {
+    await release();
+  }
+}
+
+/** Fills a folder of the cache, unless a finished install of the same `contents` is there. */
+async function cached(name: string, contents: string[], install: (dir: string) => Promise<unknown>): Promise<string> {
+  const dir = join(CACHE_DIR, name);
+  const marker = join(dir, '.installed');
+  const isInstalled = (): boolean => existsSync(marker) && readFileSync(marker, 'utf8') === contents.join('\n');
+  if (isInstalled()) return dir;
+  await exclusively(name, async () => {
+    if (isInstalled()) return;
+    console.error(`Installing ${contents.join(', ')} into ${dir}`);
+    rmSync(dir, { recursive: true, force: true });
+    await install(dir);
+    writeFileSync(marker, contents.join('\n'));
+  });
+  return dir;
+}
+
+/** Installs a Salt series into a virtual environment of its own, and returns that environment's `bin` folder. */
+export async function installSalt(version: SaltVersion): Promise<string> {
+  const salt = `salt==${SALT_RELEASES[version]}`;
+  const extras = version === '3007' ? ['cherrypy', 'python-etcd'] : ['cherrypy'];
+  const venv = await cached(`salt-${version}`, [salt, ...extras], async (dir) => {
+    await runChecked(required('python3', 'install Salt'), ['-m', 'venv', dir]);
+    const python = join(dir, 'bin', 'python');
+    const pipInstall = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'];
+    await runChecked(python, [...pipInstall, '--no-deps', salt]);
+    const requirements = join(dir, 'requirements.txt');
+    writeFileSync(requirements, await runChecked(python, ['-c', LIST_SALT_REQUIREMENTS]));
+    await runChecked(python, [...pipInstall, '--requirement', requirements, ...extras]);
+  });
+  return join(venv, 'bin');
+}
+
+/** Builds Jaeger 2 from its Go module, and returns the program's path. */
+export async function installJaeger(): Promise<string> {
+  const command = 'github.com/jaegertracing/jaeger/cmd/jaeger';
+  const pinned = `${command}@${JAEGER_MODULE_VERSION}`;
+  const built = await cached('jaeger', [pinned], async (cwd) => {
+    const go = required('go', 'build Jaeger');
+    mkdirSync(cwd);
+    await runChecked(go, ['mod', 'init', 'lab'], { cwd });
+    await runChecked(go, ['get', '-tool', pinned], { cwd });
+    // Compiling is most of a first install, and the lab needs neither optimised code nor debug symbols.
+    await runChecked(go, ['build', '-gcflags=all=-N -l', '-ldflags=-s -w', '-o', 'jaeger', command], { cwd });
+  });
+  return join(built, 'jaeger');
+}
+
+/** Installs the programs that come from conda-forge, and returns the path of one. */
+export async function installCondaProgram(program: keyof typeof CONDA_PACKAGES): Promise<string> {
+  const packages = Object.values(CONDA_PACKAGES);
+  const prefix = await cached('conda', packages, (dir) =>
+    runChecked(required('micromamba', `install ${program}`), [
+      ...['create', '--yes', '--quiet', '--prefix', dir, '--override-channels', '--channel', 'conda-forge'],
+      ...packages,
+    ]),
+  );
+  return join(prefix, 'bin', program);
+}
+
+async function installMissingDebianPackages(): Promise<void> {
+  const missing = Object.values(SYSTEM_PROGRAMS).filter(({ names }) => !onPath(...names));
+  const packages = [...new Set(missing.map(({ debian }) => debian))];
+  if (packages.length === 0) return;
+  console.error(`Installing ${packages.join(', ')} with apt-get`);
+  // Debian starts a package's service as it installs it, on every interface, unless this script says no.
+  const policy = '/usr/sbin/policy-rc.d';
+  const hadPolicy = existsSync(policy);
+  if (!hadPolicy) writeFileSync(policy, '#!/bin/sh\nexit 101\n', { mode: 0o755 });
+  try {
+    const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+    await runChecked('apt-get', ['update'], { env });
+    await runChecked('apt-get', ['install', '--yes', '--no-install-recommends', ...packages], { env });
+  } finally {
+    if (!hadPolicy) rmSync(policy);
+  }
+}
+
+/** Returns the path of a program on PATH, after installing it with apt-get if it is missing and we are root. */
+export async function installSystemProgram(program: keyof typeof SYSTEM_PROGRAMS): Promise<string> {
+  const { debian, names } = SYSTEM_PROGRAMS[program];
+  if (!onPath(...names) && process.getuid?.() === 0 && onPath('apt-get')) {
+    await exclusively('apt', installMissingDebianPackages);
+  }
+  const path = onPath(...names);
+  if (!path) throw new Error(`The lab needs ${program} on PATH. On Debian: sudo apt-get install ${debian}`);
+  return path;
+}
