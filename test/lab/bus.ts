@@ -47,6 +47,8 @@ export function decodeBus(bytes: Buffer): BusEvent[] {
 export interface BusTap {
   bytes(): Buffer;
   events(): BusEvent[];
+  /** Returns the first event that matches, past or to come; `what` names it in the error. */
+  waitFor(what: string, matches: (event: BusEvent) => boolean, timeoutMillis?: number): Promise<BusEvent>;
   /** Returns the first event with this tag, past or to come. */
   waitForTag(tag: string | RegExp, timeoutMillis?: number): Promise<BusEvent>;
   close(): void;
@@ -61,14 +63,17 @@ export async function tapBus(address: NetConnectOpts): Promise<BusTap> {
   socket.on('error', () => socket.destroy());
   const bytes = (): Buffer => Buffer.concat(chunks);
   const events = (): BusEvent[] => decodeBus(bytes());
+  const waitForEvent: BusTap['waitFor'] = (what, matches, timeoutMillis) =>
+    waitFor(what, () => events().find(matches), { timeoutMillis });
   return {
     bytes,
     events,
-    waitForTag: (tag, timeoutMillis) =>
-      waitFor(
-        `the event ${String(tag)}`,
-        () => events().find((event) => (typeof tag === 'string' ? event.tag === tag : tag.test(event.tag))),
-        { timeoutMillis },
+    waitFor: waitForEvent,
+    waitForTag: (wanted, timeoutMillis) =>
+      waitForEvent(
+        `the event ${String(wanted)}`,
+        ({ tag }) => (typeof wanted === 'string' ? tag === wanted : wanted.test(tag)),
+        timeoutMillis,
       ),
     close: () => void socket.destroy(),
   };

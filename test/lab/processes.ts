@@ -77,16 +77,20 @@ export interface CommandResult {
 /** Options of `runCommand`; aborting `signal` kills the command and its children. */
 export interface CommandOptions extends SpawnOptions {
   signal?: AbortSignal;
+  /** Its standard input. */
+  input?: string;
 }
 
 /** Runs a command to its end, whatever its exit code. */
 export async function runCommand(
   program: string,
   args: string[],
-  { signal, ...options }: CommandOptions = {},
+  { signal, input, ...options }: CommandOptions = {},
 ): Promise<CommandResult> {
   signal?.throwIfAborted();
-  const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(program, args, { ...options, detached: true });
+  // A command may exit without reading its input; its exit code says why.
+  child.stdin.on('error', () => child.stdin.destroy()).end(input);
   const kill = (): void => void (child.pid && signalGroup(child.pid, 'SIGKILL'));
   signal?.addEventListener('abort', kill);
   try {

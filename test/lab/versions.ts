@@ -19,10 +19,3 @@ export const CONDA_PACKAGES = {
   'kube-apiserver': 'kubernetes-server=1.34',
   'docker-compose': 'docker-compose=5',
 } as const;
-
-/** Narrows text from a flag to a Salt series, or says which ones exist. */
-export function parseSaltVersion(text: string): SaltVersion {
-  const version = SALT_VERSIONS.find((known) => known === text);
-  if (!version) throw new Error(`The lab has no Salt "${text}". Choose one of ${SALT_VERSIONS.join(', ')}.`);
-  return version;
-}
