@@ -1,0 +1,62 @@
+/** Reads the events of Saltscope's Salt extension: `salt/run/<jid>/saltscope/<plan|start|job|end>`. */
+import type { Micros } from './clock.ts';
+import { textDigest } from './digest.ts';
+import type { Announced, PlannedStep, StepIdentity } from './facts.ts';
+import { parseTraceParent, type Policy } from './policy.ts';
+import { DecodedState, splitStateKey } from './state-rows.ts';
+import { BadEvent, mapOf, nameOf, namesOf, type SaltMap, textOf } from './values.ts';
+import { stateVerdict } from './verdict.ts';
+
+/** A step is named by Salt's own key for the state, which the final return uses too. */
+function identify(value: unknown, policy: Policy): StepIdentity {
+  const key = textOf(value);
+  if (!key) throw new BadEvent('bad_data', 'an event of the Salt extension names no step');
+  const parts = splitStateKey(key);
+  return {
+    key: textDigest(key),
+    id: policy.name(parts.id)!,
+    name: policy.name(parts.name)!,
+    function: policy.name(parts.function)!,
+  };
+}
+
+function plan(value: unknown, policy: Policy): PlannedStep {
+  const step = mapOf(value) ?? {};
+  return {
+    ...identify(step.step, policy),
+    target: policy.name(namesOf(step.tgt).join(',')) || undefined,
+    nodes: namesOf(step.minions),
+    requires: namesOf(step.requires).map(textDigest),
+    conditional: step.conditional === true,
+  };
+}
+
+/** Reads one announcement. Those of a newer extension that are unknown here are passed over. */
+export function readAnnouncement(
+  what: string,
+  about: { jid: string; at: Micros },
+  data: SaltMap,
+  policy: Policy,
+): Announced | undefined {
+  const base = { kind: 'announced', ...about } as const;
+  switch (what) {
+    case 'plan': {
+      const { metadata, traceParent } = policy.metadata(data.metadata);
+      const steps = (Array.isArray(data.steps) ? data.steps : []).map((step) => plan(step, policy));
+      return { ...base, what, steps, metadata, traceParent: parseTraceParent(data.parent_span) ?? traceParent };
+    }
+    case 'start':
+      return { ...base, what, step: identify(data.step, policy), metadata: policy.metadata(data.metadata).metadata };
+    case 'job': {
+      const job = nameOf(data.job);
+      return job ? { ...base, what, step: identify(data.step, policy), job } : undefined;
+    }
+    case 'end': {
+      const step = identify(data.step, policy);
+      const row = new DecodedState('', { result: data.result, comment: data.comment, changes: data.changed });
+      return { ...base, what, step, verdict: stateVerdict(row, policy.scrubber, step.function.startsWith('salt.')) };
+    }
+    default:
+      return undefined;
+  }
+}

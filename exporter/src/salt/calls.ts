@@ -1,0 +1,123 @@
+import { wordDigest } from './digest.ts';
+import type { Call, Client } from './facts.ts';
+import type { Policy } from './policy.ts';
+import { parseTraceParent } from './policy.ts';
+import { mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt, walk } from './values.ts';
+
+const STATE_FUNCTIONS = new Set(
+  ['apply', 'highstate', 'sls', 'sls_id', 'top', 'single', 'high', 'template', 'template_str', 'test', 'pkg'].map(
+    (name) => `state.${name}`,
+  ),
+);
+const ORCHESTRATIONS = /^(?:state\.(?:orchestrate|orch|sls)(?:_high|_single)?|saltscope\.orch(?:estrate)?)$/;
+const KEYWORD = /^([^\W\d][\w.-]*)=(?!=)([\s\S]*)$/;
+const FUNCTION_NAME = /^[a-z_]\w*\.[a-z_]\w*$/;
+const MAX_HINTS = 32;
+
+/** A call as an event words it. */
+export interface RawCall {
+  client: Client;
+  function: unknown;
+  arguments: unknown;
+  /** Keyword arguments, where the event has them apart from the rest. */
+  keywords?: unknown;
+  user?: unknown;
+  target?: unknown;
+  targetType?: unknown;
+}
+
+/** The function or functions of a job, without the `runner.` or `wheel.` that the master's events put first. */
+export function functionName(value: unknown): string {
+  const name = typeof value === 'string' ? value : namesOf(value).join(',');
+  return name.replace(/^(?:runner|wheel)\.(?=.*\.)/, '').slice(0, 128) || 'unknown';
+}
+
+/** Whether this function of a minion returns states. */
+export const runsStates = (name: string): boolean => STATE_FUNCTIONS.has(name);
+
+/** Keyword arguments come as a marked map, as `key=value` text, or to a runner as a last plain map. */
+function splitArguments(raw: RawCall): { positional: unknown[]; keywords: SaltMap } {
+  const positional: unknown[] = [];
+  let keywords: SaltMap = { ...mapOf(raw.keywords) };
+  const given: unknown[] = Array.isArray(raw.arguments) ? raw.arguments : [];
+  given.forEach((argument, index) => {
+    const map = mapOf(argument);
+    const [, key, value] = KEYWORD.exec(textOf(argument) ?? '') ?? [];
+    const isLastOfRunner = raw.client !== 'minion' && index === given.length - 1;
+    if (map && (map.__kwarg__ || isLastOfRunner)) keywords = { ...keywords, ...map };
+    else if (key) keywords = { ...keywords, [key]: parseInline(value!) };
+    else positional.push(argument);
+  });
+  return { positional, keywords };
+}
+
+function parseInline(text: string): unknown {
+  try {
+    return text.startsWith('{') ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+function slsOf(name: string, positional: unknown[], keywords: SaltMap): string | undefined {
+  if (/single|high|template|pkg|top/.test(name)) return name === 'state.highstate' ? 'highstate' : undefined;
+  const mods = namesOf(keywords.mods ?? positional[name === 'state.sls_id' ? 1 : 0]).join(',');
+  return mods || (name === 'state.apply' || name === 'state.test' ? 'highstate' : undefined);
+}
+
+function describeOrchestration(keywords: SaltMap, policy: Policy): Partial<Call> {
+  const { pillar } = keywords;
+  const hints = new Set<string>();
+  walk(pillar, (scalar) => {
+    if (typeof scalar === 'string' && hints.size < MAX_HINTS) hints.add(wordDigest(scalar));
+  });
+  const inPillar = policy.metadata(valueAt(pillar, 'metadata'));
+  const given = policy.metadata(keywords.metadata);
+  const scope = nameOf(keywords.orchestration_jid);
+  return {
+    scope,
+    // A runner step always passes both on; a caller who chooses the jid seldom does.
+    nested: scope !== undefined && 'saltenv' in keywords,
+    node: policy.name(policy.settings.nodeKeys.map((key) => valueAt(pillar, key)).find((v) => typeof v === 'string')),
+    hints: [...hints],
+    metadata: inPillar.metadata || given.metadata ? { ...inPillar.metadata, ...given.metadata } : undefined,
+    traceParent: parseTraceParent(keywords.traceparent) ?? given.traceParent ?? inPillar.traceParent,
+  };
+}
+
+/** Reduces a call to what may be kept of it, and learns the secrets in its arguments. */
+export function readCall(raw: RawCall, policy: Policy): Call {
+  const { client } = raw;
+  const name = functionName(raw.function);
+  const { positional, keywords } = splitArguments(raw);
+  policy.scrubber.learn([positional, keywords]);
+
+  const isOrchestration = client === 'runner' && ORCHESTRATIONS.test(name);
+  const isStateRun = client === 'minion' && runsStates(name);
+  const call: Call = {
+    client,
+    function: name,
+    runsStates: isStateRun,
+    isOrchestration,
+    user: policy.name(raw.user),
+    dry: name === 'state.test' || /^true$/i.test(nameOf(keywords.test) ?? ''),
+    // A wheel step announces only its keyword arguments, and not always as the job repeats them.
+    digest: `${client}:${name}:${client === 'wheel' ? '' : wordDigest([positional, keywords])}`,
+    arguments: policy.pick({ ...positional, ...keywords }, policy.settings.exportArguments),
+  };
+  if (isStateRun || isOrchestration) call.sls = policy.name(slsOf(name, positional, keywords));
+  if (isOrchestration) return { ...call, ...describeOrchestration(keywords, policy) };
+
+  if (raw.target !== undefined) {
+    call.target = policy.name(namesOf(raw.target).slice(0, 50).join(','));
+    call.byList = Array.isArray(raw.target) || raw.targetType === 'list';
+    // A nodegroup or a range is published as what it expands to.
+    if (raw.targetType !== 'nodegroup' && raw.targetType !== 'range') call.targetDigest = wordDigest(raw.target);
+  }
+  if (client === 'runner' || name === 'saltutil.runner' || name === 'saltutil.wheel') {
+    const named = namesOf([...positional, keywords.fun, keywords.name]).filter((word) => FUNCTION_NAME.test(word));
+    if (named.length > 0) call.mentions = named.map(wordDigest);
+  }
+  if (client === 'runner' && name === 'event.send') call.sends = policy.name(keywords.tag ?? positional[0]);
+  return call;
+}

@@ -1,0 +1,97 @@
+import { textOf } from './values.ts';
+
+/** Microseconds: since the epoch for an instant on the master's clock, or plain for a length of time. */
+export type Micros = number;
+
+/** One second, in microseconds. */
+export const SECOND: Micros = 1_000_000;
+const DAY: Micros = 86_400 * SECOND;
+/** Every time zone is a whole number of quarter hours from UTC. */
+const ZONE_STEP: Micros = 900 * SECOND;
+
+const STAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?$/;
+const JID = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d{6})(?:_\d+)?$/;
+const TIME_OF_DAY = /(\d\d?):(\d\d):(\d\d)(?:\.(\d+))?$/;
+
+const fraction = (digits = ''): Micros => Number(digits.slice(0, 6).padEnd(6, '0'));
+
+// Thousands of events in a row share their second.
+let lastSecond = { text: '\0', at: 0 };
+
+/** Reads a `_stamp`, which is UTC with no `Z`, and has no fraction when that is zero. */
+export function parseStamp(value: unknown): Micros | undefined {
+  const text = textOf(value) ?? '';
+  if (text.length === 26 && text.startsWith(lastSecond.text)) {
+    const micros = Number(text.slice(20));
+    if (Number.isInteger(micros) && micros >= 0) return lastSecond.at + micros;
+  }
+  const [, date, time, digits, zone] = STAMP.exec(text) ?? [];
+  const at = Date.parse(`${date}T${time}${zone ?? 'Z'}`) * 1000;
+  if (!(at >= 0 && at < Number.MAX_SAFE_INTEGER)) return undefined;
+  if (!zone) lastSecond = { text: `${text.slice(0, 19)}.`, at };
+  return at + fraction(digits);
+}
+
+/** Writes an instant as Salt writes a `_stamp`. */
+export function formatStamp(at: Micros): string {
+  const seconds = new Date(Math.floor(at / 1000)).toISOString().slice(0, 19);
+  return `${seconds}.${String(Math.floor(at) % SECOND).padStart(6, '0')}`;
+}
+
+/** When Salt made a jid, unless the caller chose its text. */
+export function jidTime(jid: string): Micros | undefined {
+  const match = JID.exec(jid);
+  if (!match) return undefined;
+  const [, year, month, day, hour, minute, second, micros] = match;
+  return parseStamp(`${year}-${month}-${day}T${hour}:${minute}:${second}.${micros}`);
+}
+
+/** Reads a state's `start_time`: the time of day on whichever machine ran it, with no date or zone. */
+export function parseTimeOfDay(value: unknown): Micros | undefined {
+  const match = TIME_OF_DAY.exec(textOf(value) ?? '');
+  if (!match) return undefined;
+  return (Number(match[1]) * 3600 + Number(match[2]) * 60 + Number(match[3])) * SECOND + fraction(match[4]);
+}
+
+/** Reads a state's `duration`: milliseconds, as a number or as text such as `12.3 ms`. */
+export function parseDuration(value: unknown): Micros | undefined {
+  const millis = typeof value === 'number' ? value : parseFloat(textOf(value) ?? '');
+  return millis >= 0 && millis < 1e10 ? Math.round(millis * 1000) : undefined;
+}
+
+/** A state's own account of its time. */
+export interface LocalTiming {
+  timeOfDay: Micros | undefined;
+  duration: Micros | undefined;
+}
+
+/** A stretch of time on the master's clock. */
+export interface Interval {
+  start: Micros;
+  end: Micros;
+}
+
+/**
+ * Places states, given in the order that they ran, on the master's clock between `notBefore` and the return.
+ *
+ * Their distances from each other are always right. If the machine's clock differs from the master's only by a time
+ * zone, it is used as it is. If it has drifted, the last state is taken to end when the return arrived.
+ */
+export function placeOnMasterClock(timings: LocalTiming[], notBefore: Micros | undefined, end: Micros): Interval[] {
+  let previous: Interval | undefined;
+  const local = timings.map(({ timeOfDay, duration = 0 }) => {
+    const expected = previous?.end ?? timings.find((timing) => timing.timeOfDay !== undefined)?.timeOfDay ?? 0;
+    // The day that brings a state nearest to the end of the one before carries the run across midnight.
+    const start = timeOfDay === undefined ? expected : timeOfDay + Math.round((expected - timeOfDay) / DAY) * DAY;
+    return (previous = { start, end: start + duration });
+  });
+  const first = local.reduce((least, { start }) => Math.min(least, start), Infinity);
+  const last = local.reduce((most, interval) => Math.max(most, interval.end), -Infinity);
+
+  const anchored = end - last;
+  const zoned = Math.floor(anchored / ZONE_STEP) * ZONE_STEP;
+  const fits = notBefore === undefined ? anchored - zoned < SECOND : first + zoned >= notBefore;
+  const shift = fits ? zoned : anchored;
+  const clamp = (at: Micros): Micros => Math.min(end, Math.max(notBefore ?? 0, at + shift));
+  return local.map((interval) => ({ start: clamp(interval.start), end: clamp(interval.end) }));
+}

@@ -1,0 +1,46 @@
+import { Decoder, encode } from '@msgpack/msgpack';
+import { keyText, skim } from './fast-decode.ts';
+import { BadEvent, isMap, type SaltMap } from './values.ts';
+
+/**
+ * One event of Salt's bus. Sources that hold msgpack pass it on undecoded, so that the tag can decide how much of it
+ * is worth building. `packed` may point into a buffer that is reused once the receiver returns.
+ */
+export type SaltEvent = { tag: string; data: unknown } | { tag: string; packed: Buffer };
+
+const MAX_TAG_BYTES = 4096;
+const NEWLINE = 0x0a;
+const plainDecoder = new Decoder({ mapKeyConverter: keyText });
+
+/** Splits a frame's body, which is the tag, two newlines, then msgpack. */
+export function parseBody(bytes: Buffer, start = 0, end = bytes.length): SaltEvent {
+  const limit = Math.min(end - 1, start + MAX_TAG_BYTES + 1);
+  for (let at = start; at < limit; at++) {
+    if (bytes[at] === NEWLINE && bytes[at + 1] === NEWLINE) {
+      return { tag: bytes.toString('utf8', start, at), packed: bytes.subarray(at + 2, end) };
+    }
+  }
+  throw new BadEvent('no_tag', `no tag in the first ${MAX_TAG_BYTES} bytes of an event`);
+}
+
+/** The body that Salt would have sent for this event. */
+export function formatBody(event: SaltEvent): Buffer {
+  return Buffer.concat([Buffer.from(`${event.tag}\n\n`), 'packed' in event ? event.packed : encode(event.data)]);
+}
+
+/** Decodes one msgpack value as Salt writes them, with keys of any type. */
+export function unpack(bytes: Buffer): unknown {
+  try {
+    return plainDecoder.decode(bytes);
+  } catch {
+    // The library refuses a `__proto__` key, which Salt allows. Our decoder takes it, and names any real fault.
+    return skim(bytes, 'nothing');
+  }
+}
+
+/** An event's data. With `defer`, the parts that are large and seldom needed stay packed. */
+export function dataOf(event: SaltEvent, defer?: 'changes' | 'return'): SaltMap {
+  const data = 'data' in event ? event.data : defer ? skim(event.packed, defer) : unpack(event.packed);
+  if (!isMap(data)) throw new BadEvent('not_a_map', "an event's data is not a map");
+  return data;
+}

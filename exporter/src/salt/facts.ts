@@ -1,0 +1,235 @@
+/**
+ * What Saltscope keeps of Salt's events. This is the list of allowed fields: whatever is exported or stored comes from
+ * these types, and their text is already scrubbed.
+ *
+ * A fact's functions read from the event's payload, so they work only until the source delivers its next event.
+ */
+import type { Interval, Micros } from './clock.ts';
+import type { StateCounts, Verdict } from './verdict.ts';
+
+/** Flat, scrubbed keys and values. */
+export type Fields = Record<string, string | number | boolean>;
+
+/** A span of someone else's trace, from a W3C `traceparent`. */
+export interface TraceParent {
+  traceId: string;
+  spanId: string;
+}
+
+/** Who does a job: minions, or the master itself. */
+export type Client = 'minion' | 'runner' | 'wheel';
+
+/** What a job was asked to do. */
+export interface Call {
+  client: Client;
+  function: string;
+  /** The SLS files of a state run or an orchestration. */
+  sls?: string;
+  runsStates: boolean;
+  isOrchestration: boolean;
+  user?: string;
+  target?: string;
+  dry: boolean;
+  /** A digest of the function and its arguments, which is all that matching needs of them. */
+  digest: string;
+  targetDigest?: string;
+  /** Targeted by a list of minions, as the slices of a batch are. */
+  byList?: boolean;
+  /** The jid under which an orchestration's steps will be announced, if its caller chose one. */
+  scope?: string;
+  /** Started by a step of another orchestration. */
+  nested?: boolean;
+  /** The node that an orchestration's pillar names. */
+  node?: string;
+  /** Digests of the values in an orchestration's pillar, among which its targets may be. */
+  hints?: string[];
+  /** Functions that the arguments name, and that this job may therefore start. */
+  mentions?: string[];
+  /** The tag that an `event.send` runner fires. */
+  sends?: string;
+  metadata?: Fields;
+  traceParent?: TraceParent;
+  /** The arguments that the settings opt in. */
+  arguments?: Fields;
+}
+
+/** One state on one node. */
+export interface State extends Interval {
+  id: string;
+  name: string;
+  function: string;
+  sls?: string;
+  order: number;
+  /** False if Salt gave no duration. The state then has no length, which does not mean that it took no time. */
+  timed: boolean;
+  verdict: Verdict;
+  /** The changes that the settings opt in. */
+  changes?: Fields;
+}
+
+/** How many states of a return to keep. */
+export interface StateAllowance {
+  failed: number;
+  others: number;
+}
+
+/** One node's answer to a job. */
+export interface Answer {
+  verdict: Verdict;
+  counts?: StateCounts;
+  /** The most telling states, placed on the master's clock, and when the first of all began. */
+  states?: (keep: StateAllowance, notBefore: Micros | undefined, end: Micros) => { start: Micros; kept: State[] };
+  /** The first state's own start time, which tells this answer from the node's answer to an identical job. */
+  mark?: () => Micros | undefined;
+}
+
+/** What is known of a step before it runs. */
+export interface StepIdentity {
+  /** A digest of Salt's key for the state, the same in the extension's events and in the final return. */
+  key: string;
+  id: string;
+  name: string;
+  /** The state function, such as `salt.state` or `cmd.run`. */
+  function: string;
+}
+
+/** A step, as an orchestration's final return has it. */
+export interface StepReport extends State, StepIdentity {
+  jid?: string;
+  attempts: number;
+  /** The copies of its nodes' answers. */
+  answers: () => Map<string, Answer>;
+  /** The copy of its nested orchestration's return. */
+  nested: () => RunReport | undefined;
+}
+
+/** The return of a runner or wheel job. An orchestration's has steps. */
+export interface RunReport {
+  verdict: Verdict;
+  steps: (notBefore: Micros | undefined, end: Micros) => StepReport[];
+}
+
+/** An event that a user's state, runner or reactor fired. */
+export interface CustomEvent {
+  tag: string;
+  at: Micros;
+  /** The minion that sent it, or the node that an event of the master says it is about. */
+  node?: string;
+  /** The ID of the state whose `fire_event` it is. */
+  state?: string;
+  /** A milestone's message. */
+  message?: string;
+  /** The data that the settings opt in. */
+  data?: Fields;
+}
+
+interface About {
+  jid: string;
+  at: Micros;
+}
+
+/** A job was published, or a runner or wheel job began. */
+export interface Started extends About {
+  kind: 'started';
+  call: Call;
+  nodes: string[];
+  /** Salt's own span for the publish, where its tracing is on. */
+  saltSpan?: TraceParent;
+}
+
+/** A minion returned. */
+export interface Answered extends About {
+  kind: 'answered';
+  node: string;
+  answer: Answer;
+  /** The minion's account of the call, for a job whose start was not seen. */
+  call: () => Call;
+  /** How the minion came to run it, if no publish did. */
+  origin?: 'schedule' | 'salt-call';
+  schedule?: string;
+  metadata?: () => Pick<Call, 'metadata' | 'traceParent'>;
+  /** It only says that this very job is already running. */
+  echo: boolean;
+}
+
+/** A runner or wheel job returned. */
+export interface Ended extends About {
+  kind: 'ended';
+  call: Call;
+  report: RunReport;
+}
+
+/** A step is about to start a job. `jid` is that of its scope: the outermost orchestration, or one made up for it. */
+export interface Dispatched extends About {
+  kind: 'dispatched';
+  type: 'state' | 'function' | 'runner' | 'wheel';
+  /** The step's name for `state`, and the function for the rest. */
+  name: string;
+  call: Call;
+  /** Salt first probes the target, then sends the job to lists of minions. */
+  split?: 'batch' | 'subset';
+  /** A cluster peer repeated it. */
+  relayed: boolean;
+}
+
+/** A minion finished one state. */
+export interface Progressed extends About {
+  kind: 'progressed';
+  node: string;
+  state: State;
+  total?: number;
+  event?: CustomEvent;
+}
+
+/** Salt asked these nodes whether a job still runs, or one said that it does. */
+export interface Polled extends About {
+  kind: 'asked' | 'alive';
+  nodes: string[];
+}
+
+/** A batch that keeps one jid for all of its slices began, with these nodes, or ended. */
+export interface Batched extends About {
+  kind: 'batched';
+  nodes: string[];
+  over: boolean;
+}
+
+/** A custom event was fired. */
+export interface Fired {
+  kind: 'fired';
+  at: Micros;
+  event: CustomEvent;
+  /** The jids in its tag and its data. */
+  jids: string[];
+  fromMinion: boolean;
+}
+
+/** A step that the extension says will run. */
+export interface PlannedStep extends StepIdentity {
+  target?: string;
+  nodes: string[];
+  /** The keys of the steps that it waits for. */
+  requires: string[];
+  /** It runs only on another's failure or changes. */
+  conditional: boolean;
+}
+
+/** The extension announced an orchestration's plan, a step's start or end, or the job that a step started. */
+export type Announced = About & { kind: 'announced' } & (
+    | { what: 'plan'; steps: PlannedStep[]; metadata?: Fields; traceParent?: TraceParent }
+    | { what: 'start'; step: StepIdentity; metadata?: Fields }
+    | { what: 'job'; step: StepIdentity; job: string }
+    | { what: 'end'; step: StepIdentity; verdict: Verdict }
+  );
+
+/** A sign of life from minions, or a change to their keys. */
+export interface Sighted {
+  kind: 'sighted';
+  at: Micros;
+  nodes: string[];
+  how: 'beacon' | 'presence' | 'start' | 'accepted' | 'removed';
+}
+
+/** Everything that an event can mean. */
+export type Fact =
+  Started | Answered | Ended | Dispatched | Progressed | Polled | Batched | Fired | Announced | Sighted;

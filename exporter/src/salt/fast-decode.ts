@@ -1,0 +1,236 @@
+/**
+ * The fast path: a msgpack decoder that steps over what Saltscope seldom reads. Most of a busy bus is the `changes`,
+ * names and comments of states that will never become spans. A property test holds it to the facts that the plain
+ * decoder gives.
+ */
+import {
+  contentStart,
+  INVALID,
+  isBinaryHead,
+  isListHead,
+  isMapHead,
+  isStringHead,
+  lengthAt,
+  skipValue,
+} from './msgpack-layout.ts';
+import { StateRow, StateTable, STATE_KEY_SEPARATOR } from './state-rows.ts';
+import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from './values.ts';
+
+/** Which maps stay packed: those under any key `changes`, those and the event's `return`, all below the top, or none. */
+type Defer = 'changes' | 'return' | 'all' | 'nothing';
+
+/** Python's msgpack packs at most 511 levels. Deferred parts may be deeper, as they are skipped without recursion. */
+export const MAX_DEPTH = 512;
+
+/** Stands for a date or another ext value, none of which Saltscope reads. */
+const OPAQUE = new (class Opaque {})();
+
+/** The text of a map's key, which in Salt may be binary, nil, a boolean or a number. */
+export const keyText = (key: unknown): string => textOf(key) ?? (typeof key === 'object' && key ? '?' : String(key));
+
+// Keys, node names and state IDs repeat endlessly, and comparing bytes is cheaper than making a string.
+const MAX_SHARED_LENGTH = 24;
+const sharedStrings = new Array<string>(4096).fill('');
+
+function stringAt(bytes: Buffer, start: number, length: number): string {
+  if (length > MAX_SHARED_LENGTH) return bytes.toString('utf8', start, start + length);
+  let hash = length;
+  for (let index = 0; index < length; index++) hash = (hash * 31 + bytes[start + index]!) | 0;
+  const slot = hash & (sharedStrings.length - 1);
+  const known = sharedStrings[slot]!;
+  if (known.length === length && hasText(bytes, start, known)) return known;
+  const text = bytes.toString('utf8', start, start + length);
+  if (text.length === length) sharedStrings[slot] = text;
+  return text;
+}
+
+function hasText(bytes: Buffer, start: number, ascii: string): boolean {
+  for (let index = 0; index < ascii.length; index++) if (bytes[start + index] !== ascii.charCodeAt(index)) return false;
+  return true;
+}
+
+const cutOff = (): BadEvent => new BadEvent('bad_data', "an event's data is cut off, or is not msgpack");
+
+class Cursor {
+  readonly bytes: Buffer;
+  at: number;
+
+  constructor(bytes: Buffer, at: number) {
+    this.bytes = bytes;
+    this.at = at;
+  }
+
+  head(): number {
+    if (this.at >= this.bytes.length) throw cutOff();
+    return this.bytes[this.at]!;
+  }
+
+  /** Steps over a value, and gives its position. */
+  skip(): number {
+    const start = this.at;
+    this.at = skipValue(this.bytes, start, this.bytes.length);
+    if (this.at === INVALID || this.at > this.bytes.length) throw cutOff();
+    return start;
+  }
+
+  /** Steps into a list or map, and gives its size. */
+  enter(): number {
+    const size = lengthAt(this.bytes, this.at);
+    this.at = contentStart(this.bytes, this.at);
+    if (!(this.at + size <= this.bytes.length)) throw cutOff();
+    return size;
+  }
+
+  value(defer: Defer, depth: number): unknown {
+    const head = this.head();
+    if (!isMapHead(head) && !isListHead(head)) return this.scalar(head);
+    if (depth >= MAX_DEPTH) throw new BadEvent('too_deep', `an event nests deeper than ${MAX_DEPTH} levels`);
+    if (isMapHead(head)) return this.map(defer, depth);
+    const list: unknown[] = [];
+    for (let left = this.enter(); left > 0; left--) list.push(this.value(defer, depth + 1));
+    return list;
+  }
+
+  map(defer: Defer, depth: number): SaltMap {
+    const map: SaltMap = {};
+    for (let left = this.enter(); left > 0; left--) {
+      const key = keyText(this.value('nothing', depth + 1));
+      let value: unknown;
+      if (defer === 'nothing' || !isMapHead(this.head())) value = this.value(defer, depth + 1);
+      else if (defer === 'return' && depth === 0 && key === 'return') value = this.states();
+      else if (defer === 'all' || key === 'changes') value = new PackedMap(this.bytes, this.skip());
+      else value = this.value(defer, depth + 1);
+      if (key === '__proto__') Object.defineProperty(map, key, { value, enumerable: true, configurable: true });
+      else map[key] = value;
+    }
+    return map;
+  }
+
+  scalar(head: number): unknown {
+    const { bytes } = this;
+    const at = this.skip();
+    if (head < 0x80) return head;
+    if (head >= 0xe0) return head - 0x100;
+    if (isStringHead(head)) return stringAt(bytes, contentStart(bytes, at), lengthAt(bytes, at));
+    if (isBinaryHead(head)) return bytes.subarray(contentStart(bytes, at), this.at);
+    if (head === 0xc0) return null;
+    if (head <= 0xc3) return head === 0xc3;
+    if (head === 0xca) return bytes.readFloatBE(at + 1);
+    if (head === 0xcb) return bytes.readDoubleBE(at + 1);
+    if (head === 0xcf) return Number(bytes.readBigUInt64BE(at + 1));
+    if (head === 0xd3) return Number(bytes.readBigInt64BE(at + 1));
+    if (head >= 0xcc && head <= 0xce) return bytes.readUIntBE(at + 1, this.at - at - 1);
+    if (head >= 0xd0 && head <= 0xd2) return bytes.readIntBE(at + 1, this.at - at - 1);
+    return OPAQUE;
+  }
+
+  /** A minion's return. If it is a state run, the one pass over it also notes what each state is judged by. */
+  states(): Deferred {
+    const start = this.at;
+    const rows: StateRow[] = [];
+    for (let left = this.enter(); left > 0; left--) {
+      const keyAt = this.skip();
+      if (!isMapHead(this.head()) || !isStateKey(this.bytes, keyAt, this.at)) {
+        this.at = start;
+        return new PackedMap(this.bytes, this.skip());
+      }
+      rows.push(this.state(keyAt));
+    }
+    return new StateTable(rows, new PackedMap(this.bytes, start));
+  }
+
+  state(keyAt: number): StateRow {
+    const { bytes } = this;
+    const row = new PackedState(bytes, keyAt, this.at);
+    for (let left = this.enter(); left > 0; left--) {
+      const at = this.skip();
+      const start = contentStart(bytes, at);
+      const field = JUDGED_FIELDS[this.at - start];
+      const name = field && hasText(bytes, start, field[0]) ? field[0] : field?.[1];
+      if (!name || (name !== field?.[0] && !hasText(bytes, start, name))) this.skip();
+      else if (name === 'comment') row.commentAt = this.skip();
+      else if (name === 'changes') row.changed = this.truthy();
+      else if (name === 'result') row.result = this.value('all', 1);
+      else if (name === 'duration') row.duration = this.value('all', 1);
+      else if (name === '__run_num__') row.order = this.value('all', 1);
+      else row.ran = this.value('all', 1) !== false;
+    }
+    return row;
+  }
+
+  truthy(): boolean {
+    return isMapHead(this.head()) ? lengthAt(this.bytes, this.skip()) > 0 : isTruthy(this.value('all', 1));
+  }
+}
+
+/** The fields that every state is judged by, by the length of their names. */
+const JUDGED_FIELDS: (readonly [string, string?] | undefined)[] = new Array<undefined>(14).fill(undefined);
+JUDGED_FIELDS[6] = ['result'];
+JUDGED_FIELDS[7] = ['changes', 'comment'];
+JUDGED_FIELDS[8] = ['duration'];
+JUDGED_FIELDS[11] = ['__run_num__'];
+JUDGED_FIELDS[13] = ['__state_ran__'];
+
+function isStateKey(bytes: Buffer, at: number, end: number): boolean {
+  for (let index = contentStart(bytes, at); index <= end - STATE_KEY_SEPARATOR.length; index++) {
+    if (hasText(bytes, index, STATE_KEY_SEPARATOR)) return true;
+  }
+  return false;
+}
+
+class PackedMap extends Deferred {
+  readonly #bytes: Buffer;
+  readonly #at: number;
+  #opened: SaltMap | undefined;
+
+  constructor(bytes: Buffer, at: number) {
+    super();
+    this.#bytes = bytes;
+    this.#at = at;
+  }
+
+  get size(): number {
+    return lengthAt(this.#bytes, this.#at);
+  }
+
+  open(): SaltMap {
+    return (this.#opened ??= new Cursor(this.#bytes, this.#at).map('all', 0));
+  }
+}
+
+class PackedState extends StateRow {
+  readonly bytes: Buffer;
+  readonly keyAt: number;
+  readonly fieldsAt: number;
+  commentAt = -1;
+
+  constructor(bytes: Buffer, keyAt: number, fieldsAt: number) {
+    super();
+    this.bytes = bytes;
+    this.keyAt = keyAt;
+    this.fieldsAt = fieldsAt;
+  }
+
+  key(): string {
+    return keyText(new Cursor(this.bytes, this.keyAt).value('nothing', 0));
+  }
+
+  fields(): SaltMap {
+    return new Cursor(this.bytes, this.fieldsAt).map('all', 0);
+  }
+
+  override commentStartsWith(ascii: string): boolean {
+    const { bytes, commentAt } = this;
+    if (commentAt < 0) return false;
+    if (!isStringHead(bytes[commentAt]!)) return super.commentStartsWith(ascii);
+    return lengthAt(bytes, commentAt) >= ascii.length && hasText(bytes, contentStart(bytes, commentAt), ascii);
+  }
+}
+
+/** Decodes one value, leaving packed what `defer` names. The result points into `bytes`. */
+export function skim(bytes: Buffer, defer: Exclude<Defer, 'all'>): unknown {
+  const cursor = new Cursor(bytes, 0);
+  const value = cursor.value(defer, 0);
+  if (cursor.at !== bytes.length) throw cutOff();
+  return value;
+}

@@ -1,0 +1,170 @@
+import { encode } from '@msgpack/msgpack';
+import { formatBody, parseBody, type SaltEvent } from './event.ts';
+import { contentStart, INVALID, isBinaryHead, isStringHead, lengthAt, skipValue } from './msgpack-layout.ts';
+import { BadEvent } from './values.ts';
+
+/** A final return repeats every minion's return, so real frames reach a hundred megabytes. */
+export const DEFAULT_MAX_FRAME_BYTES = 256 * 1024 * 1024;
+
+const TWO_KEY_MAP = 0x82;
+const PREFIX_BYTES = 4;
+const KEY_BYTES = 5;
+const MAX_HEAD_BYTES = 64 * 1024;
+const HEAD_KEY = Buffer.from('\xa4head', 'latin1');
+const BODY_KEY = Buffer.from('\xa4body', 'latin1');
+const FRAME_START = Buffer.from('\x82\xa4head', 'latin1');
+const NOTHING = Buffer.alloc(0);
+
+/** Where a `FrameReader` puts what it finds. */
+export interface FrameSink {
+  event(event: SaltEvent): void;
+  badEvent(error: BadEvent): void;
+}
+
+/**
+ * Cuts the bytes of Salt's event socket into events, wherever the chunks are split. A frame is the msgpack map
+ * `{head, body}`, and some versions put its length in four bytes before it; each frame is judged on its own.
+ */
+export class FrameReader {
+  readonly #sink: FrameSink;
+  readonly #maxFrameBytes: number;
+  /** The start of a frame that is still arriving, in a buffer of the size that it is known to need. */
+  #pending: Buffer = NOTHING;
+  #filled = 0;
+  /** How many bytes the frame at the current position needs before it is worth another look. */
+  #needed = 0;
+  #discarding = 0;
+  #lost = false;
+
+  constructor(sink: FrameSink, maxFrameBytes = DEFAULT_MAX_FRAME_BYTES) {
+    this.#sink = sink;
+    this.#maxFrameBytes = maxFrameBytes;
+  }
+
+  /** Reads a chunk, which the caller may reuse afterwards. */
+  push(chunk: Buffer): void {
+    let at = 0;
+    while (this.#filled > 0 && at < chunk.length) {
+      const copied = chunk.copy(this.#pending, this.#filled, at);
+      at += copied;
+      this.#filled += copied;
+      if (this.#filled < this.#pending.length) return;
+      this.#scan(this.#pending, 0);
+    }
+    if (at < chunk.length) this.#scan(chunk, at);
+  }
+
+  /** Reports a frame that the stream ended in, and makes ready for a new stream. */
+  end(): void {
+    if (this.#filled > 0 && !this.#lost) {
+      this.#sink.badEvent(new BadEvent('bad_frame', `the stream ends ${this.#filled} bytes into an event`));
+    }
+    this.#pending = NOTHING;
+    this.#filled = this.#discarding = 0;
+    this.#lost = false;
+  }
+
+  #scan(bytes: Buffer, from: number): void {
+    let at = from;
+    while (at < bytes.length) {
+      const next = this.#discarding ? this.#discard(bytes, at) : this.#read(bytes, at);
+      if (next === at) break;
+      at = next;
+    }
+    this.#filled = bytes.length - at;
+    this.#pending = this.#filled > 0 ? Buffer.allocUnsafe(this.#needed) : NOTHING;
+    bytes.copy(this.#pending, 0, at);
+  }
+
+  #discard(bytes: Buffer, at: number): number {
+    const count = Math.min(this.#discarding, bytes.length - at);
+    this.#discarding -= count;
+    return at + count;
+  }
+
+  /** The position after the frame at `at`, or `at` itself if more has to arrive. */
+  #read(bytes: Buffer, at: number): number {
+    if (this.#lost) return this.#findFrame(bytes, at);
+    let position = at + (bytes[at] === TWO_KEY_MAP ? 0 : PREFIX_BYTES);
+    if (position >= bytes.length) return this.#waitFor(at, position + 1);
+    if (bytes[position++] !== TWO_KEY_MAP) return this.#loseTrack(at);
+
+    let body = -1;
+    for (let field = 0; field < 2; field++) {
+      const value = position + KEY_BYTES;
+      if (value >= bytes.length) return this.#waitFor(at, value + 1);
+      const isBody = hasKey(bytes, position, BODY_KEY);
+      if (isBody ? !isBinaryHead(bytes[value]!) && !isStringHead(bytes[value]!) : !hasKey(bytes, position, HEAD_KEY)) {
+        return this.#loseTrack(at);
+      }
+      position = skipValue(bytes, value, bytes.length);
+      if (position === INVALID || (!isBody && position - value > MAX_HEAD_BYTES)) return this.#loseTrack(at);
+      if (isBody && position - value > this.#maxFrameBytes) return this.#refuse(at, position - at);
+      if (position > bytes.length) return this.#waitFor(at, position);
+      if (isBody) body = value;
+    }
+    if (body < 0) return this.#loseTrack(at);
+    this.#deliver(bytes, contentStart(bytes, body), lengthAt(bytes, body));
+    return position;
+  }
+
+  #deliver(bytes: Buffer, start: number, length: number): void {
+    let event: SaltEvent;
+    try {
+      event = parseBody(bytes, start, start + length);
+    } catch (error) {
+      if (!(error instanceof BadEvent)) throw error;
+      this.#sink.badEvent(error);
+      return;
+    }
+    this.#sink.event(event);
+  }
+
+  #waitFor(at: number, end: number): number {
+    this.#needed = end - at;
+    return at;
+  }
+
+  #refuse(at: number, size: number): number {
+    const message = `an event of ${size} bytes is over the limit of ${this.#maxFrameBytes} (--max-event-size)`;
+    this.#sink.badEvent(new BadEvent('too_large', message));
+    this.#discarding = size - 1;
+    return at + 1;
+  }
+
+  #loseTrack(at: number): number {
+    this.#sink.badEvent(new BadEvent('bad_frame', "bytes that are not a frame of Salt's event socket"));
+    this.#lost = true;
+    return at + 1;
+  }
+
+  #findFrame(bytes: Buffer, at: number): number {
+    const found = bytes.indexOf(FRAME_START, at);
+    if (found === at) {
+      this.#lost = false;
+      return this.#read(bytes, at);
+    }
+    if (found > at) return found;
+    // The mark may be split between chunks, so its possible beginning is kept.
+    const tail = bytes.indexOf(TWO_KEY_MAP, Math.max(at, bytes.length - FRAME_START.length + 1));
+    if (tail < 0) return bytes.length;
+    return tail > at ? tail : this.#waitFor(at, at + FRAME_START.length);
+  }
+}
+
+function hasKey(bytes: Buffer, at: number, key: Buffer): boolean {
+  for (let index = 0; index < KEY_BYTES; index++) if (bytes[at + index] !== key[index]) return false;
+  return true;
+}
+
+/** Whether these first bytes of a file are a frame of the event socket. */
+export function startsWithFrame(bytes: Buffer): boolean {
+  return [0, PREFIX_BYTES].some(
+    (at) => bytes[at] === TWO_KEY_MAP && (hasKey(bytes, at + 1, HEAD_KEY) || hasKey(bytes, at + 1, BODY_KEY)),
+  );
+}
+
+/** An event as a frame of the event socket, with no length before it. */
+export function formatFrame(event: SaltEvent): Uint8Array {
+  return encode({ head: {}, body: formatBody(event) });
+}

@@ -1,0 +1,100 @@
+import picomatch from 'picomatch';
+import type { Call, Fields, TraceParent } from './facts.ts';
+import { isSecretKey, REDACTED, Scrubber } from './scrub.ts';
+import { mapOf, nameOf, textOf, valueAt, walk } from './values.ts';
+
+/** The settings that say what may be kept of an event. */
+export interface PolicySettings {
+  /** Dotted pillar keys that name the node of a run, tried in order. */
+  nodeKeys: readonly string[];
+  includeEvents: readonly string[];
+  excludeEvents: readonly string[];
+  exportArguments: readonly string[];
+  exportChanges: readonly string[];
+  exportEventData: readonly string[];
+  scrubPatterns: readonly RegExp[];
+}
+
+/** Nothing is opted in, and every custom event is kept. */
+export const DEFAULT_POLICY: PolicySettings = {
+  nodeKeys: ['orchestrate.node_name', 'node_name', 'node', 'minion_id', 'minion'],
+  includeEvents: [],
+  excludeEvents: [],
+  exportArguments: [],
+  exportChanges: [],
+  exportEventData: [],
+  scrubPatterns: [],
+};
+
+const MAX_NAME_LENGTH = 256;
+const MAX_FIELDS = 32;
+const MAX_FIELD_LENGTH = 512;
+const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}/;
+
+/** Reads a W3C `traceparent`. One that is malformed is ignored, as the standard asks. */
+export function parseTraceParent(value: unknown): TraceParent | undefined {
+  const [, traceId, spanId] = TRACEPARENT.exec(textOf(value)?.trim() ?? '') ?? [];
+  return traceId && spanId ? { traceId, spanId } : undefined;
+}
+
+/** As in Salt's own matching of tags, `*` also matches a slash. */
+function tagMatcher(globs: readonly string[]): (tag: string) => boolean {
+  const flatten = (text: string): string => text.replaceAll('/', '\u2215');
+  const matches = picomatch(globs.map(flatten), { dot: true });
+  return (tag) => matches(flatten(tag));
+}
+
+/** Turns Salt's values into the text and fields that may be kept. */
+export class Policy {
+  readonly settings: PolicySettings;
+  readonly scrubber: Scrubber;
+  readonly #included: (tag: string) => boolean;
+  readonly #excluded: (tag: string) => boolean;
+
+  constructor(settings: PolicySettings = DEFAULT_POLICY) {
+    this.settings = settings;
+    this.scrubber = new Scrubber(settings.scrubPatterns);
+    this.#included = settings.includeEvents.length ? tagMatcher(settings.includeEvents) : () => true;
+    this.#excluded = tagMatcher(settings.excludeEvents);
+  }
+
+  /** A name or ID, scrubbed and of bounded length. */
+  name(value: unknown): string | undefined {
+    const name = nameOf(value);
+    return name === undefined ? undefined : this.scrubber.scrub(name, MAX_NAME_LENGTH);
+  }
+
+  /** Whether custom events with this tag are kept. */
+  keepsEvent(tag: string): boolean {
+    return this.#included(tag) && !this.#excluded(tag);
+  }
+
+  /** The opted-in keys of a map. */
+  pick(value: unknown, keys: readonly string[]): Fields | undefined {
+    if (keys.length === 0) return undefined;
+    return this.#flatten(Object.fromEntries(keys.map((key) => [key, valueAt(value, key)])));
+  }
+
+  /** A job's metadata, with nested keys joined by dots, and the `traceparent` among it. */
+  metadata(value: unknown): Pick<Call, 'metadata' | 'traceParent'> {
+    const map = mapOf(value);
+    if (!map) return {};
+    this.scrubber.learn(map);
+    const { traceparent, ...rest } = map;
+    return { metadata: this.#flatten(rest), traceParent: parseTraceParent(traceparent) };
+  }
+
+  #flatten(map: unknown): Fields | undefined {
+    const fields = new Map<string, Fields[string]>();
+    walk(map, (scalar, path) => {
+      const text = nameOf(scalar);
+      const key = this.name(path.join('.'))!;
+      if (text === undefined || (fields.size >= MAX_FIELDS && !fields.has(key))) return;
+      if (path.some(isSecretKey)) fields.set(key, REDACTED);
+      else if (fields.has(key)) fields.set(key, this.scrubber.scrub(`${fields.get(key)},${text}`, MAX_FIELD_LENGTH));
+      else if (typeof scalar === 'boolean' || Number.isFinite(scalar)) fields.set(key, scalar as number | boolean);
+      else fields.set(key, this.scrubber.scrub(text, MAX_FIELD_LENGTH));
+    });
+    return fields.size > 0 ? Object.fromEntries(fields) : undefined;
+  }
+}

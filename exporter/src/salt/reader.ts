@@ -1,0 +1,195 @@
+import { readAnnouncement } from './announcements.ts';
+import { functionName, type RawCall, readCall, runsStates } from './calls.ts';
+import { type Micros, parseDuration, parseStamp } from './clock.ts';
+import { describeEvent, readCustomEvent, senderOf } from './custom-events.ts';
+import { dataOf, type SaltEvent } from './event.ts';
+import type { Answered, Dispatched, Fact, Polled, Sighted } from './facts.ts';
+import { parseTraceParent, type Policy } from './policy.ts';
+import { DecodedState } from './state-rows.ts';
+import { describeState, readAnswer } from './states.ts';
+import { readRunReport } from './steps.ts';
+import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt } from './values.ts';
+
+const FIND_JOB = 'saltutil.find_job';
+const MAX_ID_LENGTH = 255;
+/** Salt's housekeeping, which says nothing about a run and is not even decoded. */
+const HOUSEKEEPING =
+  /^(?:\d{20}(?:_\d+)?$|minion\/refresh\/|minion_(?:start|ping)$|syndic(?:_start$|\/)|cluster\/|_salt_|__|salt\/(?:job|run|wheel|event|stats|fileserver|queue|syndic|netapi|reactors|cluster|master|minion|error|presence|engines\/\w+\/start)(?:\/|$))/;
+
+/** Turns events into facts. It reads the tag first, and decodes only what that kind of event needs. */
+export class FactReader {
+  readonly #policy: Policy;
+
+  constructor(policy: Policy) {
+    this.#policy = policy;
+  }
+
+  /** The meaning of an event, if it has one. `arrival` stands in for a missing stamp. Throws `BadEvent`. */
+  read(event: SaltEvent, arrival: Micros): Fact | undefined {
+    const { tag } = event;
+    const [root, family, jid = '', what = '', ...rest] = tag.split('/');
+    const open = (defer?: 'changes' | 'return'): [SaltMap, Micros] => {
+      if (jid.length > MAX_ID_LENGTH) throw new BadEvent('bad_data', `a jid is over ${MAX_ID_LENGTH} characters`);
+      const data = dataOf(event, defer);
+      return [data, parseStamp(data._stamp) ?? arrival];
+    };
+
+    if (root === 'salt' && jid && what) {
+      if (family === 'job') {
+        if (what === 'ret' && rest[0]) return this.#answered(jid, rest.join('/'), ...open('return'));
+        if (what === 'prog' && rest[0]) return this.#progressed(jid, rest[0], undefined, ...open('changes'));
+        if (what === 'new') return this.#published(jid, ...fromMaster(open()));
+        if (what === 'start' && rest[0]) return { kind: 'alive', jid, at: open()[1], nodes: [rest.join('/')] };
+      } else if (family === 'run' || family === 'wheel') {
+        if (what === 'new' || what === 'ret') {
+          return this.#onMaster(jid, family === 'run' ? 'runner' : 'wheel', what, ...fromMaster(open('changes')));
+        }
+        if (what === 'args') return this.#dispatched(jid, ...fromMaster(open()));
+        if (what === 'saltscope') {
+          const [data, at] = fromMaster(open());
+          return readAnnouncement(rest.join('/'), { jid, at }, data, this.#policy);
+        }
+      } else if (family === 'state_result') {
+        return this.#progressed(jid, what, tag, ...open('changes'));
+      } else if (family === 'batch') {
+        // Each progress event of a batch repeats every return so far, so those are not decoded at all.
+        if (what !== 'new' && what !== 'complete' && what !== 'halted') return undefined;
+        const [data, at] = fromMaster(open('changes'));
+        return { kind: 'batched', jid, at, nodes: namesOf(valueAt(data, 'state.all_minions')), over: what !== 'new' };
+      } else if (family === 'beacon') {
+        return { kind: 'sighted', at: open()[1], nodes: [jid], how: 'beacon' };
+      } else if (family === 'minion' && what === 'start') {
+        return { kind: 'sighted', at: open()[1], nodes: [jid], how: 'start' };
+      }
+    }
+    if (tag === 'salt/auth' || tag === 'salt/key' || tag === 'salt/presence/present') {
+      return sighted(...fromMaster(open()));
+    }
+    if (HOUSEKEEPING.test(tag)) return undefined;
+    const [data, at] = open();
+    return readCustomEvent(tag, at, data, this.#policy);
+  }
+
+  #published(jid: string, data: SaltMap, at: Micros): Fact | undefined {
+    const nodes = namesOf(data.minions);
+    if (data.fun === FIND_JOB) return polled('asked', data.arg, nodes, at);
+    const call = readCall(minionCall(data, data.arg), this.#policy);
+    const saltSpan = parseTraceParent(data.traceparent);
+    return { kind: 'started', jid, at, nodes, saltSpan, call: { ...call, ...this.#policy.metadata(data.metadata) } };
+  }
+
+  #answered(jid: string, node: string, data: SaltMap, at: Micros): Answered | Polled | undefined {
+    // The master fills in a return's `id`. A minion can also fire an event of its own under any tag.
+    if (data.cmd === '_minion_event' || (nameOf(data.id) ?? node) !== node || node.length > MAX_ID_LENGTH) {
+      throw new BadEvent('forged', 'a return was not sent by the minion that its tag names');
+    }
+    const name = functionName(data.fun);
+    const given = data.fun_args ?? data.arg;
+    if (name === FIND_JOB) return isTruthy(data.return) ? polled('alive', given, [node], at) : undefined;
+
+    const policy = this.#policy;
+    const isStateRun = runsStates(name);
+    // The publish may have been missed, and with it the secrets that the states' names and errors can repeat.
+    if (isStateRun || data.retcode) policy.scrubber.learn(given);
+    const answer = readAnswer(data, isStateRun, policy);
+    const isLocal = jid === 'req' || data.tgt === node || data.tgt === 'salt-call';
+    return {
+      kind: 'answered',
+      // Returners see the jid `req` for every job that a minion started itself.
+      jid: jid === 'req' ? `req_${node}_${at}` : jid,
+      at,
+      node,
+      answer,
+      call: () => readCall(minionCall(data, given), policy),
+      origin: data.schedule ? 'schedule' : isLocal ? 'salt-call' : undefined,
+      schedule: data.schedule ? policy.name(data.schedule) : undefined,
+      metadata: data.metadata ? () => policy.metadata(data.metadata) : undefined,
+      echo: answer.verdict.cause === 'minion_busy' && namesOf(data.return).some((line) => line.includes(jid)),
+    };
+  }
+
+  /** A state with `fire_event` sends a custom event, whose `tag` is given, in place of its progress event. */
+  #progressed(jid: string, node: string, tag: string | undefined, data: SaltMap, at: Micros): Fact | undefined {
+    const sender = senderOf(data);
+    if (sender !== undefined && sender !== node) {
+      throw new BadEvent('forged', 'progress was not sent by the minion that its tag names');
+    }
+    const payload = mapOf(data.data) ?? data;
+    const fields = mapOf(payload.ret);
+    const event = tag === undefined ? undefined : describeEvent(tag, at, data, this.#policy);
+    // The steps of an orchestration report from the master, with nothing wrapped around them.
+    if (!fields || sender === undefined) {
+      return event
+        ? { kind: 'fired', at, event, jids: [jid], fromMinion: sender !== undefined }
+        : { kind: 'alive', jid, at, nodes: [] };
+    }
+    const row = new DecodedState('', fields);
+    const state = describeState(row, fields, typeof row.order === 'number' ? row.order : 0, this.#policy);
+    state.start = at - (parseDuration(row.duration) ?? 0);
+    state.end = at;
+    const total = typeof payload.len === 'number' ? payload.len : undefined;
+    return { kind: 'progressed', jid, at, node, state, total, event: event && { ...event, state: state.id } };
+  }
+
+  #onMaster(jid: string, client: 'runner' | 'wheel', what: 'new' | 'ret', data: SaltMap, at: Micros): Fact {
+    const call = readCall({ client, function: data.fun, arguments: data.fun_args, user: data.user }, this.#policy);
+    if (call.scope === jid) call.nested = false;
+    if (what === 'new') {
+      return { kind: 'started', jid, at, call, nodes: [], saltSpan: parseTraceParent(data.traceparent) };
+    }
+    return { kind: 'ended', jid, at, call, report: readRunReport(data, call.isOrchestration, this.#policy) };
+  }
+
+  #dispatched(jid: string, data: SaltMap, at: Micros): Dispatched | undefined {
+    const { type } = data;
+    const options = mapOf(data.args) ?? {};
+    let raw: RawCall;
+    if (type === 'runner' || type === 'wheel') {
+      raw = { client: type, function: data.name, arguments: data.args, keywords: data.kwargs };
+    } else if (type === 'state' || type === 'function') {
+      raw = {
+        client: 'minion',
+        function: type === 'state' ? stateFunction(options.arg) : data.name,
+        arguments: options.arg,
+        keywords: options.kwarg,
+        target: data.tgt,
+        targetType: options.tgt_type,
+      };
+    } else {
+      return undefined;
+    }
+    const call = readCall(raw, this.#policy);
+    const split = type === 'wheel' ? undefined : options.batch ? 'batch' : options.subset ? 'subset' : undefined;
+    const name = this.#policy.name(data.name) ?? call.function;
+    return { kind: 'dispatched', jid, at, type, name, call, split, relayed: '__peer_id' in data };
+  }
+}
+
+/** A `salt.state` step does not say which function it will call, but its argument does. */
+function stateFunction(given: unknown): string {
+  const [first] = namesOf(given);
+  return first === undefined ? 'state.highstate' : first.endsWith('.sls') ? 'state.top' : 'state.sls';
+}
+
+function minionCall(data: SaltMap, given: unknown): RawCall {
+  const { fun, user, tgt, tgt_type } = data;
+  return { client: 'minion', function: fun, arguments: given, user, target: tgt, targetType: tgt_type };
+}
+
+function polled(kind: Polled['kind'], given: unknown, nodes: string[], at: Micros): Polled | undefined {
+  const [jid] = namesOf(given);
+  return jid === undefined ? undefined : { kind, jid, at, nodes };
+}
+
+function sighted(data: SaltMap, at: Micros): Sighted | undefined {
+  if (data.present) return { kind: 'sighted', at, nodes: namesOf(data.present), how: 'presence' };
+  const act = textOf(data.act);
+  if (act !== 'accept' && act !== 'delete' && act !== 'reject') return undefined;
+  return { kind: 'sighted', at, nodes: namesOf(data.id), how: act === 'accept' ? 'accepted' : 'removed' };
+}
+
+/** Passes on an event that only the master may fire. */
+function fromMaster(opened: [SaltMap, Micros]): [SaltMap, Micros] {
+  if (senderOf(opened[0]) !== undefined) throw new BadEvent('forged', "a minion fired an event under the master's tag");
+  return opened;
+}

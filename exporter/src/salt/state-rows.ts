@@ -1,0 +1,91 @@
+import { Deferred, isTruthy, mapOf, namesOf, type SaltMap } from './values.ts';
+
+/** Joins the parts of a state's key: module, ID, name and function. */
+export const STATE_KEY_SEPARATOR = '_|-';
+
+/** One state's return. What it is judged by is at hand; the rest is decoded only for states that are kept. */
+export abstract class StateRow {
+  result: unknown = undefined;
+  changed = false;
+  ran = true;
+  duration: unknown = undefined;
+  order: unknown = undefined;
+
+  abstract key(): string;
+  abstract fields(): SaltMap;
+
+  /** The comment, which some states give as a list of lines. */
+  comment(): string {
+    return namesOf(this.fields().comment).join('\n');
+  }
+
+  commentStartsWith(ascii: string): boolean {
+    return this.comment().startsWith(ascii);
+  }
+}
+
+/** A state run whose rows were read while it was skipped over. */
+export class StateTable extends Deferred {
+  readonly rows: StateRow[];
+  readonly size: number;
+  readonly #map: Deferred;
+
+  constructor(rows: StateRow[], map: Deferred) {
+    super();
+    this.rows = rows;
+    this.size = rows.length;
+    this.#map = map;
+  }
+
+  open(): SaltMap {
+    return this.#map.open();
+  }
+}
+
+/** A row over a state's decoded fields. */
+export class DecodedState extends StateRow {
+  readonly #key: string;
+  readonly #fields: SaltMap;
+
+  constructor(key: string, fields: SaltMap) {
+    super();
+    this.#key = key;
+    this.#fields = fields;
+    this.result = fields.result;
+    this.changed = isTruthy(fields.changes);
+    this.ran = fields.__state_ran__ !== false;
+    this.duration = fields.duration;
+    this.order = fields.__run_num__;
+  }
+
+  key(): string {
+    return this.#key;
+  }
+
+  fields(): SaltMap {
+    return this.#fields;
+  }
+}
+
+/** The states in a return, or undefined if it is not the return of a state run. An empty map is a run of none. */
+export function stateRows(value: unknown): StateRow[] | undefined {
+  if (value instanceof StateTable) return value.rows;
+  const map = mapOf(value);
+  if (!map) return undefined;
+  const rows: StateRow[] = [];
+  let others = 0;
+  for (const key in map) {
+    const fields = key.includes(STATE_KEY_SEPARATOR) ? mapOf(map[key]) : undefined;
+    if (fields) rows.push(new DecodedState(key, fields));
+    else others++;
+  }
+  // Salt adds keys of its own beside the states, such as `retcode`.
+  return rows.length > 0 || others === 0 ? rows : undefined;
+}
+
+/** The parts of a state's key. A name may itself hold the separator. */
+export function splitStateKey(key: string): { id: string; name: string; function: string } {
+  const [module = '', id = key, ...rest] = key.split(STATE_KEY_SEPARATOR);
+  const fun = rest.pop();
+  return { id, name: rest.join(STATE_KEY_SEPARATOR), function: fun ? `${module}.${fun}` : '' };
+}

@@ -1,0 +1,80 @@
+import { textDigest } from './digest.ts';
+import type { Answer, RunReport, State, StepReport } from './facts.ts';
+import type { Policy } from './policy.ts';
+import { type StateRow, stateRows } from './state-rows.ts';
+import { describeState, inRunOrder, placeStates, readAnswer, tally } from './states.ts';
+import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
+import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict, statesVerdict } from './verdict.ts';
+
+/** An orchestration returns `{data: {<the master's id>: steps}}`, or on a render error a list in place of the steps. */
+function stepsIn(value: unknown): unknown {
+  const data = mapOf(mapOf(value)?.data);
+  const entries = data && Object.entries(data).filter(([key]) => key !== 'retcode');
+  return entries?.length === 1 ? entries[0]![1] : value;
+}
+
+/** The minions that a step's comment lists after these words. */
+function listedAfter(comment: string, words: string): string[] {
+  const start = comment.lastIndexOf(words);
+  if (start < 0) return [];
+  const [list = ''] = /^[^\s,]+(?:, [^\s,]+)*/.exec(comment.slice(start + words.length)) ?? [];
+  return list
+    .split(', ')
+    .map((node, index, all) => (index === all.length - 1 && !words.endsWith(': ') ? node.replace(/\.$/, '') : node));
+}
+
+/** A step's `changes` copy the returns of its minions, but for those that changed nothing, which its comment lists. */
+function copiedAnswers(row: StateRow, step: State, policy: Policy): Map<string, Answer> {
+  const answers = new Map<string, Answer>();
+  const isStateRun = step.function === 'salt.state';
+  if (!isStateRun && step.function !== 'salt.function') return answers;
+  const comment = row.comment();
+  const failed = new Set(listedAfter(comment, 'failed on minions: '));
+  for (const [node, value] of Object.entries(mapOf(valueAt(row.fields(), 'changes.ret')) ?? {})) {
+    if (isStateRun) {
+      answers.set(node, value === false ? { verdict: NEVER_ANSWERED } : readAnswer({ return: value }, true, policy));
+    } else {
+      answers.set(node, { verdict: failed.has(node) ? FAILED_BY_COMMENT : plainVerdict('done') });
+    }
+  }
+  for (const node of listedAfter(comment, 'No changes made to ')) {
+    answers.set(node, { verdict: plainVerdict('unchanged') });
+  }
+  for (const node of failed) if (node && !answers.has(node)) answers.set(node, { verdict: FAILED_BY_COMMENT });
+  return answers;
+}
+
+function reportStep(row: StateRow, state: State, policy: Policy): StepReport {
+  const fields = row.fields();
+  return {
+    ...state,
+    key: textDigest(row.key()),
+    jid: nameOf(fields.__jid__),
+    attempts: 1 + (row.comment().match(/^Attempt \d+: Returned a result of/gm)?.length ?? 0),
+    answers: () => copiedAnswers(row, state, policy),
+    nested: () => {
+      const value = state.function === 'salt.runner' ? valueAt(fields, 'changes.return') : undefined;
+      return mapOf(value)?.outputter === 'highstate' ? readRunReport({ return: value }, true, policy) : undefined;
+    },
+  };
+}
+
+/** Reads the return of a runner or wheel job. */
+export function readRunReport(data: SaltMap, isOrchestration: boolean, policy: Policy): RunReport {
+  const value = isOrchestration ? stepsIn(data.return) : data.return;
+  const found = isOrchestration ? stateRows(value) : undefined;
+  if (!found) {
+    const retcode = data.retcode ?? (isOrchestration ? mapOf(data.return)?.retcode : undefined);
+    const verdict = returnVerdict({ ...data, return: value, retcode }, isOrchestration, policy.scrubber);
+    return { verdict, steps: () => [] };
+  }
+  const rows = inRunOrder(found);
+  const { counts, culprit } = tally(rows);
+  return {
+    verdict: statesVerdict(counts, culprit && describeState(culprit, culprit.fields(), 0, policy), 'failed_step'),
+    steps: (notBefore, end) =>
+      placeStates(rows, [...rows.keys()], notBefore, end, policy).map((state) =>
+        reportStep(rows[state.order]!, state, policy),
+      ),
+  };
+}

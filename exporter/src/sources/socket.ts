@@ -1,0 +1,95 @@
+import { connect, type NetConnectOpts } from 'node:net';
+import { userInfo } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FrameReader } from '../salt/frames.ts';
+import { type Source, SourceError, type SourceSettings, type SourceSink } from './source.ts';
+
+/** Where a stock master publishes its events. */
+export const DEFAULT_SOCKET_URL = 'ipc:///var/run/salt/master/master_event_pub.ipc';
+
+const DEFAULT_TCP_PORT = 4512;
+const READ_BUFFER_BYTES = 256 * 1024;
+/** The bus has no replay, so every moment spent waiting loses events; a refused connection costs the master nothing. */
+const RETRY_MILLIS = 250;
+const KEEP_ALIVE_MILLIS = 15_000;
+
+function whoAmI(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+function explain(error: NodeJS.ErrnoException | undefined, place: string, isTcp: boolean): SourceError {
+  switch (error?.code) {
+    case undefined:
+    case 'ECONNRESET':
+      return new SourceError(`the master closed ${place}`, 'Nothing, if it is restarting: Saltscope reconnects.');
+    case 'ENOENT':
+    case 'ENOTDIR':
+      return new SourceError(
+        `there is no socket at ${place}`,
+        'Start salt-master, or give --source ipc://<sock_dir>/master_event_pub.ipc with the sock_dir of its ' +
+          'configuration. A master with "ipc_mode: tcp" needs --source tcp://127.0.0.1:4512.',
+      );
+    case 'EACCES':
+    case 'EPERM':
+      return new SourceError(
+        `permission denied: ${whoAmI()} may not open ${place}`,
+        'Run Saltscope as the user that salt-master runs as (root, or salt with the official packages).',
+      );
+    case 'ECONNREFUSED':
+      return new SourceError(
+        `connection refused: nothing listens on ${place}`,
+        isTcp
+          ? 'Start salt-master with "ipc_mode: tcp", and check that the port is its tcp_master_pub_port.'
+          : 'Start salt-master: this socket was left behind by one that has stopped.',
+      );
+    default:
+      return new SourceError(`cannot read ${place}: ${error?.message}`, 'Check the address given to --source.');
+  }
+}
+
+/** The master's event socket, `ipc:///path` or `tcp://host:port`. It is plain msgpack, not ZeroMQ. */
+export function socketSource(url: URL, settings: SourceSettings): Source {
+  const isTcp = url.protocol === 'tcp:';
+  const port = Number(url.port || DEFAULT_TCP_PORT);
+  const path = decodeURIComponent(url.host + url.pathname);
+  const place = isTcp ? `${url.hostname}:${port}` : path;
+  const target: NetConnectOpts = isTcp
+    ? { host: url.hostname.replace(/^\[|\]$/g, ''), port, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MILLIS }
+    : { path };
+
+  const readOnce = (sink: SourceSink, buffer: Buffer, signal: AbortSignal): Promise<Error | undefined> =>
+    new Promise((resolve) => {
+      const frames = new FrameReader(sink, settings.maxEventBytes);
+      // The callback always asks for more: a master buffers without bound for a reader that pauses, or drops it.
+      const callback = (size: number): boolean => (frames.push(buffer.subarray(0, size)), true);
+      const socket = connect({ ...target, onread: { buffer, callback } });
+      const stop = (): void => void socket.destroy();
+      let failure: Error | undefined;
+      signal.addEventListener('abort', stop);
+      socket.on('connect', () => sink.connected());
+      socket.on('error', (error) => (failure = error));
+      socket.on('close', () => {
+        signal.removeEventListener('abort', stop);
+        frames.end();
+        resolve(failure);
+      });
+    });
+
+  return {
+    address: `${url.protocol}//${place}`,
+    stored: false,
+    async run(sink, signal) {
+      const buffer = Buffer.allocUnsafe(READ_BUFFER_BYTES);
+      while (!signal.aborted) {
+        const failure = await readOnce(sink, buffer, signal);
+        if (signal.aborted) return;
+        sink.disconnected(explain(failure, place, isTcp));
+        await sleep(RETRY_MILLIS, undefined, { signal }).catch(() => undefined);
+      }
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { Micros } from '../salt/clock.ts';
+import type { FrameSink } from '../salt/frames.ts';
+
+/** A fault that a person can mend: its message names the cause, and `fix` says what to do. */
+export class SourceError extends Error {
+  readonly fix: string;
+
+  constructor(message: string, fix: string) {
+    super(message);
+    this.fix = fix;
+  }
+}
+
+/** Where a source puts what it reads. No call blocks, and none throws. */
+export interface SourceSink extends FrameSink {
+  /** The source is reading. */
+  connected(): void;
+  /** The source is not reading, and will try again by itself. */
+  disconnected(error: SourceError): void;
+  /** The source knows that it missed this many events. */
+  missed(count: number): void;
+}
+
+/** What the bus went on without. */
+export interface Gap {
+  /** When the last event before the gap was read. Jobs that began since are wanted. */
+  since: Micros;
+  /** Jobs and runs that were open then. */
+  jids: readonly string[];
+}
+
+/** Fetches what a gap lacks from a place where Salt keeps its jobs, as `new` and `ret` events in the order of time. */
+export type Mender = (gap: Gap, sink: FrameSink, signal: AbortSignal) => Promise<void>;
+
+/** One way to read a master. */
+export interface Source {
+  /** Its address with no secret in it, for logs and metrics. */
+  readonly address: string;
+  /** Whether it shows only jobs and returns, as Salt's stores do, and not the `args` events that link them live. */
+  readonly stored: boolean;
+  /** Reads until `signal` aborts, and reconnects by itself. */
+  run(sink: SourceSink, signal: AbortSignal): Promise<void>;
+  /** Its own way to mend a gap, if it has one. */
+  readonly mend?: Mender;
+}
+
+/** The settings that sources take beside their URL. */
+export interface SourceSettings {
+  maxEventBytes: number;
+}
