@@ -47,4 +47,15 @@ export interface Source {
 /** The settings that sources take beside their URL. */
 export interface SourceSettings {
   maxEventBytes: number;
+  /** The eauth login for salt-api. The password is fetched for each login, so that it can be changed meanwhile. */
+  apiUser?: string;
+  apiPassword?: () => string;
+  apiEauth?: string;
+  /** A PEM file with the CA of salt-api or etcd. */
+  caFile?: string;
+  /** CURVE certificates for `zmq://`: the engine's public one, and this exporter's secret one. */
+  zmqServerKeyFile?: string;
+  zmqKeyFile?: string;
+  /** A store is read from this time on, or whole if it is absent. */
+  since?: Micros;
 }
