@@ -1,0 +1,46 @@
+/** The panel's settings. The dashboard generator imports this file, so it pulls in no Grafana code. */
+
+/** The panel's `type` in a dashboard. */
+export const PANEL_ID = 'saltscope-progress-panel';
+
+/** The orders that nodes can be shown in. `status` puts failed nodes first. */
+export type SortKey = 'status' | 'node' | 'step' | 'time';
+
+/** The panel's `options` in a dashboard. */
+export interface PanelOptions {
+  /** `auto` is rows up to `gridAbove` nodes, and a grid of cells beyond. */
+  layout: 'auto' | 'rows' | 'grid';
+  gridAbove: number;
+  sortBy: SortKey;
+  showSteps: boolean;
+  showFindings: boolean;
+  /** The dashboard variable that holds the chosen run's jid. Without it, the panel keeps the choice to itself. */
+  runVariable: string;
+  /** The uid of a Tempo or Jaeger data source, or a variable that holds it. Trace links then open in Explore. */
+  traceDatasource: string;
+  /** A plain link to a trace, with `{traceId}` and `{spanId}` in it. It wins over `traceDatasource`. */
+  traceUrl: string;
+}
+
+/** What a new panel starts with. */
+export const DEFAULT_OPTIONS: PanelOptions = {
+  layout: 'auto',
+  gridAbove: 200,
+  sortBy: 'status',
+  showSteps: true,
+  showFindings: true,
+  runVariable: 'run',
+  traceDatasource: '',
+  traceUrl: '',
+};
+
+/** The gauge to ask Prometheus for under each refId, as an instant query in table format. Only `info` is required. */
+export const PROMETHEUS_QUERIES = {
+  info: 'salt_node_info',
+  statesDone: 'salt_node_states_done',
+  statesPlanned: 'salt_node_states_planned',
+  stepsDone: 'salt_node_steps_done',
+  stepsPlanned: 'salt_node_steps_planned',
+  start: 'salt_node_start_timestamp_seconds',
+  end: 'salt_node_end_timestamp_seconds',
+} as const;
