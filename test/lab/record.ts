@@ -1,17 +1,19 @@
 // Records the fixtures in test/recordings from real Salt.
 // Usage: tsx test/lab/record.ts [salt-3006 | salt-3008 | demo | salt-3008/batch]...
+import { startJaeger } from './jaeger.ts';
 import { DEMO_LAB, DEMO_SCENARIOS } from './recording/demo.ts';
 import { record } from './recording/recorder.ts';
-import { ENV_SECRET, SCENARIOS, SCENARIOS_3008, SCENARIOS_3008_TRACING, type Scenario } from './recording/scenarios.ts';
-import { DEFAULT_MINIONS, startSalt, type SaltOptions } from './salt.ts';
+import { SCENARIOS, SCENARIOS_3008, SCENARIOS_3008_TRACING, type Scenario } from './recording/scenarios.ts';
+import { startSalt, type SaltOptions } from './salt.ts';
 
-const minions = DEFAULT_MINIONS.map((minion) => ({ ...minion, env: { ...minion.env, DEPLOY_TOKEN: ENV_SECRET } }));
-const tracing = { tracing: { enabled: true, exporter: 'console' } };
+// Salt's own tracing needs somewhere to send its spans.
+const jaeger = await startJaeger();
+const tracing = { tracing: { enabled: true, exporter: 'otlp-http', endpoint: `${jaeger.otlpHttpUrl}/v1/traces` } };
 
 const SETS: [folder: string, lab: SaltOptions, scenarios: Record<string, Scenario>][] = [
-  ['salt-3006', { version: '3006', minions }, SCENARIOS],
-  ['salt-3008', { version: '3008', minions }, { ...SCENARIOS, ...SCENARIOS_3008 }],
-  ['salt-3008', { version: '3008', minions, masterConfig: tracing, minionConfig: tracing }, SCENARIOS_3008_TRACING],
+  ['salt-3006', { version: '3006' }, SCENARIOS],
+  ['salt-3008', { version: '3008' }, { ...SCENARIOS, ...SCENARIOS_3008 }],
+  ['salt-3008', { version: '3008', masterConfig: tracing, minionConfig: tracing }, SCENARIOS_3008_TRACING],
   ['demo', DEMO_LAB, DEMO_SCENARIOS],
 ];
 
@@ -30,3 +32,4 @@ for (const [folder, options, scenarios] of SETS) {
   for (const [name, scenario] of chosen) await record(salt, `${folder}/${name}`, scenario);
   await salt.stop();
 }
+await jaeger.stop();

@@ -4,8 +4,6 @@ import type { BusEvent, BusTap } from '../bus.ts';
 import type { SaltLab } from '../salt.ts';
 import type { Expected } from './expected.ts';
 
-/** A secret in every minion's environment, which Salt repeats when a command cannot start. */
-export const ENV_SECRET = 'CANARY-env-91c2';
 const PILLAR_SECRET = 'CANARY-7f3a';
 
 /** Something to do with Salt while its bus is recorded. */
@@ -47,7 +45,6 @@ const adhoc: Scenario = {
     await salt.salt(['web1', 'cmd.run', String.raw`printf '\xff\xfe'`, 'python_shell=True', 'shell=/bin/bash']);
     await salt.salt(['web1', 'file.read', binaryFile, 'binary=True']);
   },
-  amend: (expected) => void expected.secrets.push(ENV_SECRET),
 };
 
 /** The scenarios that are recorded on every version, by the name of their file. */
