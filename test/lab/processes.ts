@@ -8,7 +8,7 @@ const STOP_TIMEOUT_MILLIS = 10_000;
 const TAIL_LINES = 40;
 
 const liveGroups = new Set<number>();
-const liveDirs = new Set<string>();
+const liveDirs = new Map<string, ((dir: string) => void) | undefined>();
 
 function signalGroup(pid: number, signal: NodeJS.Signals): void {
   try {
@@ -21,21 +21,22 @@ function signalGroup(pid: number, signal: NodeJS.Signals): void {
 // Children have process groups of their own, so the terminal's Ctrl-C does not reach them.
 process.on('exit', () => {
   for (const pid of liveGroups) signalGroup(pid, 'SIGKILL');
-  for (const dir of liveDirs) removeTempDir(dir);
+  for (const dir of liveDirs.keys()) removeTempDir(dir);
 });
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
 }
 
 /** Makes a folder that goes when this process does, with a path short enough to hold Unix sockets. */
-export function makeTempDir(name: string): string {
+export function makeTempDir(name: string, beforeRemoval?: (dir: string) => void): string {
   const dir = mkdtempSync(`/tmp/${name}-`);
-  liveDirs.add(dir);
+  liveDirs.set(dir, beforeRemoval);
   return dir;
 }
 
 /** Removes a folder from `makeTempDir` ahead of time. */
 export function removeTempDir(dir: string): void {
+  liveDirs.get(dir)?.(dir);
   rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   liveDirs.delete(dir);
 }

@@ -15,7 +15,7 @@ export interface SaltApi {
   post(command: Record<string, unknown>): Promise<unknown>;
   /** Calls a runner and waits for its return. */
   runner(fun: string, kwargs?: Record<string, unknown>): Promise<unknown>;
-  /** Starts a runner and returns the jid that its caller gets. */
+  /** Starts a runner and returns the jid that its caller gets. Calls take turns; the runners overlap. */
   runnerAsync(fun: string, kwargs?: Record<string, unknown>): Promise<string>;
 }
 
@@ -29,13 +29,17 @@ export function saltApiClient(url: string, credentials: SaltApiCredentials): Sal
     });
     return answer.return[0];
   };
+  // salt-api rewrites a key file as each request begins, and answers 500 to one of two that do so together.
+  let previousStart: Promise<unknown> = Promise.resolve();
   return {
     url,
     credentials,
     post,
     runner: (fun, kwargs) => post({ client: 'runner', fun, ...kwargs }),
     async runnerAsync(fun, kwargs) {
-      const answer = await post({ client: 'runner_async', fun, ...kwargs });
+      const start = previousStart.then(() => post({ client: 'runner_async', fun, ...kwargs }));
+      previousStart = Promise.allSettled([start]);
+      const answer = await start;
       const jid = (answer as { jid?: unknown } | undefined)?.jid;
       if (typeof jid !== 'string') throw new Error(`salt-api did not start ${fun}: ${JSON.stringify(answer)}`);
       return jid;

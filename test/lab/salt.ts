@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { mkdirSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { tapBus, type BusTap } from './bus.ts';
+import { killDetachedRunners } from './detached-runners.ts';
 import { accepts, freePort, LOOPBACK } from './loopback.ts';
 import { makeTempDir, removeTempDir, runCommand, startDaemon, waitFor } from './processes.ts';
 import type { CommandOptions, CommandResult, Daemon } from './processes.ts';
@@ -97,7 +99,7 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
   const specs = (options.minions ?? DEFAULT_MINIONS).map((spec) => (typeof spec === 'string' ? { id: spec } : spec));
   const minionIds = specs.map(({ id }) => id);
   const binDir = await installSalt(version);
-  const dir = makeTempDir('salt');
+  const dir = makeTempDir('salt', killDetachedRunners);
   const configDir = join(dir, 'master');
   const minionDir = (id: string): string => join(dir, 'minions', id);
   const ports = await allocateMasterPorts();
@@ -113,6 +115,8 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
     ...options.masterConfig,
   };
   writeSaltConfig(configDir, 'master', config);
+  // salt-api makes this folder on its first request, and fails the others that arrive with it.
+  mkdirSync(join(String(config.cachedir), 'saltapi'), { recursive: true });
   const socketPath = join(String(config.sock_dir), 'master_event_pub.ipc');
   const busPort = config.ipc_mode === 'tcp' ? Number(config.tcp_master_pub_port) : undefined;
   const busAddress = busPort ? { host: LOOPBACK, port: busPort } : { path: socketPath };
@@ -120,16 +124,20 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
   // Salt's errors repeat its environment, so it gets none of ours.
   const baseEnv = { PATH: '/usr/bin:/bin', HOME: dir, LANG: 'C.UTF-8', TZ: 'UTC0' };
   const masterEnv = { ...baseEnv, ...(pythonPath.length > 0 && { PYTHONPATH: pythonPath.join(delimiter) }) };
-  const launch = (program: string, root: string, env: NodeJS.ProcessEnv, ready: () => unknown): Promise<Daemon> =>
-    startDaemon({
+  const launch = (program: string, root: string, env: NodeJS.ProcessEnv, ready: () => unknown): Promise<Daemon> => {
+    // Salt refuses to start while the pid in these files exists, even as a zombie that nobody has reaped yet.
+    const pidFile = join(root, `${program}.pid`);
+    for (const file of [pidFile, join(root, `process_responsibility_${program}.pid`)]) rmSync(file, { force: true });
+    return startDaemon({
       name: `${program} ${version} in ${root}`,
       program: join(binDir, program),
-      args: ['--config-dir', root],
+      args: ['--config-dir', root, '--pid-file', pidFile],
       logFile: join(root, `${program}.log`),
       cwd: dir,
       env,
       ready,
     });
+  };
   const run = (program: string, root: string, env: NodeJS.ProcessEnv, args: string[], more?: SaltCommandOptions) =>
     runCommand(join(binDir, program), ['--config-dir', root, ...args], { cwd: dir, env, ...more });
 
