@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const START_TIMEOUT_MILLIS = 180_000;
 const STOP_TIMEOUT_MILLIS = 10_000;
+const SIGNAL_GRACE_MILLIS = 100;
 const TAIL_LINES = 40;
 
 const liveGroups = new Set<number>();
@@ -24,7 +25,8 @@ process.on('exit', () => {
   for (const dir of liveDirs.keys()) removeTempDir(dir);
 });
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  // tsx kills a script that blocks before it has acknowledged the signal, which would cut the clean-up short.
+  process.on(signal, () => setTimeout(() => process.exit(128 + constants.signals[signal]), SIGNAL_GRACE_MILLIS));
 }
 
 /** Makes a folder that goes when this process does, with a path short enough to hold Unix sockets. */
