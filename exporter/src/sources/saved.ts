@@ -1,34 +1,120 @@
 import { createReadStream } from 'node:fs';
-import type { Micros } from '../salt/clock.ts';
-import { FrameReader, type FrameSink } from '../salt/frames.ts';
-import type { SourceSettings } from './source.ts';
+import { stat } from 'node:fs/promises';
+import { FrameReader, startsWithFrame } from '../salt/frames.ts';
+import { CacheFolder } from './job-cache/folder.ts';
+import { archiveKind, asUtf8, uncompressed } from './saved/bytes.ts';
+import { readText } from './saved/text.ts';
+import { type SavedSink, type Selection, SourceError, type SourceSettings } from './source.ts';
+import { deliver, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
 
-/** Where a saved run's events go. */
-export interface SavedSink extends FrameSink {
-  /** Names the form of the input before its first event. `stored` is as for a `Source`. */
-  detected(form: { name: string; stored: boolean }): void;
-  /** Text that was passed over, such as a shell prompt or a cut-off line. Lines count from 1. */
-  skipped(firstLine: number, lastLine: number, why: string): void;
-  /** How far a long read has got, in any one unit. */
-  progress(done: number, total: number): void;
-  /** Awaited between chunks, so that a large file does not outrun the output. */
-  drained(): Promise<void>;
+export type { SavedSink, Selection } from './source.ts';
+
+type Settings = SourceSettings & Selection;
+
+const CHUNK_BYTES = 256 * 1024;
+const ABOUT_A_JOB = /^salt\/(?:job|run|wheel|batch)\//;
+const EXPECTED =
+  'Expected a recording of "saltscope record"; the output of state.event, of salt-api\'s /events or of rawfile_json; ' +
+  'state.orchestrate with --out=json or --out=yaml; jobs.print_job or jobs.lookup_jid with --out=json; ' +
+  "a dump of etcd's keys; or the folder of a job cache.";
+
+/** Passes everything on, names the form only once, and keeps what is needed to say why no run was found. */
+function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun: boolean; fault?: string } } {
+  const found: ReturnType<typeof watching>['found'] = { hasRun: false };
+  return {
+    found,
+    detected(form) {
+      if (found.form === undefined) sink.detected(form);
+      found.form ??= form.name;
+    },
+    event(event) {
+      found.hasRun ||= ABOUT_A_JOB.test(event.tag);
+      sink.event(event);
+    },
+    skipped(first, last, why) {
+      const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
+      if (found.fault === undefined || /^(?:cut off|over)/.test(why)) found.fault = `${lines}: ${why}`;
+      sink.skipped(first, last, why);
+    },
+    badEvent: (error) => sink.badEvent(error),
+    progress: (done, total) => sink.progress(done, total),
+    drained: () => sink.drained(),
+  };
 }
 
-/** Which runs of a store to read. The sub-jobs of a chosen run come with it. */
-export interface Selection {
-  jids?: readonly string[];
-  since?: Micros;
-  until?: Micros;
-}
-
-/** Reads a saved run. `-` is standard input. */
-export async function readSaved(path: string, sink: SavedSink, settings: SourceSettings & Selection): Promise<void> {
-  sink.detected({ name: 'recording', stored: false });
-  const frames = new FrameReader(sink, settings.maxEventBytes);
-  for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
-    frames.push(chunk as Buffer);
-    await sink.drained();
+async function readJobs(jobs: ListedJob[], name: string, sink: SavedSink, settings: Settings): Promise<void> {
+  const missing = settings.jids?.find((jid) => !jobs.some((job) => job.jid === jid));
+  if (missing !== undefined) {
+    throw new SourceError(`${name} has no job ${missing}`, 'Check the jid. By default Salt keeps a job for 24 hours.');
   }
-  frames.end();
+  const events = inOrder(await planSelection(jobs, settings, sink));
+  if (events.length === 0 && (settings.since ?? settings.until) !== undefined) {
+    throw new SourceError(`${name} has no job in that time`, 'Widen --since and --until.');
+  }
+  await deliver(events, sink, sink);
+}
+
+async function readFolder(path: string, sink: SavedSink, settings: Settings): Promise<void> {
+  const folder = new CacheFolder(path, settings.maxEventBytes, (error) => sink.badEvent(error));
+  await folder.checkTimes();
+  const jobs = await folder.list();
+  if (jobs.length === 0) return;
+  sink.detected({ name: 'job cache', stored: true });
+  await readJobs(jobs, path, sink, settings);
+}
+
+async function* withProgress(path: string, size: number, sink: SavedSink): AsyncIterable<Buffer> {
+  let done = 0;
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>) {
+    yield chunk;
+    // A pipe has no size, and a log may grow while it is read.
+    if (size > 0) sink.progress(Math.min((done += chunk.length), size), size);
+  }
+}
+
+async function readStream(
+  input: AsyncIterable<Buffer>,
+  name: string,
+  sink: SavedSink,
+  settings: Settings,
+): Promise<void> {
+  const bytes = await uncompressed(input);
+  if (startsWithFrame(bytes.head)) {
+    sink.detected({ name: 'recording', stored: false });
+    const frames = new FrameReader(sink, settings.maxEventBytes);
+    for await (const chunk of bytes.chunks) {
+      frames.push(chunk);
+      await sink.drained();
+    }
+    return frames.end();
+  }
+  const archive = archiveKind(bytes.head);
+  if (archive) throw new SourceError(`${name} is a ${archive} archive`, 'Unpack it first. Only gzip is read as it is.');
+  const jobs = await readText(asUtf8(bytes), sink, settings.maxEventBytes);
+  if (jobs.length > 0) await readJobs(listed(jobs), name, sink, settings);
+}
+
+function explain(error: unknown, name: string): unknown {
+  const { code, syscall, message } = error as NodeJS.ErrnoException;
+  if (code?.startsWith('Z_')) return new SourceError(`${name} is a damaged gzip file: ${message}`, 'Copy it again.');
+  if (!syscall || !['stat', 'open', 'read'].includes(syscall)) return error;
+  if (code === 'ENOENT' || code === 'ENOTDIR') return new SourceError(`there is no file or folder ${name}`, EXPECTED);
+  return new SourceError(`cannot read ${name}: ${message}`, 'Check that this user may read it.');
+}
+
+/** Reads a saved run in any form. `-` is standard input. Throws `SourceError` if it cannot be read or holds no run. */
+export async function readSaved(path: string, target: SavedSink, settings: Settings): Promise<void> {
+  const name = path === '-' ? 'standard input' : path;
+  const sink = watching(target);
+  try {
+    const stats = path === '-' ? undefined : await stat(path);
+    if (stats?.isDirectory()) await readFolder(path, sink, settings);
+    else await readStream(stats ? withProgress(path, stats.size, sink) : process.stdin, name, sink, settings);
+  } catch (error) {
+    throw explain(error, name);
+  }
+  const { hasRun, form, fault } = sink.found;
+  if (hasRun) return;
+  const detail = form ? ` (read as ${form})` : fault ? ` (${fault})` : '';
+  throw new SourceError(`there is no Salt run in ${name}${detail}`, EXPECTED);
 }
