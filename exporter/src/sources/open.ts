@@ -7,7 +7,20 @@ export async function openSource(url: URL, settings: SourceSettings): Promise<So
     case 'ipc:':
     case 'tcp:':
       return socketSource(url, settings);
+    case 'http:':
+    case 'https:':
+      return (await import('./salt-api/source.ts')).saltApiSource(url, settings);
+    case 'cache:':
+      return (await import('./job-cache/source.ts')).cacheSource(url, settings);
+    case 'etcd:':
+    case 'etcds:':
+      return (await import('./etcd/source.ts')).etcdSource(url, settings);
+    case 'zmq:':
+      return (await import('./zmq.ts')).zmqSource(url, settings);
     default:
-      throw new SourceError(`${url.protocol}// is not a kind of source`, 'Use ipc:// or tcp://.');
+      throw new SourceError(
+        `${url.protocol}// is not a kind of source`,
+        'Use ipc://, tcp://, http://, https://, cache://, etcd://, etcds:// or zmq://.',
+      );
   }
 }

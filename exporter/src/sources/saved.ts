@@ -56,7 +56,7 @@ async function readJobs(jobs: ListedJob[], name: string, sink: SavedSink, settin
 
 async function readFolder(path: string, sink: SavedSink, settings: Settings): Promise<void> {
   const folder = new CacheFolder(path, settings.maxEventBytes, (error) => sink.badEvent(error));
-  await folder.checkTimes();
+  await folder.checkTimes(false);
   const jobs = await folder.list();
   if (jobs.length === 0) return;
   sink.detected({ name: 'job cache', stored: true });

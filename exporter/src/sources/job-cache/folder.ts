@@ -12,6 +12,7 @@ const RETURN = 'return.p';
 const BUCKET = /^[0-9a-f]{2}$/;
 /** A syndic's minions are in `.minions.<syndic>.p`. */
 const MINION_LIST = /^\.minions(?:\..+)?\.p$/;
+const CLOCK_TICK: Micros = 2 * SECOND;
 const SAMPLED_JOBS = 50;
 const PUBLISH_DELAY: Micros = 2 * SECOND;
 
@@ -38,64 +39,68 @@ export function writtenAt(path: string): Micros | undefined {
   return stats && Math.round(stats.mtimeMs * 1000);
 }
 
+/** A job, and the folder that holds it. */
+export type CachedJob = ListedJob & { dir: string };
+
 /** The master's job cache, `local_cache`: a folder for each job, named by the hash of its jid. */
 export class CacheFolder {
-  readonly #root: string;
+  readonly #path: string;
+  readonly #buckets = new Map<string, { at: Micros; dirs: string[] }>();
   readonly #maxBytes: number;
   readonly #bad: (error: BadEvent) => void;
   /** Whether the files' times are when Salt wrote them. */
   trustsTimes = true;
 
-  /** Opens `<cachedir>/jobs`, or the `cachedir` above it. Throws `SourceError` if there is no such folder. */
+  /** `path` is `<cachedir>/jobs`, the `cachedir` above it, or the folder of one job. */
   constructor(path: string, maxBytes: number, bad: (error: BadEvent) => void) {
-    if (!unlessGone(path, (each) => readdirSync(each))) {
-      throw new SourceError(
-        `there is no folder ${path}`,
-        "Give the master's job cache, by default /var/cache/salt/master/jobs.",
-      );
-    }
-    this.#root = existsSync(join(path, 'jobs')) ? join(path, 'jobs') : path;
+    this.#path = path;
     this.#maxBytes = maxBytes;
     this.#bad = bad;
   }
 
-  /** The folder of every job. */
+  /** The folder of every job. Throws `SourceError` if the cache is missing or cannot be read. */
   async folders(): Promise<string[]> {
-    if (existsSync(join(this.#root, LOAD))) return [this.#root];
-    const pause = breather();
-    const found: string[] = [];
-    for (const bucket of namesIn(this.#root)
-      .filter((name) => BUCKET.test(name))
-      .sort()) {
-      for (const name of namesIn(join(this.#root, bucket)).sort()) found.push(join(this.#root, bucket, name));
-      await pause();
+    if (existsSync(join(this.#path, LOAD))) return [this.#path];
+    const root = existsSync(join(this.#path, 'jobs')) ? join(this.#path, 'jobs') : this.#path;
+    const names = unlessGone(root, (path) => readdirSync(path));
+    if (!names) {
+      throw new SourceError(
+        `there is no folder ${root}`,
+        "Give the master's job cache, by default /var/cache/salt/master/jobs.",
+      );
     }
-    return found;
+    const breathe = breather();
+    const found: string[][] = [];
+    for (const name of names.filter((each) => BUCKET.test(each)).sort()) {
+      found.push(this.#bucket(join(root, name)));
+      await breathe();
+    }
+    return found.flat();
   }
 
   /** Every job, unread. */
-  async list(): Promise<ListedJob[]> {
-    const pause = breather();
-    const jobs: ListedJob[] = [];
+  async list(): Promise<CachedJob[]> {
+    const breathe = breather();
+    const jobs: CachedJob[] = [];
     for (const dir of await this.folders()) {
       const job = this.listing(dir);
       if (job) jobs.push(job);
-      await pause();
+      await breathe();
     }
     return jobs;
   }
 
   /** The job in one folder, unread. */
-  listing(dir: string): ListedJob | undefined {
+  listing(dir: string): CachedJob | undefined {
     const named = unlessGone(join(dir, 'jid'), (path) => readFileSync(path, 'utf8').trim());
     // Salt empties and rewrites that file at each return, and does not write it for a jid that the caller chose.
     const jid = named || this.#load(dir).jid;
     if (typeof jid !== 'string') return undefined;
-    return { jid, touched: this.trustsTimes ? writtenAt(dir) : undefined, read: () => this.#read(dir, jid) };
+    return { jid, dir, touched: this.trustsTimes ? writtenAt(dir) : undefined, read: () => this.#read(dir, jid) };
   }
 
   /** Stops trusting the files' times if this is a copy: in the original, a load is as old as its jid. */
-  async checkTimes(): Promise<void> {
+  async checkTimes(whenInDoubt: boolean): Promise<void> {
     let votes = 0;
     for (const dir of (await this.folders()).slice(0, SAMPLED_JOBS)) {
       const load = this.#load(dir, () => undefined);
@@ -104,7 +109,19 @@ export class CacheFolder {
       // An archive keeps only whole seconds, which is worse than what the states say.
       votes += Math.abs(written - made) < PUBLISH_DELAY && written % SECOND !== 0 ? 1 : -1;
     }
-    this.trustsTimes = votes > 0;
+    this.trustsTimes = votes === 0 ? whenInDoubt : votes > 0;
+  }
+
+  #bucket(path: string): string[] {
+    const at = writtenAt(path) ?? 0;
+    const known = this.#buckets.get(path);
+    if (known?.at === at) return known.dirs;
+    const dirs = namesIn(path)
+      .sort()
+      .map((name) => join(path, name));
+    // Two writes can share one tick of the file system's clock, so a fresh listing is not kept.
+    if (Date.now() * 1000 - at > CLOCK_TICK) this.#buckets.set(path, { at, dirs });
+    return dirs;
   }
 
   #load(dir: string, bad = this.#bad): SaltMap {

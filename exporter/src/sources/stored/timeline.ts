@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { jidTime, type Micros } from '../../salt/clock.ts';
 import type { FrameSink } from '../../salt/frames.ts';
 import type { Gap, Selection } from '../source.ts';
@@ -26,7 +26,7 @@ export function breather(): () => Promise<void> {
   let last = performance.now();
   return async () => {
     if (performance.now() - last < BREATH_MILLIS) return;
-    await breathe();
+    await nextTurn();
     last = performance.now();
   };
 }
@@ -45,7 +45,7 @@ async function planWithSubJobs(
   const queue = new Set(candidates);
   const subJobs = new Set<ListedJob>();
   const chosen = new Map<ListedJob, JobPlan>();
-  const pause = breather();
+  const breathe = breather();
   let starts: [ListedJob, Micros][] | undefined;
   let done = 0;
   for (const job of queue) {
@@ -54,7 +54,7 @@ async function planWithSubJobs(
     const stored = await job.read();
     const plan = stored && planJob(stored);
     pace.progress?.(Math.min(++done, candidates.length), 2 * candidates.length);
-    await pause();
+    await breathe();
     if (!plan || !(subJobs.has(job) || wanted(plan))) continue;
     chosen.set(job, plan);
     if (candidates.length === all.length && wanted === everything) continue;
@@ -111,13 +111,13 @@ export function inOrder(plans: JobPlan[]): Planned[] {
 
 /** Sends planned events to a sink. */
 export async function deliver(events: Planned[], sink: FrameSink, pace: Pace = {}): Promise<void> {
-  const pause = breather();
+  const breathe = breather();
   for (const [index, planned] of events.entries()) {
     if (pace.signal?.aborted) return;
     const event = eventOf(planned);
     if (event) sink.event(event);
     pace.progress?.(events.length + index + 1, 2 * events.length);
     await pace.drained?.();
-    await pause();
+    await breathe();
   }
 }

@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs';
+import { Agent, type Dispatcher, request } from 'undici';
+import { parseSaltJson } from './salt-json.ts';
+import { SourceError } from './source.ts';
+
+/** The PEM files of a connection. */
+export interface TlsFiles {
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
+
+/** One request. With `json` it is a POST. */
+export interface HttpRequest {
+  signal: AbortSignal;
+  headers?: Record<string, string>;
+  json?: unknown;
+  /** The answer may be silent for any length of time, as a quiet bus is. */
+  isStream?: boolean;
+}
+
+const ANSWER_MILLIS = 120_000;
+/** Neither server sends anything on a quiet stream, so only TCP's own probes notice that it has gone. */
+const KEEP_ALIVE_MILLIS = 15_000;
+
+function readPem(path: string | undefined): Buffer | undefined {
+  if (path === undefined) return undefined;
+  const fix = 'Give a PEM file that this user may read.';
+  let pem: Buffer;
+  try {
+    pem = readFileSync(path);
+  } catch (error) {
+    throw new SourceError(`cannot read ${path}: ${(error as Error).message}`, fix);
+  }
+  if (!pem.includes('-----BEGIN ')) throw new SourceError(`${path} is not a PEM file`, fix);
+  return pem;
+}
+
+/** A server that a source reads. It follows no redirect, so that credentials go nowhere else. */
+export class HttpServer {
+  /** Its kind and address, for messages. */
+  readonly name: string;
+  readonly #base: string;
+  readonly #agent: Agent;
+
+  constructor(kind: string, base: string, files: TlsFiles) {
+    this.name = `${kind} at ${base}`;
+    this.#base = base;
+    const tls = { ca: readPem(files.ca), cert: readPem(files.cert), key: readPem(files.key) };
+    this.#agent = new Agent({ connect: { ...tls, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MILLIS } });
+  }
+
+  /** Sends a request. The caller reads or dumps the body. */
+  send(path: string, { signal, headers, json, isStream }: HttpRequest): Promise<Dispatcher.ResponseData> {
+    return request(this.#base + path, {
+      dispatcher: this.#agent,
+      signal,
+      headersTimeout: ANSWER_MILLIS,
+      bodyTimeout: isStream ? 0 : ANSWER_MILLIS,
+      ...(json === undefined
+        ? { headers }
+        : {
+            method: 'POST',
+            body: JSON.stringify(json),
+            headers: { ...headers, accept: 'application/json', 'content-type': 'application/json' },
+          }),
+    });
+  }
+
+  /** Sends a request and reads the answer. `value` is undefined if that is not JSON. */
+  async ask(
+    path: string,
+    options: HttpRequest,
+  ): Promise<{ status: number; headers: Record<string, unknown>; value: unknown }> {
+    const { statusCode, headers, body } = await this.send(path, options);
+    return { status: statusCode, headers, value: parseSaltJson(await body.text()) };
+  }
+
+  /** Says what a failed request means. */
+  explain(error: unknown): SourceError {
+    if (error instanceof SourceError) return error;
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    if (code === 'ECONNREFUSED') {
+      return new SourceError(`connection refused by ${this.name}`, 'Start it, or check the port in --source.');
+    }
+    if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+      return new SourceError(`the certificate of ${this.name} is for another name`, 'Use a name that it lists.');
+    }
+    if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+      return new SourceError(
+        `the certificate of ${this.name} is not trusted: ${message}`,
+        'Give its CA with --ca-file.',
+      );
+    }
+    if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
+      return new SourceError(`${this.name} does not speak TLS`, 'Use its plain address, or turn TLS on there.');
+    }
+    if (code === 'UND_ERR_SOCKET' || code === 'ECONNRESET') {
+      const fix = 'Nothing, if it is restarting: Saltscope reconnects. Otherwise check whether it expects TLS.';
+      return new SourceError(`${this.name} closed the connection`, fix);
+    }
+    return new SourceError(`cannot read ${this.name}: ${message || code}`, 'Check the address given to --source.');
+  }
+}

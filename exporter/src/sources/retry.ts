@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Waits this long, or until `signal` aborts. */
+export const pause = (millis: number, signal: AbortSignal): Promise<void> =>
+  sleep(millis, undefined, { signal }).catch(() => undefined);
+
+/** Waits that double while attempts keep failing. */
+export class Backoff {
+  readonly #firstMillis: number;
+  readonly #longestMillis: number;
+  #failures = 0;
+
+  constructor(firstMillis: number, longestMillis: number) {
+    this.#firstMillis = firstMillis;
+    this.#longestMillis = longestMillis;
+  }
+
+  /** How long to wait after an attempt. One that lasted longer than the longest wait starts the series again. */
+  after(lastedMillis: number): number {
+    if (lastedMillis > this.#longestMillis) this.#failures = 0;
+    return Math.min(this.#longestMillis, this.#firstMillis * 2 ** this.#failures++);
+  }
+}
+
+/** Runs `work` with a signal that aborts with `parent`, and also once the work is over. */
+export async function scoped<T>(parent: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const scope = new AbortController();
+  const abort = (): void => scope.abort();
+  if (parent.aborted) abort();
+  parent.addEventListener('abort', abort);
+  try {
+    return await work(scope.signal);
+  } finally {
+    parent.removeEventListener('abort', abort);
+    abort();
+  }
+}
