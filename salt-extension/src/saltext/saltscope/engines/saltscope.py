@@ -1,0 +1,68 @@
+"""
+Publish the master's event bus on ZeroMQ, for an exporter on another host.
+
+.. code-block:: yaml
+
+    engines:
+      - saltscope:
+          interface: 192.0.2.10
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from contextlib import closing
+from typing import Any
+
+from saltext.saltscope import bus
+from saltext.saltscope.keys import KeyFolder
+from saltext.saltscope.publisher import Publisher
+
+__opts__: dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+_HEARTBEAT_SECONDS = 1.0
+_RETRY_SECONDS = 1.0
+
+
+def __virtual__() -> bool | tuple[bool, str]:
+    return __opts__.get("__role") == "master" or (False, "The saltscope engine runs only on a master")
+
+
+def start(interface: str = "127.0.0.1", port: int = 9737, queue: int = 10_000) -> None:
+    """
+    Publish until the master stops.
+
+    interface, port
+        Where to listen.
+
+    queue
+        How many events to hold for a client that is behind. It misses any more, and can count them.
+    """
+    reported = None
+    # Salt would start an engine that returns again and again, with the same error each time.
+    while True:
+        try:
+            _serve(KeyFolder.of(__opts__), str(interface), port, queue)
+            reported = None
+        except Exception as error:
+            if str(error) != reported:
+                log.error("The saltscope engine cannot publish on %s:%s, and keeps trying: %s", interface, port, error)
+            reported = str(error)
+        time.sleep(_RETRY_SECONDS)
+
+
+def _serve(keys: KeyFolder, interface: str, port: int, queue: int) -> None:
+    """Clients are cut off when the bus is lost, which is how they learn that they may have missed events."""
+    # To ZeroMQ, a queue of 0 is one without a bound.
+    if not isinstance(queue, int) or queue < 1:
+        raise ValueError(f"queue must be a whole number above 0, not {queue!r}")
+    if not keys.server_public.exists():
+        raise FileNotFoundError(f"there is no {keys.server_public}. Run: salt-run saltscope.keygen")
+    with closing(Publisher(keys, interface, port, queue)) as publisher, bus.connect(__opts__) as events:
+        log.info("The saltscope engine publishes on %s", publisher.endpoint)
+        events.settimeout(_HEARTBEAT_SECONDS)
+        for event in bus.read_events(events):
+            publisher.publish(event)
