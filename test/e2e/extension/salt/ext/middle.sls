@@ -1,0 +1,5 @@
+deeper:
+  salt.runner:
+    - name: saltscope.orch
+    - mods: ext.echo
+    - metadata: {depth: 2}

@@ -1,0 +1,2 @@
+nothing:
+  test.succeed_without_changes: []
