@@ -3,7 +3,7 @@ import { textOf, valueAt } from '../../salt/values.ts';
 import { HttpServer } from '../http.ts';
 import { SourceError, type SourceSettings } from '../source.ts';
 
-/** salt-api did not accept the user and password. */
+/** salt-api did not accept the login, and will not until a person changes something. */
 export class LoginRefused extends SourceError {}
 
 /** A login. Its token goes into a header and nowhere else. */
@@ -61,6 +61,12 @@ export class SaltApiClient {
     const { statusCode, body } = await this.server.send('/events', { signal, headers, isStream: true });
     if (statusCode === 200) return body;
     await body.dump();
+    if (statusCode === 401) {
+      throw new LoginRefused(
+        `${this.server.name} accepts the login of ${this.#user}, but does not let that user read events`,
+        "Add '@events' to that user in the master's external_auth. Salt 3008 requires it.",
+      );
+    }
     throw this.#unexpected('/events', statusCode);
   }
 

@@ -1,0 +1,1 @@
+‰£cmd§publish£tgt¤web*£fun©state.sls£arg’«app.installƒ©__kwarg__Ã¥queueÂªconcurrentÂ¨tgt_type¤glob£ret £jid´20261225045107552386¦kwargs®expect_minionsÃ¤user¤root
