@@ -228,13 +228,12 @@ test("rawfile_json's returns are those of its events, and of the job cache", asy
   expect(await returnsIn('job-cache')).toEqual(returns);
 });
 
-test("etcdctl's listings of API v3 are read as the same keys of v2 are", async () => {
+test("the keys of API v3 are read, in Salt's msgpack wrapping or without it", async () => {
+  const { tags } = await read(form('salt-3007/etcd-v3-keys.json'));
+  expect(tags.filter((tag) => tag.includes('/ret'))).toHaveLength(8);
   const keys = keysOfV2(JSON.parse(textOf('etcd-v2-keys.json')).node);
   const kvs = keys.map(({ key, value, index }) => ({ key: btoa(key), value: btoa(value), mod_revision: index }));
-  const { events } = await read(form('etcd-v2-keys.json'));
-  expect(events).toHaveLength(13);
-  expect((await readBytes(JSON.stringify({ kvs }))).events).toEqual(events);
-  expect((await readBytes(keys.map(({ key, value }) => `${key}\n${value}\n`).join(''))).events).toEqual(events);
+  expect((await readBytes(JSON.stringify({ kvs }))).events).toEqual((await read(form('etcd-v2-keys.json'))).events);
 });
 
 test("a returner's lines under the jid req keep a time each", async () => {

@@ -16,7 +16,7 @@ const ABOUT_A_JOB = /^salt\/(?:job|run|wheel|batch)\//;
 const EXPECTED =
   'Expected a recording of "saltscope record"; the output of state.event, of salt-api\'s /events or of rawfile_json; ' +
   'state.orchestrate with --out=json or --out=yaml; jobs.print_job or jobs.lookup_jid with --out=json; ' +
-  "a dump of etcd's keys; or the folder of a job cache.";
+  "etcd's keys as JSON; or the folder of a job cache.";
 
 /** Passes everything on, names the form only once, and keeps what is needed to say why no run was found. */
 function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun: boolean; fault?: string } } {

@@ -1,8 +1,9 @@
+import { contentStart, isStringHead } from '../../salt/msgpack-layout.ts';
 import { isMap, mapOf, type SaltMap, textOf } from '../../salt/values.ts';
 import { parseSaltJson } from '../salt-json.ts';
 import { isPublish, masterReturn, type StoredJob } from '../stored/job.ts';
 
-/** One key of etcd. `index` orders the writes, and is 0 where a dump does not give it. */
+/** One key of etcd. `index` orders the writes. */
 export interface EtcdKey {
   key: string;
   value: string;
@@ -44,9 +45,15 @@ export function keysOfV2(node: unknown): EtcdKey[] {
   return keys;
 }
 
+/** Salt's client of v3 wraps each value in a msgpack string, unless `etcd.encode_values` is off. JSON never begins so. */
+function unwrap(bytes: Buffer): string {
+  const isWrapped = bytes.length > 0 && isStringHead(bytes[0]!);
+  return bytes.toString('utf8', isWrapped ? contentStart(bytes, 0) : 0);
+}
+
 /** The keys in a list of API v3, which has them in base64. */
 export function keysOfV3(pairs: unknown): EtcdKey[] {
-  const decode = (value: unknown): string => Buffer.from(textOf(value) ?? '', 'base64').toString();
+  const decode = (value: unknown): string => unwrap(Buffer.from(textOf(value) ?? '', 'base64'));
   return (Array.isArray(pairs) ? pairs : [])
     .filter(isMap)
     .map((pair) => ({ key: decode(pair.key), value: decode(pair.value), index: Number(pair.mod_revision) || 0 }));

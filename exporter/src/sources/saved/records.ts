@@ -12,7 +12,6 @@ export type TextRecord = LineRange &
     | { kind: 'tagged'; tag: string; value: unknown }
     | { kind: 'streamed' | 'document'; value: unknown }
     | { kind: 'yaml'; text: string }
-    | { kind: 'etcd'; key: string; text: string }
     | { kind: 'skipped'; why: string }
   );
 
@@ -28,7 +27,6 @@ const DOCUMENT = /^(?:\{\s*(?:["}]|$)|\[\s*(?:\{|$))/;
 const JSON_PART =
   /^(?:["{]|[}\]]\s*(?:[,}\]]|$)|\[\s*(?:[\]["{]|$)|(?:-?\d[\d.eE+-]*|true|false|null|NaN|-?Infinity),?$)/;
 const YAML_KEY = /^(?:data:|outputter: \w+|retcode: \d+)$/;
-const ETCD_KEY = /^\/(?:\S*\/)?(?:jobs\/[^/\s]+\/\S+|minions\/\S+)$/;
 const NOT_SALT = "not Salt's output";
 const BROKEN = 'cut off, or not valid JSON';
 
@@ -63,7 +61,6 @@ export class RecordScanner {
   #number = 0;
   #json: (Gathering & { opening: Opening; depth: number; expectsValue: boolean }) | undefined;
   #yaml: (Gathering & { indent: number }) | undefined;
-  #etcdKey: string | undefined;
 
   constructor(maxSize: number, found: (record: TextRecord) => void) {
     this.#maxSize = maxSize;
@@ -81,11 +78,6 @@ export class RecordScanner {
     const line = text.trim();
     if (this.#yaml && this.#continuesYaml(this.#yaml, text, line)) return;
     if (line === '') return;
-    if (this.#etcdKey !== undefined && !ETCD_KEY.test(line)) {
-      this.#found({ kind: 'etcd', key: this.#etcdKey, text: line, first: this.#number - 1, last: this.#number });
-      this.#etcdKey = undefined;
-      return;
-    }
     const opened = openingOf(line);
     if (this.#json) {
       const isInner = opened?.[0].kind === 'document' && this.#json.expectsValue && !line.startsWith('{"');
@@ -95,20 +87,18 @@ export class RecordScanner {
     if (STREAM_FIELD.test(line)) return;
     if (opened) return this.#openJson(...opened);
     if (YAML_KEY.test(line)) this.#yaml = { ...this.#gathering(line), indent: text.search(/\S/) };
-    else if (ETCD_KEY.test(line)) this.#etcdKey = line;
     else this.#skip(NOT_SALT);
   }
 
   /** Closes the record that is open. */
   end(): void {
     if (this.#json) this.#skip(BROKEN, this.#json);
-    if (this.#etcdKey !== undefined) this.#skip('a key with no value');
     if (this.#yaml) {
       const { first, last, lines, size } = this.#yaml;
       if (size > this.#maxSize) this.#skip(this.#tooLarge(), this.#yaml);
       else this.#found({ kind: 'yaml', text: lines.join('\n'), first, last });
     }
-    this.#json = this.#yaml = this.#etcdKey = undefined;
+    this.#json = this.#yaml = undefined;
   }
 
   #continuesYaml(yaml: Gathering & { indent: number }, text: string, line: string): boolean {

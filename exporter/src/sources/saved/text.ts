@@ -53,8 +53,6 @@ class RecordReader {
 
   #understands(record: Exclude<TextRecord, { kind: 'skipped' | 'yaml' }>): boolean {
     switch (record.kind) {
-      case 'etcd':
-        return this.#keys([{ key: record.key, value: record.text, index: 0 }]);
       case 'tagged':
         // A log line can end in JSON too, but has no stamp in it.
         if (!isMap(record.value) || (/\s/.test(record.tag) && !('_stamp' in record.value))) return false;
