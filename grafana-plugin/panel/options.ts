@@ -6,6 +6,14 @@ export const PANEL_ID = 'saltscope-progress-panel';
 /** The orders that nodes can be shown in. `status` puts failed nodes first. */
 export type SortKey = 'status' | 'node' | 'step' | 'time';
 
+/** The name of each order. */
+export const SORT_LABELS: Record<SortKey, string> = {
+  status: 'Failed first',
+  node: 'By name',
+  step: 'By step',
+  time: 'Longest first',
+};
+
 /** The panel's `options` in a dashboard. */
 export interface PanelOptions {
   /** `auto` is rows up to `gridAbove` nodes, and a grid of cells beyond. */

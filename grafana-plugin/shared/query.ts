@@ -52,5 +52,13 @@ export interface SecureSettings {
 /** How often a live query asks, unless the data source's settings say otherwise. */
 export const DEFAULT_POLL_MILLIS = 750;
 
+/** The shortest pause between polls that the settings can ask for. */
+export const LEAST_POLL_MILLIS = 250;
+
 /** How many runs a query lists, unless it says otherwise. */
 export const DEFAULT_RUN_LIMIT = 50;
+
+/** Whether a value, often a variable's, stands for no choice at all. */
+export function meansAny(value: string): boolean {
+  return ['', '*', '.*', '.+', '$__all'].includes(value);
+}

@@ -1,0 +1,73 @@
+import type { BackendSrv, FetchError } from '@grafana/runtime';
+import { lastValueFrom, timeout, TimeoutError } from 'rxjs';
+import type { ErrorAnswer } from '../shared/api.ts';
+
+const TIMEOUT_MILLIS = 10_000;
+const CACHED_PATHS = 32;
+// The Date header has whole seconds, so a smaller difference says nothing about the clocks.
+const LEAST_SKEW_MILLIS = 3000;
+
+/** Says why a request failed, in words that name the fix. */
+export function explainFailure(failure: unknown): string {
+  if (failure instanceof TimeoutError) return `The exporter did not answer within ${TIMEOUT_MILLIS / 1000} s.`;
+  const { status, data, message } = failure as Partial<FetchError<unknown>>;
+  const body = (typeof data === 'string' ? { message: data } : (data ?? {})) as Partial<ErrorAnswer> & Partial<Error>;
+  // Grafana's proxy turns a 401 into a 400, so that the browser does not take its own login for expired.
+  if (status === 401 || body.message?.includes('Authentication to data source failed')) {
+    return "The exporter refused the token. Set it in the data source's settings.";
+  }
+  if (status === 502 || status === 504) {
+    return "Grafana cannot reach the exporter. Check that it runs, and the data source's URL.";
+  }
+  if (!status || status < 0) return message ?? body.message ?? 'The browser cannot reach Grafana.';
+  const cause = body.error ?? body.message;
+  return `The exporter answered ${status}${cause ? `: ${cause.slice(0, 300)}` : '.'}`;
+}
+
+/** Asks the exporter through Grafana's proxy. An answer that has not changed comes back as the same object. */
+export class ExporterClient {
+  /** What to add to the browser's clock to get the exporter's. */
+  skewMillis = 0;
+  private readonly cache = new Map<string, { etag: string | null; body: unknown }>();
+
+  constructor(
+    private readonly backend: Pick<BackendSrv, 'fetch'>,
+    private readonly proxyUrl: string,
+  ) {}
+
+  /** Gets `/api/v1/<path>`, whose answer must have the property `key`. */
+  async get<Answer extends object>(path: string, key: keyof Answer): Promise<Answer> {
+    const known = this.cache.get(path);
+    const request = this.backend.fetch<unknown>({
+      url: `${this.proxyUrl}/api/v1/${path}`,
+      headers: known?.etag ? { 'If-None-Match': known.etag } : {},
+      showErrorAlert: false,
+      hideFromInspector: known !== undefined,
+    });
+    let response;
+    try {
+      response = await lastValueFrom(request.pipe(timeout(TIMEOUT_MILLIS)));
+    } catch (failure) {
+      // Grafana throws every status outside 2xx.
+      if (known && (failure as FetchError).status === 304) return this.remember(path, known) as Answer;
+      throw new Error(explainFailure(failure), { cause: failure });
+    }
+    const { data: body, headers } = response;
+    if (typeof body !== 'object' || body === null || !(key in body)) {
+      throw new Error("That is not a Saltscope exporter's answer. Check the data source's URL.");
+    }
+    const skewMillis = Date.parse(headers.get('date') ?? '') + 500 - Date.now();
+    this.skewMillis = Math.abs(skewMillis) > LEAST_SKEW_MILLIS ? skewMillis : 0;
+    const etag = headers.get('etag');
+    // A proxy or the browser's cache may turn a 304 into the whole answer again.
+    return this.remember(path, etag !== null && etag === known?.etag ? known : { etag, body }) as Answer;
+  }
+
+  private remember(path: string, entry: { etag: string | null; body: unknown }): unknown {
+    this.cache.delete(path);
+    this.cache.set(path, entry);
+    const [oldest] = this.cache.keys();
+    if (this.cache.size > CACHED_PATHS && oldest !== undefined) this.cache.delete(oldest);
+    return entry.body;
+  }
+}

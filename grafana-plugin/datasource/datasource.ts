@@ -1,0 +1,84 @@
+import { DataSourceApi, LoadingState } from '@grafana/data';
+import type { DataQueryRequest, DataQueryResponse, DataSourceInstanceSettings } from '@grafana/data';
+import type { DataSourceJsonData, ScopedVars, TestDataSourceResponse } from '@grafana/data';
+import { getBackendSrv, getTemplateSrv } from '@grafana/runtime';
+import { merge, of, type Observable } from 'rxjs';
+import type { StatusAnswer } from '../shared/api.ts';
+import {
+  DEFAULT_POLL_MILLIS,
+  LEAST_POLL_MILLIS,
+  type DataSourceSettings,
+  type SaltscopeQuery,
+} from '../shared/query.ts';
+import { runAnnotations } from './annotations.ts';
+import { ExporterClient } from './client.ts';
+import { interpolate } from './interpolate.ts';
+import { takeSnapshot, type Snapshot } from './snapshot.ts';
+import { streamQuery } from './stream.ts';
+import { SaltscopeVariables } from './variables.ts';
+
+/** The data source's `jsonData`, with the part that is Grafana's own. */
+export type JsonData = DataSourceSettings & DataSourceJsonData;
+
+function withVariables(query: SaltscopeQuery, scopedVars: ScopedVars): SaltscopeQuery {
+  return interpolate(query, (text, format) => getTemplateSrv().replace(text, scopedVars, format));
+}
+
+/** Streams the exporter's API as data frames. */
+export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData> {
+  private readonly client: ExporterClient;
+  private readonly pollMillis: number;
+
+  constructor(settings: DataSourceInstanceSettings<JsonData>) {
+    super(settings);
+    this.client = new ExporterClient(getBackendSrv(), settings.url ?? '');
+    this.pollMillis = Math.max(LEAST_POLL_MILLIS, Number(settings.jsonData.pollMillis) || DEFAULT_POLL_MILLIS);
+    this.annotations = runAnnotations;
+    this.variables = new SaltscopeVariables(this);
+  }
+
+  override getDefaultQuery(): Partial<SaltscopeQuery> {
+    return { queryType: 'progress' };
+  }
+
+  override interpolateVariablesInQueries(queries: SaltscopeQuery[], scopedVars: ScopedVars): SaltscopeQuery[] {
+    return queries.map((query) => withVariables(query, scopedVars));
+  }
+
+  query(request: DataQueryRequest<SaltscopeQuery & { hide?: boolean }>): Observable<DataQueryResponse> {
+    const shown = request.targets.filter(({ hide }) => !hide);
+    if (shown.length === 0) return of({ data: [], state: LoadingState.Done });
+    return merge(
+      ...this.interpolateVariablesInQueries(shown, request.scopedVars).map((query) =>
+        streamQuery({
+          datasource: { type: this.type, uid: this.uid },
+          query,
+          poll: () => takeSnapshot(this.client, query, request.range),
+          pollMillis: this.pollMillis,
+          skewMillis: () => this.client.skewMillis,
+          paused: () => document.hidden,
+        }),
+      ),
+    );
+  }
+
+  /** Runs a query once, and throws if it fails. */
+  ask(query: SaltscopeQuery, { scopedVars, range }: Pick<DataQueryRequest, 'scopedVars' | 'range'>): Promise<Snapshot> {
+    return takeSnapshot(this.client, withVariables(query, scopedVars), range);
+  }
+
+  async testDatasource(): Promise<TestDataSourceResponse> {
+    try {
+      const { version, sources } = await this.client.get<StatusAnswer>('status', 'sources');
+      const down = sources.filter(({ connected }) => !connected);
+      if (down.length === 0) {
+        const masters = sources.map(({ master }) => master).join(', ');
+        return { status: 'success', message: `Saltscope ${version} answers, and is listening to ${masters}.` };
+      }
+      const causes = down.map(({ address, error }) => (error ? `${address} (${error})` : address)).join(', ');
+      return { status: 'error', message: `Saltscope ${version} answers, but is not connected to Salt at ${causes}.` };
+    } catch (error) {
+      return { status: 'error', message: (error as Error).message };
+    }
+  }
+}

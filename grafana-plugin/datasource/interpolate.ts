@@ -1,0 +1,25 @@
+import { FILTER_NAMES, meansAny, type QueryFilters } from '../shared/query.ts';
+
+/** Grafana's `replace`, bound to a request's variables. It hands each variable's value, or values, to `format`. */
+export type Replace = (text: string, format: (value: string | string[]) => string) => string;
+
+// No name holds a NUL, whereas a minion id or a metadata value may hold a comma.
+const SEPARATOR = '\0';
+
+function expand(text: string, replace: Replace): string[] {
+  return replace(text, (value) => [value].flat().join(SEPARATOR))
+    .split(SEPARATOR)
+    .map((value) => value.trim());
+}
+
+/** Fills in a query's variables. One with several values gives several filter values. */
+export function interpolate<Query extends QueryFilters & { run?: string }>(query: Query, replace: Replace): Query {
+  const filled = { ...query };
+  for (const name of FILTER_NAMES) {
+    const values = [query[name] ?? []].flat().flatMap((text) => expand(text, replace));
+    if (name === 'metadata') filled[name] = values.filter((pair) => !meansAny(pair.slice(pair.indexOf('=') + 1)));
+    else filled[name] = values.some(meansAny) ? [] : values;
+  }
+  const [run = '', ...others] = expand(query.run ?? '', replace);
+  return { ...filled, run: meansAny(run) || others.length > 0 ? '' : run };
+}

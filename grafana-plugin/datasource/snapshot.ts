@@ -1,0 +1,66 @@
+import type { TimeRange } from '@grafana/data';
+import type { NodeAnswer, NodesAnswer, RunDetail, RunsAnswer, StatusAnswer } from '../shared/api.ts';
+import { DEFAULT_RUN_LIMIT, FILTER_NAMES, type SaltscopeQuery } from '../shared/query.ts';
+import type { ExporterClient } from './client.ts';
+
+/** The exporter's answers to one poll. A part that has not changed is the same object as in the poll before. */
+export interface Snapshot {
+  nodes?: NodesAnswer;
+  runs?: RunsAnswer;
+  run?: RunDetail;
+  events?: NodeAnswer;
+  status?: StatusAnswer;
+}
+
+function pathWith(route: string, query: SaltscopeQuery, range: TimeRange, more: Record<string, string>): string {
+  const search = new URLSearchParams(more);
+  for (const name of FILTER_NAMES) for (const value of query[name] ?? []) search.append(name, value);
+  if (query.inTimeRange) {
+    search.set('from', String(range.from.valueOf()));
+    // A range that ends now has to take in the runs that start while the query streams.
+    if (range.raw.to !== 'now') search.set('to', String(range.to.valueOf()));
+  }
+  return search.size > 0 ? `${route}?${search.toString()}` : route;
+}
+
+/** Asks the exporter for all that a query needs. */
+export async function takeSnapshot(client: ExporterClient, query: SaltscopeQuery, range: TimeRange): Promise<Snapshot> {
+  const { run = '', limit = DEFAULT_RUN_LIMIT } = query;
+  const runPath = (jid: string): string => `runs/${encodeURIComponent(jid)}`;
+  const getRun = (jid: string) => client.get<RunDetail>(runPath(jid), 'steps');
+  const getRuns = (filters: SaltscopeQuery) =>
+    client.get<RunsAnswer>(pathWith('runs', filters, range, { limit: String(limit) }), 'runs');
+  // The other filters pick runs, and would only blank the one that was chosen.
+  const nodeFilters = run ? { refId: query.refId, node: query.node, result: query.result } : query;
+  const getNodes = () => client.get<NodesAnswer>(pathWith('nodes', nodeFilters, range, run ? { run } : {}), 'nodes');
+
+  switch (query.queryType ?? 'progress') {
+    case 'nodes':
+      return { nodes: await getNodes() };
+    case 'runs':
+      return { runs: await getRuns(query) };
+    case 'events': {
+      const [node, ...others] = query.node ?? [];
+      if (!run || !node || others.length > 0) throw new Error('A query for events needs one run and one node.');
+      return { events: await client.get<NodeAnswer>(`${runPath(run)}/nodes/${encodeURIComponent(node)}`, 'events') };
+    }
+    case 'progress': {
+      const [nodes, runs, status] = await Promise.all([
+        getNodes(),
+        getRuns({ ...query, result: [] }),
+        client.get<StatusAnswer>('status', 'sources'),
+      ]);
+      // A run that has reached no node yet, or failed before it did, is shown while there is nothing else.
+      const jid = run || (nodes.nodes[0]?.run ?? runs.runs[0]?.jid);
+      const isOneRun = jid !== undefined && nodes.nodes.every((row) => row.run === jid);
+      return { nodes, runs, status, run: isOneRun ? await getRun(jid) : undefined };
+    }
+    default:
+      throw new Error(`Unknown query type "${query.queryType}". Use progress, nodes, runs or events.`);
+  }
+}
+
+/** Whether two polls gave the same answers. */
+export function sameSnapshot(a: Snapshot, b: Snapshot): boolean {
+  return a.nodes === b.nodes && a.runs === b.runs && a.run === b.run && a.events === b.events && a.status === b.status;
+}

@@ -1,0 +1,67 @@
+import type { DataFrame, DataQueryResponse, LoadingState } from '@grafana/data';
+import { defer, EMPTY, filter, repeat, type Observable } from 'rxjs';
+import { toFrame, type Origin } from '../shared/frames.ts';
+import { sameSnapshot, type Snapshot } from './snapshot.ts';
+
+/** What `streamQuery` polls, and how. */
+export interface StreamOptions extends Pick<Origin, 'datasource' | 'query'> {
+  poll: () => Promise<Snapshot>;
+  pollMillis: number;
+  skewMillis: () => number;
+  /** True while nobody looks, as in a background tab. */
+  paused: () => boolean;
+}
+
+function framesOf({ nodes, runs, run, events }: Snapshot, origin: Origin): DataFrame[] {
+  return [
+    nodes && toFrame('nodes', nodes.nodes),
+    runs && toFrame('runs', runs.runs),
+    run && toFrame('run', [run]),
+    events && toFrame('events', events.events),
+  ]
+    .filter((frame) => frame !== undefined)
+    .map((frame) => ({ ...frame, refId: origin.query.refId, meta: { custom: { saltscope: origin } } }));
+}
+
+/**
+ * Polls, and emits when the answer or the failure has changed. A failure is a response like any other, with the last
+ * frames marked as stale, because an error in the stream would end it.
+ */
+export function streamQuery(options: StreamOptions): Observable<DataQueryResponse> {
+  const { datasource, query, poll, pollMillis, skewMillis, paused } = options;
+  const { refId, live = true } = query;
+  return defer(() => {
+    let last: Snapshot | undefined;
+    let answeredTime = 0;
+    let failure: string | undefined;
+
+    const pollOnce = async (): Promise<DataQueryResponse | undefined> => {
+      const before = { last, failure };
+      try {
+        last = await poll();
+        answeredTime = Date.now();
+        failure = undefined;
+      } catch (error) {
+        failure = (error as Error).message;
+      }
+      const sameAnswer = before.last && last ? sameSnapshot(before.last, last) : before.last === last;
+      if (sameAnswer && before.failure === failure) return undefined;
+      const origin: Origin = {
+        datasource,
+        query,
+        staleSince: failure === undefined ? null : answeredTime,
+        skewMillis: skewMillis(),
+        disconnected: last?.status?.sources.filter(({ connected }) => !connected) ?? [],
+      };
+      const data = last ? framesOf(last, origin) : [];
+      if (failure === undefined) return { key: refId, data, state: (live ? 'Streaming' : 'Done') as LoadingState };
+      const error = { refId, message: failure };
+      return { key: refId, data, state: 'Error' as LoadingState, error, errors: [error] };
+    };
+
+    return defer(() => (last && paused() ? EMPTY : pollOnce())).pipe(
+      repeat(live ? { delay: pollMillis } : 1),
+      filter((response) => response !== undefined),
+    );
+  });
+}

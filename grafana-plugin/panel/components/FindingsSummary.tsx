@@ -1,0 +1,79 @@
+import { css, cx } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { useStyles2 } from '@grafana/ui';
+import React, { Fragment, useState, type ReactElement } from 'react';
+import { summariseFindings } from '../model/findings.ts';
+import { nodeKey, type ShownRun } from '../model/progress.ts';
+import { ELLIPSIS, textButton } from './look.ts';
+
+const MOST_NODES = 3;
+
+interface Props {
+  run: ShownRun;
+  /** How many lines show until the rest is asked for. */
+  folded: number;
+  onOpen: (key: string) => void;
+}
+
+/** Why the run failed or was slow, in a line or two that unfold. */
+export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | null {
+  const styles = useStyles2(getStyles);
+  const [unfolded, setUnfolded] = useState(false);
+  const findings = summariseFindings(run);
+  if (findings.length === 0) return null;
+  const hidden = findings.length - folded;
+  return (
+    <section aria-label="Findings" className={cx(styles.box, findings[0]?.tone === 'bad' && styles.badBox)}>
+      <ul className={unfolded ? styles.whole : styles.cut}>
+        {(unfolded ? findings : findings.slice(0, folded)).map((finding, index) => {
+          const { lead, tone, text, place, nodes = [], count = nodes.length } = finding;
+          const named = nodes.slice(0, MOST_NODES);
+          return (
+            <li key={index}>
+              <strong className={styles[tone]}>{lead}</strong> {text}
+              <span className={styles.faint}>
+                {named.map((node, nth) => (
+                  <Fragment key={node}>
+                    {nth === 0 ? ' · ' : ', '}
+                    <button type="button" onClick={() => onOpen(nodeKey({ master: run.master, node }))}>
+                      {node}
+                    </button>
+                  </Fragment>
+                ))}
+                {count > named.length && ` and ${count - named.length} more`}
+                {place && ` · in ${place}`}
+              </span>
+            </li>
+          );
+        })}
+      </ul>
+      <button type="button" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+        {unfolded ? 'Less' : hidden > 0 ? `${hidden} more` : 'More'}
+      </button>
+    </section>
+  );
+}
+
+const getStyles = (theme: GrafanaTheme2) => ({
+  box: css({
+    display: 'flex',
+    alignItems: 'start',
+    gap: theme.spacing(2),
+    padding: theme.spacing(0.75, 1),
+    borderLeft: `3px solid ${theme.colors.border.strong}`,
+    borderRadius: 2,
+    background: theme.colors.background.secondary,
+    fontSize: theme.typography.bodySmall.fontSize,
+    lineHeight: '20px',
+    ul: { flex: 1, minWidth: 0, listStyle: 'none' },
+    strong: { marginRight: 4 },
+    button: { ...textButton(theme), flex: 'none' },
+  }),
+  badBox: css({ borderLeftColor: theme.colors.error.main }),
+  cut: css({ li: ELLIPSIS }),
+  whole: css({ overflowWrap: 'anywhere' }),
+  bad: css({ color: theme.colors.error.text }),
+  warning: css({ color: theme.colors.warning.text }),
+  plain: css({ color: theme.colors.text.primary }),
+  faint: css({ color: theme.colors.text.secondary }),
+});

@@ -1,0 +1,180 @@
+import { css, cx } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { useStyles2 } from '@grafana/ui';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import React, { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import type { CSSProperties, ReactElement, SyntheticEvent } from 'react';
+import type { NodeRow } from '../../shared/api.ts';
+import { useNodeKeys } from '../hooks/use-node-keys.ts';
+import type { Sort } from '../model/arrange.ts';
+import { chooseCells, chooseColumns, TWO_LINES_BELOW, type Contents } from '../model/columns.ts';
+import { nodeKey } from '../model/progress.ts';
+import { ColumnHeads, HEADS_HEIGHT } from './ColumnHeads.tsx';
+import { focusRing } from './look.ts';
+import { cellLineStyle, NodeCell } from './NodeCell.tsx';
+import { lineStyle, NodeLine } from './NodeLine.tsx';
+import { NodeTip } from './NodeTip.tsx';
+
+const SCROLLBAR_WIDTH = 16;
+
+interface Props {
+  nodes: NodeRow[];
+  contents: Contents;
+  asGrid: boolean;
+  width: number;
+  sort: Sort;
+  onSort: (sort: Sort) => void;
+  openKey: string | undefined;
+  onOpen: (key: string) => void;
+}
+
+/** The nodes, as rows or as a grid of cells. Only those in view are in the document. */
+export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey, onOpen }: Props): ReactElement {
+  const scroller = useRef<HTMLDivElement>(null);
+  const cursorId = useId();
+  const [height, setHeight] = useState(0);
+  const [tip, setTip] = useState<{ index: number; x: number; y: number }>();
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
+    if (scroller.current) observer.observe(scroller.current);
+    return () => observer.disconnect();
+  }, []);
+
+  const { longestName, severalRuns, notes } = contents;
+  const columns = useMemo(
+    () => chooseColumns(width, { longestName, severalRuns, notes }),
+    [width, longestName, severalRuns, notes],
+  );
+  const twoLines = width < TWO_LINES_BELOW;
+  const cells = chooseCells(nodes.length, width - SCROLLBAR_WIDTH, height, longestName);
+  const perLine = asGrid ? cells.perLine : 1;
+  const lineHeight = asGrid ? cells.cellHeight : twoLines ? 48 : 32;
+  const top = asGrid ? 0 : HEADS_HEIGHT;
+  const lineCount = Math.ceil(nodes.length / perLine);
+  const styles = useStyles2(getStyles, cells.named);
+
+  const virtualizer = useVirtualizer({
+    count: lineCount,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => lineHeight,
+    overscan: asGrid ? 1 : 4,
+    scrollMargin: top,
+    scrollPaddingStart: top,
+  });
+  useEffect(() => virtualizer.measure(), [virtualizer, lineHeight]);
+  const { cursor, setCursorKey, onKeyDown } = useNodeKeys({
+    nodes,
+    perLine,
+    linesPerPage: Math.max(1, Math.floor((height - top) / lineHeight) - 1),
+    openKey,
+    onOpen,
+    scrollToLine: (line) => virtualizer.scrollToIndex(line),
+  });
+
+  const indexAt = ({ target }: SyntheticEvent): number =>
+    Number((target as Element).closest('[data-index]')?.getAttribute('data-index') ?? -1);
+  const showTip = (index: number, cell: Element | null): void => {
+    const box = asGrid && cell?.getBoundingClientRect();
+    setTip(box ? { index, x: box.right - 4, y: box.bottom - 4 } : undefined);
+  };
+  const tipRow = asGrid && tip && nodes[tip.index];
+
+  const renderLine = (line: number): ReactElement | undefined => {
+    const place = { height: lineHeight, top: line * lineHeight };
+    const row = nodes[line];
+    if (asGrid) {
+      return (
+        <div key={line} role="row" aria-rowindex={line + 1} className={styles.cells} style={place}>
+          {nodes.slice(line * perLine, (line + 1) * perLine).map((each, column) => (
+            <NodeCell
+              key={column}
+              id={line * perLine + column === cursor ? cursorId : undefined}
+              index={line * perLine + column}
+              node={each.node}
+              status={each.status}
+              named={cells.named}
+              selected={openKey !== undefined && nodeKey(each) === openKey}
+            />
+          ))}
+        </div>
+      );
+    }
+    return (
+      row && (
+        <div
+          key={nodeKey(row)}
+          id={line === cursor ? cursorId : undefined}
+          role="row"
+          aria-rowindex={line + 2}
+          aria-selected={nodeKey(row) === openKey}
+          data-index={line}
+          data-node={row.node}
+          data-status={row.status}
+          data-cursor={line === cursor || undefined}
+          className={styles.line}
+          style={place}
+        >
+          <NodeLine row={row} columns={columns} twoLines={twoLines} />
+        </div>
+      )
+    );
+  };
+
+  const sizes = {
+    '--columns': columns.map(({ track }) => track).join(' '),
+    '--cell-width': `${cells.cellWidth}px`,
+    '--cell-height': `${cells.cellHeight}px`,
+  } as CSSProperties;
+  return (
+    <>
+      <div
+        ref={scroller}
+        role="grid"
+        aria-label="Nodes"
+        aria-rowcount={lineCount + (asGrid ? 0 : 1)}
+        aria-activedescendant={cursorId}
+        tabIndex={0}
+        className={styles.scroller}
+        style={sizes}
+        onKeyDown={onKeyDown}
+        onKeyUp={() => showTip(cursor, openKey === undefined ? document.getElementById(cursorId) : null)}
+        onMouseOver={(event) => showTip(indexAt(event), event.target as Element)}
+        onMouseLeave={() => setTip(undefined)}
+        onBlur={() => setTip(undefined)}
+        onScroll={() => setTip(undefined)}
+        onClick={(event) => {
+          const row = nodes[indexAt(event)];
+          if (!row) return;
+          setTip(undefined);
+          setCursorKey(nodeKey(row));
+          onOpen(nodeKey(row));
+        }}
+      >
+        {!asGrid && <ColumnHeads columns={columns} sort={sort} onSort={onSort} />}
+        <div role="rowgroup" style={{ position: 'relative', height: lineCount * lineHeight }}>
+          {virtualizer.getVirtualItems().map(({ index }) => renderLine(index))}
+        </div>
+      </div>
+      {tipRow && <NodeTip row={tipRow} x={tip.x} y={tip.y} />}
+    </>
+  );
+}
+
+function getStyles(theme: GrafanaTheme2, named: boolean) {
+  const placed = css({ position: 'absolute', left: 0, right: 0, contain: 'strict' });
+  return {
+    scroller: css({
+      flex: 1,
+      minHeight: 0,
+      overflowX: 'hidden',
+      overflowY: 'auto',
+      scrollbarWidth: 'thin',
+      willChange: 'scroll-position',
+      '&:focus, &:focus-visible': { outline: 'none', boxShadow: 'none' },
+      '&:focus-visible [data-cursor]': focusRing(theme),
+      '&:focus-visible [role=gridcell][data-cursor]': { outlineColor: theme.colors.text.maxContrast },
+    }),
+    line: cx(placed, lineStyle(theme)),
+    cells: cx(placed, cellLineStyle(theme, named)),
+  };
+}

@@ -1,0 +1,49 @@
+import { css } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { useStyles2 } from '@grafana/ui';
+import React, { type ReactElement } from 'react';
+import { runTitle } from '../../shared/run-text.ts';
+import { runsToPointOut, type Progress } from '../model/progress.ts';
+import { Elapsed } from './Elapsed.tsx';
+import { chip, ELLIPSIS } from './look.ts';
+import { StatusIcon } from './StatusIcon.tsx';
+
+interface Props {
+  progress: Progress;
+  most: number;
+  onChoose: (jid: string) => void;
+}
+
+/** Shortcuts to the runs that deserve a look, other than the one in the header. */
+export function OtherRuns({ progress, most, onChoose }: Props): ReactElement | null {
+  const style = useStyles2(getStyle);
+  const runs = runsToPointOut(progress);
+  if (runs.length === 0) return null;
+  return (
+    <div role="group" aria-label="Runs to look at" className={style}>
+      {progress.run && 'Other runs'}
+      {runs.slice(0, most).map((run) => (
+        <button key={run.jid} type="button" title={run.reason ?? 'Show this run'} onClick={() => onChoose(run.jid)}>
+          <StatusIcon status={run.status} size={14} />
+          <span>{runTitle(run)}</span>
+          <small>
+            <Elapsed of={run} />
+          </small>
+        </button>
+      ))}
+      {runs.length > most && `and ${runs.length - most} more`}
+    </div>
+  );
+}
+
+const getStyle = (theme: GrafanaTheme2) =>
+  css({
+    display: 'flex',
+    flexWrap: 'wrap',
+    alignItems: 'center',
+    gap: theme.spacing(0.5, 0.75),
+    color: theme.colors.text.secondary,
+    fontSize: theme.typography.bodySmall.fontSize,
+    button: { ...chip(theme), '> span + span': ELLIPSIS },
+    small: { color: theme.colors.text.secondary, font: 'inherit' },
+  });

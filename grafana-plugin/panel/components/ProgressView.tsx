@@ -1,0 +1,171 @@
+import { css } from '@emotion/css';
+import type { GrafanaTheme2, TimeRange } from '@grafana/data';
+import { Button, useStyles2 } from '@grafana/ui';
+import React, { memo, useMemo, useRef, useState, type ReactElement } from 'react';
+import type { NodeEvent } from '../../shared/api.ts';
+import { arrange, type Arrangement } from '../model/arrange.ts';
+import { contentsOf } from '../model/columns.ts';
+import { countByStatus } from '../model/node-runs.ts';
+import { nodeKey, type Progress } from '../model/progress.ts';
+import type { PanelOptions } from '../options.ts';
+import { FindingsSummary } from './FindingsSummary.tsx';
+import { NodeDetail } from './NodeDetail.tsx';
+import { NodeList } from './NodeList.tsx';
+import { Message, StateEventsHint } from './Notices.tsx';
+import { OtherRuns } from './OtherRuns.tsx';
+import { RunHeader } from './RunHeader.tsx';
+import { RunPicker } from './RunPicker.tsx';
+import { Steps } from './Steps.tsx';
+import { Toolbar } from './Toolbar.tsx';
+
+const NARROW_BELOW = 620;
+const SIDE_BY_SIDE_FROM = 900;
+const SHORT_BELOW = 320;
+
+interface Props {
+  progress: Progress;
+  options: PanelOptions;
+  width: number;
+  height: number;
+  range: TimeRange;
+  chosen: string;
+  onChoose: (jid: string) => void;
+}
+
+function NoNodes({ progress: { run }, chosen }: Pick<Props, 'progress' | 'chosen'>): ReactElement {
+  if (run?.status === 'running') return <Message icon="hourglass" title="This run has reached no node yet" />;
+  if (run) return <Message icon="info-circle" title="This run reached no node" />;
+  return (
+    <Message icon="search" title="No nodes to show">
+      {chosen
+        ? 'No node has this as its current or last run.'
+        : "No run that matches the panel's query has reached one."}
+    </Message>
+  );
+}
+
+/** The header, the nodes, and the one that is open. */
+export const ProgressView = memo(function ProgressView(props: Props): ReactElement {
+  const { progress, options, width, height, range, chosen, onChoose } = props;
+  const { nodes, run, runs, origin } = progress;
+  const styles = useStyles2(getStyles);
+  const main = useRef<HTMLDivElement>(null);
+  const [changes, setChanges] = useState<Partial<Arrangement>>({});
+  const [gridChoice, setGridChoice] = useState<boolean>();
+  const [wantedKey, setWantedKey] = useState<string>();
+  const [level, setLevel] = useState<NodeEvent['level']>('high');
+
+  const arrangement = useMemo<Arrangement>(
+    () => ({ search: '', statuses: [], sort: { key: options.sortBy, reversed: false }, ...changes }),
+    [options.sortBy, changes],
+  );
+  const shown = useMemo(() => arrange(nodes, arrangement, Date.now()), [nodes, arrangement]);
+  const counts = useMemo(() => countByStatus(nodes), [nodes]);
+  const contents = useMemo(() => contentsOf(nodes, origin !== undefined), [nodes, origin]);
+  const open = useMemo(() => wantedKey && nodes.find((row) => nodeKey(row) === wantedKey), [nodes, wantedKey]);
+  const onArrange = (change: Partial<Arrangement>): void => setChanges({ ...changes, ...change });
+  const close = (): void => {
+    setWantedKey(undefined);
+    // The list can take the focus only once it shows again.
+    requestAnimationFrame(() =>
+      main.current?.querySelector<HTMLElement>('[role=grid]')?.focus({ preventScroll: true }),
+    );
+  };
+
+  const alone = width < SIDE_BY_SIDE_FROM;
+  const mainWidth = open && !alone ? width - Math.min(520, Math.max(380, Math.round(width * 0.35))) : width;
+  const narrow = mainWidth < NARROW_BELOW;
+  const short = height < SHORT_BELOW;
+  const asGrid =
+    gridChoice ?? (options.layout === 'auto' ? nodes.length > options.gridAbove : options.layout === 'grid');
+  return (
+    <div
+      className={styles.view}
+      onKeyDown={(event) => {
+        if (event.key !== 'Escape' || !open || event.defaultPrevented) return;
+        // Grafana's own Escape would leave the panel's view or its editor.
+        event.stopPropagation();
+        close();
+      }}
+    >
+      <div
+        ref={main}
+        className={styles.main}
+        style={{ width: mainWidth, visibility: open && alone ? 'hidden' : undefined }}
+      >
+        <RunHeader
+          progress={progress}
+          narrow={narrow}
+          picker={<RunPicker runs={runs} chosen={chosen} onChoose={onChoose} />}
+        />
+        <div key={run?.jid} className={styles.summary}>
+          {!short && options.showSteps && run?.steps && run.steps.length > 0 && (
+            <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
+          )}
+          {options.showFindings && run && (!short || nodes.length === 0) && (
+            <FindingsSummary run={run} folded={narrow ? 1 : 2} onOpen={setWantedKey} />
+          )}
+          {!short && <OtherRuns progress={progress} most={narrow ? 2 : 5} onChoose={onChoose} />}
+        </div>
+        {nodes.length > 0 && (
+          <Toolbar
+            counts={counts}
+            arrangement={arrangement}
+            onArrange={onArrange}
+            asGrid={asGrid}
+            onAsGrid={setGridChoice}
+            narrow={narrow}
+          />
+        )}
+        {shown.length > 0 ? (
+          <NodeList
+            nodes={shown}
+            contents={contents}
+            asGrid={asGrid}
+            width={mainWidth}
+            sort={arrangement.sort}
+            onSort={(sort) => onArrange({ sort })}
+            openKey={open ? wantedKey : undefined}
+            onOpen={setWantedKey}
+          />
+        ) : nodes.length > 0 ? (
+          <Message icon="search" title="No node matches">
+            <Button variant="secondary" size="sm" onClick={() => onArrange({ search: '', statuses: [] })}>
+              Clear search and filters
+            </Button>
+          </Message>
+        ) : (
+          <NoNodes progress={progress} chosen={chosen} />
+        )}
+        <StateEventsHint nodes={nodes} />
+      </div>
+      {open && (
+        <NodeDetail
+          row={open}
+          origin={origin}
+          range={range}
+          level={level}
+          onLevel={setLevel}
+          alone={alone}
+          onChoose={onChoose}
+          onClose={close}
+        />
+      )}
+    </div>
+  );
+});
+
+const getStyles = (theme: GrafanaTheme2) => ({
+  view: css({ position: 'relative', display: 'flex', flex: 1, minHeight: 0 }),
+  main: css({ display: 'flex', flex: 'none', flexDirection: 'column', gap: theme.spacing(1) }),
+  summary: css({
+    display: 'grid',
+    flex: 'none',
+    gridTemplateColumns: '100%',
+    gap: theme.spacing(1),
+    maxHeight: '40%',
+    overflowY: 'auto',
+    scrollbarWidth: 'thin',
+    '&:empty': { display: 'none' },
+  }),
+});

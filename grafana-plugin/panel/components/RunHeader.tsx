@@ -1,0 +1,149 @@
+import { css } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { Badge, useStyles2, useTheme2 } from '@grafana/ui';
+import React, { type ReactElement, type ReactNode } from 'react';
+import { LATEST_RUNS, metadataPairs, runTitle } from '../../shared/run-text.ts';
+import { STATUS_LABELS } from '../../shared/statuses.ts';
+import { useClock } from '../hooks/use-clock.ts';
+import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
+import type { Progress, ShownRun } from '../model/progress.ts';
+import { counted, formatDuration } from '../model/wording.ts';
+import { Elapsed } from './Elapsed.tsx';
+import { ELLIPSIS, statusTextColor } from './look.ts';
+import { StatusIcon } from './StatusIcon.tsx';
+import { TraceButton } from './TraceButton.tsx';
+
+const MOST_TAGS = 6;
+
+function TimeLeft({ endTime }: { endTime: number }): ReactElement {
+  const left = endTime - useClock();
+  const { timeZone } = useDashboard();
+  return (
+    <span title={`Earlier runs suggest that it ends at ${formatTime(endTime, timeZone)}`}>
+      {left >= 1000 ? `about ${formatDuration(left)} left` : 'past its expected end'}
+    </span>
+  );
+}
+
+function Facts({ run }: { run: ShownRun }): ReactElement {
+  const { timeZone } = useDashboard();
+  const pairs = metadataPairs(run);
+  const running = run.status === 'running';
+  return (
+    <>
+      {!Number.isNaN(run.startTime) && (
+        <span>
+          Started {formatTime(run.startTime, timeZone)}
+          {run.user && ` by ${run.user}`}
+        </span>
+      )}
+      {!Number.isNaN(run.startTime) && (running || run.endTime !== null) && (
+        <span>
+          {!running && 'took '}
+          <strong>
+            <Elapsed of={run} />
+          </strong>
+          {running && ' so far'}
+        </span>
+      )}
+      {running && run.expectedEndTime !== null && <TimeLeft endTime={run.expectedEndTime} />}
+      <span data-optional style={{ userSelect: 'all' }} title={`The run's jid, on ${run.master}`}>
+        {run.jid}
+      </span>
+      {pairs.slice(0, MOST_TAGS).map((pair) => (
+        <code key={pair} title={pair}>
+          {pair}
+        </code>
+      ))}
+      {pairs.length > MOST_TAGS && <code title={pairs.slice(MOST_TAGS).join('\n')}>+{pairs.length - MOST_TAGS}</code>}
+    </>
+  );
+}
+
+interface Props {
+  progress: Progress;
+  picker: ReactNode;
+  narrow: boolean;
+}
+
+/** The run's name, status, times and metadata; or, for several runs, how many there are. */
+export function RunHeader({ progress: { run, nodes }, picker, narrow }: Props): ReactElement {
+  const theme = useTheme2();
+  const styles = useStyles2(getStyles, narrow);
+  return (
+    <header className={styles.header}>
+      <div className={styles.title}>
+        {run && <StatusIcon status={run.status} size={20} decorative />}
+        <h3 title={run && runTitle(run)}>{run ? runTitle(run) : LATEST_RUNS}</h3>
+        {run && (
+          <span role="status" style={{ color: statusTextColor(theme, run.status) }}>
+            {/* Its nodes may all be done while the run goes on, or fails, on the master. */}
+            {run.steps ? STATUS_LABELS[run.status] : `Nodes ${STATUS_LABELS[run.status].toLowerCase()}`}
+          </span>
+        )}
+        {run?.dry && <Badge color="purple" text="Dry run" tooltip="It ran with test=True, and changed nothing." />}
+        {run?.gap && <Badge color="orange" text="Gap" tooltip="The exporter missed some of this run's events." />}
+      </div>
+      <div className={styles.actions}>
+        <div>{picker}</div>
+        {run && <TraceButton traceId={run.traceId} of="the run" />}
+      </div>
+      <div className={styles.facts}>
+        {run ? (
+          <Facts run={run} />
+        ) : (
+          <span>
+            {counted(nodes.length, 'node')} in {counted(new Set(nodes.map((row) => row.run)).size, 'run')}
+          </span>
+        )}
+      </div>
+    </header>
+  );
+}
+
+const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
+  header: css({
+    display: 'grid',
+    gridTemplate: narrow ? '"title" "facts" "actions" / 100%' : '"title actions" "facts actions" / minmax(0, 1fr) auto',
+    gap: theme.spacing(0.5, 2),
+  }),
+  title: css({
+    gridArea: 'title',
+    display: 'flex',
+    alignItems: 'center',
+    gap: theme.spacing(1),
+    fontWeight: theme.typography.fontWeightMedium,
+    whiteSpace: 'nowrap',
+    h3: { ...theme.typography.h4, ...ELLIPSIS, margin: 0, fontWeight: theme.typography.fontWeightMedium },
+  }),
+  actions: css({
+    gridArea: 'actions',
+    display: 'flex',
+    alignItems: 'start',
+    gap: theme.spacing(1),
+    '> div': narrow ? { flex: 1, minWidth: 0 } : { width: 270 },
+  }),
+  facts: css({
+    gridArea: 'facts',
+    display: 'flex',
+    flexWrap: 'wrap',
+    alignItems: 'center',
+    gap: theme.spacing(0.25, 0.75),
+    color: theme.colors.text.secondary,
+    fontSize: theme.typography.bodySmall.fontSize,
+    fontVariantNumeric: 'tabular-nums',
+    strong: { color: theme.colors.text.primary },
+    '> span + span::before': { content: '"·"', marginRight: theme.spacing(0.75) },
+    '[data-optional]': { display: narrow ? 'none' : undefined },
+    code: {
+      ...ELLIPSIS,
+      maxWidth: 240,
+      padding: '0 6px',
+      border: `1px solid ${theme.colors.border.weak}`,
+      borderRadius: theme.shape.radius.default,
+      background: theme.colors.background.secondary,
+      color: theme.colors.text.primary,
+      font: 'inherit',
+    },
+  }),
+});

@@ -1,0 +1,50 @@
+import { css, keyframes } from '@emotion/css';
+import { useTheme2 } from '@grafana/ui';
+import React, { memo, type ReactElement } from 'react';
+import type { Status } from '../../shared/api.ts';
+import { STATUS_LABELS } from '../../shared/statuses.ts';
+import { GLYPHS, statusColor } from './look.ts';
+
+const turn = keyframes({ to: { transform: 'rotate(360deg)' } });
+const still = css({ display: 'inline-flex', flex: 'none' });
+const turning = css(still, {
+  '@media (prefers-reduced-motion: no-preference)': { animation: `${turn} 1.4s linear infinite` },
+  '[data-stale=true] &': { animation: 'none' },
+});
+
+interface Props {
+  status: Status;
+  /** Drawn dashed: it is only known from an earlier run. */
+  expected?: boolean;
+  size?: number;
+  /** Its word stands beside it, so a screen reader need not hear it twice. */
+  decorative?: boolean;
+}
+
+/** A status as a shape and a colour. */
+export const StatusIcon = memo(function StatusIcon({ status, expected, size = 16, decorative }: Props): ReactElement {
+  const color = statusColor(useTheme2(), status);
+  const hollow = status === 'waiting' || status === 'skip';
+  const label = decorative ? { 'aria-hidden': true } : { role: 'img', 'aria-label': STATUS_LABELS[status] };
+  return (
+    <span className={status === 'running' ? turning : still} {...label}>
+      <svg width={size} height={size} viewBox="0 0 16 16" fill="none" strokeLinecap="round" strokeLinejoin="round">
+        {status === 'running' ? (
+          <g stroke={color} strokeWidth={2.4}>
+            <circle cx={8} cy={8} r={6} opacity={0.3} />
+            <path d="M8 2a6 6 0 0 1 6 6" />
+          </g>
+        ) : (
+          <>
+            {hollow ? (
+              <circle cx={8} cy={8} r={6.6} stroke={color} strokeDasharray={expected ? '2 2.6' : undefined} />
+            ) : (
+              <circle cx={8} cy={8} r={7.2} fill={color} />
+            )}
+            <path d={GLYPHS[status]} stroke={hollow ? color : '#fff'} strokeWidth={hollow ? 1.2 : 1.7} />
+          </>
+        )}
+      </svg>
+    </span>
+  );
+});

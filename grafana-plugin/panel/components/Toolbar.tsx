@@ -1,0 +1,98 @@
+import { css } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { Button, Dropdown, FilterInput, Menu, RadioButtonGroup, useStyles2 } from '@grafana/ui';
+import React, { type ReactElement } from 'react';
+import type { Status } from '../../shared/api.ts';
+import { STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
+import type { Arrangement } from '../model/arrange.ts';
+import { SORT_LABELS, type SortKey } from '../options.ts';
+import { chip } from './look.ts';
+import { StatusIcon } from './StatusIcon.tsx';
+
+const LAYOUTS = [
+  { value: false, icon: 'list-ul', ariaLabel: 'Rows', description: 'A row for each node' },
+  { value: true, icon: 'apps', ariaLabel: 'Grid', description: 'A small cell for each node' },
+];
+
+interface Props {
+  counts: Record<Status, number>;
+  arrangement: Arrangement;
+  onArrange: (change: Partial<Arrangement>) => void;
+  asGrid: boolean;
+  onAsGrid: (asGrid: boolean) => void;
+  narrow: boolean;
+}
+
+/** The counts by status, which are also filters; the search; the order; and the layout. */
+export function Toolbar({ counts, arrangement, onArrange, asGrid, onAsGrid, narrow }: Props): ReactElement {
+  const styles = useStyles2(getStyles);
+  const { search, statuses, sort } = arrangement;
+  const toggle = (status: Status): void =>
+    onArrange({ statuses: statuses.includes(status) ? statuses.filter((s) => s !== status) : [...statuses, status] });
+  const sortMenu = (
+    <Menu>
+      {(Object.keys(SORT_LABELS) as SortKey[]).map((key) => (
+        <Menu.Item
+          key={key}
+          label={SORT_LABELS[key]}
+          active={key === sort.key}
+          onClick={() => onArrange({ sort: { key, reversed: false } })}
+        />
+      ))}
+    </Menu>
+  );
+  return (
+    <div className={styles.toolbar}>
+      <div role="group" aria-label="Filter by status" className={styles.counts}>
+        {STATUSES.filter((status) => counts[status] > 0 || statuses.includes(status)).map((status) => (
+          <button
+            key={status}
+            type="button"
+            className={styles.count}
+            aria-pressed={statuses.includes(status)}
+            aria-label={`${counts[status]} ${STATUS_LABELS[status]}`}
+            title={`${STATUS_LABELS[status]}: click to filter`}
+            onClick={() => toggle(status)}
+          >
+            <StatusIcon status={status} decorative />
+            <strong>{counts[status].toLocaleString('en')}</strong>
+            {!narrow && STATUS_LABELS[status]}
+          </button>
+        ))}
+      </div>
+      <div className={styles.controls}>
+        <FilterInput
+          aria-label="Search nodes"
+          placeholder={narrow ? 'Search' : 'Search nodes, steps, errors'}
+          escapeRegex={false}
+          value={search}
+          onChange={(value) => onArrange({ search: value })}
+        />
+        <Dropdown overlay={sortMenu} placement="bottom-end">
+          <Button variant="secondary" icon="sort-amount-down" aria-label="Sort" title="Sort" />
+        </Dropdown>
+        <RadioButtonGroup aria-label="Layout" options={LAYOUTS} value={asGrid} onChange={onAsGrid} />
+      </div>
+    </div>
+  );
+}
+
+const getStyles = (theme: GrafanaTheme2) => ({
+  toolbar: css({ display: 'flex', flexWrap: 'wrap', alignItems: 'center', gap: theme.spacing(1) }),
+  counts: css({ display: 'flex', flex: '100 1 auto', flexWrap: 'wrap', gap: theme.spacing(0.5) }),
+  count: css(chip(theme), {
+    height: 32,
+    padding: theme.spacing(0, 1),
+    color: theme.colors.text.secondary,
+    fontSize: theme.typography.body.fontSize,
+    strong: { color: theme.colors.text.primary, fontVariantNumeric: 'tabular-nums' },
+  }),
+  controls: css({
+    display: 'flex',
+    flex: '1 1 auto',
+    gap: theme.spacing(1),
+    width: 'min(360px, 48%)',
+    minWidth: 230,
+    '> :not(:first-child)': { flex: 'none' },
+  }),
+});

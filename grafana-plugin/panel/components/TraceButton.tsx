@@ -1,0 +1,43 @@
+import { css } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { Icon, LinkButton, useStyles2 } from '@grafana/ui';
+import React, { type ReactElement } from 'react';
+import { useDashboard } from '../hooks/use-dashboard.ts';
+
+interface Props {
+  traceId: string;
+  spanId?: string | null;
+  /** What the trace is of, for a screen reader. */
+  of: string;
+  look?: 'button' | 'text' | 'icon';
+}
+
+/** A link to a trace or a span, if the panel has a place to link to. */
+export function TraceButton({ traceId, spanId, of, look = 'button' }: Props): ReactElement | null {
+  const linkStyle = useStyles2(getLinkStyle);
+  const href = useDashboard().traceLink(traceId, spanId);
+  if (!href) return null;
+  const link = { href, target: '_blank', rel: 'noreferrer', 'aria-label': `Trace of ${of}` };
+  if (look === 'button') {
+    return (
+      <LinkButton {...link} variant="secondary" icon="external-link-alt">
+        Trace
+      </LinkButton>
+    );
+  }
+  return (
+    <a {...link} title="Open in the trace" className={linkStyle}>
+      {look === 'text' && 'Trace'}
+      <Icon name="external-link-alt" size="xs" />
+    </a>
+  );
+}
+
+const getLinkStyle = (theme: GrafanaTheme2) =>
+  css({
+    display: 'inline-flex',
+    alignItems: 'center',
+    gap: 4,
+    color: theme.colors.text.link,
+    '&:hover': { textDecoration: 'underline' },
+  });

@@ -1,0 +1,26 @@
+import { LoadingState, type PanelData } from '@grafana/data';
+import { useMemo, useState } from 'react';
+import { originOf } from '../../shared/frames.ts';
+import { readProgress, type Progress } from '../model/progress.ts';
+import { useOwnQuery, type Feed } from './use-own-query.ts';
+
+/** The chosen run's progress: from the panel's data where that holds it, and else from a query of the panel's own. */
+export function useProgress(data: PanelData, chosen: string | undefined): Feed & { progress: Progress | undefined } {
+  const origin = data.series.map(originOf).find(Boolean);
+  const elsewhere = origin && chosen !== undefined && chosen !== (origin.query.run ?? '');
+  const own = useOwnQuery(
+    elsewhere ? { ...origin, query: { ...origin.query, run: chosen } } : undefined,
+    data.timeRange,
+  );
+  const failed = data.state === LoadingState.Error;
+  const feed = own ?? {
+    frames: data.series,
+    error: failed ? ((data.errors?.[0] ?? data.error)?.message ?? 'The query failed.') : undefined,
+    loading: data.state === LoadingState.Loading || data.state === LoadingState.NotStarted,
+  };
+  const progress = useMemo(() => readProgress(feed.frames, chosen), [feed.frames, chosen]);
+  // As with Grafana's own queries, the last answer stays until the next one comes.
+  const [last, setLast] = useState(progress);
+  if (!own?.loading && progress !== last) setLast(progress);
+  return { ...feed, progress: own?.loading ? last : progress };
+}

@@ -1,0 +1,96 @@
+/** From the frames of Grafana's Prometheus data source to node rows. */
+import type { DataFrame, FieldType, Labels } from '@grafana/data';
+import type { NodeRow, Status } from '../../shared/api.ts';
+import { originOf } from '../../shared/frames.ts';
+import { isBad, toStatus } from '../../shared/statuses.ts';
+import { PROMETHEUS_QUERIES } from '../options.ts';
+
+type Gauge = keyof typeof PROMETHEUS_QUERIES;
+
+interface Sample {
+  labels: Labels;
+  value: number;
+  time: number;
+}
+
+const GAUGES = Object.keys(PROMETHEUS_QUERIES) as Gauge[];
+
+function samplesOf(frame: DataFrame): Sample[] {
+  const ofType = (type: `${FieldType}`) => frame.fields.filter((field) => (field.type as string) === type);
+  const times: number[] = ofType('time')[0]?.values ?? [];
+  // A table has a field for each label. A time series has its labels on its values.
+  const labelFields = ofType('string');
+  return ofType('number').flatMap((field) =>
+    (field.values as (number | null)[]).flatMap((value, index) => {
+      if (value === null || Number.isNaN(value)) return [];
+      const labels = { ...field.labels };
+      for (const { name, values } of labelFields) if (values[index]) labels[name] = values[index] as string;
+      return { labels, value, time: times[index] ?? 0 };
+    }),
+  );
+}
+
+function segmentsOf(status: Status, step: string | null, done?: number, planned?: number): NodeRow['segments'] {
+  if (done === undefined) return [];
+  const count = Math.max(planned ?? 0, done + (status === 'running' ? 1 : 0));
+  // The gauges do not say which step failed, so no step of a failed node is shown as fine.
+  const over: Status = isBad(status) || status === 'skip' ? status : 'success';
+  const ahead: Status = status === 'running' || status === 'waiting' ? 'waiting' : 'skip';
+  return Array.from({ length: count }, (_, index) =>
+    index === done && status === 'running'
+      ? { step: step ?? '', status }
+      : { step: '', status: index < done ? over : ahead },
+  );
+}
+
+function toRow({ labels }: Sample, value: (gauge: Gauge) => number | undefined): NodeRow {
+  const status = toStatus(labels.status);
+  const step = labels.step ?? null;
+  const millis = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1000));
+  return {
+    node: labels.node ?? '',
+    run: labels.run ?? '',
+    orchestration: labels.orchestration ?? '',
+    master: labels.master ?? '',
+    traceId: labels.trace_id ?? '',
+    spanId: null,
+    status,
+    step,
+    statesDone: value('statesDone') ?? null,
+    statesTotal: value('statesPlanned') ?? null,
+    lastState: null,
+    silent: false,
+    reason: null,
+    waitingFor: null,
+    expected: false,
+    segments: segmentsOf(status, step, value('stepsDone'), value('stepsPlanned')),
+    event: null,
+    startTime: millis(value('start')),
+    endTime: millis(value('end')),
+  };
+}
+
+/** Joins the per-node gauges, each known by its metric name or else its refId. Undefined without `salt_node_info`. */
+export function readGauges(frames: DataFrame[]): { nodes: NodeRow[]; sampledTime: number } | undefined {
+  const latest = new Map(GAUGES.map((gauge) => [gauge, new Map<string, Sample>()]));
+  const foreign = frames.filter((frame) => !originOf(frame));
+  for (const frame of foreign) {
+    for (const sample of samplesOf(frame)) {
+      const { __name__: metric, master = '', node } = sample.labels;
+      const gauge = GAUGES.find((each) => (metric ? PROMETHEUS_QUERIES[each] === metric : each === frame.refId));
+      const byNode = gauge && latest.get(gauge);
+      const key = `${master}/${node}`;
+      if (node && byNode && sample.time >= (byNode.get(key)?.time ?? 0)) byNode.set(key, sample);
+    }
+  }
+  const infos = [...(latest.get('info') ?? [])];
+  if (infos.length === 0 && !foreign.some(({ refId }) => refId === 'info')) return undefined;
+  const nodes = infos.map(([key, info]) =>
+    toRow(info, (gauge) => {
+      const sample = latest.get(gauge)?.get(key);
+      // In a range query, a gauge that has since gone absent still has samples from an earlier run.
+      return sample && sample.time >= info.time - 1000 ? sample.value : undefined;
+    }),
+  );
+  return { nodes, sampledTime: infos.reduce((time, [, info]) => Math.max(time, info.time), 0) };
+}

@@ -1,0 +1,47 @@
+import type { NodeRow, RunSummary, Status } from '../../shared/api.ts';
+import { isBad } from '../../shared/statuses.ts';
+
+/** How many nodes have each status. */
+export function countByStatus(nodes: NodeRow[]): Record<Status, number> {
+  const counts = { failure: 0, no_return: 0, incomplete: 0, running: 0, waiting: 0, success: 0, skip: 0 };
+  for (const { status } of nodes) counts[status]++;
+  return counts;
+}
+
+function summarise(first: NodeRow, nodes: NodeRow[]): RunSummary {
+  const nodeCounts = countByStatus(nodes);
+  const busy = nodeCounts.running + nodeCounts.waiting > 0;
+  const starts = nodes.map(({ startTime }) => startTime).filter((time) => time !== null);
+  const ends = nodes.map(({ endTime }) => endTime).filter((time) => time !== null);
+  return {
+    jid: first.run,
+    traceId: first.traceId,
+    kind: 'orchestration',
+    name: first.orchestration,
+    master: first.master,
+    user: null,
+    node: nodes.length === 1 ? first.node : null,
+    metadata: {},
+    dry: false,
+    gap: false,
+    status: busy ? 'running' : nodes.some(({ status }) => isBad(status)) ? 'failure' : 'success',
+    reason: null,
+    startTime: starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : NaN,
+    endTime: busy || ends.length === 0 ? null : ends.reduce((a, b) => Math.max(a, b)),
+    expectedEndTime: null,
+    currentStep: null,
+    nodeCounts,
+  };
+}
+
+/** The runs that node rows tell of, newest first. A start that no node gives is NaN. */
+export function runsOfNodes(nodes: NodeRow[]): RunSummary[] {
+  const byRun = new Map<string, [NodeRow, ...NodeRow[]]>();
+  for (const row of nodes) {
+    const rows = byRun.get(row.run);
+    if (rows) rows.push(row);
+    else if (row.run) byRun.set(row.run, [row]);
+  }
+  const newestFirst = (a: RunSummary, b: RunSummary): number => b.startTime - a.startTime || b.jid.localeCompare(a.jid);
+  return [...byRun.values()].map((rows) => summarise(rows[0], rows)).sort(newestFirst);
+}

@@ -1,0 +1,51 @@
+import { PanelPlugin } from '@grafana/data';
+import { ProgressPanel } from './components/ProgressPanel.tsx';
+import { TraceDatasourceEditor } from './components/TraceDatasourceEditor.tsx';
+import { DEFAULT_OPTIONS, SORT_LABELS, type PanelOptions, type SortKey } from './options.ts';
+
+const TRACES = ['Trace links'];
+
+const option = <Path extends keyof PanelOptions>(path: Path, name: string, description?: string) => ({
+  path,
+  name,
+  description,
+  defaultValue: DEFAULT_OPTIONS[path],
+});
+
+/** The panel's entry, by the name that Grafana looks for. */
+export const plugin = new PanelPlugin<PanelOptions>(ProgressPanel).setPanelOptions((builder) => {
+  builder
+    .addRadio({
+      ...option('layout', 'Layout'),
+      settings: {
+        options: [
+          { value: 'auto', label: 'Auto' },
+          { value: 'rows', label: 'Rows' },
+          { value: 'grid', label: 'Grid' },
+        ],
+      },
+    })
+    .addNumberInput({
+      ...option('gridAbove', 'Grid above', 'With more nodes than this, each gets a small cell'),
+      settings: { min: 0, integer: true },
+      showIf: ({ layout }) => layout === 'auto',
+    })
+    .addSelect({
+      ...option('sortBy', 'Order'),
+      settings: { options: Object.entries(SORT_LABELS).map(([value, label]) => ({ value: value as SortKey, label })) },
+    })
+    .addBooleanSwitch(option('showSteps', "Show the run's steps"))
+    .addBooleanSwitch(option('showFindings', 'Show findings', 'Why the run failed or was slow'))
+    .addTextInput(option('runVariable', 'Run variable', 'The dashboard variable that follows the chosen run, if any'))
+    .addCustomEditor({
+      ...option('traceDatasource', 'Data source', 'Tempo or Jaeger. Links open in Explore'),
+      id: 'traceDatasource',
+      category: TRACES,
+      editor: TraceDatasourceEditor,
+    })
+    .addTextInput({
+      ...option('traceUrl', 'URL', 'A plain link instead, for viewers who cannot open Explore'),
+      category: TRACES,
+      settings: { placeholder: 'http://jaeger:16686/trace/{traceId}?uiFind={spanId}' },
+    });
+});

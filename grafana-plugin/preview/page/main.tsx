@@ -1,0 +1,24 @@
+import React from 'react';
+import { createRoot } from 'react-dom/client';
+import { App } from './App.tsx';
+import { loadHost, type Host } from './host.ts';
+import { installEditors } from './OptionsPane.tsx';
+import { supplyPackages } from './plugins.ts';
+import { installServices } from './services.ts';
+
+const root = createRoot(document.getElementById('root') ?? document.body);
+let host: Host;
+
+async function reload(): Promise<Host> {
+  host = await loadHost();
+  root.render(<App host={host} reload={reload} />);
+  return host;
+}
+
+// SystemJS loads after this script.
+addEventListener('DOMContentLoaded', () => {
+  supplyPackages();
+  installEditors();
+  installServices(() => host.datasource);
+  reload().catch((error: unknown) => root.render(<p role="alert">The plugins did not load: {String(error)}</p>));
+});

@@ -1,0 +1,40 @@
+import { applyFieldOverrides, getDefaultTimeRange, LoadingState } from '@grafana/data';
+import type { DataFrame, DataQueryRequest, DataQueryResponse, GrafanaTheme2, PanelData } from '@grafana/data';
+import type { DataQuery } from '@grafana/schema';
+import { useEffect, useMemo, useState } from 'react';
+import { from, type ObservableInput } from 'rxjs';
+import { replaceVariables } from './services.ts';
+
+/** A request for the last six hours. */
+export function requestFor<Query extends DataQuery>(target: Query): DataQueryRequest<Query> {
+  return {
+    app: 'dashboard',
+    requestId: target.refId,
+    targets: [target],
+    range: getDefaultTimeRange(),
+    scopedVars: {},
+    interval: '1s',
+    intervalMs: 1000,
+    timezone: 'browser',
+    startTime: Date.now(),
+  };
+}
+
+/** Runs a query for a panel, as Grafana does: the last frames stay while it loads, and fields get their display. */
+export function usePanelData(run: () => ObservableInput<DataQueryResponse>, theme: GrafanaTheme2): PanelData {
+  const [answer, setAnswer] = useState<{ run: unknown; response: DataQueryResponse }>();
+  useEffect(() => {
+    const subscription = from(run()).subscribe((response) => setAnswer({ run, response }));
+    return () => subscription.unsubscribe();
+  }, [run]);
+  return useMemo(() => {
+    const { data = [], errors, state = LoadingState.Done } = answer?.response ?? {};
+    const fieldConfig = { defaults: {}, overrides: [] };
+    return {
+      series: applyFieldOverrides({ data: data as DataFrame[], fieldConfig, replaceVariables, theme }),
+      state: answer?.run === run ? state : LoadingState.Loading,
+      errors,
+      timeRange: getDefaultTimeRange(),
+    };
+  }, [answer, run, theme]);
+}

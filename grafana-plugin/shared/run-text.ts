@@ -1,0 +1,14 @@
+import type { RunSummary } from './api.ts';
+
+/** What it is called when no run is chosen. */
+export const LATEST_RUNS = 'Latest on each node';
+
+/** A run's name, with the node that tells it from its siblings. */
+export function runTitle({ name, node }: Pick<RunSummary, 'name' | 'node'>): string {
+  return node ? `${name} on ${node}` : name;
+}
+
+/** A run's metadata as `key=value`, the form that the metadata filter takes. */
+export function metadataPairs({ metadata }: Pick<RunSummary, 'metadata'>): string[] {
+  return Object.entries(metadata).map(([key, value]) => `${key}=${value}`);
+}

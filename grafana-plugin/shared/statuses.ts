@@ -1,0 +1,25 @@
+import type { Status } from './api.ts';
+
+/** Every status, the most urgent first. */
+export const STATUSES: Status[] = ['failure', 'no_return', 'incomplete', 'running', 'waiting', 'success', 'skip'];
+
+/** The word for each status. */
+export const STATUS_LABELS: Record<Status, string> = {
+  failure: 'Failed',
+  no_return: 'No answer',
+  incomplete: 'Incomplete',
+  running: 'Running',
+  waiting: 'Waiting',
+  success: 'Done',
+  skip: 'Skipped',
+};
+
+/** Whether it ended badly, or its end is not known. */
+export function isBad(status: Status | null): boolean {
+  return status === 'failure' || status === 'no_return' || status === 'incomplete';
+}
+
+/** Reads a status from a frame. One that we do not know must not pass for fine. */
+export function toStatus(value: unknown): Status {
+  return STATUSES.includes(value as Status) ? (value as Status) : 'incomplete';
+}
