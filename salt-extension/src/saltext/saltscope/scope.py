@@ -32,6 +32,8 @@ class Run:
     planned: bool = False
     #: By step: what it adds to the metadata, and the merge.
     step_metadata: dict[str, tuple[Metadata, Metadata]] = field(default_factory=dict)
+    #: The steps that run in processes of their own.
+    forked: set[str] = field(default_factory=set)
     ended: set[str] = field(default_factory=set)
 
 

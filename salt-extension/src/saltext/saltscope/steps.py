@@ -26,6 +26,7 @@ def follow_steps() -> None:
     install(state, "call_chunks", _plan_steps)
     install(state, "call_chunk", _end_step)
     install(state, "call", _attempt_step)
+    install(state, "call_parallel", _fork_step)
     install(state, "_call_parallel_target", _follow_parallel_step)
 
 
@@ -47,8 +48,7 @@ def _adopt_executor(call: Call) -> Generator[None, Any, None]:
 
 
 def _plan_steps(call: Call) -> Generator[None, Any, None]:
-    executor = call.args[0]
-    run = _run_of(executor)
+    run = _run_of(call.args[0])
     if run is None:
         return
     # Salt comes here again for the states that `listen`.
@@ -60,23 +60,25 @@ def _plan_steps(call: Call) -> Generator[None, Any, None]:
     rows = yield
     # What is left was disabled, or lost its process.
     for step, row in rows.items():
-        _end_if_over(run, executor, step, row)
+        _end_if_over(run, step, row)
 
 
 def _take_step_metadata(run: Run, chunks: list[dict[str, Any]]) -> None:
-    faults = []
-    for chunk in chunks:
-        # To any other state module, `metadata` is an argument of its own.
-        if chunk["state"] != "salt" or "metadata" not in chunk:
-            continue
-        shared = False
+    # To any other state module, `metadata` is an argument of its own.
+    given = [(chunk, chunk["metadata"]) for chunk in chunks if chunk["state"] == "salt" and "metadata" in chunk]
+    # This comes first, whatever else fails: Salt would pass the key to a runner that does not take it.
+    for chunk, metadata in given:
+        del chunk["metadata"]
         with harmless("looking up a runner"):
-            shared = _takes_metadata(run, chunk)
-        given = chunk["metadata"] if shared else chunk.pop("metadata")
+            if _takes_metadata(run, chunk):
+                chunk["metadata"] = metadata
+    faults = []
+    for chunk, metadata in given:
         try:
-            run.step_metadata[step_key(chunk)] = extend(run.metadata, given, f"the step '{chunk['__id__']}'")
+            run.step_metadata[step_key(chunk)] = extend(run.metadata, metadata, f"the step '{chunk['__id__']}'")
         except BadMetadata as error:
-            if not shared or chunk["name"] in OWN_RUNNERS:
+            # An argument of another runner is for that runner to judge.
+            if "metadata" not in chunk or chunk["name"] in OWN_RUNNERS:
                 faults.append(str(error))
     if faults:
         raise Refusal(*faults)
@@ -93,21 +95,20 @@ def _takes_metadata(run: Run, chunk: Chunk) -> bool:
 
 
 def _end_step(call: Call) -> Generator[None, Any, None]:
-    executor = call.args[0]
-    run = _run_of(executor)
+    run = _run_of(call.args[0])
     if run is None:
         return
     step, rows = step_key(call.argument(1, "low")), call.argument(2, "running")
     yield
     if step in rows:
-        _end_if_over(run, executor, step, rows[step])
+        _end_if_over(run, step, rows[step])
 
 
-def _end_if_over(run: Run, executor: object, step: str, row: object) -> None:
+def _end_if_over(run: Run, step: str, row: object) -> None:
     if step in run.ended or not isinstance(row, Mapping):
         return
-    # A parallel step announces its end from its own process. Salt 3008 keeps those processes apart from the rows.
-    if not ("proc" in row or step in getattr(executor, "procs", ()) or row.get("__parallel__")):
+    # A parallel step announces its end from its own process. Salt gives this comment if that process died.
+    if step not in run.forked or row.get("comment") == "Parallel cache failure":
         announce_end(run, step, row)
 
 
@@ -133,6 +134,13 @@ def _attempt_step(call: Call) -> Generator[None, Any, None]:
         carry_scope_into_threads(executor.states["salt.parallel_runners"])
     with _attempt(run, low):
         yield
+
+
+def _fork_step(call: Call) -> Generator[None, Any, None]:
+    run = _run_of(call.args[0])
+    if run is not None:
+        yield
+        run.forked.add(step_key(call.argument(2, "low")))
 
 
 def _follow_parallel_step(call: Call) -> Generator[None, Any, None]:
