@@ -1,6 +1,6 @@
 import { css, cx } from '@emotion/css';
 import type { GrafanaTheme2, TimeRange } from '@grafana/data';
-import { IconButton, LoadingPlaceholder, RadioButtonGroup, useStyles2, useTheme2 } from '@grafana/ui';
+import { IconButton, RadioButtonGroup, useStyles2, useTheme2 } from '@grafana/ui';
 import React, { useEffect, useMemo, useRef, type ReactElement } from 'react';
 import type { NodeEvent, NodeRow } from '../../shared/api.ts';
 import { rowsNamed, type Origin } from '../../shared/frames.ts';
@@ -43,10 +43,10 @@ function Events({ row, origin, range, level, onLevel }: EventsProps): ReactEleme
       </div>
       {events.length > 0 ? (
         <EventList key={`${row.run}/${row.node}/${level}`} events={events} traceId={row.traceId} />
-      ) : feed.loading ? (
-        <LoadingPlaceholder text="Loading events" />
       ) : (
-        <p className={styles.faint}>{feed.error ?? 'Nothing has happened on this node at this level.'}</p>
+        <p className={styles.faint}>
+          {feed.error ?? (feed.loading ? 'Loading events' : 'Nothing has happened on this node at this level.')}
+        </p>
       )}
     </>
   );

@@ -5,12 +5,14 @@ import React, { useEffect, useState, type ReactElement, type ReactNode } from 'r
 import type { NodeRow } from '../../shared/api.ts';
 import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 import type { Staleness } from '../model/staleness.ts';
+import { StatusIcon } from './StatusIcon.tsx';
 
 // A node is also silent during its first state, so the hint gives that a moment to end.
 const HINT_AFTER_MILLIS = 5000;
 
 interface MessageProps {
-  icon: IconName;
+  /** None while it loads. */
+  icon?: IconName;
   title: string;
   bad?: boolean;
   children?: ReactNode;
@@ -22,7 +24,11 @@ export function Message({ icon, title, bad, children }: MessageProps): ReactElem
   const { colors } = useTheme2();
   return (
     <div role={bad ? 'alert' : 'status'} className={styles.message}>
-      <Icon name={icon} size="xxl" style={bad ? { color: colors.error.text } : undefined} />
+      {icon ? (
+        <Icon name={icon} size="xxl" style={bad ? { color: colors.error.text } : undefined} />
+      ) : (
+        <StatusIcon status="running" size={28} decorative />
+      )}
       <strong>{title}</strong>
       {children}
     </div>

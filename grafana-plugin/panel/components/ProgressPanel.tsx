@@ -32,7 +32,7 @@ export function ProgressPanel(props: PanelProps<PanelOptions>): ReactElement {
     if (progress && (progress.nodes.length > 0 || progress.runs.length > 0 || progress.run)) {
       return <ProgressView {...{ progress, options, width, height, chosen, onChoose }} range={data.timeRange} />;
     }
-    if (loading) return <Message icon="spinner" title="Loading runs" />;
+    if (loading) return <Message title="Loading runs" />;
     if (error !== undefined && !progress) {
       return (
         <Message icon="exclamation-triangle" title="Progress could not be loaded" bad>

@@ -1,5 +1,5 @@
 import type { NodeRow } from '../../shared/api.ts';
-import { isBad, STATUS_LABELS } from '../../shared/statuses.ts';
+import { isBad } from '../../shared/statuses.ts';
 
 /** A length of time in two units at most, with tenths of a second where `fine` asks for them. */
 export function formatDuration(millis: number, fine = false): string {
@@ -33,11 +33,4 @@ export function nodeNote(row: NodeRow): string {
     if (wait) return wait;
   }
   return row.event?.name ?? '';
-}
-
-/** A node in one line, for a tooltip or a screen reader. */
-export function describeNode(row: NodeRow): string {
-  const states = statesText(row);
-  const parts = [row.step, states && `${states} states`, nodeNote(row)].filter(Boolean);
-  return [`${row.node}: ${STATUS_LABELS[row.status]}`, ...parts].join(', ');
 }

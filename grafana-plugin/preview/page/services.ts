@@ -39,7 +39,6 @@ function request(config: BackendSrvRequest): Observable<FetchResponse<unknown>> 
     selector: async (response) => ({ response, text: await response.text() }),
   }).pipe(
     switchMap(({ response, text }) => {
-      performance.mark('answer');
       const { status, statusText, ok, headers, redirected, type, url } = response;
       const answer = { status, statusText, ok, headers, redirected, type, url, config, data: parse(text) };
       return ok ? [answer] : Promise.reject(Object.assign(new Error(statusText), answer));
@@ -61,6 +60,6 @@ export function installServices(current: () => object): void {
   setDataSourceSrv({
     get: () => Promise.resolve(current() as DataSourceApi),
     getList: () => [TEMPO],
-    getInstanceSettings: (uid) => (uid === TEMPO.uid ? TEMPO : undefined),
+    getInstanceSettings: (uid) => (!uid || uid === TEMPO.uid ? TEMPO : undefined),
   } as DataSourceSrv);
 }
