@@ -106,8 +106,10 @@ export interface Job {
   gap?: boolean;
   /** It is only known from the copy in a final return. */
   rebuilt?: boolean;
-  /** It carries on a run that was given up, for the nth time. */
-  revival?: number;
+  /** Jobs that began before this time may be its own, though no announcement of them was seen. */
+  blindUntil?: Micros;
+  /** It carries on a run of this trace that was given up, for the nth time. */
+  revival?: { count: number; root: Root };
   sent?: boolean;
   /** The bytes of its trace that have been sent, on a top-level job. */
   spent?: number;
@@ -150,6 +152,8 @@ export interface Scope {
 export interface Closed {
   jid: string;
   root: Root;
+  /** Whether it got a span. */
+  traced: boolean;
   name: string;
   start: Micros;
   end: Micros;

@@ -77,8 +77,8 @@ export interface StateAllowance {
 export interface Answer {
   verdict: Verdict;
   counts?: StateCounts;
-  /** The most telling states, placed on the master's clock, and when the first of all began. */
-  states?: (keep: StateAllowance, notBefore: Micros | undefined, end: Micros) => { start: Micros; kept: State[] };
+  /** The most telling states, placed on the master's clock, and the time that all of them took up. */
+  states?: (keep: StateAllowance, notBefore: Micros | undefined, end: Micros) => Interval & { kept: State[] };
   /** The first state's own start time, which tells this answer from the node's answer to an identical job. */
   mark?: () => Micros | undefined;
 }

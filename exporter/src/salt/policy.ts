@@ -17,7 +17,7 @@ export interface PolicySettings {
 
 /** Nothing is opted in, and every custom event is kept. */
 export const DEFAULT_POLICY: PolicySettings = {
-  nodeKeys: ['orchestrate.node_name', 'node_name', 'node', 'minion_id', 'minion'],
+  nodeKeys: ['orchestrate.node_name', 'node_name', 'node'],
   includeEvents: [],
   excludeEvents: [],
   exportArguments: [],

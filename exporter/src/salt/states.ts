@@ -16,6 +16,9 @@ export function interest(outcome: Outcome, duration: Micros): number {
   return (outcome === 'blocked' ? TIER : 0) + duration;
 }
 
+/** Whether an `interest` is that of a failed, slow or changed state. */
+export const isTelling = (score: number): boolean => score >= 2 * TIER;
+
 /** The rows in the order that they ran, which a map that was sorted or stored no longer has. */
 export function inRunOrder(rows: StateRow[]): StateRow[] {
   const position = (row: StateRow): number => (typeof row.order === 'number' ? row.order : Number.MAX_SAFE_INTEGER);
@@ -95,13 +98,14 @@ function stateAnswer(unordered: StateRow[], policy: Policy): Answer {
     counts,
     mark: () => parseTimeOfDay(rows[0]?.fields().start_time),
     states: (keep, notBefore, end) => {
-      if (rows.length === 0) return { start: notBefore ?? end, kept: [] };
+      if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };
       const chosen = choose(rows, outcomes, keep);
       // The first and the last state fix where the rest lie, whether or not they are kept.
       const positions = [...new Set([0, ...chosen, rows.length - 1])].sort((a, b) => a - b);
       const states = placeStates(rows, positions, notBefore, end, policy);
       const start = states.reduce((least, state) => Math.min(least, state.start), end);
-      return { start, kept: states.filter((state) => chosen.has(state.order)) };
+      const last = states.reduce((most, state) => Math.max(most, state.end), start);
+      return { start, end: last, kept: states.filter((state) => chosen.has(state.order)) };
     },
   };
 }

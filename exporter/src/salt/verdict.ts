@@ -141,13 +141,13 @@ export function returnVerdict(data: SaltMap, runsStates: boolean, scrubber: Scru
   return retcode ? failure('exit_code', `exit code ${retcode}`) : failure('error', 'Salt reported a failure');
 }
 
-/** Judges a job by its nodes, or a step that Salt has not judged by its jobs. */
-export function combinedVerdict(parts: readonly { name: string; verdict: Verdict }[], noun: string): Verdict {
+/** Judges a job by its nodes, or a step that Salt has not judged by its jobs. `whole` reads like "12 nodes". */
+export function combinedVerdict(parts: readonly { name: string; verdict: Verdict }[], whole: string): Verdict {
   for (const result of ['failure', 'no_return', 'incomplete'] as const) {
     const bad = parts.filter((part) => part.verdict.result === result);
     if (!bad[0]) continue;
     const { name, verdict } = bad[0];
-    const more = bad.length > 1 ? ` (and ${bad.length - 1} more of ${parts.length} ${noun})` : '';
+    const more = bad.length > 1 ? ` (and ${bad.length - 1} more of ${whole})` : '';
     return { ...verdict, reason: `${name}: ${verdict.reason}${more}` };
   }
   const outcomes = ['would_change', 'changed', 'unchanged'] as const;

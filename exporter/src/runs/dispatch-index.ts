@@ -1,0 +1,57 @@
+import type { Call } from '../salt/facts.ts';
+import type { Dispatch } from './model.ts';
+
+/** The function with which Salt looks at a target before it splits a job. */
+const PROBES = { batch: 'test.ping', subset: 'sys.list_functions' } as const;
+
+/** A target of unknown digest, such as a nodegroup, may be published as anything. */
+const ANY_TARGET = '';
+
+function keysOf({ call, split }: Dispatch): string[] {
+  const target = call.targetDigest ?? ANY_TARGET;
+  return split
+    ? [`slice ${call.digest}`, `probe ${PROBES[split]} ${target}`]
+    : [`same ${call.digest} ${target}`, `similar ${call.digest}`, `similar ${call.function} ${target}`];
+}
+
+/** The dispatches that no step has taken, by the jobs that could follow them, so that matching never scans them all. */
+export class DispatchIndex {
+  readonly #byKey = new Map<string, Set<Dispatch>>();
+
+  add(dispatch: Dispatch): void {
+    for (const key of keysOf(dispatch)) {
+      if (!this.#byKey.get(key)?.add(dispatch)) this.#byKey.set(key, new Set([dispatch]));
+    }
+  }
+
+  delete(dispatch: Dispatch): void {
+    for (const key of keysOf(dispatch)) {
+      const set = this.#byKey.get(key);
+      if (set?.delete(dispatch) && set.size === 0) this.#byKey.delete(key);
+    }
+  }
+
+  /** Those that announce this call, whole or as a slice. */
+  announcing(call: Call): Dispatch[] {
+    return this.#find([...aimed(`same ${call.digest}`, call), call.byList ? `slice ${call.digest}` : '']);
+  }
+
+  /** Those whose probe this call could be. */
+  probedBy(call: Call): Dispatch[] {
+    return this.#find(aimed(`probe ${call.function}`, call));
+  }
+
+  /** Those that differ from this call in the target alone, or the arguments alone. */
+  resembling(call: Call): Dispatch[] {
+    return this.#find([`similar ${call.digest}`, ...aimed(`similar ${call.function}`, call)]);
+  }
+
+  #find(keys: string[]): Dispatch[] {
+    return [...new Set(keys.flatMap((key) => [...(this.#byKey.get(key) ?? [])]))];
+  }
+}
+
+const aimed = (key: string, call: Call): string[] => [
+  `${key} ${call.targetDigest ?? ANY_TARGET}`,
+  `${key} ${ANY_TARGET}`,
+];

@@ -1,0 +1,183 @@
+/** Turns a run tree on its side: from steps with their nodes to nodes with their steps. */
+import type { Micros } from '../salt/clock.ts';
+import type { CustomEvent } from '../salt/facts.ts';
+import { isBad } from '../salt/verdict.ts';
+import { nodeSpanId } from './ids.ts';
+import type { NodePart } from './model.ts';
+import { type JobTree, lastParts, type StepTree, type Trace, type WorkTree } from './tree.ts';
+import type { NodeRow, Status } from './views.ts';
+
+/** A node's share of one step. */
+export interface Visit {
+  /** Absent for a job outside any orchestration. */
+  step?: StepTree;
+  name: string;
+  status: Status;
+  /** Absent where the step has not reached the node, or only serves it from elsewhere. */
+  part?: NodePart;
+  job?: JobTree;
+  waitingFor?: string;
+}
+
+/** All that a run holds of one node. */
+export interface Journey {
+  visits: Visit[];
+  /** The events of the master that are about it. */
+  events: CustomEvent[];
+}
+
+/** From the master's microseconds to the milliseconds that people are shown. */
+export const toMillis = (at: Micros): number => Math.round(at / 1000);
+
+/** Where a step stands. */
+export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
+
+/** A custom event's name for people: its message, or its tag without the part that only says which run it is. */
+export function eventName(event: CustomEvent): string {
+  const short = event.tag.replace(/^salt\/state_result\/[^/]+\/[^/]+\//, '').replace(/^.*\/\d{20}(?:_\d+)?\/(?=.)/, '');
+  return event.message ?? short;
+}
+
+/** A failed state shows as soon as its progress event comes, since the job can then only fail. */
+const partStatus = (part: NodePart): Status => part.verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
+
+function blocker(step: StepTree, siblings: StepTree[]): string | undefined {
+  const open = siblings
+    .slice(0, siblings.indexOf(step))
+    .filter((other) => !other.verdict && !(other.waiting && other.conditional));
+  const required = open.filter((other) => step.requires.some(({ spanId }) => spanId === other.spanId));
+  return (required[0] ?? open.find((other) => !other.waiting) ?? open[0])?.id;
+}
+
+/** Each node's way through a tree. */
+export function journeys(tree: WorkTree): Map<string, Journey> {
+  const byNode = new Map<string, Journey>();
+  const of = (node: string): Journey => {
+    let journey = byNode.get(node);
+    if (!journey) byNode.set(node, (journey = { visits: [], events: [] }));
+    return journey;
+  };
+  const events: [string | undefined, CustomEvent][] = [];
+  const visitStep = (step: StepTree, siblings: StepTree[], named: string | undefined): void => {
+    const parts = lastParts(step);
+    for (const [node, { part, job }] of parts) {
+      const { visits } = of(node);
+      // Until the final return, each attempt of a retry looks like a step of its own.
+      const before = visits.at(-1);
+      if (!step.named && before?.status === 'failure' && before.name === step.id && before.step?.target === step.target)
+        visits.pop();
+      visits.push({ step, name: step.id, status: partStatus(part), part, job });
+    }
+    const waitingFor = step.waiting ? blocker(step, siblings) : parts.size > 0 ? 'earlier batches' : undefined;
+    const upcoming = step.waiting && step.conditional ? [] : step.upcoming;
+    for (const node of upcoming) of(node).visits.push({ step, name: step.id, status: 'waiting', waitingFor });
+    for (const job of step.children) {
+      for (const part of job.kind === 'job' && job.probe ? job.nodes : []) {
+        if (part.verdict?.result === 'no_return' && !parts.has(part.node)) {
+          of(part.node).visits.push({ step, name: step.id, status: 'no_return', part, job: job as JobTree });
+        }
+      }
+    }
+    const below = step.children.filter((child) => child.kind === 'orchestration' || child.children.length > 0);
+    // The steps of a run for one node all serve that node, wherever they run.
+    const serves =
+      named !== undefined && !parts.has(named) && !upcoming.includes(named) && !(step.waiting && step.conditional);
+    if (serves && below.length === 0)
+      of(named).visits.push({ step, name: step.id, status: stepStatus(step), waitingFor });
+    for (const event of step.events) events.push([named, event]);
+    for (const child of step.children) visit(child, named, false);
+  };
+  const visit = (work: WorkTree, above: string | undefined, ownNodes: boolean): void => {
+    const named = work.call.node ?? above;
+    for (const event of work.events) events.push([named, event]);
+    if (work.kind === 'orchestration') {
+      if (work.call.node !== undefined) of(work.call.node);
+      for (const step of work.steps) visitStep(step, work.steps, named);
+      return;
+    }
+    for (const part of ownNodes ? work.nodes : [])
+      of(part.node).visits.push({ name: work.name, status: partStatus(part), part, job: work });
+    for (const child of work.children) visit(child, named, true);
+  };
+  visit(tree, undefined, true);
+  for (const [named, event] of events) (byNode.get(event.node ?? '') ?? byNode.get(named ?? ''))?.events.push(event);
+  return byNode;
+}
+
+/** The visit that a row is about: the first that went wrong, or else the one that runs, is next or came last. */
+function focusOf(visits: Visit[]): Visit | undefined {
+  return (
+    visits.find(({ status }) => status !== 'waiting' && status !== 'running' && isBad(status)) ??
+    visits.find(({ status }) => status === 'running') ??
+    visits.find(({ status }) => status === 'waiting') ??
+    visits.findLast(({ status }) => status !== 'skip') ??
+    visits.at(-1)
+  );
+}
+
+function latestEvent({ visits, events }: Journey): NodeRow['event'] {
+  let latest: CustomEvent | undefined;
+  const consider = (event: CustomEvent): void => void (latest = latest && latest.at > event.at ? latest : event);
+  events.forEach(consider);
+  for (const { part } of visits) part?.events?.forEach(consider);
+  return latest ? { name: eventName(latest), time: toMillis(latest.at) } : null;
+}
+
+function reasonOf(focus: Visit | undefined): string | undefined {
+  const failed = focus?.part?.progress?.failed;
+  const verdict = focus?.part ? focus.part.verdict : focus?.step?.verdict;
+  const late = focus?.part?.late ? ` in time; its late answer was a ${focus.part.late.verdict.result}` : '';
+  return verdict?.reason ? verdict.reason + late : failed && `${failed.id}: ${failed.verdict.reason}`;
+}
+
+/** One node's row. */
+export function rowOf({ root, traceId, tree }: Trace, node: string, journey: Journey): NodeRow {
+  const { visits } = journey;
+  const focus = focusOf(visits);
+  const part = focus?.part;
+  let status = focus?.status ?? 'running';
+  let reason = reasonOf(focus);
+  // The node that a run is for is done only when the run is, and fails with it.
+  const isNamed = node === tree.call.node;
+  if (isNamed && status !== 'failure' && status !== 'no_return') {
+    status = tree.verdict?.result ?? (status === 'waiting' ? status : 'running');
+    reason = tree.verdict?.reason;
+  }
+  const begun = visits.flatMap(
+    (visit) => visit.part ?? (visit.step && !visit.step.waiting && visit.status !== 'waiting' ? visit.step : []),
+  );
+  const isOver = isNamed
+    ? tree.verdict !== undefined
+    : begun.every((each) => each.verdict) && visits.every((visit) => visit.status !== 'waiting');
+  const times = isNamed ? [tree] : begun;
+  return {
+    node,
+    run: root.jid,
+    orchestration: root.name,
+    master: root.master,
+    traceId,
+    // A hash for each of ten thousand healthy nodes would be wasted: the budget gives few of them a span.
+    spanId:
+      part?.verdict && focus?.job && (status !== 'success' || focus.job.nodes.length <= 1000)
+        ? nodeSpanId(focus.job.jid, node)
+        : null,
+    status,
+    step: focus?.name ?? null,
+    statesDone: part?.counts?.total ?? part?.progress?.done ?? null,
+    statesTotal: part?.counts?.total ?? part?.progress?.total ?? null,
+    lastState: (!part?.verdict && part?.progress?.last) || null,
+    silent: !!part && !part.verdict && !part.progress && !!focus?.job?.call.runsStates,
+    reason: (status !== 'success' && reason) || null,
+    waitingFor: (status === 'waiting' && focus?.waitingFor) || null,
+    expected: status === 'waiting' && !!focus?.step?.expected,
+    segments: visits.map((visit) => ({ step: visit.name, status: visit.status })),
+    event: latestEvent(journey),
+    startTime: times.length > 0 ? toMillis(times.reduce((least, each) => Math.min(least, each.start), Infinity)) : null,
+    endTime:
+      isOver && times.length > 0 ? toMillis(times.reduce((most, each) => Math.max(most, each.end ?? 0), 0)) : null,
+  };
+}
+
+/** A row for every node of a run. */
+export const nodeRows = (trace: Trace): NodeRow[] =>
+  [...journeys(trace.tree)].map(([node, journey]) => rowOf(trace, node, journey));

@@ -1,0 +1,36 @@
+/** What gets a trace of its own outside an orchestration. */
+export const TRACE_JOBS = ['default', 'all', 'none'] as const;
+
+/** The settings of the correlation. */
+export interface TrackerSettings {
+  traceJobs: (typeof TRACE_JOBS)[number];
+  /** How long something finished waits for further slices, returns and events before its spans go. */
+  graceMillis: number;
+  /** Whether a run's finished jobs go out ahead of it. A replay has no reason to hurry. */
+  sendEarly: boolean;
+  /** How long a run may be silent before it is given up. */
+  runTimeoutMillis: number;
+  /** How long a job outside any run may be silent before its missing nodes are given up. */
+  jobTimeoutMillis: number;
+  /** How many states that did not fail are kept of one job, over all its nodes. */
+  statesPerJob: number;
+  maxOpenJobs: number;
+  maxNodesPerJob: number;
+  maxEventsPerSpan: number;
+}
+
+/** The defaults. A step that runs on the master is silent, hence the generous timeout. */
+export const DEFAULT_TRACKER_SETTINGS: TrackerSettings = {
+  traceJobs: 'default',
+  graceMillis: 2000,
+  sendEarly: true,
+  runTimeoutMillis: 6 * 3_600_000,
+  jobTimeoutMillis: 3_600_000,
+  statesPerJob: 5000,
+  maxOpenJobs: 50_000,
+  maxNodesPerJob: 100_000,
+  maxEventsPerSpan: 1000,
+};
+
+/** The limits past which input is refused. These are values of a metric's label. */
+export type Limit = 'open_jobs' | 'nodes_per_job' | 'events_per_span';

@@ -1,0 +1,152 @@
+/** Chooses the nodes and states that fit a trace's budget: failures first, then slow and changed states. */
+import type { CustomEvent, State } from '../salt/facts.ts';
+import { interest, isTelling } from '../salt/states.ts';
+import { isBad } from '../salt/verdict.ts';
+import { ATTR } from './attributes.ts';
+import { type Describer, type NodeAccount, spanEvent } from './describe.ts';
+import { type Span, spanBytes } from './span.ts';
+
+/** Tempo refuses a trace of more than 5 MB. The rest is left for the few spans that are never held back. */
+export const DEFAULT_BUDGET_BYTES = 4_000_000;
+
+/**
+ * How full the trace may be for each class of span to be let in. While a run goes on, nobody knows what its later
+ * steps will bring, so the less a span tells, the sooner it has to leave room.
+ */
+const SHARE_WHILE_RUNNING = { firstFailures: 1, failures: 0.7, nodes: 0.8, telling: 0.6, plain: 0.25 };
+const SHARE_AT_THE_END = { firstFailures: 1, failures: 0.9, nodes: 0.9, telling: 1, plain: 1 };
+/** The count of what was left out is added to a span after it was weighed. */
+const COUNT_BYTES = 32;
+
+/** A node that could get a span. */
+export interface Candidate {
+  account: NodeAccount;
+  events: CustomEvent[];
+  span?: Span;
+  stateSpans?: Map<State, Span>;
+}
+
+/** A job's candidates. `parent` is absent for a late answer, whose job has gone. */
+export interface Group {
+  parentSpanId: string;
+  parent?: Span;
+  nodes: Candidate[];
+}
+
+interface Item {
+  group: Group;
+  node: Candidate;
+  state?: State;
+}
+
+const length = ({ start, end }: { start: number; end: number }): number => end - start;
+const failedStates = ({ account }: Candidate): State[] =>
+  account.states?.filter((state) => state.verdict.result === 'failure') ?? [];
+
+/** The first item of every list, then the second of every list, and so on. */
+function* inTurns<T>(lists: T[][]): Generator<T> {
+  for (let rank = 0, left = lists; left.length > 0; rank++) {
+    left = left.filter((list) => rank < list.length);
+    for (const list of left) yield list[rank]!;
+  }
+}
+
+/** The narrowest span for a node's event is the state that fired it, or the only one that ran at the time. */
+function stateOf(event: CustomEvent, states: State[]): State | undefined {
+  const fitting = states.filter((state) =>
+    event.state === undefined ? event.at >= state.start && event.at <= state.end : state.id === event.state,
+  );
+  return fitting.length === 1 ? fitting[0] : undefined;
+}
+
+function finish(group: Group, spans: Span[]): void {
+  let omittedNodes = 0;
+  let omittedStates = 0;
+  let omittedEvents = 0;
+  for (const { account, events, span, stateSpans } of group.nodes) {
+    const omitted = (account.counts?.total ?? 0) - (stateSpans?.size ?? 0);
+    omittedStates += Math.max(0, omitted);
+    if (!span) {
+      omittedNodes++;
+      omittedEvents += events.length;
+      continue;
+    }
+    if (omitted > 0) span.attributes[ATTR.statesOmitted] = omitted;
+    span.events = undefined;
+    for (const event of events) {
+      const state = stateOf(event, account.states ?? []);
+      (((state && stateSpans?.get(state)) ?? span).events ??= []).push(spanEvent(event));
+    }
+    spans.push(span);
+    for (const state of account.states ?? []) if (stateSpans?.has(state)) spans.push(stateSpans.get(state)!);
+  }
+  const attributes = group.parent?.attributes ?? {};
+  if (omittedNodes > 0) attributes[ATTR.nodesOmitted] = omittedNodes;
+  if (omittedStates > 0) attributes[ATTR.statesOmitted] = omittedStates;
+  if (omittedEvents > 0) attributes[ATTR.eventsOmitted] = omittedEvents + Number(attributes[ATTR.eventsOmitted] ?? 0);
+}
+
+/** The spans of the nodes and states that fit, and the bytes of the trace with them. Parents get counts of the rest. */
+export function fitNodes(
+  groups: Group[],
+  describer: Describer,
+  room: { budget: number; spent: number; last: boolean },
+): { spans: Span[]; spent: number } {
+  let { spent } = room;
+  const admit = ({ group, node, state }: Item, ceiling: number): boolean => {
+    if (state ? node.stateSpans?.has(state) : node.span) return true;
+    const parent = node.span ?? {
+      ...describer.node(node.account, group.parentSpanId),
+      events: node.events.map(spanEvent),
+    };
+    const child = state && describer.state(state, parent);
+    const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (child ? spanBytes(child) : 0);
+    if (spent + bytes > ceiling) return false;
+    spent += bytes;
+    node.span = parent;
+    if (child) (node.stateSpans ??= new Map()).set(state, child);
+    return true;
+  };
+  const fill = (kind: keyof typeof SHARE_AT_THE_END, items: () => Iterable<Item>): void => {
+    const full = room.budget * (room.last ? SHARE_AT_THE_END : SHARE_WHILE_RUNNING)[kind];
+    // While the run goes on, no job takes more than half of what is left.
+    const ceiling = room.last ? full : (spent + full) / 2;
+    if (spent < ceiling) for (const item of items()) if (!admit(item, ceiling)) return;
+  };
+
+  const all = groups.map((group) => group.nodes.map((node): Item => ({ group, node })));
+  const bad = all.map((items) =>
+    items
+      .filter(({ node }) => isBad(node.account.verdict.result))
+      .map((item) => ({ ...item, state: failedStates(item.node)[0] })),
+  );
+  // However full the trace is, each job shows its first failure.
+  for (const [first] of bad) if (first) admit(first, Infinity);
+  fill('firstFailures', () => inTurns(bad));
+  fill('failures', () =>
+    inTurns(bad.flat().map((item) => failedStates(item.node).map((state) => ({ ...item, state })))),
+  );
+
+  const notable = (a: Item, b: Item): number =>
+    Math.sign(b.node.events.length) - Math.sign(a.node.events.length) ||
+    length(b.node.account) - length(a.node.account);
+  fill('nodes', () => inTurns(all.map((items) => items.toSorted(notable))));
+  const states = (telling: boolean) => (): Item[] =>
+    all
+      .flat()
+      .flatMap((item) =>
+        (item.node.account.states ?? []).map((state) => ({
+          ...item,
+          state,
+          score: interest(state.verdict.outcome, length(state)),
+        })),
+      )
+      .filter(({ score }) => isTelling(score) === telling)
+      .sort((a, b) => b.score - a.score);
+  fill('telling', states(true));
+  fill('plain', states(false));
+
+  const spans: Span[] = [];
+  for (const group of groups) finish(group, spans);
+  return { spans, spent };
+}

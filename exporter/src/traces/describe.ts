@@ -1,0 +1,188 @@
+/** Words each branch of a run tree as a span. */
+import { nodeSpanId, stateSpanId, traceIdOf } from '../runs/ids.ts';
+import type { NodeResult, Root } from '../runs/model.ts';
+import type { JobTree, RunTree, StepTree, WorkTree } from '../runs/tree.ts';
+import type { Interval } from '../salt/clock.ts';
+import type { CustomEvent, Fields, State } from '../salt/facts.ts';
+import { isBad, type Result, type Verdict } from '../salt/verdict.ts';
+import { ATTR, ATTR_PREFIX } from './attributes.ts';
+import type { Attributes, Span } from './span.ts';
+
+const PIPELINE_RESULT: Record<Result, string> = {
+  success: 'success',
+  failure: 'failure',
+  skip: 'skip',
+  no_return: 'timeout',
+  incomplete: 'timeout',
+};
+
+function put(attributes: Attributes, key: string, value: Attributes[string] | undefined): void {
+  if (value !== undefined && value !== false) attributes[key] = value;
+}
+
+function putAll(attributes: Attributes, prefix: string, fields: Fields | undefined): void {
+  for (const key in fields) attributes[prefix + key] = fields[key]!;
+}
+
+/** A custom event as a span event. */
+export function spanEvent(event: CustomEvent): NonNullable<Span['events']>[number] {
+  const attributes: Attributes = { [ATTR.eventTag]: event.tag };
+  put(attributes, ATTR.node, event.node);
+  put(attributes, ATTR.eventMessage, event.message);
+  putAll(attributes, ATTR_PREFIX.eventData, event.data);
+  return { name: event.tag, at: event.at, attributes };
+}
+
+/** One node's answer, or the lack of one. */
+export interface NodeAccount extends NodeResult, Interval {
+  jid: string;
+  node: string;
+  late: boolean;
+  metadata?: Fields;
+}
+
+/** Makes the spans of one trace. */
+export class Describer {
+  readonly #root: Root;
+  readonly #traceId: string;
+  readonly #late: boolean;
+
+  constructor(root: Root, late: boolean) {
+    this.#root = root;
+    this.#traceId = traceIdOf(root);
+    this.#late = late;
+  }
+
+  work(tree: WorkTree, parentSpanId: string | undefined): Span {
+    const { call } = tree;
+    const name = tree.kind === 'job' && call.sls ? `${call.function} ${call.sls}` : tree.name;
+    const span = this.#branch(tree, name, parentSpanId);
+    const { attributes } = span;
+    attributes[ATTR.jid] = tree.jid;
+    attributes[ATTR.function] = call.function;
+    put(attributes, ATTR.link, tree.link);
+    put(attributes, ATTR.sls, call.sls);
+    put(attributes, ATTR.user, call.user);
+    put(attributes, ATTR.dryRun, call.dry || this.#root.dry);
+    put(attributes, ATTR.gap, tree.gap);
+    put(attributes, ATTR.rebuilt, tree.rebuilt);
+    put(attributes, ATTR.eventsOmitted, tree.droppedEvents || undefined);
+    putAll(attributes, ATTR_PREFIX.argument, call.arguments);
+    if (tree.saltSpan) span.links = [{ ...tree.saltSpan, attributes: { [ATTR.linkKind]: 'salt_transport' } }];
+    if (tree.kind === 'job') describeJob(attributes, tree);
+    else describeRun(attributes, tree);
+    return span;
+  }
+
+  step(step: StepTree, run: RunTree): Span {
+    const span = this.#branch(step, step.id, run.spanId);
+    const { attributes } = span;
+    attributes[ATTR.stepId] = attributes[ATTR.taskName] = step.id;
+    attributes[ATTR.function] = step.function;
+    attributes[ATTR.pipelineName] = run.name;
+    attributes[ATTR.pipelineRunId] = run.jid;
+    attributes[ATTR.taskRunId] = step.spanId;
+    attributes[ATTR.taskResult] = PIPELINE_RESULT[step.verdict!.result];
+    put(attributes, ATTR.stepName, step.name !== step.id && step.name);
+    put(attributes, ATTR.stepUnnamed, !step.named);
+    put(attributes, ATTR.sls, step.sls);
+    put(attributes, ATTR.target, step.target);
+    put(attributes, ATTR.durationUnknown, !step.timed);
+    putAll(attributes, ATTR_PREFIX.changes, step.changes);
+    const required = step.requires.filter(({ spanId }) => run.steps.some((other) => other.spanId === spanId));
+    span.links = required.map(({ id, spanId }) => ({
+      traceId: this.#traceId,
+      spanId,
+      attributes: { [ATTR.linkKind]: 'requires', [ATTR.stepId]: id },
+    }));
+    return span;
+  }
+
+  node(account: NodeAccount, parentSpanId: string): Span {
+    const { jid, node, late, counts } = account;
+    const span = this.#span('node', node, nodeSpanId(jid, node, late), parentSpanId, account, account.verdict);
+    const { attributes } = span;
+    attributes[ATTR.jid] = jid;
+    attributes[ATTR.node] = node;
+    if (late) Object.assign(attributes, { [ATTR.late]: true, [ATTR.outcome]: 'answered_late' });
+    for (const [key, count] of Object.entries(counts ?? {})) {
+      if (count > 0 || key === 'total') attributes[ATTR_PREFIX.states + key] = count;
+    }
+    putAll(attributes, ATTR_PREFIX.metadata, account.metadata);
+    return span;
+  }
+
+  state(state: State, parent: Span): Span {
+    const start = Math.min(Math.max(state.start, parent.start), parent.end);
+    const time = { start, end: Math.min(Math.max(state.end, start), parent.end) };
+    const span = this.#span(
+      'state',
+      state.id,
+      stateSpanId(parent.spanId, state.order),
+      parent.spanId,
+      time,
+      state.verdict,
+    );
+    const { attributes } = span;
+    attributes[ATTR.jid] = parent.attributes[ATTR.jid]!;
+    attributes[ATTR.node] = parent.name;
+    attributes[ATTR.stateId] = state.id;
+    put(attributes, ATTR.late, parent.attributes[ATTR.late]);
+    put(attributes, ATTR.stateName, state.name !== state.id && state.name);
+    put(attributes, ATTR.function, state.function || undefined);
+    put(attributes, ATTR.sls, state.sls);
+    put(attributes, ATTR.durationUnknown, !state.timed);
+    putAll(attributes, ATTR_PREFIX.changes, state.changes);
+    return span;
+  }
+
+  #branch(branch: WorkTree | StepTree, name: string, parentSpanId: string | undefined): Span {
+    const span = this.#span(branch.kind, name, branch.spanId, parentSpanId, branch, branch.verdict!);
+    putAll(span.attributes, ATTR_PREFIX.metadata, branch.metadata);
+    if (branch.events.length > 0) span.events = branch.events.map(spanEvent);
+    return span;
+  }
+
+  #span(
+    kind: string,
+    name: string,
+    spanId: string,
+    parentSpanId: string | undefined,
+    time: Interval,
+    verdict: Verdict,
+  ): Span {
+    const attributes: Attributes = {
+      [ATTR.kind]: kind,
+      [ATTR.result]: verdict.result,
+      [ATTR.outcome]: verdict.outcome,
+      [ATTR.runJid]: this.#root.jid,
+      [ATTR.runName]: this.#root.name,
+      [ATTR.master]: this.#root.master,
+    };
+    const error = isBad(verdict.result) ? (verdict.reason ?? verdict.outcome) : undefined;
+    put(attributes, ATTR.late, this.#late);
+    put(attributes, ATTR.errorType, verdict.cause);
+    put(attributes, ATTR.reason, error === undefined && verdict.reason);
+    return { traceId: this.#traceId, spanId, parentSpanId, name, start: time.start, end: time.end, attributes, error };
+  }
+}
+
+function describeRun(attributes: Attributes, run: RunTree): void {
+  attributes[ATTR.pipelineName] = run.name;
+  attributes[ATTR.pipelineRunId] = run.jid;
+  attributes[ATTR.pipelineResult] = PIPELINE_RESULT[run.verdict!.result];
+  put(attributes, ATTR.runNode, run.call.node);
+}
+
+function describeJob(attributes: Attributes, job: JobTree): void {
+  attributes[ATTR.client] = job.call.client;
+  put(attributes, ATTR.target, job.call.target);
+  put(attributes, ATTR.origin, job.origin);
+  put(attributes, ATTR.schedule, job.schedule);
+  put(attributes, ATTR.probe, job.probe);
+  if (job.call.client !== 'minion') return;
+  const count = (result: Result): number => job.nodes.filter((part) => part.verdict?.result === result).length;
+  attributes[ATTR.nodesTotal] = job.nodes.length;
+  attributes[ATTR.nodesFailed] = count('failure');
+  attributes[ATTR.nodesNoReturn] = count('no_return');
+}

@@ -1,0 +1,59 @@
+import { jobSpanId } from '../runs/ids.ts';
+import type { LateAnswer, Piece } from '../runs/listener.ts';
+import type { JobTree, WorkTree } from '../runs/tree.ts';
+import { isBad } from '../salt/verdict.ts';
+import { type Candidate, fitNodes, type Group } from './budget.ts';
+import { Describer } from './describe.ts';
+import { type Span, spanBytes } from './span.ts';
+
+/** What one late answer may take, as the trace's own account is closed by then. */
+const LATE_BUDGET_BYTES = 20_000;
+/** For the counts that a job gets of what was left out. */
+const JOB_COUNT_BYTES = 96;
+
+function candidates(job: JobTree): Candidate[] {
+  const { jid, metadata } = job;
+  // A probe is only of interest for the nodes that it lost, which the batch then passes over in silence.
+  const parts = job.probe ? job.nodes.filter((part) => isBad(part.verdict?.result)) : job.nodes;
+  return parts.flatMap(({ node, start, end, verdict, counts, states, events = [], late }) => {
+    const account = { jid, node, metadata, start, end: end!, verdict: verdict!, counts, states, late: false };
+    if (!late) return [{ account, events }];
+    return [
+      { account, events: events.filter(({ at }) => at <= account.end) },
+      { account: { ...account, ...late, late: true }, events: events.filter(({ at }) => at > account.end) },
+    ];
+  });
+}
+
+/** The spans of a finished piece of a trace, within the trace's budget, and the bytes that they take. */
+export function pieceSpans(piece: Piece, budget: number): { spans: Span[]; bytes: number } {
+  const describer = new Describer(piece.root, piece.late);
+  const frame: Span[] = [];
+  const groups: Group[] = [];
+  const visit = (tree: WorkTree, parentSpanId: string | undefined): void => {
+    if (tree.sent || (tree.kind === 'job' && tree.probe && !isBad(tree.verdict?.result))) return;
+    const span = describer.work(tree, parentSpanId);
+    frame.push(span);
+    if (tree.kind === 'job') {
+      groups.push({ parentSpanId: span.spanId, parent: span, nodes: candidates(tree) });
+      for (const child of tree.children) visit(child, span.spanId);
+      return;
+    }
+    for (const step of tree.steps) {
+      frame.push(describer.step(step, tree));
+      for (const child of step.children) visit(child, step.spanId);
+    }
+  };
+  visit(piece.tree, piece.parentSpanId);
+
+  const spent = frame.reduce((sum, span) => sum + spanBytes(span), piece.spent + groups.length * JOB_COUNT_BYTES);
+  const fitted = fitNodes(groups, describer, { budget, spent, last: piece.last === true });
+  return { spans: [...frame, ...fitted.spans], bytes: fitted.spent - piece.spent };
+}
+
+/** The spans of an answer that came after its job had been sent. */
+export function lateSpans({ root, jid, node, start, result, metadata }: LateAnswer): Span[] {
+  const account = { ...result, jid, node, metadata, start, late: true };
+  const group = { parentSpanId: jobSpanId(jid), nodes: [{ account, events: [] }] };
+  return fitNodes([group], new Describer(root, false), { budget: LATE_BUDGET_BYTES, spent: 0, last: true }).spans;
+}
