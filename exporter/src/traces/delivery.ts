@@ -47,7 +47,7 @@ const MAX_FAULTS = 5;
 export async function sendAll(
   spans: readonly Span[],
   send: Send,
-  observer: DeliveryObserver,
+  observer: Omit<DeliveryObserver, 'failed'>,
 ): Promise<Reply | undefined> {
   const reply = await send(spans);
   if (reply.kind === 'too_large' && spans.length > 1) {

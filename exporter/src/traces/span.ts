@@ -40,3 +40,14 @@ export function spanBytes(span: Span): number {
   for (const link of span.links ?? []) bytes += LINK_BYTES + attributeBytes(link.attributes);
   return Math.max(MIN_SPAN_BYTES, bytes);
 }
+
+/** The spans in groups of at most `size`. */
+export function inChunks(spans: readonly Span[], size: number): Span[][] {
+  return Array.from({ length: Math.ceil(spans.length / size) }, (_, at) => spans.slice(at * size, (at + 1) * size));
+}
+
+/** The span as if all of it had happened so much later. */
+export function shifted(span: Span, by: Micros): Span {
+  const events = span.events?.map((event) => ({ ...event, at: event.at + by }));
+  return { ...span, start: span.start + by, end: span.end + by, events };
+}
