@@ -1,0 +1,58 @@
+import type { Job } from '../runs/model.ts';
+import type { Sighted } from '../salt/facts.ts';
+import { CAPS } from './bounds.ts';
+import type { Page } from './exposition.ts';
+import { nodeLabels } from './fleet.ts';
+import type { Saved } from './saved.ts';
+
+/** The minions whose keys each master has accepted, as far as the bus or the PKI folder tells. */
+export class Accepted {
+  readonly #byMaster = new Map<string, Set<string>>();
+
+  addMaster(master: string): Set<string> {
+    let nodes = this.#byMaster.get(master);
+    if (!nodes) this.#byMaster.set(master, (nodes = new Set()));
+    return nodes;
+  }
+
+  /** Takes a complete list in place of what was known. */
+  replace(master: string, nodes: Iterable<string>): void {
+    this.addMaster(master).clear();
+    this.#add(master, nodes);
+  }
+
+  /** A publish lists the accepted keys that its target matches, dead minions too, so `*` lists them all. */
+  published({ master, call, nodes, openEnded }: Readonly<Job>): void {
+    if (call.client !== 'minion' || openEnded) return;
+    // A list is sent as given, whether or not its names have keys, and a slice under `*` is not the whole fleet.
+    if (call.byList) return;
+    if (call.target === '*' && nodes.size > 0) this.replace(master, nodes.keys());
+    else this.#add(master, nodes.keys());
+  }
+
+  sighted({ nodes, how }: Sighted, master: string): void {
+    if (how === 'removed') for (const node of nodes) this.addMaster(master).delete(node);
+    else if (how === 'accepted' || how === 'presence') this.#add(master, nodes);
+  }
+
+  collect(page: Page, perNode: boolean): void {
+    const write = page.writer('salt_node_accepted');
+    for (const [master, nodes] of this.#byMaster) {
+      page.add('salt_nodes_accepted', { master }, nodes.size);
+      for (const node of perNode ? nodes : []) write(nodeLabels(master, node), 1);
+    }
+  }
+
+  save(): Saved['accepted'] {
+    return [...this.#byMaster].map(([master, nodes]) => [master, [...nodes]]);
+  }
+
+  restore(saved: Saved['accepted']): void {
+    for (const [master, nodes] of saved) this.#add(master, nodes);
+  }
+
+  #add(master: string, nodes: Iterable<string>): void {
+    const accepted = this.addMaster(master);
+    for (const node of nodes) if (accepted.size < CAPS.node) accepted.add(node);
+  }
+}

@@ -1,0 +1,80 @@
+/** Writes the page of metrics. No other module knows prom-client. */
+import { Histogram, type Metric, Registry, type RegistryContentType } from 'prom-client';
+import { CATALOG, type Labels, type MetricName } from './catalog.ts';
+
+/** From a quarter of a second to six hours, in round times. */
+const BUCKET_SECONDS = [0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21_600];
+
+/** A histogram of lengths of time, each with the span that it was taken from. */
+export class Durations {
+  readonly name: MetricName;
+  readonly histogram: Histogram;
+
+  constructor(name: MetricName, labelNames: readonly string[]) {
+    this.name = name;
+    const { help } = CATALOG[name];
+    const settings = { buckets: BUCKET_SECONDS, enableExemplars: true, registers: [] };
+    this.histogram = new Histogram({ name, help, labelNames, ...settings });
+  }
+
+  observe(labels: Labels, value: number, traceId: string, spanId: string): void {
+    this.histogram.observe({ labels, value, exemplarLabels: { trace_id: traceId, span_id: spanId } });
+  }
+}
+
+const ESCAPED = /[\\"\n]/;
+
+/** A label's value between its quotes. */
+export const quoted = (value: string): string =>
+  ESCAPED.test(value) ? `"${value.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"` : `"${value}"`;
+
+/** The samples of one scrape. */
+export class Page {
+  readonly #samples = new Map<MetricName, { labels: Labels; value: number }[]>();
+  readonly #lines = new Map<MetricName, string[]>();
+  readonly #histograms = new Map<MetricName, Histogram>();
+
+  /** Adds a sample, unless its value is unknown. */
+  add(name: MetricName, labels: Labels, value: number | undefined): void {
+    if (value === undefined) return;
+    if (!this.#samples.get(name)?.push({ labels, value })) this.#samples.set(name, [{ labels, value }]);
+  }
+
+  addDurations({ name, histogram }: Durations): void {
+    this.#histograms.set(name, histogram);
+  }
+
+  /**
+   * Gives a way to add samples whose labels are already text. It is for per-node metrics: prom-client takes a second
+   * over the series of ten thousand nodes, and the socket is not read meanwhile.
+   */
+  writer(name: MetricName): (labels: string, value: number | null | undefined) => void {
+    const lines: string[] = [];
+    this.#lines.set(name, lines);
+    return (labels, value) => {
+      if (value !== undefined && value !== null) lines.push(`${name}{${labels}} ${value}`);
+    };
+  }
+
+  /** The page in OpenMetrics, which alone has exemplars, if the `Accept` header asks for it, or else in plain text. */
+  async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
+    const isOpenMetrics = /application\/openmetrics-text(?![^,]*;\s*q=0(?:\.0*)?\s*(?:[,;]|$))/i.test(accept ?? '');
+    const registry = new Registry<RegistryContentType>();
+    if (isOpenMetrics) registry.setContentType(Registry.OPENMETRICS_CONTENT_TYPE);
+    const parts: string[] = [];
+    for (const name of Object.keys(CATALOG) as MetricName[]) {
+      const lines = this.#lines.get(name) ?? [];
+      const values = this.#samples.get(name) ?? [];
+      const histogram = this.#histograms.get(name);
+      if (!histogram && lines.length + values.length === 0) continue;
+      // OpenMetrics names a counter's family without the suffix, and prom-client puts that back on each sample.
+      const family = isOpenMetrics && CATALOG[name].type === 'counter' ? name.replace(/_total$/, '') : name;
+      const collected = { name, get: () => ({ ...CATALOG[name], name: family, values }) };
+      registry.registerMetric(histogram ?? (collected as unknown as Metric));
+      parts.push(await registry.getSingleMetricAsString(name));
+      if (lines.length > 0) parts.push(lines.join('\n'));
+    }
+    parts.push(isOpenMetrics ? '# EOF\n' : '');
+    return { contentType: registry.contentType, body: parts.join('\n') };
+  }
+}

@@ -1,0 +1,119 @@
+/** Failures as gauges. A counter's first step cannot be told from its birth, and names neither run nor trace. */
+import type { RunTree, StepTree, Trace } from '../runs/tree.ts';
+import { isBad } from '../salt/verdict.ts';
+import { type Bounds, CAPS } from './bounds.ts';
+import { realRuns } from './dry.ts';
+import type { Page } from './exposition.ts';
+import type { Failure } from './saved.ts';
+
+/** What has been made good stays until it is this old, so that a scrape once a minute cannot miss it. */
+const HOLD_MILLIS = 60_000;
+const KEEP_MILLIS = 24 * 3_600_000;
+
+/** Until Salt's final return, each attempt of a retried step looks like a step of its own. */
+function wasRetried(step: StepTree, run: RunTree): boolean {
+  const isAttempt = (other: StepTree): boolean =>
+    !other.waiting && other.start >= step.end && other.id === step.id && other.target === step.target;
+  return !step.named && run.steps.some((other) => other !== step && isAttempt(other));
+}
+
+/** The steps that went wrong by themselves, earliest first. One that only passes on a nested step's failure is not. */
+function failedSteps(runs: RunTree[]): Failure['steps'] {
+  const failedIn = new Map(
+    runs.map((run) => [run, run.steps.filter((step) => isBad(step.verdict?.result) && !wasRetried(step, run))]),
+  );
+  const passesOn = (step: StepTree): boolean =>
+    step.children.some((child) => child.kind === 'orchestration' && failedIn.get(child)?.length);
+  const found = [...failedIn]
+    .flatMap(([run, steps]) => steps.filter((step) => !passesOn(step)).map((step) => ({ run, step })))
+    .sort((a, b) => a.step.end - b.step.end);
+  const distinct = new Map<string, Failure['steps'][number]>();
+  for (const { run, step } of found) {
+    const key = `${run.name}\0${step.id}`;
+    if (distinct.has(key) || distinct.size >= CAPS.stepsOfRun) continue;
+    distinct.set(key, { orchestration: run.name, step: step.id, cause: step.verdict?.cause ?? 'error' });
+  }
+  return [...distinct.values()];
+}
+
+/** The runs and steps that failed, until a later run of the same orchestration has ended or a day has passed. */
+export class Failures {
+  readonly #bounds: Bounds;
+  #failures: Failure[] = [];
+
+  constructor(bounds: Bounds) {
+    this.#bounds = bounds;
+  }
+
+  closed(trace: Trace, nowMillis: number): void {
+    const outcome = this.#outcomeOf(trace, nowMillis);
+    if (!outcome) return;
+    const key = JSON.stringify(outcome.labels);
+    // A run that was given up may return after all.
+    this.#failures = this.#failures.filter((each) => each.run !== outcome.run || JSON.stringify(each.labels) !== key);
+    for (const earlier of this.#failures) {
+      // A run beside the failed one, or one for another node, says nothing of what failed.
+      const follows = earlier.end <= trace.tree.start && earlier.node === outcome.node;
+      if (follows && JSON.stringify(earlier.labels) === key) earlier.superseded = true;
+    }
+    if (outcome.runFailed || outcome.steps.length > 0) this.#failures.push(outcome);
+    this.#forget(nowMillis);
+  }
+
+  /** A step shows as soon as it fails, so `open` is looked through too. */
+  collect(page: Page, open: readonly Trace[], nowMillis: number): void {
+    this.#forget(nowMillis);
+    const current = open.flatMap((trace) => this.#outcomeOf(trace, nowMillis) ?? []);
+    const isOpen = new Set(current.map(({ labels, run }) => `${labels.master}\0${run}`));
+    const ended = this.#failures.filter(({ labels, run }) => !isOpen.has(`${labels.master}\0${run}`));
+    for (const { labels, run, traceId, result, cause, runFailed, steps, knownMillis } of [...ended, ...current]) {
+      const age = Math.max(0, nowMillis - knownMillis) / 1000;
+      const ofRun = { ...labels, run, trace_id: traceId };
+      if (runFailed) {
+        page.add('salt_run_failure_age_seconds', { ...ofRun, step: steps[0]?.step ?? '', result, cause }, age);
+      }
+      for (const step of steps) page.add('salt_step_failure_age_seconds', { ...ofRun, ...step }, age);
+    }
+  }
+
+  save(): Failure[] {
+    return this.#failures;
+  }
+
+  restore(saved: readonly Failure[]): void {
+    this.#failures = saved.map((failure) => ({ ...failure, labels: this.#bounds.relabel(failure.labels) }));
+  }
+
+  /** Nothing for a dry run, or for a job that started no orchestration. */
+  #outcomeOf({ root, traceId, tree }: Trace, nowMillis: number): Failure | undefined {
+    const runs = realRuns(tree);
+    const [top] = runs;
+    if (!top) return undefined;
+    const { verdict } = top;
+    return {
+      labels: { master: root.master, orchestration: top.name, ...this.#bounds.metadata(top.metadata) },
+      run: root.jid,
+      traceId,
+      node: top.call.node,
+      result: verdict?.result ?? '',
+      cause: verdict?.cause ?? 'error',
+      runFailed: isBad(verdict?.result),
+      steps: failedSteps(runs),
+      end: top.end,
+      knownMillis: nowMillis,
+      superseded: false,
+    };
+  }
+
+  #forget(nowMillis: number): void {
+    const kept = this.#failures.filter(
+      ({ knownMillis, superseded }) => nowMillis - knownMillis < (superseded ? HOLD_MILLIS : KEEP_MILLIS),
+    );
+    while (kept.length > CAPS.run) {
+      const superseded = kept.findIndex((failure) => failure.superseded);
+      kept.splice(Math.max(0, superseded), 1);
+      this.#bounds.fold('run');
+    }
+    this.#failures = kept;
+  }
+}

@@ -1,0 +1,53 @@
+import { LRUCache } from 'lru-cache';
+import type { Trace } from '../runs/tree.ts';
+import { type Bounds, CAPS } from './bounds.ts';
+import { realRuns } from './dry.ts';
+import type { Page } from './exposition.ts';
+import type { LastRun } from './saved.ts';
+import { toSeconds } from './units.ts';
+
+/** The last real run of each orchestration. At the cap, the orchestration that ran longest ago makes room. */
+export class LastRuns {
+  readonly #bounds: Bounds;
+  readonly #byLabels = new LRUCache<string, LastRun>({ max: CAPS.orchestration + CAPS.metadata });
+
+  constructor(bounds: Bounds) {
+    this.#bounds = bounds;
+  }
+
+  closed({ root, traceId, tree }: Trace): void {
+    for (const { name, metadata, verdict, start, end } of realRuns(tree)) {
+      if (!verdict) continue;
+      const { result } = verdict;
+      const labels = { master: root.master, orchestration: name, ...this.#bounds.metadata(metadata) };
+      const succeeded = result === 'success' ? end : undefined;
+      this.#take({ labels, run: root.jid, traceId, result, start, end, succeeded });
+    }
+  }
+
+  collect(page: Page): void {
+    for (const { labels, run, traceId, result, start, end, succeeded } of this.save()) {
+      page.add('salt_run_last_info', { ...labels, run, trace_id: traceId, result }, 1);
+      page.add('salt_run_last_timestamp_seconds', labels, toSeconds(end));
+      page.add('salt_run_last_duration_seconds', labels, toSeconds(end - start));
+      page.add('salt_run_last_success_timestamp_seconds', labels, succeeded && toSeconds(succeeded));
+    }
+  }
+
+  save(): LastRun[] {
+    return [...this.#byLabels.values()].reverse();
+  }
+
+  /** The metadata labels may have changed since. Runs that only a dropped label told apart become one. */
+  restore(saved: readonly LastRun[]): void {
+    for (const last of saved) this.#take({ ...last, labels: this.#bounds.relabel(last.labels) });
+  }
+
+  /** A run that was given up is heard of long after it ended, and so after later ones. */
+  #take(run: LastRun): void {
+    const key = JSON.stringify(run.labels);
+    const before = this.#byLabels.get(key) ?? run;
+    const succeeded = Math.max(before.succeeded ?? 0, run.succeeded ?? 0) || undefined;
+    this.#byLabels.set(key, { ...(before.end > run.end ? before : run), succeeded });
+  }
+}

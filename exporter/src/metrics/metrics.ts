@@ -1,0 +1,196 @@
+import type { Baselines } from '../runs/baselines.ts';
+import type { Job, NodePart } from '../runs/model.ts';
+import type { Limit } from '../runs/settings.ts';
+import type { Trace } from '../runs/tree.ts';
+import type { NodeRow, RunSummary } from '../runs/views.ts';
+import type { Sighted } from '../salt/facts.ts';
+import { Accepted } from './accepted.ts';
+import { Bounds } from './bounds.ts';
+import { Page } from './exposition.ts';
+import { Failures } from './failures.ts';
+import { Fleet } from './fleet.ts';
+import { type DropReason, Health, type HealthReading, type SourceMetrics } from './health.ts';
+import { JobTotals } from './job-totals.ts';
+import { LastRuns } from './last-runs.ts';
+import { collectNodeProgress } from './node-progress.ts';
+import { acceptedKeys } from './pki.ts';
+import { RunTotals } from './run-totals.ts';
+import { collectRunning } from './running.ts';
+import { SAVED, type Saved } from './saved.ts';
+import type { MetricsSettings } from './settings.ts';
+import { Unanswered } from './unanswered.ts';
+
+/** Saving costs more with each node, so a fleet of 10,000 is saved at most every 30 seconds. */
+const SAVE_PAUSE_MILLIS_PER_NODE = 3;
+
+/** What is read at each scrape. */
+export interface MetricsSources {
+  board: {
+    open(): readonly { trace: Trace }[];
+    nodes(): { row: NodeRow; run: RunSummary }[];
+    readonly baselines: Baselines;
+  };
+  /** In milliseconds since the epoch. */
+  now(): number;
+  version: string;
+  health(): HealthReading;
+}
+
+/** All that `/metrics` shows. It listens to the correlation, the sources, the delivery and the store. */
+export class Metrics {
+  readonly #settings: MetricsSettings;
+  readonly #sources: MetricsSources;
+  readonly #masters = new Set<string>();
+  readonly #health = new Health();
+  readonly #accepted = new Accepted();
+  readonly #bounds: Bounds;
+  readonly #runs: RunTotals;
+  readonly #lastRuns: LastRuns;
+  readonly #failures: Failures;
+  readonly #jobs: JobTotals;
+  readonly #fleet: Fleet;
+  readonly #unanswered: Unanswered;
+  #revision = 0;
+  #revisedMillis = -Infinity;
+  #fleetChanged = false;
+
+  constructor(settings: MetricsSettings, sources: MetricsSources) {
+    this.#settings = settings;
+    this.#sources = sources;
+    this.#bounds = new Bounds(settings);
+    this.#runs = new RunTotals(this.#bounds);
+    this.#lastRuns = new LastRuns(this.#bounds);
+    this.#failures = new Failures(this.#bounds);
+    this.#jobs = new JobTotals(this.#bounds);
+    this.#fleet = new Fleet(settings, this.#bounds);
+    this.#unanswered = new Unanswered(this.#fleet, this.#bounds);
+  }
+
+  closed(trace: Trace, traced: boolean): void {
+    const { tree } = trace;
+    this.#jobs.closed(trace);
+    this.#fleet.closed(trace, traced);
+    this.#unanswered.closed(trace, traced, this.#sources.now());
+    this.#fleetChanged = true;
+    if (tree.kind === 'job' && tree.children.length === 0) return;
+    this.#runs.closed(trace);
+    this.#lastRuns.closed(trace);
+    this.#failures.closed(trace, this.#sources.now());
+    this.#revision++;
+  }
+
+  started(job: Readonly<Job>, nodes: number, first: boolean): void {
+    this.#jobs.started(job, nodes, first);
+    if (first) this.#accepted.published(job);
+  }
+
+  answered(job: Readonly<Job>, part: Readonly<NodePart>): void {
+    this.#jobs.answered(job, part);
+    // The correlation has just noted the time, which saves a look at the clock for each return.
+    this.#fleet.answered(job, part, job.heardAt);
+    this.#fleetChanged = true;
+  }
+
+  sighted(fact: Sighted, master: string): void {
+    this.#fleet.sighted(fact, master, this.#sources.now());
+    this.#accepted.sighted(fact, master);
+    if (fact.how === 'removed') this.#unanswered.removed(master, fact.nodes);
+    this.#fleetChanged = true;
+  }
+
+  refused(limit: Limit): void {
+    this.#health.refused(limit);
+  }
+
+  /** Adds a source, which counts as cut off until it says otherwise. */
+  source(master: string, address: string): SourceMetrics {
+    this.#masters.add(master);
+    for (const part of [this.#jobs, this.#fleet, this.#accepted]) part.addMaster(master);
+    return this.#health.source(master, address);
+  }
+
+  spansSent(count: number): void {
+    this.#health.spansSent += count;
+  }
+
+  spansDropped(count: number, why: DropReason): void {
+    this.#health.spansDropped(count, why);
+  }
+
+  exportFailed(): void {
+    this.#health.exportFailures++;
+  }
+
+  historyDropped(count: number): void {
+    this.#health.historyDropped += count;
+  }
+
+  storeFailed(): void {
+    this.#health.storeFailures++;
+  }
+
+  /** Changes when `save` is worth calling: at once after a run, and after a pause for what only concerns nodes. */
+  get revision(): number {
+    const now = this.#sources.now();
+    if (this.#fleetChanged && now - this.#revisedMillis >= this.#fleet.size * SAVE_PAUSE_MILLIS_PER_NODE) {
+      this.#fleetChanged = false;
+      this.#revisedMillis = now;
+      this.#revision++;
+    }
+    return this.#revision;
+  }
+
+  /** What has to outlive a restart, as plain JSON. It shares objects with what is live, so it is to be stored at once. */
+  save(): Saved {
+    return {
+      lastRuns: this.#lastRuns.save(),
+      failures: this.#failures.save(),
+      silences: this.#unanswered.save(),
+      nodes: this.#fleet.save(this.#sources.now()),
+      accepted: this.#accepted.save(),
+    };
+  }
+
+  /** Takes back what `save` gave, before the first event. Anything else is left alone, and gives false. */
+  restore(saved: unknown): boolean {
+    const { data } = SAVED.safeParse(saved);
+    if (!data) return false;
+    this.#lastRuns.restore(data.lastRuns);
+    this.#failures.restore(data.failures);
+    this.#unanswered.restore(data.silences);
+    this.#fleet.restore(data.nodes);
+    this.#accepted.restore(data.accepted);
+    return true;
+  }
+
+  /** The page for a request's `Accept` header: OpenMetrics with exemplars, or the text format. */
+  async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
+    const page = new Page();
+    await this.#readKeys(page);
+    const { board, version } = this.#sources;
+    const { nodeMetrics, nodeExpiryMillis } = this.#settings;
+    const nowMillis = this.#sources.now();
+    const open = board.open().map(({ trace }) => trace);
+    collectRunning(page, open, { baselines: board.baselines, bounds: this.#bounds, masters: this.#masters, nowMillis });
+    this.#failures.collect(page, open, nowMillis);
+    this.#unanswered.collect(page, open, nodeMetrics, nowMillis);
+    this.#fleet.collect(page, nowMillis);
+    this.#accepted.collect(page, nodeMetrics);
+    if (nodeMetrics) {
+      const current = board.nodes().filter(({ run }) => nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis);
+      collectNodeProgress(page, current);
+    }
+    for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#bounds]) part.collect(page);
+    this.#health.collect(page, this.#sources.health(), version, nowMillis);
+    return page.render(accept);
+  }
+
+  async #readKeys(page: Page): Promise<void> {
+    const { pkiDir } = this.#settings;
+    const [master] = this.#masters;
+    if (pkiDir === undefined || master === undefined) return;
+    const keys = await acceptedKeys(pkiDir).catch(() => undefined);
+    if (keys) this.#accepted.replace(master, keys);
+    page.add('saltscope_pki_readable', { master }, Number(keys !== undefined));
+  }
+}

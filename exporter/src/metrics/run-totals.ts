@@ -1,0 +1,63 @@
+/** The counters and histograms of orchestrations and their steps. */
+import { allWork, type RunTree, type Trace } from '../runs/tree.ts';
+import type { Bounds } from './bounds.ts';
+import type { Labels } from './catalog.ts';
+import { realRuns } from './dry.ts';
+import { Durations, type Page } from './exposition.ts';
+import { Tally } from './tally.ts';
+import { toSeconds } from './units.ts';
+
+/** Counts orchestrations when their top-level run ends: only then has Salt named and judged their steps. */
+export class RunTotals {
+  readonly #bounds: Bounds;
+  readonly #runs = new Tally('salt_runs_total');
+  readonly #dryRuns = new Tally('salt_dry_runs_total');
+  readonly #steps = new Tally('salt_steps_total');
+  readonly #lastStepDurations = new Tally('salt_step_last_duration_seconds');
+  readonly #runDurations: Durations;
+  readonly #stepDurations: Durations;
+
+  constructor(bounds: Bounds) {
+    this.#bounds = bounds;
+    this.#runDurations = new Durations('salt_run_duration_seconds', [...bounds.orchestrationLabels, 'result']);
+    this.#stepDurations = new Durations('salt_step_duration_seconds', [...bounds.orchestrationLabels, 'step']);
+  }
+
+  closed({ root, traceId, tree }: Trace): void {
+    const real = new Set(realRuns(tree));
+    for (const run of allWork(tree)) {
+      if (run.kind !== 'orchestration' || !run.verdict) continue;
+      const labels = this.#bounds.orchestration(root.master, run.name, run.metadata);
+      if (!real.has(run)) {
+        this.#dryRuns.cell(labels).value++;
+        continue;
+      }
+      const { result } = run.verdict;
+      const nested = String(run !== tree);
+      // With the other result at 0, `increase()` sees that one's first run too.
+      for (const each of ['success', 'failure']) this.#runs.cell({ ...labels, nested, result: each });
+      this.#runs.cell({ ...labels, nested, result }).value++;
+      this.#runDurations.observe({ ...labels, result }, toSeconds(run.end - run.start), traceId, run.spanId);
+      this.#countSteps(run, labels, traceId);
+    }
+  }
+
+  collect(page: Page): void {
+    for (const tally of [this.#runs, this.#dryRuns, this.#steps, this.#lastStepDurations]) tally.collect(page);
+    page.addDurations(this.#runDurations);
+    page.addDurations(this.#stepDurations);
+  }
+
+  #countSteps(run: RunTree, orchestration: Labels, traceId: string): void {
+    for (const { id, verdict, timed, start, end, spanId } of run.steps) {
+      if (!verdict) continue;
+      const labels = { ...orchestration, step: this.#bounds.step(orchestration, id) };
+      for (const result of ['success', 'failure']) this.#steps.cell({ ...labels, result });
+      this.#steps.cell({ ...labels, result: verdict.result }).value++;
+      if (verdict.result === 'skip' || !timed) continue;
+      const seconds = toSeconds(end - start);
+      this.#stepDurations.observe(labels, seconds, traceId, spanId);
+      this.#lastStepDurations.cell(labels).value = seconds;
+    }
+  }
+}

@@ -1,0 +1,108 @@
+/** The gauges of the orchestrations and steps that run now. */
+import { type Baselines, median } from '../runs/baselines.ts';
+import { stepStatus } from '../runs/node-rows.ts';
+import { allWork, type RunTree, type StepTree, type Trace } from '../runs/tree.ts';
+import type { Micros } from '../salt/clock.ts';
+import { type Bounds, CAPS } from './bounds.ts';
+import type { Labels } from './catalog.ts';
+import { realRuns } from './dry.ts';
+import type { Page } from './exposition.ts';
+import { Tally } from './tally.ts';
+import { secondsSince, toSeconds } from './units.ts';
+
+/** The steps that stock Salt announces. Any other runs on the master without an event. */
+const ANNOUNCED = /^salt\.(?:state|function|runner|wheel)$/;
+
+interface RunningStep {
+  orchestration: string;
+  step: string;
+  start: Micros;
+  usual: Micros | undefined;
+}
+
+/** Where a run is silent, and its last run went on with steps on the master, it is in one of those. */
+function silentStep(run: RunTree): RunningStep | undefined {
+  const toCome = run.planned ? [] : run.steps.filter((step) => step.waiting && step.expected);
+  const announced = toCome.findIndex((step) => ANNOUNCED.test(step.function));
+  const silent = announced < 0 ? toCome : toCome.slice(0, announced);
+  if (!silent[0]) return undefined;
+  const start = run.steps.reduce((latest, step) => (step.waiting ? latest : Math.max(latest, step.end)), run.start);
+  const known = silent.every((step) => step.usual !== undefined);
+  const usual = known ? silent.reduce((sum, step) => sum + step.usual!, 0) : undefined;
+  return { orchestration: run.name, step: silent[0].id, start, usual };
+}
+
+/** The innermost steps that run. One that waits for a nested step would only be slow along with it. */
+function runningSteps(run: RunTree): RunningStep[] {
+  if (run.verdict || run.call.dry) return [];
+  const running = run.steps.filter((step) => stepStatus(step) === 'running');
+  if (running.length === 0) return [silentStep(run) ?? []].flat();
+  return running.flatMap((step) => {
+    const inner = step.children.flatMap((child) => (child.kind === 'orchestration' ? runningSteps(child) : []));
+    return inner.length > 0 ? inner : { orchestration: run.name, step: step.id, start: step.start, usual: step.usual };
+  });
+}
+
+/** When something last began or finished. A tree's own end will not do: Salt's polls of a hanging job move it. */
+function lastMove(top: RunTree): Micros {
+  let latest = top.start;
+  const moved = (at: Micros | undefined): void => void (latest = Math.max(latest, at ?? 0));
+  const movedBy = (branch: Pick<StepTree, 'start' | 'end' | 'verdict' | 'events'>): void => {
+    moved(branch.verdict ? branch.end : branch.start);
+    for (const event of branch.events) moved(event.at);
+  };
+  for (const work of allWork(top)) {
+    movedBy(work);
+    if (work.kind === 'orchestration') {
+      work.steps.filter((step) => !step.waiting).forEach(movedBy);
+      continue;
+    }
+    for (const part of work.nodes) {
+      moved(part.end ?? part.progress?.at ?? part.start);
+      moved(part.events?.at(-1)?.at);
+    }
+  }
+  return latest;
+}
+
+function collectSteps(page: Page, ofRun: Labels, steps: RunningStep[], nowMillis: number): void {
+  const shown = new Set<string>();
+  // Of twins in parallel nested runs, and past the cap, those that began first are the ones to watch.
+  for (const { orchestration, step, start, usual } of steps) {
+    const key = `${orchestration}\0${step}`;
+    if (shown.has(key) || shown.size >= CAPS.stepsOfRun) continue;
+    shown.add(key);
+    const labels = { ...ofRun, orchestration, step };
+    page.add('salt_step_elapsed_seconds', labels, secondsSince(start, nowMillis));
+    page.add('salt_step_usual_seconds', labels, usual && toSeconds(usual));
+  }
+}
+
+/** Adds the series of what runs now. Dry runs have none. */
+export function collectRunning(
+  page: Page,
+  open: readonly Trace[],
+  context: { baselines: Baselines; bounds: Bounds; masters: Iterable<string>; nowMillis: number },
+): void {
+  const { baselines, bounds, nowMillis } = context;
+  const counts = new Tally('salt_runs_running');
+  for (const master of context.masters) counts.cell({ master });
+  let shown = 0;
+  for (const { root, traceId, tree } of open) {
+    const run = realRuns(tree).find((each) => !each.verdict);
+    if (!run) continue;
+    const { master } = root;
+    counts.cell({ master }).value++;
+    if (++shown > CAPS.run) continue;
+    const metadata = bounds.metadata(run.metadata);
+    const labels = { master, orchestration: run.name, ...metadata, run: root.jid, trace_id: traceId };
+    const steps = runningSteps(run).sort((a, b) => a.start - b.start);
+    const usual = median(baselines.of(master, run.name)?.durations ?? []);
+    const step = steps[0]?.step ?? run.steps.findLast((each) => !each.waiting)?.id ?? '';
+    page.add('salt_run_elapsed_seconds', labels, secondsSince(run.start, nowMillis));
+    page.add('salt_run_usual_seconds', labels, usual && toSeconds(usual));
+    page.add('salt_run_idle_seconds', { ...labels, step }, secondsSince(lastMove(run), nowMillis));
+    collectSteps(page, labels, steps, nowMillis);
+  }
+  counts.collect(page);
+}

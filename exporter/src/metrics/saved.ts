@@ -1,0 +1,88 @@
+/** What the metrics keep through a restart: all that an alert or a "last" gauge stands on. Counters start again at 0. */
+import { z } from 'zod';
+
+const labels = z.record(z.string(), z.string());
+const { number, string } = z;
+
+const lastRun = z.object({
+  labels,
+  run: string(),
+  traceId: string(),
+  result: string(),
+  start: number(),
+  end: number(),
+  /** When the last run that succeeded ended. */
+  succeeded: number().optional(),
+});
+
+const failure = z.object({
+  labels,
+  run: string(),
+  traceId: string(),
+  /** The node that the run's pillar names. */
+  node: string().optional(),
+  result: string(),
+  cause: string(),
+  /** Whether the run itself went wrong, and not only a step of it. */
+  runFailed: z.boolean(),
+  /** The first failed step comes first. */
+  steps: z.array(z.object({ orchestration: string(), step: string(), cause: string() })),
+  end: number(),
+  knownMillis: number(),
+  /** A later run has taken its place. */
+  superseded: z.boolean(),
+});
+
+const silence = z.object({
+  /** Those of `salt_unanswered_nodes`. */
+  labels,
+  nodes: z.array(string()),
+  /** When Salt gave up on them. */
+  since: number(),
+  knownMillis: number(),
+});
+
+const stateRun = z.object({
+  sls: string(),
+  succeeded: z.boolean(),
+  start: number(),
+  end: number(),
+  /** In total, changed and failed. */
+  states: z.tuple([number(), number(), number()]).optional(),
+});
+
+const streak = z.object({ count: number(), jid: string(), run: string(), traceId: string(), state: string() });
+
+const node = z.object({
+  node: string(),
+  heardMillis: number(),
+  seen: number().optional(),
+  heartbeat: number().optional(),
+  /** When it last started, or answered a job that was no dry run. */
+  back: number().optional(),
+  highstate: stateRun.optional(),
+  otherRun: stateRun.optional(),
+  streak: streak.optional(),
+});
+
+/** Times are microseconds on the master's clock, but for those named in milliseconds, which are on ours. */
+export const SAVED = z.object({
+  lastRuns: z.array(lastRun),
+  failures: z.array(failure),
+  silences: z.array(silence),
+  nodes: z.array(z.tuple([string(), z.array(node)])),
+  accepted: z.array(z.tuple([string(), z.array(string())])),
+});
+
+/** All that is saved. */
+export type Saved = z.infer<typeof SAVED>;
+/** The last run of an orchestration. */
+export type LastRun = z.infer<typeof lastRun>;
+/** A run that failed, or in which a step did. */
+export type Failure = z.infer<typeof failure>;
+/** The nodes that did not answer one job or step. */
+export type Silence = z.infer<typeof silence>;
+/** A node's last highstate, or its last other state run. */
+export type StateRun = z.infer<typeof stateRun>;
+/** What is known of a node. */
+export type SavedNode = z.infer<typeof node>;
