@@ -1,6 +1,7 @@
 /** What earlier runs of each orchestration suggest of the next: its steps, their nodes, and how long they take. */
 import { LRUCache } from 'lru-cache';
 import type { Micros } from '../salt/clock.ts';
+import type { NodePart } from './model.ts';
 import { allWork, lastParts, minionJobs, type RunTree, type StepTree, type Trace } from './tree.ts';
 
 /** A step as it went before. */
@@ -14,6 +15,8 @@ export interface UsualStep {
   nests?: { name: string; node?: string };
   /** It was skipped, as a rollback is when all goes well. */
   skipped: boolean;
+  /** Salt has skipped it because its `onfail` did not call for it. */
+  onFailure?: boolean;
   /** Its lengths in the latest runs in which it succeeded. */
   durations: Micros[];
   /** The lengths of its slowest states in those runs, each at the median of its nodes. */
@@ -49,16 +52,36 @@ export function median(values: readonly Micros[]): Micros | undefined {
 const remember = <T>(earlier: readonly T[] | undefined, latest: T): T[] =>
   [...(earlier ?? []), latest].slice(-RUNS_REMEMBERED);
 
-/** The median length of each kept state of a step, over its nodes. */
-export function stateDurations(step: StepTree): Map<string, Micros> {
-  const lengths = new Map<string, Micros[]>();
-  for (const { part } of lastParts(step).values()) {
-    for (const { id, start, end, timed } of part.states ?? []) {
-      if (timed && !lengths.get(id)?.push(end - start)) lengths.set(id, [end - start]);
+/** How long a node spent in each of its kept states. One ID can stand for several. */
+export function stateLengths(part: NodePart): Map<string, Micros> {
+  const lengths = new Map<string, Micros>();
+  for (const { id, start, end, timed, verdict } of part.states ?? []) {
+    if (timed && verdict.result !== 'skip') lengths.set(id, (lengths.get(id) ?? 0) + end - start);
+  }
+  return lengths;
+}
+
+/** The median length of each state over some nodes, where enough of them kept it to tell. */
+export function stateDurations(parts: readonly NodePart[]): Map<string, Micros> {
+  const byState = new Map<string, { lengths: Micros[]; keptByPartial: number }>();
+  let partial = 0;
+  for (const part of parts) {
+    const isPartial = Number((part.states?.length ?? 0) < (part.counts?.total ?? 0));
+    partial += isPartial;
+    for (const [id, length] of stateLengths(part)) {
+      const state = byState.get(id) ?? { lengths: [], keptByPartial: 0 };
+      byState.set(id, state);
+      state.lengths.push(length);
+      state.keptByPartial += isPartial;
     }
   }
-  return new Map([...lengths].map(([id, values]) => [id, median(values)!]));
+  // A large job keeps each node's slowest states, so the few nodes that kept one are no sample of the rest.
+  const known = [...byState].filter(([, { lengths, keptByPartial }]) => lengths.length >= partial - keptByPartial);
+  return new Map(known.map(([id, { lengths }]) => [id, median(lengths)!]));
 }
+
+/** How a baseline names the failure of a state, of a step, or with neither of the run itself. */
+export const failureKey = (step = '', state?: string): string => (state === undefined ? step : `${step}\0${state}`);
 
 function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
   const { id, name, target } = step;
@@ -68,12 +91,14 @@ function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
     nodes: [...lastParts(step).keys()],
     nests: nested && { name: nested.name, node: nested.call.node },
     skipped: step.verdict?.outcome === 'skipped',
+    onFailure: step.verdict?.outcome === 'skipped' ? /\bonfail\b/.test(step.verdict.reason ?? '') : before?.onFailure,
     durations: before?.durations ?? [],
     states: before?.states ?? [],
   };
   if (step.verdict?.result !== 'success' || !step.timed) return usual;
   const earlier = new Map(usual.states);
-  const slowest = [...stateDurations(step)].sort((a, b) => b[1] - a[1]).slice(0, STATES_PER_STEP);
+  const parts = Array.from(lastParts(step).values(), ({ part }) => part);
+  const slowest = [...stateDurations(parts)].sort((a, b) => b[1] - a[1]).slice(0, STATES_PER_STEP);
   return {
     ...usual,
     durations: remember(usual.durations, step.end - step.start),
