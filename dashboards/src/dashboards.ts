@@ -1,0 +1,22 @@
+import type { Dashboard, DashboardBuilder, Panel, RowPanel } from '@grafana/grafana-foundation-sdk/dashboard';
+import { fleetDashboard } from './fleet.ts';
+import { liveDashboard } from './live.ts';
+import { orchestrationDashboard } from './orchestration.ts';
+
+/** Every panel and row of a dashboard, those in collapsed rows too. */
+export const panelsOf = ({ panels = [] }: Dashboard): (Panel | RowPanel)[] =>
+  panels.flatMap((panel) => [panel, ...('panels' in panel ? panel.panels : [])]);
+
+/** The SDK leaves panels without the ids that links and the editor go by. */
+function build(builder: DashboardBuilder): Dashboard {
+  const dashboard = builder.build();
+  panelsOf(dashboard).forEach((panel, index) => (panel.id = index + 1));
+  return dashboard;
+}
+
+/** The dashboards by the names of their files. */
+export const buildDashboards = (): Record<string, Dashboard> => ({
+  'live.json': build(liveDashboard()),
+  'orchestration.json': build(orchestrationDashboard()),
+  'fleet.json': build(fleetDashboard()),
+});

@@ -1,0 +1,98 @@
+import type { Builder, Dataquery } from '@grafana/grafana-foundation-sdk/cog';
+import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
+import { DEFAULT_OPTIONS, PANEL_ID, PROMETHEUS_QUERIES } from '../../grafana-plugin/panel/options.ts';
+import type { SaltscopeQuery, VariableQuery } from '../../grafana-plugin/shared/query.ts';
+import { figure, page, table, trouble, words } from './panels.ts';
+import { rows, selector } from './queries.ts';
+import * as variables from './variables.ts';
+
+const { anyOf, OF_MASTERS, PROMETHEUS, SALTSCOPE } = variables;
+const ofMasters = selector(OF_MASTERS);
+const chosen = selector(OF_MASTERS, 'orchestration=~"$orchestration"');
+const FILTERS = { master: ['$master'], orchestration: ['$orchestration'] };
+const STEP_LABELS = ['orchestration', 'step', 'run', 'trace_id'];
+
+/** The SDK has no builder for another's query. */
+const target = (query: SaltscopeQuery): Builder<Dataquery> => ({ build: () => query as unknown as Dataquery });
+
+const listVariable = (name: string, title: string, query: Omit<VariableQuery, 'refId'>) =>
+  new dashboard.QueryVariableBuilder(name)
+    .label(title)
+    .datasource(SALTSCOPE)
+    .query({ refId: 'variable', ...query })
+    .refresh(dashboard.VariableRefresh.OnTimeRangeChanged);
+
+const progress = (title: string): dashboard.PanelBuilder =>
+  new dashboard.PanelBuilder()
+    .type(PANEL_ID)
+    .title(title)
+    .options({ ...DEFAULT_OPTIONS, traceDatasource: '${traces}' })
+    .height(18)
+    .span(24);
+
+/** What is being deployed now, node by node. */
+export function liveDashboard(): dashboard.DashboardBuilder {
+  const gauges = Object.entries(PROMETHEUS_QUERIES).map(([refId, name]) =>
+    rows(refId === 'info' ? chosen(name) : ofMasters(name)).refId(refId),
+  );
+  return page('saltscope-live', 'Salt: live deployments', 'What runs now, node by node, and what has just failed.')
+    .time({ from: 'now-1h', to: 'now' })
+    .refresh('10s')
+    .variables([
+      variables.prometheusVariable(),
+      variables.saltscopeVariable(),
+      variables.tracesVariable(),
+      variables.masterVariable(),
+      anyOf(listVariable('orchestration', 'Orchestration', { list: 'orchestrations', master: FILTERS.master })),
+      listVariable('run', 'Run', { list: 'runs', ...FILTERS }),
+    ])
+    .withPanel(figure('Running', 'Top-level orchestrations.', `sum(${ofMasters('salt_runs_running')})`).span(6))
+    .withPanel(
+      trouble(
+        'Failed runs',
+        'Runs of the last day that no later run has made good.',
+        `count(${chosen('salt_run_failure_age_seconds')}) or 0 * sum(${ofMasters('salt_runs_running')})`,
+      ).span(6),
+    )
+    .withPanel(
+      trouble(
+        'Silent nodes',
+        'Nodes that did not answer a job in the last hour, and have not been back since.',
+        `sum(${ofMasters('salt_unanswered_nodes')}) or 0 * sum(${ofMasters('salt_runs_running')})`,
+      ).span(6),
+    )
+    .withPanel(
+      figure('Salt', 'Whether every source is being read.', `min(${ofMasters('saltscope_source_connected')})`)
+        .mappings(words({ 0: { text: 'Cut off', color: 'red' }, 1: { text: 'Connected', color: 'green' } }))
+        .span(6),
+    )
+    .withPanel(
+      progress('Nodes')
+        .datasource(SALTSCOPE)
+        .withTarget(target({ refId: 'A', queryType: 'progress', run: '$run', ...FILTERS })),
+    )
+    .withPanel(
+      table('Running steps', STEP_LABELS, [
+        { title: 'Running for', unit: 's', expression: chosen('salt_step_elapsed_seconds') },
+        { title: 'Usually', unit: 's', expression: chosen('salt_step_usual_seconds') },
+      ]),
+    )
+    .withPanel(
+      table(
+        'Failed steps',
+        [...STEP_LABELS, 'cause'],
+        [
+          {
+            title: 'When',
+            unit: 'dateTimeFromNow',
+            expression: `1000 * (time() - ${chosen('salt_step_failure_age_seconds')})`,
+          },
+        ],
+      ),
+    )
+    .withRow(
+      new dashboard.RowBuilder('From Prometheus alone, for all masters at once')
+        .collapsed(true)
+        .withPanel(progress('Nodes at the last scrape').datasource(PROMETHEUS).targets(gauges)),
+    );
+}

@@ -1,0 +1,116 @@
+import { LineInterpolation, VisibilityMode } from '@grafana/grafana-foundation-sdk/common';
+import type { DashboardBuilder } from '@grafana/grafana-foundation-sdk/dashboard';
+import type { PanelBuilder } from '@grafana/grafana-foundation-sdk/timeseries';
+import { bars, colours, figure, graph, page, table, words } from './panels.ts';
+import { gained, overTime, selector, type SeriesName } from './queries.ts';
+import * as variables from './variables.ts';
+
+const ofMasters = selector(variables.OF_MASTERS);
+const chosen = selector(variables.OF_MASTERS, 'orchestration="$orchestration"');
+
+/** What some series have gained over the dashboard's time, in all or by labels. */
+const inRange = (series: string, by = ''): string => `sum by (${by}) (${gained(series, '$__range')})`;
+
+const meanOf = (histogram: 'salt_run_duration_seconds' | 'salt_step_duration_seconds', by = ''): string =>
+  `${inRange(chosen(`${histogram}_sum`), by)} / (${inRange(chosen(`${histogram}_count`), by)} > 0)`;
+
+/** The 90th percentile of each interval, with a dot for each trace. */
+function withTraces(title: string, buckets: SeriesName, by: string): PanelBuilder {
+  const quantile = `histogram_quantile(0.9, sum by (le, ${by}) (${gained(chosen(buckets), '$__interval')})) >= 0`;
+  return graph(title, 's', overTime(quantile, `{{${by}}}`).exemplar(true))
+    .description(
+      "Round points are estimates from a histogram's buckets. Each diamond is one span, and opens its trace.",
+    )
+    .showPoints(VisibilityMode.Always)
+    .interval('2m')
+    .maxDataPoints(200);
+}
+
+/** How one orchestration has gone over time. */
+export function orchestrationDashboard(): DashboardBuilder {
+  const runs = inRange(chosen('salt_runs_total'));
+  const lastEnd = chosen('salt_run_last_timestamp_seconds');
+  const succeeded = chosen('salt_run_last_success_timestamp_seconds');
+  // Each run has a series of its own for as long as it is the last.
+  const eachRun = (series: string): string =>
+    `last_over_time((${series} * ignoring (run, trace_id, result) group_right () ${chosen('salt_run_last_info')})[$__range:$__interval])`;
+  return page('saltscope-orchestration', 'Salt: one orchestration', 'Success rate and durations, down to each step.')
+    .time({ from: 'now-24h', to: 'now' })
+    .refresh('1m')
+    .variables([
+      variables.prometheusVariable(),
+      variables.tracesVariable(),
+      variables.masterVariable(),
+      variables.labelVariable('orchestration', 'Orchestration', ofMasters('salt_run_last_info')),
+    ])
+    .withPanel(
+      figure(
+        'Last run',
+        'With several masters or metadata labels, it has failed if the last run of any did.',
+        `min(${chosen('salt_run_last_info', 'result="success"')} or 0 * ${chosen('salt_run_last_info')})`,
+      ).mappings(words({ 0: { text: 'Failed', color: 'red' }, 1: { text: 'Succeeded', color: 'green' } })),
+    )
+    .withPanel(figure('Last ended', 'Dry runs aside.', `1000 * max(${lastEnd})`).unit('dateTimeFromNow'))
+    .withPanel(
+      figure('Last succeeded', 'Dry runs aside.', `1000 * max(${succeeded})`).unit('dateTimeFromNow').noValue('Never'),
+    )
+    .withPanel(figure('Runs', "In the dashboard's time.", `round(${runs})`))
+    .withPanel(
+      figure(
+        'Success rate',
+        "In the dashboard's time.",
+        `${inRange(chosen('salt_runs_total', 'result="success"'))} / (${runs} > 0)`,
+      )
+        .unit('percentunit')
+        .decimals(0)
+        .thresholds(colours('red', [0.8, 'orange'], [0.95, 'green'])),
+    )
+    .withPanel(figure('Mean duration', 'Of all its runs.', meanOf('salt_run_duration_seconds')).unit('s'))
+    .withPanel(
+      bars(
+        'Runs by result',
+        overTime(`round(sum by (result) (${gained(chosen('salt_runs_total'), '$__interval')}))`, '{{result}}'),
+      ),
+    )
+    .withPanel(withTraces('Run duration, with traces', 'salt_run_duration_seconds_bucket', 'result'))
+    .withPanel(
+      graph(
+        'Each step, the last time that it ran',
+        's',
+        overTime(`max by (step) (${chosen('salt_step_last_duration_seconds')})`, '{{step}}'),
+      ).lineInterpolation(LineInterpolation.StepAfter),
+    )
+    .withPanel(withTraces('Step duration, with traces', 'salt_step_duration_seconds_bucket', 'step'))
+    .withPanel(
+      table(
+        'Slowest steps',
+        ['step'],
+        [
+          { title: 'Mean', unit: 's', expression: meanOf('salt_step_duration_seconds', 'step') },
+          {
+            title: 'Longest',
+            unit: 's',
+            expression: `max_over_time(${chosen('salt_step_last_duration_seconds')}[$__range])`,
+          },
+          {
+            title: 'Failures',
+            unit: 'short',
+            expression: `round(${inRange(chosen('salt_steps_total', 'result!~"success|skip"'), 'step')})`,
+          },
+        ],
+      ).height(10),
+    )
+    .withPanel(
+      table(
+        'Runs',
+        ['run', 'result', 'trace_id'],
+        [
+          { title: 'Ended', unit: 'dateTimeAsIso', expression: `1000 * ${eachRun(lastEnd)}` },
+          { title: 'Took', unit: 's', expression: eachRun(chosen('salt_run_last_duration_seconds')) },
+        ],
+      )
+        .description('Of runs that ended close together, only the last is listed.')
+        .maxDataPoints(3000)
+        .height(10),
+    );
+}
