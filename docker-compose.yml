@@ -1,0 +1,118 @@
+# A Salt master with minions, Saltscope and all that shows its output. docs/stack.md is the guide.
+# It is for trying things out: the master accepts any key, and nothing asks for a login.
+name: saltscope
+
+x-salt: &salt
+  build: deploy/compose/salt
+  init: true
+  # A container that starts again has the same pids, so a pid file that outlived it would stop Salt.
+  tmpfs: ['/var/run/salt/pids:mode=1777']
+
+x-minion: &minion
+  <<: *salt
+  command: [sh, -c, 'echo "id: $$(hostname)" > /etc/salt/minion.d/id.conf; exec salt-minion']
+  volumes:
+    - ./deploy/compose/salt/minion.conf:/etc/salt/minion:ro
+  depends_on: [salt]
+
+x-exporter: &exporter
+  build: { context: ., target: exporter }
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ['no-new-privileges:true']
+  # The master's image gives the volumes their owner, whose uid the exporter shares.
+  depends_on: [salt]
+
+services:
+  salt:
+    <<: *salt
+    hostname: salt
+    command: [sh, -c, 'sample-deployment & exec salt-master']
+    volumes:
+      - ./deploy/compose/salt/master.conf:/etc/salt/master:ro
+      - ./test/lab/master.d:/etc/salt/master.d:ro
+      - ./test/lab/salt:/srv/salt:ro
+      - sockets:/var/run/salt/master
+      - jobs:/var/cache/salt/master/jobs
+
+  lb1: { <<: *minion, hostname: lb1 }
+  db1: { <<: *minion, hostname: db1 }
+  db2: { <<: *minion, hostname: db2 }
+  cache1: { <<: *minion, hostname: cache1 }
+  web01: { <<: *minion, hostname: web01 }
+  web02: { <<: *minion, hostname: web02 }
+  web03: { <<: *minion, hostname: web03 }
+
+  saltscope:
+    <<: *exporter
+    environment: &exporter-environment
+      SALTSCOPE_SOURCE: ipc:///var/run/salt/master/master_event_pub.ipc#salt
+      SALTSCOPE_JOB_CACHE: /var/cache/salt/master/jobs
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
+    volumes:
+      - sockets:/var/run/salt/master:ro
+      - jobs:/var/cache/salt/master/jobs:ro
+      - saltscope:/var/lib/saltscope
+    ports: ['127.0.0.1:9736:9736']
+
+  jaeger:
+    image: jaegertracing/jaeger:2.12.0
+    ports: ['127.0.0.1:16686:16686']
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --web.external-url=http://localhost:9090
+      - --enable-feature=exemplar-storage
+    volumes:
+      - ./deploy/compose/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./dashboards/alerts.yml:/etc/prometheus/alerts.yml:ro
+    ports: ['127.0.0.1:9090:9090']
+
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    command:
+      - --config.file=/etc/alertmanager/alertmanager.yml
+      - --storage.path=/alertmanager
+      - --web.external-url=http://localhost:9093
+    volumes:
+      - ./deploy/compose/alertmanager.yml:/etc/alertmanager/alertmanager.yml:ro
+    ports: ['127.0.0.1:9093:9093']
+
+  grafana:
+    build: { context: ., target: grafana }
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: 'true'
+      # A viewer may not open Explore, where traces are shown.
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Editor
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/live.json
+    volumes:
+      - ./dashboards/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./dashboards/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./dashboards:/etc/grafana/dashboards:ro
+    ports: ['127.0.0.1:3000:3000']
+
+  tempo:
+    profiles: [tempo]
+    image: grafana/tempo:2.8.2
+    command: [-config.file=/etc/tempo.yml]
+    volumes:
+      - ./deploy/compose/tempo.yml:/etc/tempo.yml:ro
+
+  # Ids follow from jids, so a second exporter on the same bus gives Tempo the very traces that Jaeger has.
+  saltscope-tempo:
+    <<: *exporter
+    profiles: [tempo]
+    environment:
+      <<: *exporter-environment
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://tempo:4318
+    volumes:
+      - sockets:/var/run/salt/master:ro
+      - jobs:/var/cache/salt/master/jobs:ro
+
+volumes:
+  sockets:
+  jobs:
+  saltscope:
