@@ -9,6 +9,7 @@ const BUCKET_SECONDS = [0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, 
 export class Durations {
   readonly name: MetricName;
   readonly histogram: Histogram;
+  readonly #begun = new Set<string>();
 
   constructor(name: MetricName, labelNames: readonly string[]) {
     this.name = name;
@@ -17,7 +18,15 @@ export class Durations {
     this.histogram = new Histogram({ name, help, labelNames, ...settings });
   }
 
+  /** Starts the series with these labels at 0, unless they have begun. */
+  begin(labels: Labels): void {
+    const key = JSON.stringify(Object.values(labels));
+    if (!this.#begun.has(key)) this.histogram.zero(labels);
+    this.#begun.add(key);
+  }
+
   observe(labels: Labels, value: number, traceId: string, spanId: string): void {
+    this.begin(labels);
     this.histogram.observe({ labels, value, exemplarLabels: { trace_id: traceId, span_id: spanId } });
   }
 }

@@ -1,8 +1,7 @@
-import type { Baselines } from '../runs/baselines.ts';
+import type { Board } from '../runs/board.ts';
 import type { Job, NodePart } from '../runs/model.ts';
 import type { Limit } from '../runs/settings.ts';
 import type { Trace } from '../runs/tree.ts';
-import type { NodeRow, RunSummary } from '../runs/views.ts';
 import type { Sighted } from '../salt/facts.ts';
 import { Accepted } from './accepted.ts';
 import { Bounds } from './bounds.ts';
@@ -25,11 +24,7 @@ const SAVE_PAUSE_MILLIS_PER_NODE = 3;
 
 /** What is read at each scrape. */
 export interface MetricsSources {
-  board: {
-    open(): readonly { trace: Trace }[];
-    nodes(): { row: NodeRow; run: RunSummary }[];
-    readonly baselines: Baselines;
-  };
+  board: Pick<Board, 'open' | 'nodes' | 'baselines'>;
   /** In milliseconds since the epoch. */
   now(): number;
   version: string;
@@ -172,6 +167,7 @@ export class Metrics {
     const nowMillis = this.#sources.now();
     const open = board.open().map(({ trace }) => trace);
     collectRunning(page, open, { baselines: board.baselines, bounds: this.#bounds, masters: this.#masters, nowMillis });
+    this.#runs.begin(open, board.baselines);
     this.#failures.collect(page, open, nowMillis);
     this.#unanswered.collect(page, open, nodeMetrics, nowMillis);
     this.#fleet.collect(page, nowMillis);

@@ -1,4 +1,5 @@
 /** The counters and histograms of orchestrations and their steps. */
+import type { Baselines } from '../runs/baselines.ts';
 import { allWork, type RunTree, type Trace } from '../runs/tree.ts';
 import type { Bounds } from './bounds.ts';
 import type { Labels } from './catalog.ts';
@@ -6,6 +7,9 @@ import { realRuns } from './dry.ts';
 import { Durations, type Page } from './exposition.ts';
 import { Tally } from './tally.ts';
 import { toSeconds } from './units.ts';
+
+/** With both there from the start, `increase()` sees the first failure after a success. */
+const USUAL_RESULTS = ['success', 'failure'];
 
 /** Counts orchestrations when their top-level run ends: only then has Salt named and judged their steps. */
 export class RunTotals {
@@ -16,6 +20,8 @@ export class RunTotals {
   readonly #lastStepDurations = new Tally('salt_step_last_duration_seconds');
   readonly #runDurations: Durations;
   readonly #stepDurations: Durations;
+  /** The jids of the runs that were open at the last scrape. */
+  #begun = new Set<string>();
 
   constructor(bounds: Bounds) {
     this.#bounds = bounds;
@@ -34,12 +40,27 @@ export class RunTotals {
       }
       const { result } = run.verdict;
       const nested = String(run !== tree);
-      // With the other result at 0, `increase()` sees that one's first run too.
-      for (const each of ['success', 'failure']) this.#runs.cell({ ...labels, nested, result: each });
+      for (const each of USUAL_RESULTS) this.#runs.cell({ ...labels, nested, result: each });
       this.#runs.cell({ ...labels, nested, result }).value++;
       this.#runDurations.observe({ ...labels, result }, toSeconds(run.end - run.start), traceId, run.spanId);
       this.#countSteps(run, labels, traceId);
     }
+  }
+
+  /** Starts the series that open runs are going to move at 0, since `increase()` misses a series' first value. */
+  begin(open: readonly Trace[], baselines: Baselines): void {
+    const runs = open.flatMap(({ root, tree }) => realRuns(tree).map((run) => ({ root, run, nested: run !== tree })));
+    for (const { root, run, nested } of runs.filter((each) => !this.#begun.has(each.run.jid))) {
+      const labels = this.#bounds.orchestration(root.master, run.name, run.metadata);
+      for (const result of USUAL_RESULTS) this.#runs.cell({ ...labels, nested: String(nested), result });
+      this.#runDurations.begin({ ...labels, result: 'success' });
+      for (const { id, skipped } of baselines.of(root.master, run.name)?.steps ?? []) {
+        const step = this.#bounds.step(labels, id);
+        for (const result of USUAL_RESULTS) this.#steps.cell({ ...labels, step, result });
+        if (!skipped) this.#stepDurations.begin({ ...labels, step });
+      }
+    }
+    this.#begun = new Set(runs.map(({ run }) => run.jid));
   }
 
   collect(page: Page): void {
@@ -52,7 +73,7 @@ export class RunTotals {
     for (const { id, verdict, timed, start, end, spanId } of run.steps) {
       if (!verdict) continue;
       const labels = { ...orchestration, step: this.#bounds.step(orchestration, id) };
-      for (const result of ['success', 'failure']) this.#steps.cell({ ...labels, result });
+      for (const result of USUAL_RESULTS) this.#steps.cell({ ...labels, result });
       this.#steps.cell({ ...labels, result: verdict.result }).value++;
       if (verdict.result === 'skip' || !timed) continue;
       const seconds = toSeconds(end - start);
