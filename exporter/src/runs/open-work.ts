@@ -7,6 +7,8 @@ import type { Limit, TrackerSettings } from './settings.ts';
 
 /** The keys of the records that changed since they were last taken. A key with no record was deleted. */
 export interface Changes {
+  /** Jobs that were removed. One of the same jid may have been opened since. */
+  removed: Set<string>;
   jobs: Set<string>;
   nodes: Map<string, Set<NodePart>>;
   scopes: Set<string>;
@@ -18,13 +20,20 @@ export interface SavedWork {
   jobs: Job[];
   scopes: Scope[];
   closed: Closed[];
+  loose: Fired[];
 }
 
 const MAX_CLOSED = 10_000;
 const MAX_CLOSED_CHARACTERS = 8_000_000;
 const MAX_NOTES = 1000;
 
-const noChanges = (): Changes => ({ jobs: new Set(), nodes: new Map(), scopes: new Set(), closed: new Set() });
+const noChanges = (): Changes => ({
+  removed: new Set(),
+  jobs: new Set(),
+  nodes: new Map(),
+  scopes: new Set(),
+  closed: new Set(),
+});
 
 /** The name that people know a job by. */
 export const nameOfCall = (call: Call): string => call.sls ?? call.function;
@@ -65,6 +74,7 @@ export class OpenWork {
   /** Takes up saved work, and from now on notes what changes. The time that the exporter was down is not silence. */
   restore(saved: SavedWork): void {
     this.#changes = noChanges();
+    this.loose = saved.loose;
     for (const closed of saved.closed.toSorted((a, b) => a.end - b.end)) this.closed.set(closed.jid, closed);
     for (const job of saved.jobs.toSorted((a, b) => a.start - b.start)) this.index({ ...job, heardAt: this.now });
     for (const scope of saved.scopes) this.scopes.set(scope.jid, scope);
@@ -118,7 +128,10 @@ export class OpenWork {
   remove(job: Job): void {
     this.jobs.delete(job.jid);
     for (const set of [this.unsent, this.scopeless, this.callers]) set.delete(job);
-    this.touch(job);
+    this.version++;
+    this.#changes?.removed.add(job.jid);
+    this.#changes?.jobs.delete(job.jid);
+    this.#changes?.nodes.delete(job.jid);
   }
 
   removeScope(scope: Scope): void {

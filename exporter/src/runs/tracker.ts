@@ -122,6 +122,18 @@ export class Tracker {
       });
   }
 
+  /** The jids of the top-level runs that are at work on each node that a pillar names, oldest first. */
+  activeNodes(): Map<string, string[]> {
+    const active = new Map<string, string[]>();
+    for (const job of this.work.unsent) {
+      const { node } = job.call;
+      if (node === undefined || job.verdict) continue;
+      const { jid, dry } = this.work.rootOf(job);
+      if (!dry && !active.get(node)?.push(jid)) active.set(node, [jid]);
+    }
+    return active;
+  }
+
   #started(fact: Started, origin: Origin): void {
     const { work } = this;
     const { jid, at, call } = fact;

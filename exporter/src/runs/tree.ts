@@ -89,6 +89,10 @@ export interface Trace {
   tree: WorkTree;
 }
 
+/** Whether people think of a top-level job as a run, which the API lists and history keeps. */
+export const isRun = (tree: WorkTree): boolean =>
+  tree.kind === 'orchestration' || tree.call.runsStates || tree.children.length > 0;
+
 /** Every job and orchestration in a tree, parents first. */
 export function* allWork(tree: WorkTree): Generator<WorkTree> {
   yield tree;

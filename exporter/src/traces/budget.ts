@@ -86,6 +86,12 @@ function finish(group: Group, spans: Span[]): void {
   if (omittedEvents > 0) attributes[ATTR.eventsOmitted] = omittedEvents + Number(attributes[ATTR.eventsOmitted] ?? 0);
 }
 
+/** How much a batch of spans tells, should one have to be dropped: failures most, and healthy nodes and states least. */
+export function worthOf(spans: readonly Span[]): number {
+  if (spans.some((span) => span.error !== undefined)) return 2;
+  return spans.some(({ attributes }) => attributes[ATTR.node] === undefined) ? 1 : 0;
+}
+
 /** The spans of the nodes and states that fit, and the bytes of the trace with them. Parents get counts of the rest. */
 export function fitNodes(
   groups: Group[],

@@ -1,9 +1,11 @@
 import { jobSpanId } from '../runs/ids.ts';
 import type { LateAnswer, Piece } from '../runs/listener.ts';
 import type { JobTree, WorkTree } from '../runs/tree.ts';
+import type { Findings } from '../runs/views.ts';
 import { isBad } from '../salt/verdict.ts';
 import { type Candidate, fitNodes, type Group } from './budget.ts';
 import { Describer } from './describe.ts';
+import { findingAttributes } from './findings.ts';
 import { type Span, spanBytes } from './span.ts';
 
 /** What one late answer may take, as the trace's own account is closed by then. */
@@ -25,8 +27,8 @@ function candidates(job: JobTree): Candidate[] {
   });
 }
 
-/** The spans of a finished piece of a trace, within the trace's budget, and the bytes that they take. */
-export function pieceSpans(piece: Piece, budget: number): { spans: Span[]; bytes: number } {
+/** The spans of a finished piece of a trace, within the trace's budget, and their bytes. Findings go on its top. */
+export function pieceSpans(piece: Piece, budget: number, findings?: Findings): { spans: Span[]; bytes: number } {
   const describer = new Describer(piece.root, piece.late);
   const frame: Span[] = [];
   const groups: Group[] = [];
@@ -45,6 +47,7 @@ export function pieceSpans(piece: Piece, budget: number): { spans: Span[]; bytes
     }
   };
   visit(piece.tree, piece.parentSpanId);
+  if (findings) Object.assign(frame[0]!.attributes, findingAttributes(findings));
 
   const spent = frame.reduce((sum, span) => sum + spanBytes(span), piece.spent + groups.length * JOB_COUNT_BYTES);
   const fitted = fitNodes(groups, describer, { budget, spent, last: piece.last === true });

@@ -1,0 +1,163 @@
+/** All that outlives the exporter. It keeps within its cap, and a disk that fails or stalls holds nothing else up. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Baseline } from '../runs/baselines.ts';
+import type { SavedWork } from '../runs/open-work.ts';
+import { Database } from './database.ts';
+import { DataFolder } from './folder.ts';
+import { History } from './history.ts';
+import { Outbox } from './outbox.ts';
+import { WorkRecords } from './saved-work.ts';
+
+/** What was read a second ago has to be on disk, also when a burst of events delays the timer. */
+const WRITE_MILLIS = 400;
+const RETRY_MILLIS = 2000;
+const MEASURE_MILLIS = 1000;
+const EXPIRE_MILLIS = 60_000;
+/** Room is made from this share of the cap down to that one, so that it is seldom done. */
+const HIGH_WATER = 0.85;
+const LOW_WATER = 0.7;
+const SHED_SHARE = 0.25;
+const KEYS = { baseline: 'baseline/', note: 'note/' };
+
+/** The store's settings. */
+export interface StoreSettings {
+  path: string;
+  maxBytes: number;
+  retentionMillis: number;
+}
+
+/** What the store tells of. */
+export interface StoreObserver {
+  dropped(what: 'spans' | 'runs', count: number): void;
+  /** A write failed. What it held is kept, and tried again. */
+  failed(error: Error): void;
+  recovered(): void;
+}
+
+/** The data folder, opened. */
+export class Store<Span> {
+  readonly outbox: Outbox<Span>;
+  readonly history: History;
+  readonly work: WorkRecords;
+  /** Whether the last write succeeded. */
+  writable = true;
+  /** The size of the folder when it was last measured. */
+  bytes = 0;
+  readonly #folder: DataFolder;
+  readonly #database: Database;
+  readonly #settings: StoreSettings;
+  readonly #observer: StoreObserver;
+  #hasShedForDisk = false;
+
+  private constructor(folder: DataFolder, database: Database, settings: StoreSettings, observer: StoreObserver) {
+    this.#folder = folder;
+    this.#database = database;
+    this.#settings = settings;
+    this.#observer = observer;
+    this.outbox = new Outbox(database, (count) => observer.dropped('spans', count));
+    this.history = new History(database, (count) => observer.dropped('runs', count));
+    this.work = new WorkRecords(database);
+  }
+
+  /** Opens the folder, and gives what was open when the last exporter stopped. Throws `StoreError`. */
+  static async open<Span>(
+    settings: StoreSettings,
+    observer: StoreObserver,
+  ): Promise<{ store: Store<Span>; work: SavedWork; baselines: Baseline[] }> {
+    const folder = await DataFolder.open(settings.path);
+    const database = await Database.open(folder);
+    const store = new Store<Span>(folder, database, settings, observer);
+    await store.outbox.load();
+    return { store, work: await store.work.load(), baselines: await database.values<Baseline>(KEYS.baseline) };
+  }
+
+  /** Tells this exporter from others, over restarts. */
+  get owner(): string {
+    return this.#folder.owner;
+  }
+
+  saveBaseline(key: string, baseline: Baseline | undefined): void {
+    if (baseline) this.#database.put(KEYS.baseline + key, baseline);
+    else this.#database.delete(KEYS.baseline + key);
+  }
+
+  /** A small record of another part of the exporter. */
+  note<T>(name: string): Promise<T | undefined> {
+    return this.#database.get<T>(KEYS.note + name);
+  }
+
+  saveNote(name: string, value: unknown): void {
+    this.#database.put(KEYS.note + name, value);
+  }
+
+  /**
+   * Writes until `signal` aborts, then once more, and closes. `stage` hands over what has changed. It goes to disk
+   * together with the spans that it gave rise to, so that a crash can never keep the one and lose the other.
+   */
+  async run(stage: (isLast: boolean) => void, signal: AbortSignal): Promise<void> {
+    const pause = (millis: number): Promise<void> => sleep(millis, undefined, { signal }).catch(() => undefined);
+    const tidy = async (): Promise<void> => {
+      for (let expiredAt = 0; !signal.aborted; await pause(MEASURE_MILLIS)) {
+        const isExpiryDue = Date.now() - expiredAt >= Math.min(EXPIRE_MILLIS, this.#settings.retentionMillis);
+        if (isExpiryDue) expiredAt = Date.now();
+        // A failure here is one of the disk's, which the next write meets and reports.
+        if (this.writable) await this.#tidy(isExpiryDue, signal).catch(() => undefined);
+      }
+    };
+    const tidying = tidy();
+    while (!signal.aborted) {
+      await pause(this.writable ? WRITE_MILLIS : RETRY_MILLIS);
+      await this.#write(() => stage(false));
+    }
+    await tidying;
+    await this.#write(() => stage(true));
+    await this.#database.close();
+  }
+
+  async #write(stage: () => void): Promise<void> {
+    try {
+      if (!this.writable) await this.#recover();
+      stage();
+      this.outbox.stage();
+      await this.#database.commit();
+      if (!this.writable) this.#observer.recovered();
+      this.writable = true;
+    } catch (error) {
+      this.writable = false;
+      this.#observer.failed(((error as Error).cause as Error | undefined) ?? (error as Error));
+    }
+  }
+
+  /** Whoever filled the disk, making room costs a share of our own data only once, until the disk has room again. */
+  async #recover(): Promise<void> {
+    await this.#folder.releaseReserve();
+    await this.#database.reopen();
+    if (!this.#hasShedForDisk && (await this.#folder.isDiskFull())) {
+      this.#hasShedForDisk = true;
+      if (await this.#shedHistory()) await this.#database.compact();
+    }
+    await this.#database.commit();
+  }
+
+  async #shedHistory(): Promise<boolean> {
+    return (await this.history.shed('job', SHED_SHARE)) || this.history.shed('orchestration', SHED_SHARE);
+  }
+
+  async #tidy(isExpiryDue: boolean, signal: AbortSignal): Promise<void> {
+    const { maxBytes, retentionMillis } = this.#settings;
+    if (isExpiryDue) await this.history.expire(Date.now() - retentionMillis);
+    if (await this.#folder.keepReserve()) this.#hasShedForDisk = false;
+    this.bytes = await this.#folder.size();
+    if (this.bytes <= maxBytes * HIGH_WATER) return;
+    // What has been delivered or has expired may be all that has to go. After that, history matters less than spans
+    // that nobody has seen yet. Open runs are never dropped.
+    do {
+      await this.#database.compact();
+      this.bytes = await this.#folder.size();
+    } while (
+      this.bytes > maxBytes * LOW_WATER &&
+      !signal.aborted &&
+      ((await this.#shedHistory()) || (await this.outbox.shed(SHED_SHARE)))
+    );
+  }
+}
