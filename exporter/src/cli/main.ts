@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { SourceError } from '../sources/source.ts';
+import { StoreError } from '../store/folder.ts';
 import { OtelSettingError } from '../traces/otel-settings.ts';
 import { BAD_USAGE, Failure } from './failure.ts';
 import { createProgram } from './program.ts';
@@ -15,9 +16,15 @@ try {
   await createProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode && BAD_USAGE);
-  if (!(error instanceof Failure || error instanceof SourceError || error instanceof OtelSettingError)) throw error;
+  if (!(
+    error instanceof Failure ||
+    error instanceof SourceError ||
+    error instanceof StoreError ||
+    error instanceof OtelSettingError
+  ))
+    throw error;
   const fix = error instanceof OtelSettingError ? undefined : error.fix;
-  process.exitCode = error instanceof Failure ? error.exitCode : error instanceof SourceError ? 1 : BAD_USAGE;
+  process.exitCode = error instanceof Failure ? error.exitCode : error instanceof OtelSettingError ? BAD_USAGE : 1;
   process.stderr.write(`saltscope: ${printable(error.message)}\n${fix ? `${printable(fix)}\n` : ''}`, () =>
     process.exit(),
   );

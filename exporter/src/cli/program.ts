@@ -4,6 +4,8 @@ import { DEFAULT_CONFIG_FILE, type Flags, resolveSettings } from './settings/res
 import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings } from './settings/table.ts';
 import { VERSION } from './version.ts';
 
+const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
+
 function optionsOf(name: string, { placeholder, help, preset, separator, group }: Setting): Option[] {
   const key = keyOf(name);
   if (placeholder === undefined) {
@@ -14,7 +16,7 @@ function optionsOf(name: string, { placeholder, help, preset, separator, group }
   }
   const notes = [separator && 'repeatable', preset.length > 0 && `default: ${preset.join(', ')}`].filter(Boolean);
   const option = new Option(`--${key} <${placeholder}>`, notes.length > 0 ? `${help} (${notes.join('; ')})` : help);
-  if (separator) option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]);
+  if (separator) option.argParser(collect);
   return [option.helpGroup(`${group}:`)];
 }
 
@@ -66,6 +68,16 @@ export function createProgram(): Command {
       new Option('--now', 'move each run so that it ends now, where a search for recent traces finds it'),
     ],
     async () => (await import('./replay.ts')).replay,
+  );
+  command(
+    'explain <PATH|JID>',
+    'Say why a run failed or was slow: a saved one, or one that the running exporter knows.',
+    [
+      output('for people, or for programs', ['text', 'json']),
+      new Option('--full', 'print every finding, also past one screen'),
+      new Option('--history <PATH>', 'compare a saved run with the runs saved here (repeatable)').argParser(collect),
+    ],
+    async () => (await import('./explain.ts')).explain,
   );
   command(
     'record <FILE>',

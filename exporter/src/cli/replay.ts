@@ -1,5 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Baselines } from '../runs/baselines.ts';
+import { review } from '../runs/review.ts';
+import { isRun } from '../runs/tree.ts';
 import { backoffMillis, sendAll, SPANS_PER_REQUEST } from '../traces/delivery.ts';
 import { readOtelSettings } from '../traces/otel-settings.ts';
 import { lateSpans, pieceSpans } from '../traces/pieces.ts';
@@ -71,6 +74,7 @@ async function otlpWriter(): Promise<Writer> {
 export async function replay(settings: Settings, flags: ReplayFlags, path: string): Promise<void> {
   const write =
     flags.output === 'tree' ? treeWriter(!!flags.full) : await (flags.output === 'otlp' ? otlpWriter() : jsonWriter());
+  const baselines = new Baselines();
   const waiting: Span[][] = [];
   const shifts = new Map<string, number>();
   const take = (spans: Span[]): void => {
@@ -81,7 +85,8 @@ export async function replay(settings: Settings, flags: ReplayFlags, path: strin
   };
   const traces = await readSavedRuns(path, settings, {
     send(piece) {
-      const { spans, bytes } = pieceSpans(piece, settings.traceBudget);
+      const findings = flags.output !== 'tree' && isRun(piece.tree) ? review(piece, baselines) : undefined;
+      const { spans, bytes } = pieceSpans(piece, settings.traceBudget, findings);
       take(spans);
       return bytes;
     },

@@ -1,1 +1,184 @@
-export async function run(): Promise<void> {}
+/** `saltscope run`: wires the parts of the exporter together, and takes them apart in an order that loses nothing. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Catalog } from '../api/catalog.ts';
+import type { Annotator } from '../kubernetes/annotator.ts';
+import { Metrics } from '../metrics/metrics.ts';
+import { acceptedKeys } from '../metrics/pki.ts';
+import { Baselines } from '../runs/baselines.ts';
+import { Board, lastRunKey, viewOf } from '../runs/board.ts';
+import { Tracker } from '../runs/tracker.ts';
+import { FactReader } from '../salt/reader.ts';
+import { Store, type StoreObserver } from '../store/store.ts';
+import { readOtelSettings } from '../traces/otel-settings.ts';
+import type { Span } from '../traces/span.ts';
+import { openConnections, type Positions, positionsOf } from './exporter/connections.ts';
+import { type Log, openLog } from './exporter/log.ts';
+import { listenerOf, type Outlets } from './exporter/outlets.ts';
+import { sendSpans } from './exporter/sending.ts';
+import { serve, serverSettingsOf } from './exporter/serving.ts';
+import { BAD_USAGE, Failure } from './failure.ts';
+import { dataDirOf, metricsSettingsOf, policyOf, tokenOf, trackerSettingsOf } from './settings/parts.ts';
+import { unknownVariables } from './settings/resolve.ts';
+import type { Settings } from './settings/table.ts';
+import { stopSignal } from './stop-signal.ts';
+import { VERSION } from './version.ts';
+
+const TICK_MILLIS = 200;
+const FORGET_MILLIS = 60_000;
+const SAVE_METRICS_MILLIS = 5000;
+/** Each node's last run is looked for among so many of the latest, after a restart. */
+const RUNS_RESTORED = 5000;
+/** At a stop, spans get this long to go out. The rest waits on disk. */
+const DRAIN_MILLIS = 2000;
+
+const clock = (): number => performance.timeOrigin + performance.now();
+
+function storeObserver(log: Log, metrics: () => Metrics): StoreObserver {
+  return {
+    dropped(what, count) {
+      if (what === 'spans') metrics().spansDropped(count, 'disk');
+      else metrics().historyDropped(count);
+      const dropped = what === 'spans' ? 'unsent spans' : 'runs of history';
+      log.often(what, `dropped ${count} ${dropped} for lack of room. Raise --max-disk, or free the disk.`);
+    },
+    failed(error) {
+      metrics().storeFailed();
+      log.often('store', `cannot write to the data folder, and goes on in memory: ${error.message}`);
+    },
+    recovered: () => log.info('the data folder can be written again'),
+  };
+}
+
+async function annotatorOf(settings: Settings, owner: string, log: Log): Promise<Annotator | undefined> {
+  if (!settings.annotateNodes) return undefined;
+  const { startAnnotator } = await import('../kubernetes/annotator.ts');
+  const { annotation, kubeconfig } = settings;
+  return startAnnotator({ annotation, kubeconfig, owner, log }).catch((error: Error) => {
+    throw new Failure(`--annotate-nodes: ${error.message}`, undefined, BAD_USAGE);
+  });
+}
+
+/** Opens the data folder, and takes up what the last exporter left in it. */
+async function restore(settings: Settings, sendsSpans: boolean, log: Log): Promise<Outlets & { tracker: Tracker }> {
+  const { store, work, baselines } = await Store.open<Span>(
+    { path: dataDirOf(settings), maxBytes: settings.maxDisk, retentionMillis: settings.retention },
+    storeObserver(log, () => metrics),
+  );
+  const tracker = new Tracker(
+    trackerSettingsOf(settings),
+    listenerOf(() => outlets),
+  );
+  tracker.work.now = clock();
+  tracker.work.restore(work);
+  const board = new Board(tracker, new Baselines(baselines, (...change) => store.saveBaseline(...change)), clock);
+  const metrics: Metrics = new Metrics(metricsSettingsOf(settings), {
+    board,
+    now: Date.now,
+    version: VERSION,
+    health: () => ({
+      spansWaiting: store.outbox.waiting,
+      oldestSpanWaitingSince: store.outbox.oldestSince,
+      storeBytes: store.bytes,
+      storeWritable: store.writable,
+      openJobs: tracker.work.jobs.size,
+    }),
+  });
+  const savedMetrics = await store.note('metrics');
+  if (savedMetrics !== undefined && !metrics.restore(savedMetrics)) log.warn('the saved metrics cannot be read');
+  const outlets: Outlets = { store, board, metrics, log, budget: sendsSpans ? settings.traceBudget : undefined };
+  log.info(
+    `keeping data in ${dataDirOf(settings)}: ${work.jobs.length} open jobs, ${store.outbox.waiting} unsent spans`,
+  );
+  return { ...outlets, tracker };
+}
+
+async function restoreLastRuns({ store, board }: Outlets, signal: AbortSignal): Promise<void> {
+  for await (const { trace, closedAt } of store.history.lastOfEachNode(() => true, lastRunKey, RUNS_RESTORED)) {
+    if (signal.aborted) return;
+    board.remember(viewOf(trace), closedAt);
+  }
+}
+
+/** Runs the exporter until it is told to stop. */
+export async function run(settings: Settings): Promise<void> {
+  const otel = readOtelSettings(process.env);
+  const [token, serverSettings, reader] = [
+    tokenOf(settings),
+    serverSettingsOf(settings),
+    new FactReader(policyOf(settings)),
+  ];
+  const log = openLog(settings);
+  const stopping = stopSignal();
+  log.info(
+    `Saltscope ${VERSION} ${otel.enabled ? `sends traces to ${otel.endpoint} (${otel.protocol})` : 'sends no traces'}`,
+  );
+  for (const name of unknownVariables(process.env)) log.warn(`${name} is no setting, and is passed over`);
+
+  if (settings.pkiDir !== undefined) {
+    await acceptedKeys(settings.pkiDir).catch((error: Error) => {
+      throw new Failure(`--pki-dir: ${error.message}`, undefined, BAD_USAGE);
+    });
+  }
+
+  const parts = await restore(settings, otel.enabled, log);
+  const { store, board, metrics, tracker } = parts;
+  let positions = (await store.note<Positions>('positions')) ?? {};
+  const connections = await openConnections(settings, positions, { tracker, reader, metrics, log, clock });
+  const annotator = await annotatorOf(settings, store.owner, log);
+  const server = await serve(
+    serverSettings,
+    {
+      token,
+      catalog: new Catalog(board, store.history),
+      metrics: (accept) => metrics.render(accept),
+      status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
+      failed: (error) => log.often('server', `cannot answer a request: ${error.stack}`),
+    },
+    log,
+  );
+
+  const saved = { revision: metrics.revision, at: 0 };
+  const stage = (isLast: boolean): void => {
+    store.work.stage(tracker.work);
+    const read = { ...positions, ...positionsOf(connections) };
+    if (JSON.stringify(read) !== JSON.stringify(positions)) store.saveNote('positions', (positions = read));
+    if (!isLast && (metrics.revision === saved.revision || clock() - saved.at < SAVE_METRICS_MILLIS)) return;
+    store.saveNote('metrics', metrics.save());
+    Object.assign(saved, { revision: metrics.revision, at: clock() });
+  };
+  const tick = (): void => {
+    try {
+      if (!connections.some(({ isMending }) => isMending)) tracker.tick(clock());
+      annotator?.update(tracker.activeNodes());
+    } catch (error) {
+      log.often('tick', `failed on what was due: ${(error as Error).stack}`);
+    }
+  };
+  const timers = [
+    // Whatever held the timer up has also left events unread in the socket. They go first, or they would count as silence.
+    setInterval(() => setImmediate(tick), TICK_MILLIS),
+    setInterval(() => board.forget(Date.now() - settings.retention), FORGET_MILLIS),
+  ];
+  const closing = new AbortController();
+  const storing = store.run(stage, closing.signal);
+  const sending = otel.enabled ? sendSpans(store.outbox, otel, metrics, log, closing.signal) : undefined;
+  restoreLastRuns(parts, stopping).catch((error: Error) => log.warn(`cannot read history: ${error.message}`));
+
+  const reading = Promise.all(connections.map((connection) => connection.run(stopping)));
+  try {
+    await Promise.race([reading, storing, ...(sending ? [sending] : [])]);
+  } finally {
+    for (const timer of timers) clearInterval(timer);
+    server.stop();
+    const deadline = clock() + DRAIN_MILLIS;
+    while (otel.enabled && store.outbox.waiting > 0 && clock() < deadline) await sleep(20);
+    closing.abort();
+    await Promise.all([storing, annotator?.stop()]);
+  }
+  const kept = `${tracker.work.jobs.size} open jobs and ${store.outbox.waiting} unsent spans`;
+  if (store.writable) log.info(`stopped, with ${kept} kept for the next start`);
+  else log.error(`stopped, and could not save ${kept}`);
+  await log.flush();
+  // A request to a collector that does not answer would keep the process alive.
+  process.exit(store.writable ? 0 : 1);
+}

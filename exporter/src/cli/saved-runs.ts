@@ -6,8 +6,8 @@ import { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
 import { readSaved } from '../sources/saved.ts';
 import { Failure } from './failure.ts';
-import { policyOf, sourceSettingsOf, trackerSettingsOf } from './settings/parts.ts';
-import { keyOf, type Settings } from './settings/table.ts';
+import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from './settings/parts.ts';
+import type { Settings } from './settings/table.ts';
 import { printable } from './terminal/printable.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
 
@@ -15,11 +15,6 @@ import { ProgressBar } from './terminal/progress-bar.ts';
 const GRACE_MILLIS = 30_000;
 const TICK_MILLIS = 1000;
 const MAX_WARNINGS = 20;
-const LIMIT_SETTINGS = {
-  open_jobs: 'maxOpenJobs',
-  nodes_per_job: 'maxNodesPerJob',
-  events_per_span: 'maxEventsPerSpan',
-};
 
 /** What takes a replay's traces. Each comes whole, in one piece. */
 export interface SavedRunsOutput extends Pick<Listener, 'send' | 'sendLate'> {
@@ -58,7 +53,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       sendLate(answer) {
         if (settings.jid.length === 0 || chosen.has(answer.root.jid)) output.sendLate(answer);
       },
-      refused: (limit) => warn(`some input is past --${keyOf(LIMIT_SETTINGS[limit])}, and was left out`),
+      refused: (limit) => warn(limitMessage(limit)),
     },
   );
 

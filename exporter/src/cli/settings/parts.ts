@@ -1,11 +1,13 @@
 /** The settings as each part of the exporter takes them. */
 import { hostname } from 'node:os';
-import { DEFAULT_TRACKER_SETTINGS, type TrackerSettings } from '../../runs/settings.ts';
+import envPaths from 'env-paths';
+import { metadataLabelNames, type MetricsSettings } from '../../metrics/settings.ts';
+import { DEFAULT_TRACKER_SETTINGS, type Limit, type TrackerSettings } from '../../runs/settings.ts';
 import { Policy } from '../../salt/policy.ts';
 import type { SourceSettings } from '../../sources/source.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import { readSettingFile } from './resolve.ts';
-import type { Settings } from './table.ts';
+import { keyOf, type SettingName, type Settings } from './table.ts';
 
 /** Whether a host is this machine, and out of others' reach. */
 export const isLoopback = (host: string): boolean => /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/.test(host);
@@ -26,6 +28,33 @@ function readSecret(flag: string, path: string): string {
 /** The bearer token, if one is set. */
 export const tokenOf = ({ token, tokenFile }: Settings): string | undefined =>
   tokenFile === undefined ? token : readSecret('--token-file', tokenFile).trim();
+
+/** The data folder: the one that systemd made for the service, root's usual place, or else the user's own. */
+export function dataDirOf({ dataDir }: Settings): string {
+  const forRoot = process.platform === 'linux' && process.getuid?.() === 0 ? '/var/lib/saltscope' : undefined;
+  const forService = process.env.STATE_DIRECTORY?.split(':')[0] || undefined;
+  return dataDir ?? forService ?? forRoot ?? envPaths('saltscope', { suffix: '' }).data;
+}
+
+/** The settings of the metrics. */
+export function metricsSettingsOf(settings: Settings): MetricsSettings {
+  const { nodeMetrics, maxStepNames, metadataLabel, pkiDir } = settings;
+  try {
+    metadataLabelNames(metadataLabel);
+  } catch (error) {
+    throw new Failure(`--metadata-label: ${(error as Error).message}`, undefined, BAD_USAGE);
+  }
+  return { nodeMetrics, maxStepNames, pkiDir, nodeExpiryMillis: settings.nodeExpiry, metadataLabels: metadataLabel };
+}
+
+const LIMITS: Record<Limit, [string, SettingName]> = {
+  open_jobs: ['a job', 'maxOpenJobs'],
+  nodes_per_job: ['a node', 'maxNodesPerJob'],
+  events_per_span: ['a custom event', 'maxEventsPerSpan'],
+};
+
+/** Says what a limit has refused, and which setting it is. */
+export const limitMessage = (limit: Limit): string => `left out ${LIMITS[limit][0]} past --${keyOf(LIMITS[limit][1])}`;
 
 /** What may be kept of an event. */
 export function policyOf(settings: Settings): Policy {

@@ -125,8 +125,9 @@ export const SETTINGS = {
   }),
   ...group('Metrics', ['run'], {
     nodeMetrics: toggle('have a series for each node', true),
-    nodeExpiry: one('TIME', duration, "how long a silent node's series are kept", '24h'),
+    nodeExpiry: one('TIME', duration, "how long a silent node's series are kept", '7d'),
     maxStepNames: one('N', count, 'how many step names one orchestration has before the rest fold into one', '100'),
+    pkiDir: one('DIR', text, "the first master's pki_dir, to count its accepted keys"),
     metadataLabel: many('KEY', text, 'make this metadata key a label'),
   }),
   ...group('Kubernetes', ['run'], {

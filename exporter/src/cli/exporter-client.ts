@@ -1,0 +1,131 @@
+/** Asks a running exporter's API. */
+import { LRUCache } from 'lru-cache';
+import type {
+  ErrorAnswer,
+  NodeRow,
+  NodesAnswer,
+  RunDetail,
+  RunsAnswer,
+  RunSummary,
+  StatusAnswer,
+} from '../api/types.ts';
+import { BAD_USAGE, Failure } from './failure.ts';
+import { tokenOf } from './settings/parts.ts';
+import type { Settings } from './settings/table.ts';
+
+const ANSWER_MILLIS = 15_000;
+const ANSWERS_KEPT = 64;
+
+/** The exporter gave no answer, and may give one later. */
+export class ExporterAway extends Failure {}
+
+function awayFor(address: string, error: Error): Failure {
+  const { code = '', message } = (error.cause ?? error) as NodeJS.ErrnoException;
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    const fix = 'Use a name that the certificate lists, and give its CA in NODE_EXTRA_CA_CERTS.';
+    return new Failure(`the certificate of ${address} is not trusted: ${message}`, fix, BAD_USAGE);
+  }
+  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
+    return new Failure(`${address} does not speak TLS`, 'Give --url with http://.', BAD_USAGE);
+  }
+  const why = code === 'ECONNREFUSED' ? 'connection refused' : error.name === 'TimeoutError' ? 'timed out' : message;
+  return new ExporterAway(`no exporter answers at ${address}: ${why}`, 'Start "saltscope run", or name it with --url.');
+}
+
+/** The read-only API of the exporter that `--url` names. */
+export class ExporterClient {
+  /** With no credentials in it. */
+  readonly address: string;
+  readonly #token: string | undefined;
+  readonly #signal: AbortSignal | undefined;
+  readonly #kept = new LRUCache<string, { etag: string; body: object }>({ max: ANSWERS_KEPT });
+
+  constructor(settings: Settings, signal?: AbortSignal) {
+    this.address = settings.url.origin + settings.url.pathname.replace(/\/$/, '');
+    this.#token = tokenOf(settings);
+    this.#signal = signal;
+    // `fetch` would refuse it with a message that quotes it.
+    if (/[^ -~]/.test(this.#token ?? '')) throw new Failure('the token is not one line of ASCII', undefined, BAD_USAGE);
+  }
+
+  /** A run with its steps and findings, if the exporter knows it. */
+  run(jid: string): Promise<RunDetail | undefined> {
+    return this.#get<RunDetail>(`runs/${encodeURIComponent(jid)}`, 'findings');
+  }
+
+  /** The runs that are under way, and then the newest. */
+  async runs(limit: number): Promise<RunSummary[]> {
+    return (await this.#require<RunsAnswer>(`runs?limit=${limit}`, 'runs')).runs;
+  }
+
+  /** Every node of a run. */
+  async nodes(jid: string): Promise<NodeRow[]> {
+    return (await this.#get<NodesAnswer>(`nodes?run=${encodeURIComponent(jid)}`, 'nodes'))?.nodes ?? [];
+  }
+
+  status(): Promise<StatusAnswer> {
+    return this.#require<StatusAnswer>('status', 'sources');
+  }
+
+  async #require<T extends object>(path: string, field: keyof T): Promise<T> {
+    const body = await this.#get<T>(path, field);
+    if (!body) throw this.#stranger();
+    return body;
+  }
+
+  /** `field` is one that every such answer has. The result is undefined where the exporter says "not found". */
+  async #get<T extends object>(path: string, field: keyof T): Promise<T | undefined> {
+    const kept = this.#kept.get(path);
+    const headers = {
+      ...(this.#token !== undefined && { authorization: `Bearer ${this.#token}` }),
+      ...(kept && { 'if-none-match': kept.etag }),
+    };
+    const { response, text } = await this.#fetch(`${this.address}/api/v1/${path}`, headers);
+    const { status } = response;
+    if (status === 304 && kept) return kept.body as T;
+    if (status === 401 || status === 403) {
+      const problem = this.#token === undefined ? 'asks for a token' : 'does not accept the token';
+      const fix = "Give the exporter's own, with --token-file or SALTSCOPE_TOKEN.";
+      throw new Failure(`the exporter at ${this.address} ${problem}`, fix, BAD_USAGE);
+    }
+    if (status >= 500 || status === 429) {
+      throw new ExporterAway(`the exporter at ${this.address} answers with status ${status}`, 'See its log.');
+    }
+    const body = parseObject(text) as (T & Partial<ErrorAnswer>) | undefined;
+    if (status === 404 && body?.error !== undefined) return undefined;
+    if (status !== 200 || body?.[field] === undefined) throw this.#stranger();
+    const etag = response.headers.get('etag');
+    if (etag !== null) this.#kept.set(path, { etag, body });
+    return body;
+  }
+
+  async #fetch(url: string, headers: Record<string, string>): Promise<{ response: Response; text: string }> {
+    // Node 20 keeps every signal of `AbortSignal.any` for as long as its sources live, which for `watch` is days.
+    const request = new AbortController();
+    const stop = (): void => request.abort();
+    const timer = setTimeout(() => request.abort(new DOMException('timed out', 'TimeoutError')), ANSWER_MILLIS);
+    this.#signal?.addEventListener('abort', stop);
+    try {
+      const response = await fetch(url, { headers, redirect: 'manual', signal: request.signal });
+      return { response, text: await response.text() };
+    } catch (error) {
+      throw awayFor(this.address, error as Error);
+    } finally {
+      clearTimeout(timer);
+      this.#signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  #stranger(): Failure {
+    const fix = 'Give --url the address that "saltscope run" listens on.';
+    return new Failure(`what answers at ${this.address} is not Saltscope`, fix, BAD_USAGE);
+  }
+}
+
+function parseObject(text: string): unknown {
+  try {
+    return JSON.parse(text) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,38 @@
+import type { Metrics } from '../../metrics/metrics.ts';
+import { deliver, type DeliveryObserver, type Queue, type Send } from '../../traces/delivery.ts';
+import type { OtelSettings } from '../../traces/otel-settings.ts';
+import type { Log } from './log.ts';
+
+/** Empties the outbox into the collector until `signal` aborts. The SDK is loaded with the first span. */
+export function sendSpans(
+  queue: Queue,
+  otel: OtelSettings,
+  metrics: Metrics,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
+  let collector: Promise<Send> | undefined;
+  const send: Send = async (spans) => {
+    collector ??= import('../../traces/collector.ts').then(({ openCollector }) => openCollector(otel));
+    return (await collector)(spans);
+  };
+  let fault: string | undefined;
+  const observer: DeliveryObserver = {
+    sent(count) {
+      if (fault !== undefined) log.info(`${otel.endpoint} takes spans again`);
+      fault = undefined;
+      metrics.spansSent(count);
+    },
+    dropped(count, why, reason) {
+      metrics.spansDropped(count, why);
+      log.often(why, `${otel.endpoint} ${why} ${count} spans, which are dropped: ${reason}`);
+    },
+    failed(reason) {
+      metrics.exportFailed();
+      const fix = 'Check that the collector runs, and that OTEL_EXPORTER_OTLP_ENDPOINT names it.';
+      if (reason !== fault) log.warn(`cannot send spans to ${otel.endpoint}, and keeps them: ${reason}. ${fix}`);
+      fault = reason;
+    },
+  };
+  return deliver(queue, send, observer, signal);
+}

@@ -1,0 +1,50 @@
+/** How `explain` and `watch` word a run and the places in it. */
+import type { RunSummary, Status } from '../../runs/views.ts';
+import { printable } from './printable.ts';
+import { formatSeconds, formatTime, plural, STATUS_LOOK } from './text.ts';
+
+/** What needs a person comes first. */
+export const BY_URGENCY: Status[] = ['failure', 'no_return', 'incomplete', 'running', 'waiting', 'success', 'skip'];
+
+/** Steps, nodes and states from the outermost in, without those that are not known. */
+export const pathOf = (...names: (string | null | undefined)[]): string =>
+  printable(names.filter((name) => name !== null && name !== undefined).join(' › '));
+
+/** A status with its mark, not yet painted. */
+export const statusText = (status: Status): string => `${STATUS_LOOK[status].mark} ${STATUS_LOOK[status].word}`;
+
+/** Such as "2 failure, 10 success". */
+export const countsText = (counts: Partial<Record<Status, number>>): string =>
+  BY_URGENCY.flatMap((status) =>
+    counts[status] ? `${counts[status].toLocaleString('en')} ${STATUS_LOOK[status].word}` : [],
+  ).join(', ');
+
+/** Such as "12 nodes: 2 failure, 10 success". */
+export function fleetText({ nodeCounts }: RunSummary): string {
+  const total = Object.values(nodeCounts).reduce((sum, count) => sum + count, 0);
+  return total === 0 ? 'no nodes' : `${plural(total, 'node')}: ${countsText(nodeCounts)}`;
+}
+
+/** A length of time that is still growing or shrinking, and so is told in whole seconds. */
+export const roughly = (millis: number): string =>
+  formatSeconds(Math.max(1, Math.round(millis / 1000))).replace('.0 s', ' s');
+
+/** How long a run took, or has run and has left. */
+export function timeText(run: RunSummary, now: number): string {
+  if (run.endTime !== null) return `after ${formatSeconds((run.endTime - run.startTime) / 1000)}`;
+  const left = run.expectedEndTime === null ? '' : `, about ${roughly(run.expectedEndTime - now)} left`;
+  return `for ${roughly(now - run.startTime)}${left}`;
+}
+
+/** When a run began, for whom, and what else a person should know of it. */
+export function aboutText(run: RunSummary): string {
+  const facts = [
+    formatTime(run.startTime),
+    run.user !== null && `by ${run.user}`,
+    run.node !== null && `for ${run.node}`,
+    run.dry && 'dry run',
+    run.gap && 'some events were missed',
+    ...Object.entries(run.metadata).map(([key, value]) => `${key}=${value}`),
+  ];
+  return printable(facts.filter(Boolean).join(' · '));
+}
