@@ -1,5 +1,5 @@
 import type { BusEvent } from '../../test/lab/bus.ts';
-import { toStamp } from './played-bus.ts';
+import { toStamp } from '../../test/lab/played-bus.ts';
 
 const STATES = ['fetch release', 'write config', 'restart service', 'check health'];
 

@@ -4,7 +4,7 @@ import { startExporter, type Exporter, type ExporterOptions } from '../../test/l
 import type { GrafanaVersion } from '../preview/bundle.ts';
 import { startPreview } from '../preview/server.ts';
 import { NO_COLLECTOR, PanelPage } from './panel-page.ts';
-import { startPlayedBus, type PlayedBus } from './played-bus.ts';
+import { startPlayedBus, type PlayedBus } from '../../test/lab/played-bus.ts';
 
 /** A played bus, the built exporter on it, and a preview of that. */
 export interface Stage {

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { encode } from '@msgpack/msgpack';
-import { decodeBus, type BusEvent } from '../../test/lab/bus.ts';
-import { makeTempDir } from '../../test/lab/processes.ts';
+import { decodeBus, type BusEvent } from './bus.ts';
+import { makeTempDir } from './processes.ts';
 
 const stampTime = ({ data }: BusEvent): number => Date.parse(`${String(data._stamp)}Z`);
 
@@ -21,7 +21,7 @@ function shifted(value: unknown, millis: number, key?: string): unknown {
 
 /** A recording of `test/recordings`, moved in time so that its last event, or the first that `isNow`, happens now. */
 export function recording(name: string, isNow?: (event: BusEvent) => boolean, now = Date.now()): BusEvent[] {
-  const events = decodeBus(readFileSync(new URL(`../../test/recordings/${name}.bus`, import.meta.url)));
+  const events = decodeBus(readFileSync(new URL(`../recordings/${name}.bus`, import.meta.url)));
   const pivot = isNow ? events.find(isNow) : events.at(-1);
   if (!pivot) throw new Error(`${name} has no such event`);
   return events.map(({ tag, data }) => ({ tag, data: shifted(data, now - stampTime(pivot)) as BusEvent['data'] }));
