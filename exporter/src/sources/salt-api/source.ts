@@ -17,7 +17,7 @@ interface Stream {
 }
 
 const DATA = 'data:';
-const LONGEST_OVERLAP_MILLIS = 30_000;
+const LONGEST_QUIET_MILLIS = 30_000;
 const PASSWORD_CHECK_MILLIS = 1000;
 
 /** Follows `/events` through one login after another, until a stream breaks. */
@@ -49,20 +49,26 @@ class Follower {
   }
 
   async #renew(old: Stream): Promise<Stream | undefined> {
-    let joined = (): void => undefined;
-    const met = new Promise<void>((resolve) => (joined = resolve));
+    let join = (): void => undefined;
+    const met = new Promise<'met'>((resolve) => (join = () => resolve('met')));
+    const handover = new Handover(this.#deliver, join);
     const before = old.receive;
-    const handover = new Handover(this.#deliver, joined);
-    old.receive = (event) => handover.fromOld(event);
-    let oldEnded = false;
-    void old.ended.then(() => (oldEnded = true));
-
+    let isBusy: boolean;
+    old.receive = (event) => {
+      isBusy = true;
+      handover.fromOld(event);
+    };
     const next = await this.#open((event) => handover.fromNew(event)).catch(() => undefined);
     if (!next) return void (old.receive = before);
-    const wasUnwatched = oldEnded;
-    const overlapMillis = Math.min(LONGEST_OVERLAP_MILLIS, old.lifetimeMillis / 4);
-    await this.#within(overlapMillis, Promise.race([met, old.ended]));
-    if (wasUnwatched || handover.isApart) {
+
+    // salt-api falls behind a busy bus, so the old stream is kept for as long as it has anything to say.
+    const quietMillis = Math.min(LONGEST_QUIET_MILLIS, old.lifetimeMillis / 4);
+    let outcome: 'met' | SourceError | void;
+    do {
+      isBusy = false;
+      outcome = await this.#within(quietMillis, Promise.race([met, old.ended]));
+    } while (!outcome && isBusy);
+    if (!this.#signal.aborted && (outcome instanceof SourceError || handover.isApart)) {
       const message = `the stream of ${this.#client.server.name} broke while its login was renewed`;
       this.#sink.disconnected(new SourceError(message, 'Nothing: Saltscope has reconnected.'));
       this.#sink.connected();

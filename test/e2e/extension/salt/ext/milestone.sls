@@ -1,0 +1,2 @@
+reached:
+  saltscope.milestone: []

@@ -1,0 +1,4 @@
+runner:
+  salt.runner:
+    - name: rig.own_metadata
+    - metadata: [not, a, map]

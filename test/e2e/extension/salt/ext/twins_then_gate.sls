@@ -1,0 +1,3 @@
+include:
+  - ext.twins
+  - ext.gated

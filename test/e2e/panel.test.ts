@@ -1,0 +1,223 @@
+import { createHash } from 'node:crypto';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
+import { FleetRun } from '../../grafana-plugin/test/fleet.ts';
+import { rebuild } from '../../grafana-plugin/test/panel-page.ts';
+import { recording } from '../lab/played-bus.ts';
+import { startStage } from '../../grafana-plugin/test/stage.ts';
+import { startChromium } from '../lab/chromium.ts';
+
+const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });
+const textOf = (locator) => eventually(() => locator.innerText());
+const jidOf = (events) => events[0].data.jid;
+const previous = recording('demo/previous', undefined, Date.now() - 600_000);
+const deploy = recording('demo/deploy');
+let browser;
+
+beforeAll(async () => {
+  await rebuild(GRAFANA_VERSIONS);
+  browser = await startChromium();
+});
+afterAll(() => browser?.close());
+
+describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment", (grafanaVersion) => {
+  let stage;
+  beforeAll(async () => {
+    stage = await startStage(browser, { grafanaVersion, events: [...previous, ...deploy] });
+    return () => stage.stop();
+  });
+  afterEach(async () => {
+    await stage.closePages();
+    expect(stage.errors()).toEqual([]);
+  });
+
+  it('has a header, findings, nested steps, and nodes to search, filter and sort', async () => {
+    const opened = await stage.open();
+    const { page, panel } = opened;
+    await textOf(panel.locator('header')).toMatch(/shop\.deploy\s+Failed[^]*by root[^]*release=2\.14\.0/);
+    await textOf(panel.getByRole('region', { name: 'Findings' })).toMatch(/2 nodes failed[^]*roll back: done/);
+
+    const nested = panel.getByRole('list', { name: 'Steps of migrate database' });
+    expect(await nested.count()).toBe(0);
+    await panel.getByRole('button', { name: 'migrate database: Done' }).click();
+    await textOf(nested).toMatch(/migrate primary[^]*catch up replica/);
+
+    expect((await opened.order()).slice(0, 3)).toEqual(['web06', 'web07', 'cache1']);
+    await panel.getByRole('button', { name: '2 Failed' }).click();
+    await eventually(() => opened.order()).toEqual(['web06', 'web07']);
+    await panel.getByRole('textbox', { name: 'Search nodes' }).fill('db');
+    await panel.getByRole('button', { name: 'Clear search and filters' }).click();
+    await panel.getByRole('textbox', { name: 'Search nodes' }).fill('db2');
+    await eventually(() => opened.order()).toEqual(['db2']);
+    await panel.getByRole('textbox', { name: 'Search nodes' }).fill('');
+    await panel.getByRole('button', { name: 'Sort' }).click();
+    await page.getByRole('menuitem', { name: 'By name' }).click();
+    await eventually(async () => (await opened.order())[0]).toBe('cache1');
+    await panel.getByRole('button', { name: 'Node', exact: true }).click();
+    await eventually(async () => (await opened.order())[0]).toBe('web08');
+  });
+
+  it('opens a node from the keyboard, with its reason and its events at both levels, wide and narrow', async () => {
+    const { page, panel } = await stage.open('theme=light');
+    const [list, pane] = [panel.getByRole('grid'), panel.getByRole('complementary', { name: 'Node web07' })];
+    await panel.getByRole('button', { name: '2 Failed' }).waitFor();
+    await list.press('ArrowDown');
+    await list.press('Enter');
+    await textOf(pane.locator('pre')).toContain('check health endpoint');
+    const kinds = () =>
+      pane.locator('[data-kind]').evaluateAll((items) => [...new Set(items.map((item) => item.dataset.kind))].sort());
+    await eventually(kinds).toEqual(['event', 'step']);
+    await pane.getByRole('radio', { name: 'Low-level' }).click();
+    await eventually(kinds).toEqual(['job', 'state']);
+
+    await page.setViewportSize({ width: 400, height: 700 });
+    await list.waitFor({ state: 'hidden' });
+    await page.keyboard.press('Escape');
+    await pane.waitFor({ state: 'detached' });
+    await eventually(() => list.evaluate((element) => element === document.activeElement)).toBe(true);
+    expect(await list.evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
+  });
+
+  it('links the run, a step and a node to the trace, by URL or in Explore', async () => {
+    const opened = await stage.open('view=edit', { width: 1800, height: 1000 });
+    const { page, panel } = opened;
+    const traceId = createHash('sha256').update(jidOf(deploy)).digest('hex').slice(0, 32);
+    const href = (of) =>
+      eventually(() =>
+        panel
+          .getByRole('link', { name: `Trace of ${of}` })
+          .first()
+          .getAttribute('href'),
+      );
+    const toSpan = new RegExp(`^/jaeger/trace/${traceId}\\?uiFind=[0-9a-f]{16}$`);
+    await href('the run').toBe(`/jaeger/trace/${traceId}?uiFind=`);
+    await panel.getByRole('button', { name: 'deploy web tier: Failed' }).click();
+    await href('deploy web tier').toMatch(toSpan);
+    await opened.node('web06').click();
+    await href('web06').toMatch(toSpan);
+
+    await page.locator('#traceUrl').fill('javascript:void({traceId})');
+    await href('web06').toBe('about:blank');
+    await page.locator('#traceUrl').fill('');
+    await page.locator('#traceDatasource').fill('Tempo');
+    await page.keyboard.press('Enter');
+    await href('web06').toMatch(new RegExp(`^/explore\\?.*tempo.*${traceId}.*spanId`));
+  });
+
+  it("shows the chosen run, through the dashboard's variable or without one", async () => {
+    const { page, panel } = await stage.open('view=edit', { width: 1800, height: 1000 });
+    const choose = async (name) => {
+      await panel.getByRole('combobox', { name: 'Run to show' }).click();
+      await page.getByRole('option', { name }).click();
+    };
+    await choose('release=2.13.4');
+    await textOf(panel.locator('header')).toMatch(/Done[^]*release=2\.13\.4/);
+    expect(page.url()).toContain(`var-run=${jidOf(previous)}`);
+
+    await page.locator('#runVariable').fill('');
+    await choose('Latest on each node');
+    await textOf(panel.locator('header')).toContain('release=2.14.0');
+    expect(page.url()).toContain(`var-run=${jidOf(previous)}`);
+  });
+
+  it("takes filters from the query editor, and shows the exporter's word on a bad one", async () => {
+    const opened = await stage.open('view=edit', { width: 1800, height: 1000 });
+    const add = async (filter, value) => {
+      await opened.page.getByRole('region', { name: 'Query' }).getByRole('textbox', { name: filter }).fill(value);
+      await opened.page.keyboard.press('Enter');
+    };
+    await add('Node', 'lb1');
+    await eventually(() => opened.order()).toEqual(['lb1']);
+    await add('Result', 'broken');
+    await textOf(opened.panel.getByRole('alert')).toMatch(/answered 400.*result/);
+  });
+
+  it('fills variables and annotations', async () => {
+    const { page } = await stage.open('view=datasource');
+    const variable = page.getByRole('region', { name: 'Variable' });
+    const choices = () => eventually(() => variable.getByRole('listitem').allInnerTexts());
+    await choices().toEqual(['Latest on each node', ...Array(2).fill(expect.stringMatching(/^shop\.deploy, 20/))]);
+    await variable.getByRole('radio', { name: 'Nodes' }).click();
+    await choices().toHaveLength(12);
+    await variable.getByRole('radio', { name: 'Orchestrations' }).click();
+    await choices().toEqual(['shop.deploy']);
+    await textOf(page.getByRole('region', { name: 'Annotations' })).toMatch(
+      /shop\.deploy: Failed[^]*shop\.deploy: Done/,
+    );
+  });
+});
+
+describe('the panel', () => {
+  async function staged(options = {}) {
+    const stage = await startStage(browser, options);
+    onTestFinished(async () => {
+      await stage.stop();
+      expect(stage.errors()).toEqual([]);
+    });
+    return stage;
+  }
+
+  it('goes from empty to live to stale, and recovers by itself', async () => {
+    const stage = await staged();
+    const opened = await stage.open();
+    const { panel } = opened;
+    await textOf(panel).toContain('No runs yet');
+    stage.bus.publish(recording('salt-3006/api-concurrent'));
+    await textOf(panel.locator('header')).toMatch(/Latest on each node[^]*3 nodes in 3 runs/);
+    const done = { web1: 'success', web2: 'success', web3: 'success' };
+    await eventually(() => opened.statuses()).toEqual(done);
+
+    await stage.exporter.stop();
+    await textOf(panel.getByRole('alert')).toMatch(/^As of \d\d:\d\d:\d\d\. Grafana cannot reach the exporter/);
+    expect(await opened.statuses()).toEqual(done);
+    await textOf((await stage.open()).panel).toContain('Progress could not be loaded');
+
+    await stage.restartExporter();
+    await panel.getByRole('alert').waitFor({ state: 'detached' });
+    await stage.bus.stop();
+    await textOf(panel.getByRole('alert')).toContain('not connected to the Salt master');
+  });
+
+  it('moves by step without state_events, invents no share of a step, and says how to get more', async () => {
+    const isLate = ({ data }) => data.name === 'deploy canary';
+    const events = recording('demo/deploy', isLate).filter(({ tag }) => !/\/prog\/|^salt\/state_result/.test(tag));
+    const sent = events.findIndex(({ data }) => data.tgt === 'web01' && data.fun) + 1;
+    const stage = await staged({ events: [...previous, ...events.slice(0, sent)] });
+    const opened = await stage.open();
+    await textOf(opened.panel.getByRole('note')).toContain('state_events: True');
+    expect(await opened.node('web01').innerText()).not.toMatch(/\d\/\d|%/);
+    expect(await opened.node('web01').locator('[data-segment=running][data-counted=false]').count()).toBe(1);
+    await textOf(opened.panel.locator('header')).toMatch(/about .* left|past its expected end/);
+    expect(await opened.panel.getByRole('button', { name: 'switch traffic: Expected' }).count()).toBe(1);
+  });
+
+  it('shows a large fleet as cells, of which only those in view are in the document', async () => {
+    const run = new FleetRun(5000);
+    const events = [run.start('orch.fleet'), ...run.step('deploy', 'app'), run.answer('web4000.dc1', 'Disk is full')];
+    const opened = await (await staged({ events })).open('', { width: 900, height: 600 });
+    await eventually(async () => (await opened.order())[0]).toBe('web4000.dc1');
+    expect(await opened.panel.getByRole('gridcell').count()).toBeLessThan(2000);
+    await opened.node('web4000.dc1').hover();
+    await textOf(opened.page.getByRole('tooltip')).toContain('Disk is full');
+    await opened.panel.getByRole('grid').press('End');
+    await opened.panel.getByRole('grid').press('Enter');
+    await opened.panel.getByRole('complementary', { name: 'Node web5000.dc2' }).waitFor();
+  });
+
+  it("gets past the exporter's token once the data source's settings have it", async () => {
+    const { page, panel } = await (await staged({ env: { SALTSCOPE_TOKEN: 'open-sesame' } })).open();
+    await textOf(panel).toContain('refused the token');
+    await page.getByRole('radio', { name: 'Data source' }).click();
+    const settings = page.getByRole('region', { name: 'Settings' });
+    for (const [token, verdict] of [
+      ['wrong', /refused the token/],
+      ['open-sesame', /Saltscope \S+ answers, and is listening/],
+    ]) {
+      await page.locator('#saltscope-token').fill(token);
+      await settings.getByRole('button', { name: 'Save & test' }).click();
+      await textOf(settings).toMatch(verdict);
+    }
+    await page.getByRole('radio', { name: 'Dashboard' }).click();
+    await textOf(panel).toContain('No runs yet');
+  });
+});
