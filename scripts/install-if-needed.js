@@ -17,5 +17,8 @@ const lacksSome = Object.entries(packagesIn('package-lock.json')).some(
 
 if (lacksSome) {
   console.error('Installing packages. This takes about a minute, once.');
-  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error', { cwd: ROOT, stdio: 'inherit' });
+  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error', {
+    cwd: ROOT,
+    stdio: 'inherit',
+  });
 }

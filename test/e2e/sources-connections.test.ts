@@ -116,12 +116,18 @@ describe('etcd, given the keys that Salt 3007 wrote', () => {
   const APIS = {
     2: {
       keys: keysOfV2(saved('etcd-v2-keys.json').node),
-      put: ({ key, value }, root) => send(`/v2/keys${root}${key}`, { method: 'PUT', body: new URLSearchParams({ value }) }),
+      put: ({ key, value }, root) =>
+        send(`/v2/keys${root}${key}`, { method: 'PUT', body: new URLSearchParams({ value }) }),
       returns: 9,
     },
     3: {
-      keys: saved('salt-3007/etcd-v3-keys.json').kvs.map((pair) => ({ ...pair, key: atob(pair.key), index: pair.mod_revision })),
-      put: ({ key, value }, root) => send('/v3/kv/put', { method: 'POST', body: JSON.stringify({ key: btoa(root + key), value }) }),
+      keys: saved('salt-3007/etcd-v3-keys.json').kvs.map((pair) => ({
+        ...pair,
+        key: atob(pair.key),
+        index: pair.mod_revision,
+      })),
+      put: ({ key, value }, root) =>
+        send('/v3/kv/put', { method: 'POST', body: JSON.stringify({ key: btoa(root + key), value }) }),
       returns: 8,
     },
   };
@@ -137,7 +143,9 @@ describe('etcd, given the keys that Salt 3007 wrote', () => {
     for (const write of writes.slice(halfway)) await put(write, `/v${version}`);
     await waitFor('every return', () => returnsIn(seen).length >= returns);
     expect(new Set(returnsIn(seen)).size).toBe(returns);
-    expect(seen.events.find(({ tag }) => tag.endsWith(`/${writes[halfway - 1].key.split('/').at(-3)}/ret/web2`)).data).toMatchObject({ retcode: 2, fun: 'state.sls' });
+    expect(
+      seen.events.find(({ tag }) => tag.endsWith(`/${writes[halfway - 1].key.split('/').at(-3)}/ret/web2`)).data,
+    ).toMatchObject({ retcode: 2, fun: 'state.sls' });
     expect(seen.faults).toEqual([]);
   });
 

@@ -149,7 +149,7 @@ export interface Daemon {
   /** Sends a signal to the whole group, such as SIGSTOP to freeze it. */
   signal(signal: NodeJS.Signals): void;
   /** Ends it with SIGTERM, and with SIGKILL if that takes too long. */
-  stop(): Promise<number>;
+  stop: () => Promise<number>;
   /** Ends it with SIGKILL, as a crash would. */
   kill(): Promise<number>;
 }

@@ -21,20 +21,23 @@ export interface MinionSpec {
   config?: SaltConfig;
 }
 
-/** The ports of one master, by the name of their setting. */
-export async function allocateMasterPorts() {
-  return {
-    publish_port: await freePort(),
-    ret_port: await freePort(),
-    tcp_master_pub_port: await freePort(),
-    tcp_master_pull_port: await freePort(),
-    tcp_master_publish_pull: await freePort(),
-    tcp_master_workers: await freePort(),
-  };
-}
+const PORT_SETTINGS = [
+  'publish_port',
+  'ret_port',
+  'tcp_master_pub_port',
+  'tcp_master_pull_port',
+  'tcp_master_publish_pull',
+  'tcp_master_workers',
+] as const;
 
-/** What `allocateMasterPorts` gives. */
-export type MasterPorts = Awaited<ReturnType<typeof allocateMasterPorts>>;
+/** The ports of one master, by the name of their setting. */
+export type MasterPorts = Record<(typeof PORT_SETTINGS)[number], number>;
+
+export async function allocateMasterPorts(): Promise<MasterPorts> {
+  const ports: Partial<MasterPorts> = {};
+  for (const setting of PORT_SETTINGS) ports[setting] = await freePort();
+  return ports as MasterPorts;
+}
 
 function ownFolders(root: string): SaltConfig {
   return {

@@ -100,34 +100,92 @@ export interface NodeEvent {
   spanId: string | null;
 }
 
+/** Says where in a run a finding lies. */
+export interface Nested {
+  /** The IDs of the steps that nest its step, outermost first. Absent at the top. */
+  within?: string[];
+}
+
+/** The earliest failure that was not itself caused by another. */
+export interface FirstFailure extends Nested {
+  step: string | null;
+  node: string | null;
+  state: string | null;
+  reason: string;
+}
+
+/** Nodes that failed the same way. */
+export interface FailureGroup extends Nested {
+  step: string | null;
+  state: string | null;
+  /** In the words of the node that failed first. */
+  reason: string;
+  /** `failure`, `no_return` or `incomplete`. */
+  result: Status;
+  /** Its step passed all the same, as with `allow_fail`. */
+  tolerated: boolean;
+  /** How many nodes. It is 0 for a failure on the master. */
+  count: number;
+  /** The first few of them. */
+  nodes: string[];
+}
+
+/** The step that was to answer the first failure. */
+export interface Rollback extends Nested {
+  step: string;
+  /** `skip` if it did not run. */
+  status: Status;
+  /** False where only its name and order, or an earlier run, suggest that it is a rollback. */
+  certain: boolean;
+}
+
+/** A step on the critical path that nests no other. */
+export interface CriticalStep extends Nested {
+  step: string;
+  seconds: number;
+  /** The node that took longest. */
+  node: string | null;
+  /** How many nodes it ran on. */
+  nodes: number;
+  /** That node's slowest states. */
+  states: { state: string; seconds: number }[];
+  /** How long the other nodes only waited, at the median. */
+  waitedSeconds: number;
+}
+
+/** A node much slower than its peers on the same step. */
+export interface Straggler extends Nested {
+  node: string;
+  step: string | null;
+  /** The state in which it lost the time, if one stands out. */
+  state: string | null;
+  seconds: number;
+  /** How long its peers took, at the median. */
+  peerSeconds: number;
+}
+
+/** A step or state that went otherwise than in earlier runs of the same orchestration. */
+export interface Difference extends Nested {
+  kind: 'slower' | 'new_failure';
+  step: string | null;
+  state: string | null;
+  /** Null for a new failure. */
+  seconds: number | null;
+  /** Null also for a state that is new, or was too quick to be remembered. */
+  usualSeconds: number | null;
+}
+
 /** Why a run failed or was slow. */
 export interface Findings {
-  /** The earliest failure that was not itself caused by another. */
-  firstFailure: { step: string | null; node: string | null; state: string | null; reason: string } | null;
-  /** Nodes that failed the same way, earliest first. `nodes` holds the first few of `count`. */
-  failures: { step: string | null; state: string | null; reason: string; count: number; nodes: string[] }[];
-  /** The step that ran because of the failure. `certain` is false where only its order and name suggest that. */
-  rollback: { step: string; status: Status; certain: boolean } | null;
-  /** The IDs of the steps that decided how long the run took. */
+  firstFailure: FirstFailure | null;
+  /** Earliest first, and the tolerated ones last. */
+  failures: FailureGroup[];
+  rollback: Rollback | null;
+  /** The IDs of the steps that decided how long the run took, each before those nested in it. */
   criticalPath: string[];
-  /** For each step on that path, the node and states that decided its length, and how long other nodes only waited. */
-  criticalSteps: {
-    step: string;
-    seconds: number;
-    node: string | null;
-    states: { state: string; seconds: number }[];
-    waitedSeconds: number;
-  }[];
-  /** Nodes much slower than their peers on the same step. */
-  stragglers: { node: string; step: string | null; state: string | null; seconds: number; peerSeconds: number }[];
-  /** What differs from earlier runs of the same orchestration. */
-  differences: {
-    kind: 'slower' | 'new_failure';
-    step: string | null;
-    state: string | null;
-    seconds: number | null;
-    usualSeconds: number | null;
-  }[];
+  criticalSteps: CriticalStep[];
+  stragglers: Straggler[];
+  differences: Difference[];
 }
 
 /** A run with its steps. */

@@ -1,5 +1,5 @@
 /** Words a run's findings as attributes of its root span. */
-import type { Explained } from '../runs/findings/types.ts';
+import type { CriticalStep, Difference, FailureGroup, Findings } from '../runs/views.ts';
 import type { Attributes } from './span.ts';
 
 /** The names of those attributes. They are public. */
@@ -46,12 +46,12 @@ const path = ({ within = [], step, state }: { within?: string[]; step: string | 
   [...within, step, state].filter(Boolean).join(' › ');
 const joined = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(': ');
 
-function failureLine(failure: Explained['failures'][number]): string {
+function failureLine(failure: FailureGroup): string {
   const { count, nodes, reason, tolerated } = failure;
   return joined(tolerated && 'tolerated', count > 1 ? `${count} nodes` : nodes[0], path(failure), reason);
 }
 
-function criticalLine(step: Explained['criticalSteps'][number]): string {
+function criticalLine(step: CriticalStep): string {
   const [state] = step.states;
   const details = [
     inSeconds(step.seconds),
@@ -62,7 +62,7 @@ function criticalLine(step: Explained['criticalSteps'][number]): string {
   return joined(path(step), details.filter(Boolean).join(', '));
 }
 
-function differenceLine(difference: Explained['differences'][number]): string {
+function differenceLine(difference: Difference): string {
   const { seconds, usualSeconds } = difference;
   if (seconds === null) return joined('new failure', path(difference));
   const usually = usualSeconds === null ? '' : `, usually ${inSeconds(usualSeconds)}`;
@@ -70,7 +70,7 @@ function differenceLine(difference: Explained['differences'][number]): string {
 }
 
 /** The attributes for a run's root span. What was not found is left out. */
-export function findingAttributes(findings: Explained): Attributes {
+export function findingAttributes(findings: Findings): Attributes {
   const { firstFailure, rollback } = findings;
   const stragglers = findings.stragglers.map((slow) =>
     joined(slow.node, path(slow), `${inSeconds(slow.seconds)}, peers ${inSeconds(slow.peerSeconds)}`),

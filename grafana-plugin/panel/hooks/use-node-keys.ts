@@ -11,8 +11,14 @@ interface Options {
   scrollToLine: (line: number) => void;
 }
 
+interface NodeKeys {
+  cursor: number;
+  setCursorKey: (key: string) => void;
+  onKeyDown: (event: KeyboardEvent) => void;
+}
+
 /** Moves a cursor over the nodes with the keyboard. It keeps to its node when the order changes. */
-export function useNodeKeys({ nodes, perLine, linesPerPage, openKey, onOpen, scrollToLine }: Options) {
+export function useNodeKeys({ nodes, perLine, linesPerPage, openKey, onOpen, scrollToLine }: Options): NodeKeys {
   const [cursorKey, setCursorKey] = useState<string>();
   const cursor =
     cursorKey === undefined

@@ -49,8 +49,15 @@ export function chooseColumns(width: number, { longestName, severalRuns, notes }
   return columns.filter((column) => column !== false);
 }
 
+interface Cells {
+  perLine: number;
+  cellWidth: number;
+  cellHeight: number;
+  named: boolean;
+}
+
 /** The grid's cells: as large as lets all the nodes show at once, with their names while those fit. */
-export function chooseCells(count: number, width: number, height: number, longestName: number) {
+export function chooseCells(count: number, width: number, height: number, longestName: number): Cells {
   const layout = (least: number, cellHeight: number, named: boolean) => {
     const perLine = Math.max(1, Math.floor(width / least));
     return { perLine, cellWidth: named ? Math.floor(width / perLine) : least, cellHeight, named };

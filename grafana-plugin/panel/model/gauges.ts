@@ -17,7 +17,7 @@ const GAUGES = Object.keys(PROMETHEUS_QUERIES) as Gauge[];
 
 function samplesOf(frame: DataFrame): Sample[] {
   const ofType = (type: `${FieldType}`) => frame.fields.filter((field) => (field.type as string) === type);
-  const times: number[] = ofType('time')[0]?.values ?? [];
+  const times = (ofType('time')[0]?.values ?? []) as number[];
   // A table has a field for each label. A time series has its labels on its values.
   const labelFields = ofType('string');
   return ofType('number').flatMap((field) =>

@@ -1,6 +1,13 @@
 /** Prints a run's findings on one screen. */
-import type { Explained } from '../../runs/findings/types.ts';
-import type { RunDetail, StepView } from '../../runs/views.ts';
+import type {
+  CriticalStep,
+  Difference,
+  FailureGroup,
+  Findings,
+  RunDetail,
+  StepView,
+  Straggler,
+} from '../../runs/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
 import { printable } from './printable.ts';
 import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
@@ -35,7 +42,7 @@ function some<T>(items: T[], most: number, layout: Layout, linesOf: (item: T) =>
   return [...shown.flatMap(linesOf), ...(hidden > 0 ? [colors.dim(`… ${hidden} more; --full shows them`)] : [])];
 }
 
-function nodeList({ nodes, count }: Explained['failures'][number], { width, full }: Layout): string {
+function nodeList({ nodes, count }: FailureGroup, { width, full }: Layout): string {
   const listOf = (length: number): string =>
     printable(nodes.slice(0, length).join(', ')) +
     (count > length ? ` and ${(count - length).toLocaleString('en')} more` : '');
@@ -44,7 +51,7 @@ function nodeList({ nodes, count }: Explained['failures'][number], { width, full
   return listOf(length);
 }
 
-function failureLines(failure: Explained['failures'][number], layout: Layout, most: number): string[] {
+function failureLines(failure: FailureGroup, layout: Layout, most: number): string[] {
   const { within = [], step, state, count, nodes, tolerated } = failure;
   const paint = tolerated ? colors.yellow : STATUS_LOOK[failure.result ?? 'failure'].paint;
   const reason = paragraph((count > 1 ? `${plural(count, 'node')}: ` : '') + printable(failure.reason), layout);
@@ -56,10 +63,10 @@ function failureLines(failure: Explained['failures'][number], layout: Layout, mo
   ];
 }
 
-function failureSections({ failures }: Explained, layout: Layout): string[] {
+function failureSections({ failures }: Findings, layout: Layout): string[] {
   const [first, ...later] = failures.filter(({ tolerated }) => !tolerated);
   const tolerated = failures.filter((failure) => failure.tolerated);
-  const brief = (failure: Explained['failures'][number]): string[] => failureLines(failure, layout, 1);
+  const brief = (failure: FailureGroup): string[] => failureLines(failure, layout, 1);
   return [
     ...section('First failure', first ? failureLines(first, layout, SHOWN.reasonLines) : []),
     ...section('Also failed', some(later, SHOWN.failures, layout, brief)),
@@ -69,7 +76,7 @@ function failureSections({ failures }: Explained, layout: Layout): string[] {
 
 const everyStep = (steps: StepView[]): StepView[] => steps.flatMap((step) => [step, ...everyStep(step.steps)]);
 
-function rollbackLines(run: RunDetail, { rollback, firstFailure }: Explained, layout: Layout): string[] {
+function rollbackLines(run: RunDetail, { rollback, firstFailure }: Findings, layout: Layout): string[] {
   if (!firstFailure || run.kind === 'job' || run.steps.length === 0) return [];
   if (!rollback) return [colors.dim(run.endTime === null ? 'none so far' : 'none found')];
   const { within = [], step, status, certain } = rollback;
@@ -81,14 +88,14 @@ function rollbackLines(run: RunDetail, { rollback, firstFailure }: Explained, la
   );
 }
 
-function stragglerLines(slow: Explained['stragglers'][number], layout: Layout): string[] {
+function stragglerLines(slow: Straggler, layout: Layout): string[] {
   const { node, within = [], step, state, seconds, peerSeconds } = slow;
   const took = `took ${formatSeconds(seconds)}, its peers ${formatSeconds(peerSeconds)}`;
   const place = pathOf(...within, step, state);
   return paragraph(`${printable(node)} ${took}${place && `, in ${place}`}`, layout);
 }
 
-function differenceLines(difference: Explained['differences'][number], layout: Layout): string[] {
+function differenceLines(difference: Difference, layout: Layout): string[] {
   const { within = [], step, state, seconds, usualSeconds } = difference;
   const place = pathOf(...within, step, state) || 'the run itself';
   if (seconds === null) return paragraph(`new failure: ${place}`, layout);
@@ -96,7 +103,7 @@ function differenceLines(difference: Explained['differences'][number], layout: L
   return paragraph(`slower: ${place} took ${formatSeconds(seconds)}, ${usually}`, layout);
 }
 
-function comparison(run: RunDetail, { differences }: Explained, layout: Layout): string[] {
+function comparison(run: RunDetail, { differences }: Findings, layout: Layout): string[] {
   if (differences.length > 0)
     return some(differences, SHOWN.differences, layout, (each) => differenceLines(each, layout));
   if (run.kind === 'job' || run.dry) return [];
@@ -111,7 +118,7 @@ function fitPath(names: string[], width: number): string {
 }
 
 /** As many of a node's states as fit, the slowest first, each with its length. */
-function fitStates(states: Explained['criticalSteps'][number]['states'], width: number): string {
+function fitStates(states: CriticalStep['states'], width: number): string {
   const [first, ...rest] = states;
   if (!first) return fit('', width);
   const time = ` ${formatSeconds(first.seconds)}`;
@@ -124,7 +131,7 @@ function fitStates(states: Explained['criticalSteps'][number]['states'], width: 
   return fit(text, width);
 }
 
-function criticalTable(run: RunDetail, { criticalSteps }: Explained, { width, full }: Layout): string[] {
+function criticalTable(run: RunDetail, { criticalSteps }: Findings, { width, full }: Layout): string[] {
   if (criticalSteps.length === 0) return [];
   const byLength = criticalSteps.toSorted((a, b) => b.seconds - a.seconds);
   const hidden = new Set(full || criticalSteps.length <= SHOWN.steps + 1 ? [] : byLength.slice(SHOWN.steps));
@@ -180,7 +187,7 @@ function criticalTable(run: RunDetail, { criticalSteps }: Explained, { width, fu
 
 /** A run's findings as lines of at most `width` columns. `full` leaves none of them out. */
 export function explanation(run: RunDetail, now: number, layout: Layout): string {
-  const findings: Explained = run.findings;
+  const findings: Findings = run.findings;
   const { paint } = STATUS_LOOK[run.status];
   const name = printable(run.name);
   const result = `${statusText(run.status)} ${timeText(run, now)}`;

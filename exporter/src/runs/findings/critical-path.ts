@@ -3,7 +3,7 @@ import { type Micros, SECOND } from '../../salt/clock.ts';
 import { median, stateLengths } from '../baselines.ts';
 import type { JobTree, RunTree, StepTree, WorkTree } from '../tree.ts';
 import { lastWork, lengthOf, nestedIn, partsOf, runsIn, toSeconds } from './places.ts';
-import type { Explained } from './types.ts';
+import type { CriticalStep, Findings } from '../views.ts';
 
 const MAX_STEPS = 1000;
 const STATES_SHOWN = 3;
@@ -24,7 +24,7 @@ function chain<T extends StepTree | RunTree>(branches: readonly T[], latest: Mic
   return path.reverse();
 }
 
-function describe(holder: StepTree | JobTree, above: StepTree[], latest: Micros): Explained['criticalSteps'][number] {
+function describe(holder: StepTree | JobTree, above: StepTree[], latest: Micros): CriticalStep {
   const parts = partsOf(holder);
   const lengths = parts.map((part) => lengthOf(part, latest));
   // The nodes of one job start together, so the longest is the last. In a batch it is the one that held up the most.
@@ -49,9 +49,9 @@ function describe(holder: StepTree | JobTree, above: StepTree[], latest: Micros)
 }
 
 /** The path names a step before those nested in it. Only the innermost are described, so that their lengths add up. */
-export function criticalPathOf(tree: WorkTree): Pick<Explained, 'criticalPath' | 'criticalSteps'> {
+export function criticalPathOf(tree: WorkTree): Pick<Findings, 'criticalPath' | 'criticalSteps'> {
   const criticalPath: string[] = [];
-  const criticalSteps: Explained['criticalSteps'] = [];
+  const criticalSteps: CriticalStep[] = [];
   const follow = (work: readonly WorkTree[], above: StepTree[]): void => {
     for (const run of chain(runsIn(work), tree.end)) {
       const ran = run.steps.filter((step) => !step.waiting && step.verdict?.result !== 'skip');

@@ -4,9 +4,8 @@ import { type Baseline, failureKey, median, stateDurations } from '../baselines.
 import type { StepTree } from '../tree.ts';
 import type { FaultGroup } from './failures.ts';
 import { lengthOf, nestedIn, partsOf, type Place, toSeconds } from './places.ts';
-import type { Explained } from './types.ts';
+import type { Difference } from '../views.ts';
 
-type Difference = Explained['differences'][number];
 type BaselineOf = (name: string) => Baseline | undefined;
 
 const MAX_OF_A_KIND = 10;

@@ -7,7 +7,7 @@ import { type Fault, faultsOf, groupFaults } from './failures.ts';
 import { nestedIn, placesIn } from './places.ts';
 import { rollbackOf } from './rollback.ts';
 import { stragglersOf } from './stragglers.ts';
-import type { Explained } from './types.ts';
+import type { Findings } from '../views.ts';
 
 const MAX_GROUPS = 20;
 const NODES_NAMED = 10;
@@ -20,7 +20,7 @@ const placeOf = ({ step, above, state, verdict }: Fault) => ({
 });
 
 /** The findings of a run so far. `baselines` must not have learnt from this run yet. */
-export function findingsOf({ root, tree }: Trace, baselines: Baselines): Explained {
+export function findingsOf({ root, tree }: Trace, baselines: Baselines): Findings {
   const baselineOf = (name: string): Baseline | undefined => baselines.of(root.master, name);
   const places = placesIn([tree]);
   const groups = groupFaults(faultsOf(tree));

@@ -2,7 +2,7 @@
 import type { Micros } from '../../salt/clock.ts';
 import type { NodePart } from '../model.ts';
 import { type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../tree.ts';
-import type { Nested } from './types.ts';
+import type { Nested } from '../views.ts';
 
 /** A step with the orchestration that it belongs to, and the steps that nest that one. */
 export interface Place {

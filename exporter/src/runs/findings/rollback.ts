@@ -4,7 +4,7 @@ import type { Baseline } from '../baselines.ts';
 import { stepStatus } from '../node-rows.ts';
 import type { Fault } from './failures.ts';
 import { nestedIn, type Place } from './places.ts';
-import type { Explained } from './types.ts';
+import type { Rollback } from '../views.ts';
 
 const UNDOING = /(?<![a-z])(?:roll(?:ing|ed)?[ _.-]?back|back[ _.-]?out|revert|restore|undo|recover|downgrade)/i;
 
@@ -13,7 +13,7 @@ export function rollbackOf(
   first: Fault,
   places: readonly Place[],
   baselineOf: (name: string) => Baseline | undefined,
-): Explained['rollback'] {
+): Rollback | null {
   const failedIn = new Set([...first.above, first.step]);
   const candidates = places.flatMap(({ step, run, above }) => {
     // A rollback is a later step of a run that the failure reached.

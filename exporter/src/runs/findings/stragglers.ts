@@ -4,7 +4,7 @@ import { stateDurations, stateLengths } from '../baselines.ts';
 import type { NodePart } from '../model.ts';
 import type { WorkTree } from '../tree.ts';
 import { lengthOf, nestedIn, partsOf, type Place, toSeconds } from './places.ts';
-import type { Explained } from './types.ts';
+import type { Straggler } from '../views.ts';
 
 const MAX_STRAGGLERS = 10;
 /** A state is named if it accounts for this much of the time that its node lost. */
@@ -55,7 +55,7 @@ function slowState(part: NodePart, usual: Map<string, Micros>, lost: Micros): st
 }
 
 /** The nodes that lost the most time. A node that failed stopped short, and so is nobody's peer. */
-export function stragglersOf(tree: WorkTree, places: readonly Place[]): Explained['stragglers'] {
+export function stragglersOf(tree: WorkTree, places: readonly Place[]): Straggler[] {
   const found = poolsOf(tree, places).flatMap((pool) => {
     const sorted = Float64Array.from(pool.filter(isPeer), ({ length }) => length).sort();
     return pool.flatMap((member) => {

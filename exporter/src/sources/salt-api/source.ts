@@ -12,7 +12,7 @@ interface Stream {
   lifetimeMillis: number;
   /** Settles with the reason why it ended. */
   ended: Promise<SourceError>;
-  receive(event: string): void;
+  receive: (event: string) => void;
   close(): void;
 }
 

@@ -53,7 +53,10 @@ export function archiveKind(head: Buffer): string | undefined {
 export async function* asUtf8({ head, chunks }: Peeked): AsyncIterable<Buffer> {
   const isLittle = hasMark(head, '\xff\xfe') || (head[1] === 0 && head[3] === 0);
   const isBig = hasMark(head, '\xfe\xff') || (head[0] === 0 && head[2] === 0);
-  if (isLittle === isBig) return yield* chunks;
+  if (isLittle === isBig) {
+    yield* chunks;
+    return;
+  }
   const decoder = new TextDecoder(isLittle ? 'utf-16le' : 'utf-16be');
   for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
 }
