@@ -11,6 +11,7 @@ import { readRunReport } from './steps.ts';
 import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt } from './values.ts';
 
 const FIND_JOB = 'saltutil.find_job';
+const LAUNCHED = 'Started in a separate process';
 const MAX_ID_LENGTH = 255;
 /** Salt's housekeeping, which says nothing about a run and is not even decoded. */
 const HOUSEKEEPING =
@@ -123,6 +124,8 @@ export class FactReader {
         ? { kind: 'fired', at, event, jids: [jid], fromMinion: sender !== undefined }
         : { kind: 'alive', jid, at, nodes: [] };
     }
+    // Salt 3008 reports a parallel state as it is launched, with no result yet, and never as it ends.
+    if (fields.result === null && fields.comment === LAUNCHED) return { kind: 'alive', jid, at, nodes: [node] };
     const row = new DecodedState('', fields);
     const state = describeState(row, fields, typeof row.order === 'number' ? row.order : 0, this.#policy);
     state.start = at - (parseDuration(row.duration) ?? 0);

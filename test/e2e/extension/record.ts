@@ -14,7 +14,12 @@ const amend: Scenario['amend'] = (expected, events) => {
     data: String(data.fun).startsWith('runner.saltscope.') ? { ...data, fun: 'runner.state.orchestrate' } : data,
   }));
   Object.assign(expected, expectedOf(asStock));
-  for (const [jid, run] of Object.entries(expected.runs)) if (!run.parent) expected.metadata[jid] = METADATA;
+  // Only what no step overrides is the same on every span.
+  const returned = events.flatMap(({ data }) => (data.metadata ? [data.metadata as Record<string, unknown>] : []));
+  const kept = Object.entries(METADATA).filter(([key, value]) => returned.every((each) => each[key] === value));
+  for (const [jid, run] of Object.entries(expected.runs)) {
+    if (!run.parent) expected.metadata[jid] = Object.fromEntries(kept);
+  }
 };
 
 const fromShell = (...args: string[]): Scenario => ({

@@ -1,0 +1,83 @@
+import { DEFAULT_TRACKER_SETTINGS, type TrackerSettings } from '../../exporter/src/runs/settings.ts';
+import { Tracker } from '../../exporter/src/runs/tracker.ts';
+import type { Trace } from '../../exporter/src/runs/tree.ts';
+import { formatBody, parseBody } from '../../exporter/src/salt/event.ts';
+import { Policy } from '../../exporter/src/salt/policy.ts';
+import { FactReader } from '../../exporter/src/salt/reader.ts';
+import { BadEvent } from '../../exporter/src/salt/values.ts';
+import { DEFAULT_BUDGET_BYTES } from '../../exporter/src/traces/budget.ts';
+import { toOtlpJson } from '../../exporter/src/traces/otlp-json.ts';
+import { lateSpans, pieceSpans } from '../../exporter/src/traces/pieces.ts';
+import type { Span as OwnSpan } from '../../exporter/src/traces/span.ts';
+import type { BusEvent } from '../lab/bus.ts';
+import type { Span } from '../lab/jaeger.ts';
+import { parseOtlpJson } from '../lab/otlp-json.ts';
+
+const TICK_MILLIS = 250;
+/** Longer than every timeout. */
+const A_DAY_MILLIS = 86_400_000;
+
+/** The exporter's way from events to spans, in this process and with the stamps as its clock. */
+export class Player {
+  readonly tracker: Tracker;
+  /** Each top-level job or run as it closed. */
+  readonly closed: Trace[] = [];
+  readonly refused: string[] = [];
+  readonly sent: OwnSpan[] = [];
+  now = 0;
+  readonly #reader: FactReader;
+  #ticked = 0;
+
+  constructor(settings: Partial<TrackerSettings> = {}, { policy = new Policy(), budget = DEFAULT_BUDGET_BYTES } = {}) {
+    this.#reader = new FactReader(policy);
+    const ignore = (): void => undefined;
+    this.tracker = new Tracker(
+      { ...DEFAULT_TRACKER_SETTINGS, traceJobs: 'all', ...settings },
+      {
+        send: (piece) => {
+          const { spans, bytes } = pieceSpans(piece, budget);
+          for (const span of spans) this.sent.push(span);
+          return bytes;
+        },
+        sendLate: (answer) => void this.sent.push(...lateSpans(answer)),
+        closed: (trace) => void this.closed.push(trace),
+        refused: (limit) => void this.refused.push(limit),
+        started: ignore,
+        answered: ignore,
+        sighted: ignore,
+      },
+    );
+  }
+
+  /** What has been sent, as a collector reads it. */
+  get spans(): Span[] {
+    return this.sent.length > 0 ? parseOtlpJson(Buffer.from(toOtlpJson(this.sent)).toString()) : [];
+  }
+
+  play(events: BusEvent[], master = 'salt'): this {
+    for (const event of events) {
+      try {
+        const fact = this.#reader.read(parseBody(formatBody(event)), this.now * 1000);
+        if (!fact) continue;
+        this.now = Math.max(this.now, fact.at / 1000);
+        if (this.now - this.#ticked >= TICK_MILLIS) this.wait(0);
+        this.tracker.accept(fact, { master, stored: false }, this.now);
+      } catch (error) {
+        if (!(error instanceof BadEvent)) throw error;
+        this.refused.push(error.kind);
+      }
+    }
+    return this;
+  }
+
+  /** Lets time pass on a quiet bus. */
+  wait(millis: number): this {
+    this.tracker.tick((this.#ticked = this.now += millis));
+    return this;
+  }
+
+  /** Lets every timeout pass, also those that only begin when another ends. */
+  waitOut(): this {
+    return this.wait(A_DAY_MILLIS).wait(A_DAY_MILLIS).wait(A_DAY_MILLIS);
+  }
+}
