@@ -13,7 +13,11 @@ const cases = ['recordings', 'odd-events', 'saved-forms'].flatMap((folder) =>
     .map((name) => {
       const path = join(fixture(folder), name);
       const expected = JSON.parse(readFileSync(path, 'utf8'));
-      return { name: `${folder}/${name.replace('.expected.json', '')}`, input: join(dirname(path), expected.input), expected };
+      return {
+        name: `${folder}/${name.replace('.expected.json', '')}`,
+        input: join(dirname(path), expected.input),
+        expected,
+      };
     }),
 );
 const buses = cases.filter(({ input }) => input.endsWith('.bus'));

@@ -8,7 +8,9 @@ export const fixture = (path: string): string => fileURLToPath(new URL(`../${pat
 
 /** Starts the built command, with none of this process's settings. */
 export function startCli(args: string[], env: Record<string, string> = {}, input?: string | Buffer) {
-  const child = spawn(process.execPath, [EXPORTER_ENTRY, ...args], { env: { PATH: process.env.PATH, TZ: 'UTC', ...env } });
+  const child = spawn(process.execPath, [EXPORTER_ENTRY, ...args], {
+    env: { PATH: process.env.PATH, TZ: 'UTC', ...env },
+  });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));

@@ -54,14 +54,14 @@ const resultsBy = (key: string, spans: Span[]): Record<string, unknown> =>
   Object.fromEntries(spans.map(({ attributes }) => [attributes[key], attributes['salt.result']]));
 
 /** What holds for all traces: one root each, no id twice, errors where results are bad, children inside parents. */
-export function expectWellFormed(spans: Span[]): void {
+export function expectWellFormed(spans: Span[], mayBeOrphan = (_span: Span) => false): void {
   const forest = new Forest(spans);
   const named = (test: (span: Span) => unknown): string[] => spans.filter(test).map((span) => span.name);
   const traces = new Set(spans.map((span) => span.traceId));
   expect(new Set(spans.map((span) => span.traceId + span.spanId)).size, 'ids').toBe(spans.length);
   expect(spans.flatMap((span) => (span.parentSpanId ? [] : span.traceId)).sort(), 'roots').toEqual([...traces].sort());
   expect({
-    orphans: named((span) => span.parentSpanId && !forest.parent(span)),
+    orphans: named((span) => span.parentSpanId && !forest.parent(span) && !mayBeOrphan(span)),
     backwards: named((span) => span.durationMicros < 0),
     wrongStatus: named((span) => (span.status === 'error') !== BAD_RESULTS.includes(span.attributes['salt.result'])),
     outside: named((span) => {
@@ -80,7 +80,9 @@ function expectRuns(forest: Forest, runs: Expected['runs']): void {
     const wanted = Object.entries(run.steps);
     if (wanted.length === 0) continue;
     const steps = forest.children(span, 'step');
-    expect(resultsBy('salt.step.id', steps)).toEqual(Object.fromEntries(wanted.map(([id, { result }]) => [id, result])));
+    expect(resultsBy('salt.step.id', steps)).toEqual(
+      Object.fromEntries(wanted.map(([id, { result }]) => [id, result])),
+    );
     expect(steps, `steps of ${jid}`).toHaveLength(wanted.length);
     for (const [step, { jobs = [] }] of wanted) {
       for (const job of jobs) {
@@ -120,7 +122,8 @@ export function expectTraces(spans: Span[], expected: Partial<Expected>): void {
   }
   for (const [root, metadata] of Object.entries(expected.metadata ?? {})) {
     for (const { attributes } of traceOf(root).filter((span) => span.attributes['salt.kind'] !== 'state')) {
-      for (const [key, value] of Object.entries(metadata as object)) expect(attributes[`salt.metadata.${key}`]).toBe(value);
+      for (const [key, value] of Object.entries(metadata as object))
+        expect(attributes[`salt.metadata.${key}`]).toBe(value);
     }
   }
   for (const secret of expected.secrets ?? []) expect(JSON.stringify(spans)).not.toContain(secret);

@@ -45,10 +45,13 @@ export const fleet = (size: number): string[] => Array.from({ length: size }, (_
 
 const stamp = (at: number): string =>
   new Date(Math.floor(at / MILLI)).toISOString().slice(0, 20) + String(at % SECOND).padStart(6, '0');
-const timing = (start: number, end: number) => ({ start_time: stamp(start).slice(11), duration: (end - start) / MILLI });
+const timing = (start: number, end: number) => ({
+  start_time: stamp(start).slice(11),
+  duration: (end - start) / MILLI,
+});
 
 export class Scene {
-  /** The step that started each job or nested run. */
+  /** The step that started each job, probe or nested run. */
   readonly truth = new Map<string, { run: string; step: string }>();
   readonly #events: (BusEvent & { at: number })[] = [];
   readonly #jids = new Set<string>();
@@ -109,7 +112,12 @@ export class Scene {
       const named = 'batch' in step && step.batch ? {} : { __jid__: jids[0] };
       const position = { __sls__: plan.sls, __run_num__: order, __id__: step.id };
       const result = { name, changes, comment: ok ? 'Done.' : 'Run failed on minions', result: ok };
-      steps[`salt_|-${step.id}_|-${name}_|-${kind}`] = { ...result, ...named, ...position, ...timing(now, end + MILLI) };
+      steps[`salt_|-${step.id}_|-${name}_|-${kind}`] = {
+        ...result,
+        ...named,
+        ...position,
+        ...timing(now, end + MILLI),
+      };
       now = end + this.#between(2, 20);
     });
     const ok = Object.values(steps).every(({ result }) => result);
@@ -132,7 +140,8 @@ export class Scene {
     const call = sls ? { arg: [sls], kwarg: { queue: false, concurrent: false } } : { arg: [], kwarg: {} };
     const args = { ...call, tgt_type: target ? 'glob' : 'list', ssh: false, ...(batch && { batch: String(batch) }) };
     this.fire(at, tag, { type: kind, tgt: target ?? nodes, name, args });
-    let end = batch ? this.job(at + this.#between(10, 60), { nodes, target }).end : at;
+    const probe = batch ? this.job(at + this.#between(10, 60), { nodes, target }) : undefined;
+    let end = probe?.end ?? at;
     const jobs = [];
     for (let first = 0; first < nodes.length; first += batch || nodes.length) {
       const slice = batch ? { ...step, nodes: nodes.slice(first, first + batch), target: undefined } : step;
@@ -141,7 +150,8 @@ export class Scene {
     }
     const ret = Object.fromEntries(jobs.flatMap(({ returns }) => Object.entries(returns)));
     const changes = sls ? { out: 'highstate', ret } : { ret };
-    return { name, kind, jids: jobs.map(({ jid }) => jid), end, ok: jobs.every(({ ok }) => ok), changes };
+    const jids = [...jobs, ...(probe ? [probe] : [])].map(({ jid }) => jid);
+    return { name, kind, jids, end, ok: jobs.every(({ ok }) => ok), changes };
   }
 
   /** One node's states. One in twenty changes something. */

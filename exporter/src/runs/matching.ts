@@ -62,11 +62,12 @@ export function placeInDispatch(work: OpenWork, job: Job, dispatch: Dispatch, ro
   work.touchScope(work.scopes.get(dispatch.scope)!);
 }
 
-/** The jobs of a dispatch that stand where this one would: for a batch, the slices that reached the same node. */
+/** The jobs of a dispatch that stand where this one would: for a batch, the slices that share a node with it. */
 function holders(work: OpenWork, dispatch: Dispatch, job: Job): Job[] {
   const jobs = jobsIn(work, dispatch, 'job');
-  const [node] = job.nodes.keys();
-  return dispatch.split === 'batch' && node !== undefined ? jobs.filter((other) => other.nodes.has(node)) : jobs;
+  const nodes = [...job.nodes.keys()];
+  if (dispatch.split !== 'batch' || nodes.length === 0) return jobs;
+  return jobs.filter((other) => nodes.some((node) => other.nodes.has(node)));
 }
 
 /** Whether the run went on to its next step after these jobs, which it would not have done for a stranger's. */
@@ -78,9 +79,10 @@ function movedOn(work: OpenWork, dispatch: Dispatch, held: Job[], job: Job): boo
 function standing(work: OpenWork, dispatch: Dispatch, job: Job): 'free' | 'held' | undefined {
   const held = holders(work, dispatch, job);
   if (dispatch.split) {
-    const [node] = job.nodes.keys();
-    const probes = jobsIn(work, dispatch, 'probe');
-    if (node !== undefined && probes.length > 0 && !probes.some((probe) => probe.nodes.has(node))) return undefined;
+    const nodes = [...job.nodes.keys()];
+    // Salt sends a slice only after its probe, and only to nodes that the probe reached.
+    if (!jobsIn(work, dispatch, 'probe').some((probe) => nodes.every((node) => probe.nodes.has(node))))
+      return undefined;
     // A batch can stop short of some nodes, and a retry then announces it anew.
     const all = work.jobsOf(dispatch.jobs);
     const next = work.scopes.get(dispatch.scope)!.dispatches[dispatch.index + 1];
@@ -108,14 +110,14 @@ function matchDispatch(work: OpenWork, job: Job): boolean {
   const couldPrecede = (dispatch: Dispatch): boolean =>
     dispatch.at <= job.start &&
     dispatch.masters.includes(job.master) &&
-    (!call.nested || dispatch.scope === call.scope) &&
+    // A step tells a run that it starts whose it is, so a run that was told nothing is a stranger.
+    (call.nested ? dispatch.scope === call.scope : !(call.isOrchestration && dispatch.call.scope !== undefined)) &&
     // A run does not start itself, nor one that it is nested in.
     !(call.isOrchestration && work.lineage(work.runOf(dispatch) ?? job).includes(job));
-  const unprobed = work.dispatches
+  const probing = work.dispatches
     .probedBy(call)
-    .filter(
-      (dispatch) => couldPrecede(dispatch) && dispatch.jobs.length === 0 && job.start - dispatch.at <= PUBLISH_WINDOW,
-    );
+    .filter((dispatch) => couldPrecede(dispatch) && job.start - dispatch.at <= PUBLISH_WINDOW);
+  const unprobed = probing.filter((dispatch) => dispatch.jobs.length === 0);
   const free = [...unprobed];
   const held: Dispatch[] = [];
   for (const dispatch of work.dispatches.announcing(call)) {
@@ -126,7 +128,11 @@ function matchDispatch(work: OpenWork, job: Job): boolean {
   const [first] = free.sort((a, b) => a.at - b.at);
   if (first) {
     // A job that was itself a guess may have taken this one's place.
-    const sure = free.length === 1 && ![first, ...held].some((each) => jobsIn(work, each, 'job').some(isAmbiguous));
+    const rivals = [
+      ...[first, ...held].flatMap((each) => jobsIn(work, each, 'job')),
+      ...probing.flatMap((each) => jobsIn(work, each, 'probe')),
+    ];
+    const sure = free.length === 1 && !rivals.some(isAmbiguous);
     placeInDispatch(work, job, first, unprobed.includes(first) ? 'probe' : 'job', sure ? 'inferred' : 'ambiguous');
     return true;
   }

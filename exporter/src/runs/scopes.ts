@@ -46,6 +46,25 @@ export function revive(work: OpenWork, closed: Closed, at: Micros): Job | undefi
   return run;
 }
 
+/** A run for a scope whose own was not seen to start. */
+function standIn(work: OpenWork, jid: string, master: string, at: Micros): Job | undefined {
+  const run = work.open(jid, master, UNKNOWN_RUN, presumedStart(jid, at) ?? at);
+  if (!run) return undefined;
+  run.gap = true;
+  blind(work, run);
+  return run;
+}
+
+/** Leaves a scope to a stand-in, since the run that was taken for its owner turns out to have another. */
+function disown(work: OpenWork, scope: Scope, former: Job): void {
+  const at = scope.dispatches[0]?.at ?? former.start;
+  const run = work.jobs.has(scope.jid) ? undefined : standIn(work, scope.jid, former.master, at);
+  if (!run) return work.removeScope(scope);
+  run.scope = scope.jid;
+  Object.assign(scope, { owner: run.jid, rivals: [], orphan: true });
+  work.touchScope(scope);
+}
+
 /** Gives a scope to a run. Unless there are rivals, that takes the run out of the running for every other scope. */
 export function assign(work: OpenWork, scope: Scope, run: Job, rivals: string[]): void {
   const former = work.jobs.get(scope.owner);
@@ -63,6 +82,7 @@ export function assign(work: OpenWork, scope: Scope, run: Job, rivals: string[])
     work.touch(former);
     if (scope.orphan) work.remove(former);
   }
+  if (vacated && vacated !== scope && vacated.owner === run.jid) disown(work, vacated, run);
   Object.assign(scope, { owner: run.jid, rivals, orphan: false });
   run.scope = scope.jid;
   work.index(run);
@@ -130,18 +150,15 @@ export function requireScope(work: OpenWork, jid: string, master: string, at: Mi
     const run = given && (work.jobs.get(given.jid) ?? revive(work, given, at));
     return run && create(work, jid, run, []);
   }
-  const standIn = work.open(jid, master, UNKNOWN_RUN, presumedStart(jid, at) ?? at);
-  if (!standIn) return undefined;
-  standIn.gap = true;
-  blind(work, standIn);
-  return Object.assign(create(work, jid, standIn, []), { orphan: true });
+  const run = standIn(work, jid, master, at);
+  return run && Object.assign(create(work, jid, run, []), { orphan: true });
 }
 
 /** Files an orchestration under the scope that its call names: its own, or that of the run that it is nested in. */
 export function enterScope(work: OpenWork, run: Job, stored: boolean): void {
   const { scope: jid, nested } = run.call;
   const own = work.scopes.get(jid ?? run.jid);
-  if (own && !nested && (own.orphan || own.owner === run.jid)) assign(work, own, run, []);
+  if (own && !nested && (own.orphan || own.owner === run.jid || own.jid === run.jid)) assign(work, own, run, []);
   else if (jid !== undefined && !nested && !own) create(work, jid, run, []);
   if (jid === undefined || run.revival || (!nested && run.scope === jid)) return;
 

@@ -86,7 +86,7 @@ export function takeDispatch(work: OpenWork, run: Job, step: Step, dispatch: Dis
   dispatch.settled = true;
   work.dispatches.delete(dispatch);
   work.touchScope(work.scopes.get(dispatch.scope)!);
-  for (const probe of jobsIn(work, dispatch, 'probe')) placeInStep(work, probe, run, step, 'inferred', 'probe');
+  for (const probe of jobsIn(work, dispatch, 'probe')) placeInStep(work, probe, run, step, probe.place!.link, 'probe');
   for (const job of jobsIn(work, dispatch, 'job')) {
     if (job.sent || !exclusive) placeInStep(work, job, run, step, job.place!.link);
   }
