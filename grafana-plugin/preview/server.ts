@@ -13,6 +13,7 @@ import { proxyPath, type Boot } from './boot.ts';
 import { buildPage, GRAFANA_VERSIONS, pageDir, type GrafanaVersion } from './bundle.ts';
 
 const HOST = '127.0.0.1';
+const DOT = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><circle cx="12" cy="12" r="5"/></svg>';
 
 /** What the preview shows, and where it listens. Port 0 takes a free one. */
 export interface PreviewOptions {
@@ -78,6 +79,10 @@ function createApp({ exporterUrl, prometheusUrl, traceUrl = '' }: PreviewOptions
     app.get(`${proxyPath('prometheus')}/*`, (context) => forward(context, proxyPath('prometheus'), prometheusUrl));
   }
   app.get('/public/plugins/*', under('/public/plugins', DIST_DIR));
+  // A streaming panel's dot comes with the Grafana server, and is not among the package's icons.
+  app.get('/public/build/img/icons/mono/circle-mono.svg', (context) =>
+    context.body(DOT, 200, { 'content-type': 'image/svg+xml' }),
+  );
   app.get('/public/build/img/*', under('/public/build/img', page));
   app.get('/public/fonts/inter/*', serveStatic({ path: join(page, 'inter.woff2') }));
   app.get('/public/fonts/roboto/*', serveStatic({ path: join(page, 'mono.woff2') }));

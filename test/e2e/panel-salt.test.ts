@@ -63,7 +63,7 @@ it('follows a real run from waiting to running to failed or done, on both versio
   const run = deploy({ gates, broken: 'web2' });
 
   await allShow({ db1: 'running', web1: 'waiting', web2: 'waiting' });
-  await rowHas(pages, 'db1', '1/3');
+  await rowHas(pages, 'db1', '2/4');
   await rowHas(live, 'web1', 'Waiting for migrate database (expected)');
 
   writeFileSync(join(gates, 'database'), '');

@@ -58,7 +58,8 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
   });
 
   it('opens a node from the keyboard, with its reason and its events at both levels, wide and narrow', async () => {
-    const { page, panel } = await stage.open('theme=light');
+    const opened = await stage.open('theme=light');
+    const { page, panel } = opened;
     const [list, pane] = [panel.getByRole('grid'), panel.getByRole('complementary', { name: 'Node web07' })];
     await panel.getByRole('button', { name: '2 Failed' }).waitFor();
     await list.press('ArrowDown');
@@ -66,7 +67,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await textOf(pane.locator('pre')).toContain('check health endpoint');
     const kinds = () =>
       pane.locator('[data-kind]').evaluateAll((items) => [...new Set(items.map((item) => item.dataset.kind))].sort());
-    await eventually(kinds).toEqual(['event', 'step']);
+    await eventually(kinds).toEqual(['step']);
     await pane.getByRole('radio', { name: 'Low-level' }).click();
     await eventually(kinds).toEqual(['job', 'state']);
 
@@ -76,6 +77,10 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await pane.waitFor({ state: 'detached' });
     await eventually(() => list.evaluate((element) => element === document.activeElement)).toBe(true);
     expect(await list.evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
+
+    await opened.node('cache1').click();
+    await panel.getByRole('radio', { name: 'High-level' }).click();
+    await textOf(panel.locator('[data-kind=event]')).toContain('shop/cache/warmed');
   });
 
   it('links the run, a step and a node to the trace, by URL or in Explore', async () => {
@@ -99,8 +104,8 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await page.locator('#traceUrl').fill('javascript:void({traceId})');
     await href('web06').toBe('about:blank');
     await page.locator('#traceUrl').fill('');
-    await page.locator('#traceDatasource').fill('Tempo');
-    await page.keyboard.press('Enter');
+    await page.locator('#traceDatasource').click();
+    await page.getByText('Tempo', { exact: true }).last().click();
     await href('web06').toMatch(new RegExp(`^/explore\\?.*tempo.*${traceId}.*spanId`));
   });
 
@@ -163,8 +168,8 @@ describe('the panel', () => {
     const { panel } = opened;
     await textOf(panel).toContain('No runs yet');
     stage.bus.publish(recording('salt-3006/api-concurrent'));
-    await textOf(panel.locator('header')).toMatch(/Latest on each node[^]*3 nodes in 3 runs/);
-    const done = { web1: 'success', web2: 'success', web3: 'success' };
+    await textOf(panel.locator('header')).toMatch(/Latest on each node[^]*2 nodes in 2 runs/);
+    const done = { web1: 'success', web2: 'success' };
     await eventually(() => opened.statuses()).toEqual(done);
 
     await stage.exporter.stop();

@@ -6,13 +6,14 @@ import { encode } from '@msgpack/msgpack';
 import { decodeBus, type BusEvent } from './bus.ts';
 import { makeTempDir } from './processes.ts';
 
-const stampTime = ({ data }: BusEvent): number => Date.parse(`${String(data._stamp)}Z`);
+/** An event's time in milliseconds. Only Salt 3008 says that its stamps are UTC. */
+export const stampTime = ({ data }: BusEvent): number => Date.parse(`${String(data._stamp).replace('+00:00', '')}Z`);
 
 /** A time as Salt stamps it. */
 export const toStamp = (time: number): string => new Date(time).toISOString().replace('Z', '000');
 
 function shifted(value: unknown, millis: number, key?: string): unknown {
-  if (key === '_stamp') return toStamp(Date.parse(`${String(value)}Z`) + millis);
+  if (key === '_stamp') return toStamp(stampTime({ tag: '', data: { _stamp: value } }) + millis);
   if (key === 'start_time') return toStamp(Date.parse(`2000-01-01T${String(value)}Z`) + millis).slice(11);
   if (Array.isArray(value)) return value.map((item) => shifted(item, millis));
   if (value?.constructor !== Object) return value;

@@ -80,10 +80,22 @@ export function createProgram(): Command {
     async () => (await import('./explain.ts')).explain,
   );
   command(
+    'watch [JID]',
+    'Show live progress for each node. With a jid, wait for that run and exit 0 only if it succeeded.',
+    [],
+    async () => (await import('./watch.ts')).watch,
+  );
+  command(
     'record <FILE>',
     'Save the bus for a later replay, until Ctrl-C. The file can hold secrets.',
     [],
     async () => (await import('./record.ts')).record,
+  );
+  command(
+    'doctor',
+    'Check the source, Salt, the collector and the data folder, and say how to mend what is wrong.',
+    [],
+    async () => (await import('./doctor.ts')).doctor,
   );
   return program;
 }

@@ -41,7 +41,7 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
         title={lastState ? `${row.step}, last state: ${lastState}` : (row.step ?? undefined)}
       >
         {row.step}
-        {lastState && <span className={styles.faint}> › {lastState}</span>}
+        {lastState && <span className={styles.faint}> · after {lastState}</span>}
       </span>
     ),
     states: statesText(row),

@@ -63,7 +63,7 @@ export function Toolbar({ counts, arrangement, onArrange, asGrid, onAsGrid, narr
       <div className={styles.controls}>
         <FilterInput
           aria-label="Search nodes"
-          placeholder={narrow ? 'Search' : 'Search nodes, steps, errors'}
+          placeholder="Search"
           escapeRegex={false}
           value={search}
           onChange={(value) => onArrange({ search: value })}

@@ -40,7 +40,9 @@ export function exporterSuite(lab: () => SaltLab, port: () => number): void {
         const run = await fetchJson<RunDetail>(`${exporter.url}/api/v1/runs/${jid}`);
         return run.steps.filter(({ status }) => status === 'success').length === 2 && run;
       });
-      expect(steps).toMatchObject([
+      // The first three start at once, in any order.
+      const inPlanOrder = ['left', 'right', 'wait', 'ping'].map((id) => steps.find((step) => step.id === id));
+      expect(inPlanOrder).toMatchObject([
         { id: 'left', steps: [{ id: 'ping', status: 'success' }] },
         { id: 'right', steps: [{ id: 'ping', status: 'success' }] },
         { id: 'wait', status: 'running' },

@@ -75,6 +75,9 @@ export const SETTINGS = {
   ...group('Sources', ['run', 'doctor'], {
     jobCache: one('DIR', text, "the job cache to mend gaps from (default: the one beside the master's socket)"),
   }),
+  ...group('Sources', ['doctor'], {
+    saltConfig: one('DIR', text, "the folder with the master's settings", '/etc/salt'),
+  }),
   ...group('Sources', TRACERS, {
     since: one('TIME', instant, 'read a job cache or etcd from this time on, such as 2030-01-31T09:30Z or 2h'),
   }),
@@ -90,6 +93,9 @@ export const SETTINGS = {
   }),
   ...group('Server', ['explain', 'watch', 'doctor'], {
     url: one('URL', url(['http', 'https']), 'the running exporter', 'http://127.0.0.1:9736'),
+  }),
+  ...group('Server', ['watch'], {
+    patience: one('TIME', duration, 'how long to wait for an exporter that is away, or a jid that it lacks', '1m'),
   }),
   ...group('Server', ['run', 'explain', 'watch', 'doctor'], {
     token: secret('the bearer token of /metrics and the API'),

@@ -1,3 +1,6 @@
+# A state with `fire_event` does not say how many there are, so a plain one goes first.
+begin:
+  test.nop
 prepare:
   test.succeed_without_changes:
     - name: prepared

@@ -1,0 +1,57 @@
+/** `npm run demo`: plays a recorded deployment at its real pace through the built exporter, and serves the panel on it. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { startPreview } from '../grafana-plugin/preview/server.ts';
+import type { BusEvent } from '../test/lab/bus.ts';
+import { EXPORTER_ENTRY, startExporter } from '../test/lab/exporter.ts';
+import { recording, stampTime, startPlayedBus } from '../test/lab/played-bus.ts';
+
+const PANEL_PORT = 9737;
+const LEAD_MILLIS = 4000;
+const AN_HOUR_MILLIS = 3_600_000;
+const DEPLOYMENT = fileURLToPath(new URL('../test/recordings/demo/deploy.bus', import.meta.url));
+
+async function saltscope(...args: string[]): Promise<void> {
+  await once(spawn(process.execPath, [EXPORTER_ENTRY, ...args], { stdio: 'inherit' }), 'close');
+}
+
+async function playInTime(events: BusEvent[], publish: (events: BusEvent[]) => void): Promise<void> {
+  for (const event of events) {
+    await sleep(Math.max(0, stampTime(event) - Date.now()));
+    publish([event]);
+  }
+}
+
+const { values } = parseArgs({ options: { exit: { type: 'boolean' } } });
+const bus = await startPlayedBus();
+const otlpEndpoint = process.env.OTEL_EXPORTER_OTLP_ENDPOINT ?? '';
+const env = { OTEL_TRACES_EXPORTER: otlpEndpoint ? 'otlp' : 'none' };
+const exporter = await startExporter({ source: `${bus.sourceUrl}#demo`, otlpEndpoint, env });
+const preview = await startPreview({ exporterUrl: exporter.url, port: PANEL_PORT }).catch((error: unknown) => {
+  if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+  return startPreview({ exporterUrl: exporter.url, port: 0 });
+});
+const addresses = `
+  The panel    ${preview.url}
+  The metrics  ${exporter.url}/metrics
+  The API      ${exporter.url}/api/v1/nodes
+`;
+console.log(`A deployment recorded from real Salt, 12 nodes in about 50 seconds, starts in a moment.\n${addresses}`);
+
+// The release before it gives the exporter the usual times, and the steps to expect.
+bus.publish(recording('demo/previous', undefined, Date.now() - AN_HOUR_MILLIS));
+const events = recording('demo/deploy', () => true, Date.now() + LEAD_MILLIS);
+const playing = playInTime(events, (each) => bus.publish(each));
+await sleep(LEAD_MILLIS + 500);
+await saltscope('watch', String(events[0]!.data.jid), '--url', exporter.url);
+await playing;
+
+console.log('\nIts trace:\n');
+await saltscope('replay', DEPLOYMENT);
+console.log('\nWhy it failed:\n');
+await saltscope('explain', String(events[0]!.data.jid), '--url', exporter.url);
+if (values.exit) await Promise.all([preview.stop(), exporter.stop(), bus.stop()]);
+else console.log(`\nThese stay up until Ctrl-C:\n${addresses}`);

@@ -1,0 +1,38 @@
+import type { Check } from './doctor/check.ts';
+import { checkCollector, checkDataFolder, checkExporter, checkSource } from './doctor/exporter.ts';
+import { checkInstallation, checkMasterSettings } from './doctor/salt.ts';
+import type { Settings } from './settings/table.ts';
+import { printable } from './terminal/printable.ts';
+import { colors, fit, plural, STATUS_LOOK, terminalWidth, wrap } from './terminal/text.ts';
+
+const LOOK = { ok: STATUS_LOOK.success, note: STATUS_LOOK.incomplete, fault: STATUS_LOOK.failure };
+const SUBJECT_WIDTH = 14;
+const INDENT = ' '.repeat(SUBJECT_WIDTH + 2);
+
+function checkText({ subject, level, found, fix }: Check): string {
+  const folded = (text: string): string => wrap(printable(text), terminalWidth() - INDENT.length).join(`\n${INDENT}`);
+  const { paint, mark } = LOOK[level];
+  const head = `${paint(mark)} ${colors.bold(fit(subject, SUBJECT_WIDTH))}${folded(found)}\n`;
+  return fix ? `${head}${INDENT}${colors.dim(folded(fix))}\n` : head;
+}
+
+/** `saltscope doctor`. */
+export async function doctor(settings: Settings): Promise<void> {
+  const pending = [
+    ...settings.source.map((url) => checkSource(url, settings)),
+    checkInstallation(),
+    checkMasterSettings(settings.saltConfig),
+    checkCollector(),
+    checkDataFolder(settings),
+    checkExporter(settings),
+  ];
+  let faults = 0;
+  for (const each of pending) {
+    for (const check of [await each].flat()) {
+      process.stdout.write(checkText(check));
+      if (check.level === 'fault') faults++;
+    }
+  }
+  process.stdout.write(`\n${faults === 0 ? 'Saltscope can work here.' : `${plural(faults, 'fault')} to mend.`}\n`);
+  process.exitCode = faults === 0 ? 0 : 1;
+}

@@ -1,0 +1,84 @@
+/** Checks what `saltscope run` would need with these settings, and the one that may be running. */
+import { openSource } from '../../sources/open.ts';
+import { SourceError } from '../../sources/source.ts';
+import { inspectDataDir, StoreError } from '../../store/folder.ts';
+import { OtelSettingError, readOtelSettings } from '../../traces/otel-settings.ts';
+import { ExporterAway, ExporterClient } from '../exporter-client.ts';
+import { Failure } from '../failure.ts';
+import { dataDirOf, sourceSettingsOf } from '../settings/parts.ts';
+import type { Settings } from '../settings/table.ts';
+import type { Check } from './check.ts';
+
+const CONNECT_MILLIS = 15_000;
+
+const megabytes = (bytes: number): string => `${Math.round(bytes / 1e6).toLocaleString('en')} MB`;
+
+/** Turns the errors that are meant for a person into the check's finding. */
+async function checking(subject: string, look: () => Promise<Omit<Check, 'subject'>>): Promise<Check> {
+  try {
+    return { subject, ...(await look()) };
+  } catch (error) {
+    if (error instanceof OtelSettingError) return { subject, level: 'fault', found: error.message };
+    if (!(error instanceof SourceError || error instanceof StoreError || error instanceof Failure)) throw error;
+    return { subject, level: error instanceof ExporterAway ? 'note' : 'fault', found: error.message, fix: error.fix };
+  }
+}
+
+/** Connects to a source once. */
+export const checkSource = (url: URL, settings: Settings): Promise<Check> =>
+  checking('Source', async () => {
+    const source = await openSource(url, { ...sourceSettingsOf(settings), since: Date.now() * 1000 });
+    const done = new AbortController();
+    let fault: SourceError | undefined = new SourceError(
+      `${source.address} does not answer`,
+      'Check its address, and any firewall on the way.',
+    );
+    const settle = (error?: SourceError): void => {
+      if (!done.signal.aborted) fault = error;
+      done.abort();
+    };
+    const timer = setTimeout(() => done.abort(), CONNECT_MILLIS);
+    const ignore = (): void => undefined;
+    const sink = { event: ignore, badEvent: ignore, missed: ignore, connected: settle, disconnected: settle };
+    await source.run(sink, done.signal).finally(() => clearTimeout(timer));
+    if (fault) throw fault;
+    return { level: 'ok', found: `${source.address} can be read` };
+  });
+
+/** Sends the collector a request with no spans in it. */
+export const checkCollector = (): Promise<Check> =>
+  checking('Collector', async () => {
+    const otel = readOtelSettings(process.env);
+    if (!otel.enabled) {
+      return { level: 'note', found: 'no traces are sent', fix: 'Unset OTEL_SDK_DISABLED and OTEL_TRACES_EXPORTER.' };
+    }
+    const send = await (await import('../../traces/collector.ts')).openCollector(otel);
+    const { kind, reason } = await send([]);
+    if (kind === 'accepted') return { level: 'ok', found: `${otel.endpoint} takes ${otel.protocol}` };
+    const fix = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason)
+      ? 'Give its credentials in OTEL_EXPORTER_OTLP_HEADERS.'
+      : 'Start it, or name it in OTEL_EXPORTER_OTLP_ENDPOINT. Port 4318 takes HTTP, and 4317 OTEL_EXPORTER_OTLP_PROTOCOL=grpc.';
+    return { level: 'fault', found: `${otel.endpoint} takes no ${otel.protocol}: ${reason}`, fix };
+  });
+
+/** Looks at the data folder without changing it. */
+export const checkDataFolder = (settings: Settings): Promise<Check> =>
+  checking('Data folder', async () => {
+    const path = dataDirOf(settings);
+    const { format, bytes, freeBytes } = await inspectDataDir(path);
+    const holds = format === undefined ? 'can be made' : `holds ${megabytes(bytes)}`;
+    const found = `${path} ${holds}, with ${megabytes(freeBytes)} free`;
+    if (bytes + freeBytes >= settings.maxDisk) return { level: 'ok', found };
+    return { level: 'note', found, fix: `Free some space, or lower --max-disk from ${megabytes(settings.maxDisk)}.` };
+  });
+
+/** Asks the running exporter whether it reads its sources. */
+export const checkExporter = (settings: Settings): Promise<Check> =>
+  checking('Exporter', async () => {
+    const client = new ExporterClient(settings);
+    const { version, sources } = await client.status();
+    const cutOff = sources.find(({ connected }) => !connected);
+    if (!cutOff) return { level: 'ok', found: `${version} runs at ${client.address}, and reads its sources` };
+    const found = `it runs at ${client.address}, and is cut off: ${cutOff.error ?? cutOff.address}`;
+    return { level: 'fault', found, fix: 'Its log has the fix. It may run as another user than this check.' };
+  });

@@ -1,0 +1,96 @@
+/** Checks the Salt on this machine. It starts no job: it reads the master's files, and asks Salt for its versions. */
+import { execFile } from 'node:child_process';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { parse } from 'yaml';
+import { mapOf, type SaltMap } from '../../salt/values.ts';
+import type { Check } from './check.ts';
+
+const TESTED_SERIES = ['3006', '3007', '3008'];
+const REPORT_MILLIS = 60_000;
+
+/** Salt's version, and whether the extension is installed beside it. */
+export async function checkInstallation(): Promise<Check[]> {
+  let report: string;
+  try {
+    report = (await promisify(execFile)('salt', ['--versions-report'], { timeout: REPORT_MILLIS })).stdout;
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const why = code === 'ENOENT' ? 'there is no salt on PATH' : message;
+    const fix = 'Run doctor on the master to check its version and the extension.';
+    return [{ subject: 'Salt', level: 'note', found: `not checked: ${why}`, fix }];
+  }
+  const [, version = 'an unknown version', series = ''] = /^\s*Salt: ((\d+)\S*)/m.exec(report) ?? [];
+  const [, extension] = /^\s*saltext[.-]saltscope: (\S+)/m.exec(report) ?? [];
+  return [
+    TESTED_SERIES.includes(series)
+      ? { subject: 'Salt', level: 'ok', found: version }
+      : {
+          subject: 'Salt',
+          level: 'note',
+          found: `${version}, which Saltscope is not tested with`,
+          fix: `Use ${TESTED_SERIES.join(', ')}, or check a few traces against "salt-run jobs.print_job".`,
+        },
+    extension
+      ? { subject: 'Extension', level: 'ok', found: extension }
+      : {
+          subject: 'Extension',
+          level: 'note',
+          found: 'not installed, and not needed',
+          fix: 'For exact live links, the steps to come and inherited metadata: salt-pip install ./salt-extension',
+        },
+  ];
+}
+
+/** The master's settings as Salt merges them: `master`, then `master.d/*.conf` by name. */
+async function masterSettings(dir: string): Promise<SaltMap> {
+  const names = await readdir(dir);
+  const fragments = names.includes('master.d') ? await readdir(join(dir, 'master.d')) : [];
+  const files = [
+    ...names.filter((name) => name === 'master'),
+    ...fragments.flatMap((name) => (name.endsWith('.conf') ? join('master.d', name) : [])).sort(),
+  ];
+  if (files.length === 0) throw new Error(`${dir} has no master file`);
+  const settings: SaltMap = {};
+  for (const file of files) {
+    const text = await readFile(join(dir, file), 'utf8');
+    try {
+      Object.assign(settings, mapOf(parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' })));
+    } catch {
+      // The parser's message would quote the line, which may hold a password.
+      throw new Error(`${join(dir, file)} is not YAML`);
+    }
+  }
+  return settings;
+}
+
+/** The master's settings that decide what Saltscope can see. */
+export async function checkMasterSettings(dir: string): Promise<Check[]> {
+  let settings: SaltMap;
+  try {
+    settings = await masterSettings(dir);
+  } catch (error) {
+    const fix = "Run doctor on the master as Salt's user, with --salt-config if its settings are elsewhere.";
+    return [{ subject: 'state_events', level: 'note', found: `not checked: ${(error as Error).message}`, fix }];
+  }
+  const isCached = settings.job_cache !== false && (settings.master_job_cache ?? 'local_cache') === 'local_cache';
+  return [
+    settings.state_events
+      ? { subject: 'state_events', level: 'ok', found: 'on, so progress moves by state' }
+      : {
+          subject: 'state_events',
+          level: 'note',
+          found: 'off, so progress moves by step',
+          fix: `Put "state_events: True" in ${join(dir, 'master.d', 'saltscope.conf')}, and restart the master.`,
+        },
+    isCached && settings.runner_returns !== false
+      ? { subject: 'Job cache', level: 'ok', found: 'on, so what the exporter misses can be fetched later' }
+      : {
+          subject: 'Job cache',
+          level: 'note',
+          found: "runs are not kept on the master's disk, so what the exporter misses cannot be fetched from there",
+          fix: 'Leave job_cache, master_job_cache and runner_returns at their defaults, or add a salt-api or etcd source.',
+        },
+  ];
+}
