@@ -1,0 +1,36 @@
+/** How far the expected end of a run is from its real end, over repeated runs of one orchestration on real Salt. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunDetail } from '../../exporter/src/api/types.ts';
+import { startExporter } from '../lab/exporter.ts';
+import { fetchJson } from '../lab/loopback.ts';
+import { waitFor } from '../lab/processes.ts';
+import { startSalt } from '../lab/salt.ts';
+
+const RUNS = 12;
+
+const salt = await startSalt();
+const exporter = await startExporter({
+  source: salt.sourceUrl,
+  otlpEndpoint: '',
+  env: { OTEL_TRACES_EXPORTER: 'none' },
+});
+const errors: number[] = [];
+const lengths: number[] = [];
+for (let round = 0; round < RUNS; round++) {
+  const jid = await salt.api.runnerAsync('state.orchestrate', { mods: 'orch.ordered' });
+  const ask = (): Promise<RunDetail> => fetchJson<RunDetail>(`${exporter.url}/api/v1/runs/${jid}`);
+  const guesses: number[] = [];
+  let run = await waitFor('the run', ask);
+  for (; run.endTime === null; run = await sleep(100).then(ask)) {
+    if (run.expectedEndTime !== null) guesses.push(run.expectedEndTime);
+  }
+  errors.push(...guesses.map((guess) => Math.abs(guess - run.endTime!)));
+  lengths.push(run.endTime - run.startTime);
+  // A run becomes history once its grace has passed.
+  await sleep(3000);
+}
+const at = (values: number[], share: number): string =>
+  `${(values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]! / 1000).toFixed(2)} s`;
+console.log(`\n${RUNS} runs of ${at(lengths, 0.5)} at the median, and ${errors.length} estimates`);
+console.log(`  Off by ${at(errors, 0.5)} at the median, and ${at(errors, 0.9)} at the 90th percentile`);
+await Promise.all([exporter.stop(), salt.stop()]);

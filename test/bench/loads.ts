@@ -1,0 +1,64 @@
+/** The streams that the benchmark sends, written to a file first so that making them costs the run nothing. */
+import { closeSync, openSync, statSync, writeSync } from 'node:fs';
+import { formatFrame } from '../../exporter/src/salt/frames.ts';
+import { fleet, MILLI, type RunPlan, Scene, SECOND } from '../support/scene.ts';
+
+/** Makes a scene's events, and calls `flush` whenever all so far may be written. */
+export type Load = (scene: Scene, start: number, flush: () => void) => void;
+
+/** A load in a file. */
+export interface Stream {
+  path: string;
+  events: number;
+  bytes: number;
+}
+
+const jobs =
+  (count: number, minions: number, states?: number): Load =>
+  (scene, start, flush) => {
+    const state = states === undefined ? {} : { sls: 'base', states, failsOn: ['node7'] };
+    for (let index = 0, at = start; index < count; index++) {
+      at = scene.job(at + MILLI, { nodes: fleet(minions), target: '*', ...state }).end;
+      flush();
+    }
+  };
+
+export const highstate = (minions: number): Load => jobs(2, minions, 200);
+export const ping = (minions: number): Load => jobs(100, minions);
+
+function plan(steps: number, nodes: string[], target: string, states: number): RunPlan {
+  const step = (index: number) => ({ id: `step ${index}`, sls: `part${index}`, nodes, target, states, progress: true });
+  return { sls: 'orch.deploy', steps: Array.from({ length: steps }, (_, index) => step(index)) };
+}
+
+export const orchestration: Load = (scene, start) => void scene.run(start, plan(10, fleet(1000), '*', 50));
+
+/** So many runs of ten steps on a node each, of which `atOnce` are open together. Each is 510 events or so. */
+export const manyRuns =
+  (count: number, atOnce: number): Load =>
+  (scene, start, flush) => {
+    for (let index = 0, at = start, end = start; index < count; index++) {
+      const node = `node${index % 500}`;
+      end = Math.max(end, scene.run(at + (index % atOnce) * MILLI, plan(10, [node], node, 48)).end);
+      if ((index + 1) % atOnce > 0) continue;
+      flush();
+      at = end + SECOND;
+    }
+  };
+
+/** Writes a load in the framing of the master's socket. */
+export function writeLoad(load: Load, path: string): Stream {
+  const scene = new Scene();
+  const file = openSync(path, 'w');
+  let events = 0;
+  const flush = (): void => {
+    for (const event of scene.take()) {
+      writeSync(file, formatFrame(event));
+      events++;
+    }
+  };
+  load(scene, (Date.now() - 3_600_000) * MILLI, flush);
+  flush();
+  closeSync(file);
+  return { path, events, bytes: statSync(path).size };
+}

@@ -1,0 +1,140 @@
+/** `npm run bench [-- PART...]`: the figures of docs/performance.md. */
+import { spawnSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { EXPORTER_ENTRY } from '../lab/exporter.ts';
+import { makeTempDir } from '../lab/processes.ts';
+import { highstate, type Load, manyRuns, orchestration, ping, type Stream, writeLoad } from './loads.ts';
+import { type Cost, measureBaseline, measureSaltExporter, measureSaltscope, type Onlooker } from './measure.ts';
+
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+const hasSaltExporter = spawnSync('salt-exporter', ['-version']).error === undefined;
+
+const quantile = (values: number[], share: number): number =>
+  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))]!;
+const costText = ({ cpuSeconds, peakMiB }: Cost): string => `${cpuSeconds.toFixed(2)} CPU s, ${peakMiB.toFixed(0)} MiB`;
+const ratio = (ours: number, theirs: number): string => `${(ours / theirs).toFixed(2)} times`;
+
+async function withStream<T>(name: string, load: Load, work: (stream: Stream) => Promise<T>): Promise<T> {
+  const stream = writeLoad(load, join(makeTempDir('load'), 'events.bus'));
+  console.log(`\n${name}: ${stream.events.toLocaleString('en')} events, ${(stream.bytes / 1e6).toFixed(0)} MB`);
+  return work(stream).finally(() => rmSync(stream.path));
+}
+
+/** The programs take turns, so that a noisy moment hits all alike. CPU is the median, and memory the highest. */
+const compare = (name: string, load: Load) => (): Promise<void> =>
+  withStream(name, load, async (stream) => {
+    const programs = Object.entries({
+      Saltscope: measureSaltscope,
+      baseline: measureBaseline,
+      ...(hasSaltExporter && { 'salt-exporter': measureSaltExporter }),
+    });
+    const rounds: Cost[][] = programs.map(() => []);
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const [index, [, measure]] of programs.entries()) rounds[index]!.push(await measure(stream));
+    }
+    const costs = rounds.map((each) => ({
+      ...each[0]!,
+      cpuSeconds: quantile(
+        each.map((cost) => cost.cpuSeconds),
+        0.5,
+      ),
+      peakMiB: Math.max(...each.map((cost) => cost.peakMiB)),
+    }));
+    costs.forEach((cost, index) => {
+      const note =
+        'spans' in cost ? `${String(cost.spans)} spans` : `Saltscope: ${ratio(costs[0]!.cpuSeconds, cost.cpuSeconds)}`;
+      console.log(`  ${programs[index]![0].padEnd(14)} ${costText(cost).padEnd(24)} ${note}`);
+    });
+  });
+
+async function scale(): Promise<void> {
+  const pairs: [string, Load, string, Load][] = [
+    ['Highstate on 1,000', highstate(1000), 'Highstate on 10,000', highstate(10_000)],
+    ['Ping of 1,000', ping(1000), 'Ping of 10,000', ping(10_000)],
+    ['1,000 runs, 10 at once', manyRuns(1000, 10), '1,000 runs, 500 at once', manyRuns(1000, 500)],
+  ];
+  const perEvent = (name: string, load: Load): Promise<number> =>
+    withStream(name, load, async (stream) => {
+      const cost = await measureSaltscope(stream);
+      console.log(`  ${costText(cost)}`);
+      return cost.cpuSeconds / stream.events;
+    });
+  for (const [smallName, small, largeName, large] of pairs) {
+    const before = await perEvent(smallName, small);
+    console.log(`  CPU for an event: ${ratio(await perEvent(largeName, large), before)}`);
+  }
+}
+
+async function latency(): Promise<void> {
+  const poll: Onlooker = async ({ url }, isOver) => {
+    const ask = async (path: string): Promise<void> => {
+      const millis: number[] = [];
+      while (!isOver()) {
+        const start = performance.now();
+        await (await fetch(url + path)).arrayBuffer();
+        millis.push(performance.now() - start);
+        await sleep(50);
+      }
+      const figures = [0.5, 0.99].map((share) => quantile(millis, share).toFixed(0));
+      console.log(
+        `  ${path.padEnd(14)} median ${figures[0]} ms, 99th percentile ${figures[1]} ms, of ${millis.length}`,
+      );
+    };
+    await Promise.all(['/metrics', '/api/v1/nodes'].map(ask));
+  };
+  const loads = { highstate: highstate(1000), ping: ping(1000), orchestration };
+  for (const [name, load] of Object.entries(loads)) {
+    await withStream(`Answers under the ${name} load`, load, (stream) => measureSaltscope(stream, poll));
+  }
+}
+
+async function start(): Promise<void> {
+  const small = fileURLToPath(new URL('../recordings/salt-3007/nested.bus', import.meta.url));
+  console.log(`\nIdle: ${costText(await measureSaltscope())}`);
+  for (const args of [['--help'], ['replay', small]]) {
+    const millis = Array.from({ length: 11 }, () => {
+      const before = performance.now();
+      spawnSync(process.execPath, [EXPORTER_ENTRY, ...args]);
+      return performance.now() - before;
+    });
+    console.log(`saltscope ${args[0]}: ${quantile(millis, 0.5).toFixed(0)} ms`);
+  }
+}
+
+async function soak(): Promise<void> {
+  const sample: Onlooker = async ({ cost }, isOver) => {
+    const sizes: number[] = [];
+    for (; !isOver(); await sleep(250)) sizes.push(cost().nowMiB);
+    const tenth = (index: number): number[] =>
+      sizes.slice((sizes.length * index) / 10, (sizes.length * (index + 1)) / 10);
+    const medians = Array.from({ length: 10 }, (_, index) => quantile(tenth(index), 0.5).toFixed(0));
+    console.log(`  Resident MiB in each tenth of the time: ${medians.join(' ')}`);
+  };
+  await withStream('10,000 runs', manyRuns(10_000, 10), (stream) => measureSaltscope(stream, sample));
+}
+
+const PARTS: Record<string, () => Promise<unknown>> = {
+  highstate: compare('Highstate, 2 jobs on 1,000 minions with 200 states', highstate(1000)),
+  ping: compare('Ping, 100 jobs on 1,000 minions', ping(1000)),
+  orchestration: compare('Orchestration, 10 steps on 1,000 minions with 50 states and progress events', orchestration),
+  scale,
+  latency,
+  start,
+  soak,
+  panel: () => import('./panel.ts'),
+  estimate: () => import('./estimate.ts'),
+};
+const ON_REQUEST = ['soak', 'panel', 'estimate'];
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown) throw new Error(`The benchmark has no part "${unknown}", only ${Object.keys(PARTS).join(', ')}`);
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+if (!hasSaltExporter) console.log('salt-exporter is not on PATH, so only the baseline is compared with.');
+for (const name of asked.length > 0 ? asked : Object.keys(PARTS).filter((each) => !ON_REQUEST.includes(each))) {
+  await PARTS[name]!();
+}

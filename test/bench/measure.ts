@@ -1,0 +1,133 @@
+/** Sends a stream to one program over a Unix socket, and reads what that cost from Linux's `/proc`. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createReadStream, readFileSync, rmSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { EXPORTER_ENTRY } from '../lab/exporter.ts';
+import { freePort, LOOPBACK } from '../lab/loopback.ts';
+import { makeTempDir } from '../lab/processes.ts';
+import type { Stream } from './loads.ts';
+
+const TICKS_PER_SECOND = 100;
+/** Longer than the exporter's grace, after which its last spans go. */
+const QUIET_MILLIS = 3000;
+const QUIET_CPU_SECONDS = 0.05;
+
+/** What a whole process has cost since it started. */
+export interface Cost {
+  cpuSeconds: number;
+  peakMiB: number;
+  nowMiB: number;
+}
+
+/** Runs beside a stream for as long as `isOver` says no. */
+export type Onlooker = (exporter: { url: string; cost: () => Cost }, isOver: () => boolean) => Promise<void>;
+
+function costOf(pid: number): Cost {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]!.split(' ');
+  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+  const mebibytes = (name: string): number => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)![1]) / 1024;
+  const cpuSeconds = (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+  return { cpuSeconds, peakMiB: mebibytes('VmHWM'), nowMiB: mebibytes('VmRSS') };
+}
+
+async function untilQuiet(pid: number): Promise<Cost> {
+  for (let before = costOf(pid); ;) {
+    await sleep(QUIET_MILLIS);
+    const after = costOf(pid);
+    if (after.cpuSeconds - before.cpuSeconds <= QUIET_CPU_SECONDS) return after;
+    before = after;
+  }
+}
+
+async function feeding<T>(
+  command: (socket: string, dir: string) => [program: string, args: string[], env?: NodeJS.ProcessEnv],
+  work: (pid: number, send: (stream: Stream | undefined) => Promise<void>) => Promise<T>,
+): Promise<T> {
+  const dir = makeTempDir('bench');
+  const path = join(dir, 'bus.ipc');
+  const server = createServer().listen(path);
+  const [program, args, env] = command(path, dir);
+  const child = spawn(program, args, { env: { PATH: process.env.PATH, ...env }, stdio: ['ignore', 'ignore', 'pipe'] });
+  let log = '';
+  child.stderr.on('data', (text) => (log += String(text)));
+  const exited = once(child, 'exit');
+  const died = exited.then(() => Promise.reject(new Error(`${program} ended early:\n${log}`)));
+  const connected = once(server, 'connection') as Promise<[Socket]>;
+  const send = async (stream: Stream | undefined): Promise<void> => {
+    const [socket] = await connected;
+    socket.on('error', () => undefined);
+    if (stream) await pipeline(createReadStream(stream.path), socket, { end: false });
+  };
+  try {
+    return await Promise.race([died, work(child.pid!, send)]);
+  } finally {
+    child.kill();
+    await exited;
+    server.close();
+    rmSync(dir, { recursive: true });
+  }
+}
+
+const plainly = (stream: Stream, command: Parameters<typeof feeding>[0]): Promise<Cost> =>
+  feeding(command, (pid, send) => send(stream).then(() => untilQuiet(pid)));
+
+export const measureBaseline = (stream: Stream): Promise<Cost> =>
+  plainly(stream, (socket) => [process.execPath, [fileURLToPath(new URL('baseline.js', import.meta.url)), socket]]);
+
+export async function measureSaltExporter(stream: Stream): Promise<Cost> {
+  const address = ['-host', LOOPBACK, '-port', String(await freePort())];
+  return plainly(stream, (socket) => ['salt-exporter', ['-ipc-file', socket, ...address]]);
+}
+
+/** Measures the built exporter with its default settings. It fails unless every event was read and every span sent. */
+export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Promise<Cost & { spans: number }> {
+  const sink = createHttpServer((request, response) => request.resume().on('end', () => response.end()));
+  await once(sink.listen(0, LOOPBACK), 'listening');
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${LOOPBACK}:${(sink.address() as AddressInfo).port}` };
+  const listen = `${LOOPBACK}:${await freePort()}`;
+  const url = `http://${listen}`;
+  const nodeFlags = process.env.BENCH_NODE_FLAGS?.split(' ') ?? [];
+  return feeding(
+    (socket, dir) => [
+      process.execPath,
+      [
+        ...nodeFlags,
+        EXPORTER_ENTRY,
+        'run',
+        '--source',
+        `ipc://${socket}`,
+        '--listen',
+        listen,
+        '--data-dir',
+        join(dir, 'data'),
+      ],
+      env,
+    ],
+    async (pid, send) => {
+      await send(undefined);
+      let isOver = false;
+      const looking = onlooker?.({ url, cost: () => costOf(pid) }, () => isOver);
+      await send(stream);
+      if (onlooker) await sleep(QUIET_MILLIS);
+      isOver = true;
+      await looking;
+      const cost = await untilQuiet(pid);
+      const page = await (await fetch(`${url}/metrics`)).text();
+      const total = (name: string): number =>
+        [...page.matchAll(new RegExp(`^saltscope_${name}(?:\\{.*\\})? (.+)$`, 'gm'))].reduce(
+          (sum, [, value]) => sum + Number(value),
+          0,
+        );
+      const left = ['events_skipped_total', 'open_jobs', 'spans_waiting', 'spans_dropped_total'].filter(total);
+      if (total('events_total') !== (stream?.events ?? 0)) left.push('events_total');
+      if (left.length > 0) throw new Error(`The exporter did not do all the work: see ${left.join(', ')}`);
+      return { ...cost, spans: total('spans_sent_total') };
+    },
+  ).finally(() => sink.close().closeAllConnections());
+}

@@ -1,0 +1,124 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { traceIdOf } from '../../exporter/src/runs/ids.ts';
+import { startAlertmanager } from '../lab/alertmanager.ts';
+import { startExporter } from '../lab/exporter.ts';
+import { startJaeger } from '../lab/jaeger.ts';
+import { LOOPBACK } from '../lab/loopback.ts';
+import { makeTempDir, runChecked, waitFor } from '../lab/processes.ts';
+import { installCondaProgram } from '../lab/programs.ts';
+import { promtool, startPrometheus } from '../lab/prometheus.ts';
+import { SCENARIOS } from '../lab/recording/scenarios.ts';
+import { startSalt } from '../lab/salt.ts';
+import { extraFileRoots, observe, pillar } from './rig.ts';
+
+const file = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const shipped = (path) => parse(readFileSync(file(path), 'utf8'));
+const PATIENCE = { timeoutMillis: 120_000 };
+
+const alerts = [];
+const stops = [];
+let salt, jaeger, exporter, prometheus, hanging, gate, failedJid;
+const alertOf = (name, status = 'firing') =>
+  waitFor(name, () => alerts.find((alert) => alert.labels.alertname === name && alert.status === status), PATIENCE);
+
+beforeAll(async () => {
+  [salt, jaeger] = await Promise.all([startSalt({ api: false, extraFileRoots }), startJaeger()]);
+  const args = ['--pki-dir', join(salt.configDir, 'pki')];
+  exporter = await startExporter({ source: salt.sourceUrl, otlpEndpoint: jaeger.otlpHttpUrl, args });
+  const webhook = createServer(async (request, response) =>
+    response.end(void alerts.push(...(await json(request)).alerts)),
+  );
+  await once(webhook.listen(0, LOOPBACK), 'listening');
+
+  // The files of Docker Compose, with only the addresses changed, and a receiver.
+  const receivers = [{ name: 'default', webhook_configs: [{ url: `http://${LOOPBACK}:${webhook.address().port}` }] }];
+  const alertmanager = await startAlertmanager({
+    config: { ...shipped('deploy/compose/alertmanager.yml'), receivers },
+  });
+  const config = shipped('deploy/compose/prometheus.yml');
+  config.alerting.alertmanagers[0].static_configs[0].targets = [alertmanager.address];
+  config.scrape_configs[0].static_configs[0].targets = [new URL(exporter.url).host];
+  prometheus = await startPrometheus({ config, ruleFiles: [file('dashboards/alerts.yml')] });
+  stops.push(salt.stop, jaeger.stop, exporter.kill, alertmanager.stop, prometheus.stop, () => webhook.close());
+
+  // One quick run gives the step its usual time. The second hangs in it, while the other tests go on.
+  gate = join(makeTempDir('gate'), 'open');
+  await salt.saltRun(['state.orchestrate', 'e2e.gated', pillar({ gate: salt.dir })]);
+  [failedJid] = Object.keys((await observe(salt, SCENARIOS['failing-rollback'])).expected.runs);
+  hanging = salt.saltRun(['state.orchestrate', 'e2e.gated', pillar({ gate })]);
+  await salt.salt(['*', 'state.apply']);
+  await salt.salt(['web1', 'state.apply', 'app.broken']);
+});
+afterAll(() => Promise.all(stops.map((stop) => stop())));
+
+test('the very first failure of an orchestration reaches the webhook, and leads to its trace', async () => {
+  for (const name of ['SaltRunFailed', 'SaltStepFailed']) {
+    const { labels, annotations } = await alertOf(name);
+    expect(labels).toMatchObject({ orchestration: 'orch.failing', step: 'deploy', run: failedJid });
+    expect(annotations.trace_url).toContain(traceIdOf({ jid: failedJid }));
+  }
+});
+
+test("an exemplar's trace id opens in Jaeger", async () => {
+  const query = 'salt_step_duration_seconds_bucket{orchestration="orch.failing"}';
+  const { exemplars } = await waitFor(
+    'an exemplar',
+    async () => (await prometheus.api('query_exemplars', { query }))[0],
+  );
+  const spans = await jaeger.waitForTrace(exemplars[0].labels.trace_id);
+  expect(spans.find((span) => !span.parentSpanId).attributes['salt.jid']).toBe(failedJid);
+});
+
+test('promtool takes the metrics, the rules and their tests', async () => {
+  const input = await (await fetch(`${exporter.url}/metrics`)).text();
+  const rules = ['salt', 'saltscope'].map((name) => file(`dashboards/${name}-alerts.test.yml`));
+  for (const result of [await promtool(['check', 'metrics'], input), await promtool(['test', 'rules', ...rules])]) {
+    expect(result.code, result.stdout + result.stderr).toBe(0);
+  }
+});
+
+test('docker compose takes its file: every image is pinned, and every port is on loopback', async () => {
+  const args = ['-f', file('docker-compose.yml'), '--profile', 'tempo', 'config', '--format', 'json'];
+  const services = Object.values(
+    JSON.parse(await runChecked(await installCondaProgram('docker-compose'), args)).services,
+  );
+  expect(services.filter(({ build, image }) => !build && !/:v?\d/.test(image))).toEqual([]);
+  expect(new Set(services.flatMap(({ ports = [] }) => ports.map((port) => port.host_ip)))).toEqual(new Set([LOOPBACK]));
+});
+
+test('a hanging step reaches the webhook before it ends', async () => {
+  const { labels, annotations } = await alertOf('SaltStepSlow');
+  expect(labels).toMatchObject({ orchestration: 'e2e.gated', step: 'wait at the gate' });
+  expect(annotations.description).toContain('usually takes');
+  expect(await prometheus.query('salt_runs_running == 1')).toHaveLength(1);
+});
+
+test('every query of every dashboard returns data', async () => {
+  const values = { __rate_interval: '1m', __interval: '1m', __range: '10m', orchestration: 'orch.failing' };
+  const queries = ['live', 'orchestration', 'fleet'].flatMap((name) => {
+    const text = readFileSync(file(`dashboards/${name}.json`), 'utf8');
+    return [...text.matchAll(/"expr": (".*")/g)].map(([, quoted]) => JSON.parse(quoted));
+  });
+  expect(queries.length).toBeGreaterThan(20);
+  const empty = [];
+  for (const each of queries) {
+    const query = each.replace(/(=~")?\$\{?(\w+)\}?/g, (_, regex = '', name) => regex + (regex ? '.*' : values[name]));
+    const now = Math.floor(Date.now() / 1000);
+    const { result } = await prometheus.api('query_range', { query, start: now - 180, end: now, step: 5 });
+    if (result.length === 0) empty.push(query);
+  }
+  expect(empty).toEqual([]);
+});
+
+test('the alert on the hanging step clears by itself', async () => {
+  writeFileSync(gate, '');
+  await hanging;
+  expect((await alertOf('SaltStepSlow', 'resolved')).labels.step).toBe('wait at the gate');
+});

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { traceIdOf } from '../../exporter/src/runs/ids.ts';
+import { startCollector } from '../lab/collector.ts';
+import { startEtcd } from '../lab/etcd.ts';
+import { startExporter } from '../lab/exporter.ts';
+import { freePort } from '../lab/loopback.ts';
+import { SCENARIOS } from '../lab/recording/scenarios.ts';
+import { expectTraces } from '../support/expect-traces.ts';
+import { engineAccess } from './extension/engine-suite.ts';
+import { startSaltWithExtension } from './extension/lab.ts';
+import { observe } from './rig.ts';
+import { startSalt } from '../lab/salt.ts';
+
+/** Starts an exporter with a collector of its own, and gives a way to hold a run's trace against Salt's word. */
+async function reader(source, args = [], env = {}) {
+  const collector = await startCollector();
+  const exporter = await startExporter({
+    source,
+    args,
+    otlpEndpoint: collector.url,
+    env: { ...collector.env, ...env },
+  });
+  onTestFinished(async () => void (await Promise.all([exporter.kill(), collector.stop()])));
+  return async (expected) => {
+    const jid = Object.keys(expected.runs).find((each) => expected.runs[each].parent === null);
+    const spans = await collector.waitForTrace(traceIdOf({ jid }));
+    expectTraces(spans, { ...expected, events: {} });
+    return spans;
+  };
+}
+
+let salt, port;
+beforeAll(async () => {
+  port = await freePort();
+  salt = await startSaltWithExtension({ masterConfig: { engines: [{ saltscope: { port } }] } });
+  await salt.waitForMinions();
+});
+afterAll(() => salt?.stop());
+
+test('one run gives the same steps, nodes and results through the socket, salt-api, ZeroMQ and the job cache', async () => {
+  const { username, password, eauth } = salt.api.credentials;
+  const api = [['--api-user', username, '--api-eauth', eauth], { SALTSCOPE_API_PASSWORD: password }];
+  const engine = await engineAccess(salt, port, 'exporter');
+  const checks = await Promise.all([
+    reader(salt.sourceUrl),
+    reader(salt.api.url, ...api),
+    reader(engine.url, ['--zmq-server-key', engine.serverKey, '--zmq-key', engine.key]),
+    reader(`cache://${join(salt.cacheDir, 'jobs')}`),
+    // Each event arrives twice here, and has to count once.
+    reader([`${salt.sourceUrl}#one`, `${salt.api.url}#one`], ...api),
+  ]);
+  const { expected } = await observe(salt, SCENARIOS['failing-rollback']);
+  const traces = await Promise.all(checks.map((check) => check(expected)));
+  expect(new Set(traces.map(({ length }) => length)).size).toBe(1);
+});
+
+test('a second master that writes through the etcd returner is read beside the first, and not mixed up with it', async () => {
+  const etcd = await startEtcd();
+  onTestFinished(() => etcd.stop());
+  const masterConfig = { master_job_cache: 'etcd', 'etcd.host': etcd.host, 'etcd.port': etcd.port };
+  const other = await startSalt({ masterConfig, api: false });
+  onTestFinished(() => other.stop());
+  const check = await reader([`${salt.sourceUrl}#east`, `etcd://${etcd.host}:${etcd.port}/salt/return#west`]);
+  const runs = await Promise.all([salt, other].map((lab) => observe(lab, SCENARIOS['failing-rollback'])));
+  for (const [index, master] of ['east', 'west'].entries()) {
+    const spans = await check(runs[index].expected);
+    expect(new Set(spans.map(({ attributes }) => attributes['salt.master']))).toEqual(new Set([master]));
+  }
+});
