@@ -20,9 +20,13 @@ function shifted(value: unknown, millis: number, key?: string): unknown {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, shifted(item, millis, name)]));
 }
 
-/** A recording of `test/recordings`, moved in time so that its last event, or the first that `isNow`, happens now. */
+/** The events of a recording in `test/recordings`. */
+export const recorded = (name: string): BusEvent[] =>
+  decodeBus(readFileSync(new URL(`../recordings/${name}.bus`, import.meta.url)));
+
+/** A recording, moved in time so that its last event, or the first that `isNow`, happens now. */
 export function recording(name: string, isNow?: (event: BusEvent) => boolean, now = Date.now()): BusEvent[] {
-  const events = decodeBus(readFileSync(new URL(`../recordings/${name}.bus`, import.meta.url)));
+  const events = recorded(name);
   const pivot = isNow ? events.find(isNow) : events.at(-1);
   if (!pivot) throw new Error(`${name} has no such event`);
   return events.map(({ tag, data }) => ({ tag, data: shifted(data, now - stampTime(pivot)) as BusEvent['data'] }));
@@ -32,6 +36,7 @@ export function recording(name: string, isNow?: (event: BusEvent) => boolean, no
 export interface PlayedBus {
   sourceUrl: string;
   publish(events: BusEvent[]): void;
+  subscribers(): number;
   stop(): Promise<void>;
 }
 
@@ -51,6 +56,7 @@ export async function startPlayedBus(): Promise<PlayedBus> {
       const bytes = Buffer.concat(events.map(frame));
       for (const socket of subscribers) socket.write(bytes);
     },
+    subscribers: () => subscribers.size,
     async stop() {
       const closed = new Promise((resolve) => server.close(resolve));
       for (const socket of subscribers) socket.destroy();
