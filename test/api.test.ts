@@ -105,14 +105,18 @@ test('only history gives an expected end, and the nodes that a later step will r
   const running = await runningForTest();
   const [begun, rest] = untilCanary('demo/previous');
   await running.feed(begun);
-  expect(await running.json(`runs/${jidOf(begun)}`)).toMatchObject({ status: 'running', expectedEndTime: null });
+  const shown = (jid) =>
+    waitFor('the run', () => running.json(`runs/${jid}`).then((run) => run.steps?.length > 2 && run));
+  expect(await shown(jidOf(begun))).toMatchObject({ status: 'running', expectedEndTime: null });
   await running.feed(rest).then(running.drained);
 
   const [again] = untilCanary('demo/deploy');
   await running.feed(again);
-  const run = await running.json(`runs/${jidOf(again)}`);
+  const run = await shown(jidOf(again));
   expect(run.expectedEndTime).toBeGreaterThan(run.startTime + 30_000);
-  expect((await running.json(`nodes?run=${run.jid}&node=lb1`)).nodes).toMatchObject([{ status: 'waiting', expected: true }]);
+  expect((await running.json(`nodes?run=${run.jid}&node=lb1`)).nodes).toMatchObject([
+    { status: 'waiting', expected: true },
+  ]);
 });
 
 test('with TLS and a token, only the probes are open', async () => {
@@ -122,13 +126,30 @@ test('with TLS and a token, only the probes are open', async () => {
   await runChecked('openssl', [...request.split(' '), '-out', cert, '-keyout', key]);
   const listen = `127.0.0.1:${await freePort()}`;
   const { child } = startCli(
-    ['run', '--listen', listen, '--tls-cert', cert, '--tls-key', key, '--data-dir', join(dir, 'data'), '--source', `ipc://${dir}/none`],
+    [
+      'run',
+      '--listen',
+      listen,
+      '--tls-cert',
+      cert,
+      '--tls-key',
+      key,
+      '--data-dir',
+      join(dir, 'data'),
+      '--source',
+      `ipc://${dir}/none`,
+    ],
     { SALTSCOPE_TOKEN: 'open-sesame', OTEL_TRACES_EXPORTER: 'none' },
   );
   onTestFinished(() => void child.kill());
   const dispatcher = new Agent({ connect: { ca: readFileSync(cert) } });
   const status = async (path, token) =>
-    (await fetchWith(`https://${listen}${path}`, { dispatcher, headers: token && { authorization: `Bearer ${token}` } })).status;
+    (
+      await fetchWith(`https://${listen}${path}`, {
+        dispatcher,
+        headers: token && { authorization: `Bearer ${token}` },
+      })
+    ).status;
   expect(await waitFor('the server', () => status('/healthz'))).toBe(200);
   const asked = [['/readyz'], ['/metrics'], ['/api/v1/nodes', 'wrong'], ['/api/v1/nodes', 'open-sesame']];
   expect(await Promise.all(asked.map((each) => status(...each)))).toEqual([503, 401, 401, 200]);

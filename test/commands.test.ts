@@ -34,7 +34,9 @@ describe('settings', () => {
     const config = join(makeTempDir('config'), 'config.yaml');
     writeFileSync(config, 'master: from-file\n');
     const master = async (args, env) =>
-      (await cli(['replay', bus('salt-3007/ordered'), '-o', 'otlp-json', '-c', config, ...args], env)).stdout.match(/from-\w+/)[0];
+      (await cli(['replay', bus('salt-3007/ordered'), '-o', 'otlp-json', '-c', config, ...args], env)).stdout.match(
+        /from-\w+/,
+      )[0];
     const env = { SALTSCOPE_MASTER: 'from-variable' };
     expect(await Promise.all([master([], {}), master([], env), master(['--master', 'from-flag'], env)])).toEqual([
       'from-file',
@@ -46,11 +48,16 @@ describe('settings', () => {
 
 describe('replay', () => {
   test('prints a tree with results, durations and a waterfall', async () => {
-    await expect((await cli(['replay', bus('salt-3007/failing-rollback')])).stdout).toMatchFileSnapshot('replay.golden.txt');
+    await expect((await cli(['replay', bus('salt-3007/failing-rollback')])).stdout).toMatchFileSnapshot(
+      'replay.golden.txt',
+    );
   });
 
   test('a file with no run in it is an error that says what was expected', async () => {
-    expect(await cli(['replay', '-'], {}, 'Dear diary\n')).toMatchObject({ code: 1, stderr: expect.stringContaining('state.event') });
+    expect(await cli(['replay', '-'], {}, 'Dear diary\n')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('state.event'),
+    });
   });
 
   test('text from Salt cannot steer the terminal', async () => {
@@ -64,7 +71,11 @@ describe('replay', () => {
 
   test('--now moves a run to the present', async () => {
     const before = Date.now();
-    const { stdout } = await cli(['replay', '-', '-o', 'otlp-json', '--now'], {}, generated([{ id: 'a', nodes: ['web1'] }]));
+    const { stdout } = await cli(
+      ['replay', '-', '-o', 'otlp-json', '--now'],
+      {},
+      generated([{ id: 'a', nodes: ['web1'] }]),
+    );
     expect(Number(/"endTimeUnixNano":"(\d+)"/.exec(stdout)[1]) / 1e6).toBeGreaterThanOrEqual(before - 1000);
   });
 });
@@ -93,7 +104,11 @@ describe('explain', () => {
   });
 
   test('finds no failure in a run that had none', async () => {
-    expect(await explained([bus('salt-3007/ordered')])).toMatchObject({ firstFailure: null, failures: [], rollback: null });
+    expect(await explained([bus('salt-3007/ordered')])).toMatchObject({
+      firstFailure: null,
+      failures: [],
+      rollback: null,
+    });
   });
 });
 
@@ -141,12 +156,15 @@ test('doctor names each fault with its fix', async () => {
   writeFileSync(join(dir, 'master'), 'job_cache: False\n');
   writeFileSync(join(dir, 'FORMAT'), '{"format":999}');
   const sources = ['--source', `ipc://${dir}/none.ipc`, '--source', `tcp://${await nowhere()}`];
-  const { code, stdout } = await cli(['doctor', ...sources, '--salt-config', dir, '--data-dir', dir, '--url', `http://${await nowhere()}`], {
-    PATH: dir,
-    COLUMNS: '400',
-    OTEL_EXPORTER_OTLP_ENDPOINT: `http://${await nowhere()}`,
-    OTEL_EXPORTER_OTLP_TIMEOUT: '200',
-  });
+  const { code, stdout } = await cli(
+    ['doctor', ...sources, '--salt-config', dir, '--data-dir', dir, '--url', `http://${await nowhere()}`],
+    {
+      PATH: dir,
+      COLUMNS: '400',
+      OTEL_EXPORTER_OTLP_ENDPOINT: `http://${await nowhere()}`,
+      OTEL_EXPORTER_OTLP_TIMEOUT: '200',
+    },
+  );
   expect(code).toBe(1);
   for (const finding of [
     /✗ Source +there is no socket.*\n +Start salt-master/,

@@ -15,7 +15,8 @@ describe('the built exporter', () => {
   test('a burst of 50,000 spans arrives whole', async () => {
     const { collector, feed, drained } = await runningForTest();
     const scene = new Scene();
-    for (let job = 0; job < 20; job++) scene.job(Date.now() * MILLI + job, { sls: 'app', nodes: fleet(100), states: 24 });
+    for (let job = 0; job < 20; job++)
+      scene.job(Date.now() * MILLI + job, { sls: 'app', nodes: fleet(100), states: 24 });
     await feed(scene.take());
     await drained();
     expect(collector.spans).toHaveLength(20 * (1 + 100 * 25));
@@ -23,7 +24,11 @@ describe('the built exporter', () => {
   });
 
   test('the OTEL variables give the headers, the service and the resource', async () => {
-    const env = { OTEL_EXPORTER_OTLP_HEADERS: 'x-tenant=shop', OTEL_SERVICE_NAME: 'deploys', OTEL_RESOURCE_ATTRIBUTES: 'site=ams' };
+    const env = {
+      OTEL_EXPORTER_OTLP_HEADERS: 'x-tenant=shop',
+      OTEL_SERVICE_NAME: 'deploys',
+      OTEL_RESOURCE_ATTRIBUTES: 'site=ams',
+    };
     const { collector, feed, drained } = await runningForTest({ env });
     collector.reply = (_spans, headers) => (headers['x-tenant'] === 'shop' ? undefined : { status: 400 });
     await feed(nested);
@@ -67,7 +72,8 @@ describe('the built exporter', () => {
 
   test('a refused batch is counted, and does not block the rest', async () => {
     const { collector, feed, drained, metric } = await runningForTest();
-    collector.reply = (spans) => (spans.some(({ attributes }) => attributes['salt.run.name'] === 'orch.nested') ? { status: 400 } : undefined);
+    collector.reply = (spans) =>
+      spans.some(({ attributes }) => attributes['salt.run.name'] === 'orch.nested') ? { status: 400 } : undefined;
     await feed([...nested, ...recording('salt-3007/ordered')]);
     await drained();
     expect(await metric('saltscope_spans_dropped_total')).toBe(NESTED_SPANS);
@@ -89,5 +95,7 @@ describe('the built exporter', () => {
 
 test('the back-off doubles up to a cap', () => {
   const waits = [1, 2, 3, 50].map((failures) => backoffMillis(failures, { kind: 'unavailable', reason: '' }));
-  [250, 500, 1000, 15_000].forEach((usual, index) => expect(Math.abs(waits[index] / usual - 1)).toBeLessThanOrEqual(0.2));
+  [250, 500, 1000, 15_000].forEach((usual, index) =>
+    expect(Math.abs(waits[index] / usual - 1)).toBeLessThanOrEqual(0.2),
+  );
 });

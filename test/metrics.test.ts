@@ -1,14 +1,22 @@
 import { expect, test } from 'vitest';
+import { Bounds } from '../exporter/src/metrics/bounds.ts';
+import { Page } from '../exporter/src/metrics/exposition.ts';
+import { Failures } from '../exporter/src/metrics/failures.ts';
+import { DEFAULT_METRICS_SETTINGS } from '../exporter/src/metrics/settings.ts';
 import { recorded, recording } from './lab/played-bus.ts';
+import { Player } from './support/player.ts';
 import { runningForTest } from './support/running.ts';
-import { MILLI, Scene, SECOND } from './support/scene.ts';
+import { MILLI, Scene, SCENE_START, SECOND } from './support/scene.ts';
 
 /** These tell of the clock, the process or the disk, and not of the events. */
-const CHANGEABLE = /^(process_\w+|saltscope_(?:store_bytes|build_info)|salt_\w+_age_seconds|salt_node_last_seen\w+)(\{.*\})? .*$/gm;
+const CHANGEABLE =
+  /^(process_\w+|saltscope_(?:store_bytes|build_info)|salt_\w+_age_seconds|salt_node_last_seen\w+)(\{.*\})? .*$/gm;
 
 function runs(...plans) {
   const scene = new Scene();
-  plans.forEach((plan, index) => scene.run(Date.now() * MILLI + (index - 10) * 60 * SECOND, { sls: 'orch.a', ...plan }));
+  plans.forEach((plan, index) =>
+    scene.run(Date.now() * MILLI + (index - 10) * 60 * SECOND, { sls: 'orch.a', ...plan }),
+  );
   return scene.take();
 }
 const step = (id, failsOn = []) => ({ id, sls: 'app', nodes: ['web1'], failsOn });
@@ -24,29 +32,29 @@ test('step names past the cap fold into one, and that is counted', async () => {
   const { feed, drained, metric } = await runningForTest({ args: ['--max-step-names', '3'] });
   await feed(runs({ steps: Array.from({ length: 10 }, (_, index) => step(`deploy ${index}`)) })).then(drained);
   expect(await metric('salt_steps_total')).toBe(10);
-  expect(await metric('salt_steps_total{master="salt",orchestration="orch.a",step="__other__",result="success"}')).toBe(7);
+  expect(await metric('salt_steps_total{master="salt",orchestration="orch.a",step="__other__",result="success"}')).toBe(
+    7,
+  );
   expect(await metric('saltscope_labels_folded_total')).toBeGreaterThan(0);
 });
 
 test('a failure stands until a real run succeeds: a dry run neither raises nor clears it', async () => {
-  const { feed, drained, get } = await runningForTest();
-  const failing = async (events) => {
-    await feed(events).then(drained);
-    return /^salt_run_failure_age_seconds\{/m.test(await (await get('/metrics')).text());
-  };
   const scene = new Scene();
-  const play = (minutesAgo, failsOn, test) => {
-    scene.run(Date.now() * MILLI - minutesAgo * 60 * SECOND, { sls: 'orch.a', steps: [step('deploy', failsOn)] });
+  const failures = new Failures(new Bounds(DEFAULT_METRICS_SETTINGS));
+  const failingAfter = async (minute, failsOn, isDry) => {
+    const at = SCENE_START + minute * 60 * SECOND;
+    scene.run(at, { sls: 'orch.a', steps: [step('deploy', failsOn)] });
     const events = scene.take();
-    events[0].data.fun_args[0].test = test;
-    return failing(events);
+    events[0].data.fun_args[0].test = isDry;
+    failures.closed(new Player().play(events).waitOut().closed[0], at / MILLI);
+    const page = new Page();
+    failures.collect(page, [], at / MILLI);
+    return /^salt_run_failure_age_seconds\{/m.test((await page.render(undefined)).body);
   };
-  expect([await play(4, ['web1'], true), await play(3, ['web1'], false), await play(2, [], true), await play(1, [], false)]).toEqual([
-    false,
-    true,
-    true,
-    false,
-  ]);
+  expect(await failingAfter(0, ['web1'], true)).toBe(false);
+  expect(await failingAfter(5, ['web1'], false)).toBe(true);
+  expect(await failingAfter(10, [], true)).toBe(true);
+  expect(await failingAfter(15, [], false)).toBe(false);
 });
 
 test('per-node series can be turned off, and metadata can become a label', async () => {
@@ -60,7 +68,9 @@ test('per-node series can be turned off, and metadata can become a label', async
 test("a silent node's series expire", async () => {
   const { feed, drained, get } = await runningForTest({ args: ['--node-expiry', '2s'] });
   await feed(recording('salt-3007/adhoc')).then(drained);
-  await expect.poll(async () => (await get('/metrics')).text(), { timeout: 90_000 }).not.toContain('node="');
+  const withNodes = async () => (await (await get('/metrics')).text()).match(/^\w+(?=\{.*node=")/gm);
+  // A key stays accepted however silent its minion is.
+  await expect.poll(async () => [...new Set(await withNodes())], { timeout: 30_000 }).toEqual(['salt_node_accepted']);
 });
 
 test('text from a minion stays inside its label', async () => {

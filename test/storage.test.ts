@@ -17,16 +17,22 @@ const expectedOf = (name) => JSON.parse(readFileSync(fixture(`recordings/${name}
 test('a newer format is refused and left untouched', async () => {
   const dir = makeTempDir('data');
   writeFileSync(join(dir, 'FORMAT'), '{"format":999}');
-  expect(await runOn(dir)).toMatchObject({ code: 1, stderr: expect.stringContaining('format 999, from a newer Saltscope') });
+  expect(await runOn(dir)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('format 999, from a newer Saltscope'),
+  });
   expect(readdirSync(dir)).toEqual(['FORMAT']);
 });
 
 test('two exporters cannot share a folder', async () => {
   const { exporter } = await runningForTest();
-  expect(await runOn(exporter.dataDir)).toMatchObject({ code: 1, stderr: expect.stringContaining('another exporter is using') });
+  expect(await runOn(exporter.dataDir)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('another exporter is using'),
+  });
 });
 
-test('SIGTERM in the middle of a run loses nothing, and history and counters outlast it', async () => {
+test('SIGTERM in the middle of a run loses nothing, and history and last results outlast it', async () => {
   const running = await runningForTest();
   const events = recording('salt-3007/api-nested');
   await running.feed(recording('salt-3007/ordered'));
@@ -38,7 +44,7 @@ test('SIGTERM in the middle of a run loses nothing, and history and counters out
   await running.drained();
   expectTraces(running.collector.spans, expectedOf('salt-3007/api-nested'));
   expect((await running.json('runs')).runs.map(({ name }) => name).sort()).toEqual(['orch.ordered', 'orch.stage']);
-  expect(await running.metric('salt_runs_total{master="salt",orchestration="orch.ordered",result="success"}')).toBe(1);
+  expect(await running.metric('salt_run_last_info{master="salt",orchestration="orch.ordered",')).toBe(1);
 });
 
 test('a folder of format 1 opens whole: its history, its unsent spans and its open run', async () => {
@@ -46,12 +52,19 @@ test('a folder of format 1 opens whole: its history, its unsent spans and its op
   cpSync(fixture('data-folders/format-1'), dataDir, { recursive: true });
   const running = await runningForTest({ dataDir, args: ['--retention', '36500d'] });
   const { runs } = await running.json('runs');
-  expect(runs.map(({ name, status }) => [name, status])).toEqual([['orch.stage', 'running'], ['orch.failing', 'failure']]);
-  expect((await running.json(`runs/${runs[1].jid}`)).findings.firstFailure).toMatchObject({ step: 'deploy', node: 'web2' });
+  expect(runs.map(({ name, status }) => [name, status])).toEqual([
+    ['orch.stage', 'running'],
+    ['orch.failing', 'failure'],
+  ]);
+  expect((await running.json(`runs/${runs[1].jid}`)).findings.firstFailure).toMatchObject({
+    step: 'deploy',
+    node: 'web2',
+  });
 
   await running.feed(recorded('salt-3007/api-nested').slice(14));
   await running.drained();
-  for (const name of ['failing-rollback', 'api-nested']) expectTraces(running.collector.spans, expectedOf(`salt-3007/${name}`));
+  for (const name of ['failing-rollback', 'api-nested'])
+    expectTraces(running.collector.spans, expectedOf(`salt-3007/${name}`));
 });
 
 test('history ends after its retention', async () => {
@@ -67,7 +80,11 @@ test('history ends after its retention', async () => {
 test('at its cap, the store drops the spans of least worth, counts them, and goes on', async () => {
   const maxBytes = 32e6;
   let dropped = 0;
-  const observer = { dropped: (_what, count) => (dropped += count), failed: expect.unreachable, recovered: () => undefined };
+  const observer = {
+    dropped: (_what, count) => (dropped += count),
+    failed: expect.unreachable,
+    recovered: () => undefined,
+  };
   const { store } = await Store.open({ path: makeTempDir('data'), maxBytes, retentionMillis: 1e9 }, observer);
   const stop = new AbortController();
   const running = store.run(() => undefined, stop.signal);

@@ -54,24 +54,35 @@ describe('while a run goes', () => {
     expect(new Set(valuesOf(spans, 'salt.result'))).toEqual(new Set(['success']));
   });
 
-  test.each(['salt-3007/nested', 'salt-3007/api-nested', 'salt-3008/batch'])('%s can be joined at any event', (name) => {
-    const events = recorded(name);
-    const stepsOf = (forest) => forest.ofKind('step').map(({ name, attributes }) => `${name} ${attributes['salt.result']}`).sort();
-    const whole = stepsOf(forestOf(events));
-    for (let from = 1; from < events.length; from++) {
-      const forest = forestOf(events.slice(from));
-      expect(stepsOf(forest), `from event ${from}`).toEqual(whole);
-      expectWellFormed(forest.spans);
-    }
-  });
+  test.each(['salt-3007/nested', 'salt-3007/api-nested', 'salt-3008/batch'])(
+    '%s can be joined at any event',
+    (name) => {
+      const events = recorded(name);
+      const stepsOf = (forest) =>
+        forest
+          .ofKind('step')
+          .map(({ name, attributes }) => `${name} ${attributes['salt.result']}`)
+          .sort();
+      const whole = stepsOf(forestOf(events));
+      for (let from = 1; from < events.length; from++) {
+        const forest = forestOf(events.slice(from));
+        expect(stepsOf(forest), `from event ${from}`).toEqual(whole);
+        expectWellFormed(forest.spans);
+      }
+    },
+  );
 });
 
 describe('verdicts', () => {
   test('failed, blocked, changed and unchanged steps are told apart, with the reason of the failure', () => {
     const forest = forestOf(recorded('salt-3007/failing-rollback'));
-    const outcomes = Object.fromEntries(forest.ofKind('step').map((span) => [span.name, span.attributes['salt.outcome']]));
+    const outcomes = Object.fromEntries(
+      forest.ofKind('step').map((span) => [span.name, span.attributes['salt.outcome']]),
+    );
     expect(outcomes).toMatchObject({ deploy: 'failed', announce: 'blocked', 'roll back': 'changed' });
-    expect(forest.ofKind('node').find(({ status }) => status === 'error').statusMessage).toContain('port 8080 is in use');
+    expect(forest.ofKind('node').find(({ status }) => status === 'error').statusMessage).toContain(
+      'port 8080 is in use',
+    );
   });
 
   test('a node that never answered stays so, and its late answer is an extra span', () => {
@@ -136,13 +147,21 @@ describe('size and limits', () => {
   test("1,000 nodes with 200 states fit Tempo's 5 MB, and the failure that comes last is kept", () => {
     const scene = new Scene();
     const wide = { sls: 'app', nodes: fleet(1000), target: '*', states: 200 };
-    const steps = [{ id: 'first', ...wide }, { id: 'last', ...wide, sls: 'db', failsOn: ['node1000'] }];
+    const steps = [
+      { id: 'first', ...wide },
+      { id: 'last', ...wide, sls: 'db', failsOn: ['node1000'] },
+    ];
     scene.run(SCENE_START, { sls: 'orch.deploy', steps });
     const player = new Player().play(scene.take()).waitOut();
     expect(ProtobufTraceSerializer.serializeRequest(toSdkSpans(player.sent)).length).toBeLessThan(5e6);
     const forest = new Forest(player.spans);
     expectWellFormed(forest.spans);
-    expect(valuesOf(forest.ofKind('state').filter(({ status }) => status === 'error'), 'salt.node')).toEqual(['node1000']);
+    expect(
+      valuesOf(
+        forest.ofKind('state').filter(({ status }) => status === 'error'),
+        'salt.node',
+      ),
+    ).toEqual(['node1000']);
     for (const node of forest.ofKind('node')) {
       expect(forest.children(node, 'state').length + node.attributes['salt.states.omitted']).toBe(200);
     }

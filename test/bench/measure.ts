@@ -78,7 +78,10 @@ const plainly = (stream: Stream, command: Parameters<typeof feeding>[0]): Promis
   feeding(command, (pid, send) => send(stream).then(() => untilQuiet(pid)));
 
 export const measureBaseline = (stream: Stream): Promise<Cost> =>
-  plainly(stream, (socket) => [process.execPath, [fileURLToPath(new URL('baseline.js', import.meta.url)), socket]]);
+  plainly(stream, (socket) => [
+    process.execPath,
+    [fileURLToPath(new URL('baseline.js', import.meta.url)), socket, String(stream.bytes)],
+  ]);
 
 export async function measureSaltExporter(stream: Stream): Promise<Cost> {
   const address = ['-host', LOOPBACK, '-port', String(await freePort())];

@@ -29,7 +29,9 @@ const alertOf = (name, status = 'firing') =>
   waitFor(name, () => alerts.find((alert) => alert.labels.alertname === name && alert.status === status), PATIENCE);
 
 beforeAll(async () => {
-  [salt, jaeger] = await Promise.all([startSalt({ api: false, extraFileRoots }), startJaeger()]);
+  // No other test has the bus on TCP, with which salt-api does not work.
+  const masterConfig = { ipc_mode: 'tcp' };
+  [salt, jaeger] = await Promise.all([startSalt({ api: false, extraFileRoots, masterConfig }), startJaeger()]);
   const args = ['--pki-dir', join(salt.configDir, 'pki')];
   exporter = await startExporter({ source: salt.sourceUrl, otlpEndpoint: jaeger.otlpHttpUrl, args });
   const webhook = createServer(async (request, response) =>
@@ -54,7 +56,8 @@ beforeAll(async () => {
   [failedJid] = Object.keys((await observe(salt, SCENARIOS['failing-rollback'])).expected.runs);
   hanging = salt.saltRun(['state.orchestrate', 'e2e.gated', pillar({ gate })]);
   await salt.salt(['*', 'state.apply']);
-  await salt.salt(['web1', 'state.apply', 'app.broken']);
+  await salt.salt(['web1', 'state.highstate', 'saltenv=missing']);
+  await observe(salt, SCENARIOS.scheduled);
 });
 afterAll(() => Promise.all(stops.map((stop) => stop())));
 
@@ -101,18 +104,21 @@ test('a hanging step reaches the webhook before it ends', async () => {
 });
 
 test('every query of every dashboard returns data', async () => {
-  const values = { __rate_interval: '1m', __interval: '1m', __range: '10m', orchestration: 'orch.failing' };
   const queries = ['live', 'orchestration', 'fleet'].flatMap((name) => {
     const text = readFileSync(file(`dashboards/${name}.json`), 'utf8');
     return [...text.matchAll(/"expr": (".*")/g)].map(([, quoted]) => JSON.parse(quoted));
   });
   expect(queries.length).toBeGreaterThan(20);
-  const empty = [];
-  for (const each of queries) {
-    const query = each.replace(/(=~")?\$\{?(\w+)\}?/g, (_, regex = '', name) => regex + (regex ? '.*' : values[name]));
+  const hasData = async (expression, orchestration) => {
+    const values = { __rate_interval: '1m', __interval: '1m', __range: '10m', orchestration };
+    const query = expression.replace(/(=~")?\$\{?(\w+)\}?/g, (_, regex, name) => (regex ? `${regex}.*` : values[name]));
     const now = Math.floor(Date.now() / 1000);
-    const { result } = await prometheus.api('query_range', { query, start: now - 180, end: now, step: 5 });
-    if (result.length === 0) empty.push(query);
+    return (await prometheus.api('query_range', { query, start: now - 180, end: now, step: 5 })).result.length > 0;
+  };
+  const empty = [];
+  // One of these has only failed, and the other never has.
+  for (const each of queries) {
+    if (!(await hasData(each, 'orch.failing')) && !(await hasData(each, 'e2e.gated'))) empty.push(each);
   }
   expect(empty).toEqual([]);
 });

@@ -8,7 +8,16 @@ import { runningForTest } from '../support/running.ts';
 import { seeded } from '../support/scene.ts';
 
 const KILLS = 50;
-const RECORDINGS = ['ordered', 'failing-rollback', 'api-nested', 'batch', 'parallel-nested', 'milestones', 'retry-subset-wait', 'step-kinds'];
+const RECORDINGS = [
+  'ordered',
+  'failing-rollback',
+  'api-nested',
+  'batch',
+  'parallel-nested',
+  'milestones',
+  'retry-subset-wait',
+  'step-kinds',
+];
 
 /** A job that goes out early is `inferred`, and a restart rightly marks the runs that were open with `salt.gap`. */
 function comparable(spans) {
@@ -23,7 +32,9 @@ function comparable(spans) {
 test(`killed ${KILLS} times, with the collector failing on and off, every trace ends as the undisturbed one`, async () => {
   const args = ['--grace', '2s'];
   const start = Date.now() - 3_600_000;
-  const events = RECORDINGS.flatMap((name, index) => recording(`salt-3007/${name}`, () => true, start + index * 60_000));
+  const events = RECORDINGS.flatMap((name, index) =>
+    recording(`salt-3007/${name}`, () => true, start + index * 60_000),
+  );
   const calm = await runningForTest({ args });
   await calm.feed(events);
   await calm.drained();

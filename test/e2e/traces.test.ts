@@ -26,8 +26,8 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
 
   beforeAll(async () => {
     const tracing = { enabled: true, exporter: 'otlp-http', endpoint: `${jaeger.otlpHttpUrl}/v1/traces` };
-    // Between them, the versions also cover Salt's own tracing, its bus on TCP, and gRPC.
-    const masterConfig = { '3006': { ipc_mode: 'tcp' }, '3008': { tracing } }[version];
+    // Between them, the versions also cover Salt's own tracing, and gRPC.
+    const masterConfig = version === '3008' ? { tracing } : {};
     salt = await startSalt({ version, masterConfig, extraFileRoots });
     const isGrpc = version === '3006';
     exporter = await startExporter({

@@ -25,10 +25,11 @@ export async function startRunning(options: Partial<ExporterOptions> = {}) {
     },
     get: (path: string, headers = {}) => fetch(running.exporter.url + path, { headers }),
     json: async (path: string) => (await running.get(`/api/v1/${path}`)).json(),
-    /** The sum of the series that begin so. */
+    /** The sum of a metric's series, or of those whose labels begin as given. */
     async metric(start: string): Promise<number> {
       const lines = (await (await running.get('/metrics')).text()).split('\n');
-      const own = lines.filter((line) => line.startsWith(start) && !/^\w/.test(line.slice(start.length)));
+      const beginnings = start.includes('{') ? [start] : [`${start}{`, `${start} `];
+      const own = lines.filter((line) => beginnings.some((each) => line.startsWith(each)));
       return own.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
     },
     /** Publishes events, and waits until the exporter has read them. */

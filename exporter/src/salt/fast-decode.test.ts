@@ -30,13 +30,23 @@ function expectSameFact(tag, data) {
 }
 
 const key = fc.string().filter((text) => text !== '__proto__');
-const anything = fc.anything({ key, maxDepth: 3, values: [fc.string({ unit: 'grapheme' }), fc.double(), fc.maxSafeInteger(), fc.boolean(), fc.constant(null)] });
-const usually = (...values) => fc.oneof({ arbitrary: fc.constantFrom(...values), weight: 5 }, { arbitrary: anything, weight: 1 });
+const anything = fc.anything({
+  key,
+  maxDepth: 3,
+  values: [fc.string({ unit: 'grapheme' }), fc.double(), fc.maxSafeInteger(), fc.boolean(), fc.constant(null)],
+});
+const usually = (...values) =>
+  fc.oneof({ arbitrary: fc.constantFrom(...values), weight: 5 }, { arbitrary: anything, weight: 1 });
 const state = fc.record(
   {
     result: usually(true, true, false, null),
     changes: usually({}, { diff: 'x' }),
-    comment: usually('Done', 'One or more requisite failed: a.b', 'State was not run because onfail req did not change', ['two', 'lines']),
+    comment: usually(
+      'Done',
+      'One or more requisite failed: a.b',
+      'State was not run because onfail req did not change',
+      ['two', 'lines'],
+    ),
     duration: usually(1.5, 2000, '12.5 ms'),
     start_time: usually('08:59:30.000001', '23:59:59.9'),
     __run_num__: usually(0, 1, 2, 300),
@@ -47,8 +57,14 @@ const state = fc.record(
   },
   { requiredKeys: [] },
 );
-const stateKey = fc.oneof({ arbitrary: key.map((id) => `pkg_|-${id}_|-nginx_|-installed`), weight: 15 }, { arbitrary: key, weight: 1 });
-const returned = fc.oneof({ arbitrary: fc.dictionary(stateKey, state, { maxKeys: 20 }), weight: 5 }, { arbitrary: anything, weight: 1 });
+const stateKey = fc.oneof(
+  { arbitrary: key.map((id) => `pkg_|-${id}_|-nginx_|-installed`), weight: 15 },
+  { arbitrary: key, weight: 1 },
+);
+const returned = fc.oneof(
+  { arbitrary: fc.dictionary(stateKey, state, { maxKeys: 20 }), weight: 5 },
+  { arbitrary: anything, weight: 1 },
+);
 
 test('with nothing deferred, it decodes what the library does', () => {
   fc.assert(
@@ -66,11 +82,20 @@ test("any minion's return gives the same fact as through the plain decoder", () 
 });
 
 test('any final return gives the same fact as through the plain decoder', () => {
-  const step = fc.tuple(state, fc.dictionary(key, returned, { maxKeys: 3 })).map(([own, ret]) => ({ ...own, changes: { ret } }));
-  const steps = fc.dictionary(key.map((id) => `salt_|-${id}_|-${id}_|-state`), step, { maxKeys: 3 });
+  const step = fc
+    .tuple(state, fc.dictionary(key, returned, { maxKeys: 3 }))
+    .map(([own, ret]) => ({ ...own, changes: { ret } }));
+  const steps = fc.dictionary(
+    key.map((id) => `salt_|-${id}_|-${id}_|-state`),
+    step,
+    { maxKeys: 3 },
+  );
   fc.assert(
     fc.property(steps, (master) =>
-      expectSameFact('salt/run/1/ret', { fun: 'runner.state.orchestrate', return: { data: { master }, outputter: 'highstate' } }),
+      expectSameFact('salt/run/1/ret', {
+        fun: 'runner.state.orchestrate',
+        return: { data: { master }, outputter: 'highstate' },
+      }),
     ),
     { ...OPTIONS, numRuns: 100 },
   );
@@ -78,6 +103,7 @@ test('any final return gives the same fact as through the plain decoder', () => 
 
 test.each(['salt-3006', 'salt-3007', 'salt-3008', 'extension'])('so does every recorded event of %s', (folder) => {
   for (const name of readdirSync(fixture(`recordings/${folder}`)).filter((each) => each.endsWith('.bus'))) {
-    for (const { tag, data } of decodeBus(readFileSync(fixture(`recordings/${folder}/${name}`)))) expectSameFact(tag, data);
+    for (const { tag, data } of decodeBus(readFileSync(fixture(`recordings/${folder}/${name}`))))
+      expectSameFact(tag, data);
   }
 });

@@ -19,7 +19,8 @@ function read(bytes, cuts = [], maxBytes?: number, take = (event) => ({ tag: eve
   const sink = { event: (event) => seen.events.push(take(event)), badEvent: ({ kind }) => seen.bad.push(kind) };
   const reader = new FrameReader(sink, maxBytes);
   const edges = [0, ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
-  for (let index = 1; index < edges.length; index++) reader.push(Buffer.from(bytes.subarray(edges[index - 1], edges[index])));
+  for (let index = 1; index < edges.length; index++)
+    reader.push(Buffer.from(bytes.subarray(edges[index - 1], edges[index])));
   reader.end();
   return seen;
 }

@@ -12,14 +12,19 @@ test.each([
   ['Authorization: Bearer abc123.def456', 'Authorization: Bearer [redacted]'],
   ["{'db_password': 'hunter two'}", "{'db_password': [redacted]}"],
   ['key -----BEGIN EC PRIVATE KEY-----\nMHcCAQ\n-----END EC PRIVATE KEY----- is bad', 'key [redacted] is bad'],
-  ["Unable to run with {'cwd': '/', 'env': {'HOME': '/root', 'X': 'y'}}", "Unable to run with {'cwd': '/', 'env': [redacted]}"],
+  [
+    "Unable to run with {'cwd': '/', 'env': {'HOME': '/root', 'X': 'y'}}",
+    "Unable to run with {'cwd': '/', 'env': [redacted]}",
+  ],
   ['failed:\nHOME=/root\nLANG=C\nUSER=root\nDEPLOY=hunter22', 'failed:\n[redacted]'],
 ])('%s', (text, clean) => expect(scrub(text)).toBe(clean));
 
-test.each(['invalid token: expired', 'Password authentication failed for user shop', 'port 8080 is in use', 'see https://docs.example/a:b'])(
-  'leaves the reason "%s" as it is',
-  (text) => expect(scrub(text)).toBe(text),
-);
+test.each([
+  'invalid token: expired',
+  'Password authentication failed for user shop',
+  'port 8080 is in use',
+  'see https://docs.example/a:b',
+])('leaves the reason "%s" as it is', (text) => expect(scrub(text)).toBe(text));
 
 test('a value under a secret-looking key is found again anywhere, and others are not', () => {
   const scrubber = new Scrubber();
