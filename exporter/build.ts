@@ -1,5 +1,5 @@
 /** Bundles the exporter into `dist/`. Each command is a chunk of its own, so that it loads only what it needs. */
-import { chmod, mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -10,21 +10,46 @@ const ENTRY = join(DIST, 'saltscope.js');
 /** An exporter that runs from an earlier build may still load that build's chunks. */
 const STALE_CHUNK_MILLIS = 3_600_000;
 
-const { outputFiles } = await build({
+/**
+ * Loading hundreds of small files costs more CPU than a highstate on a thousand minions, so libraries are bundled.
+ * These stay outside: they have native code, or are large and seldom used.
+ */
+const EXTERNAL = ['classic-level', 'zeromq', '@kubernetes/client-node', 'undici', 'yaml', '@grpc/*'];
+
+const { outputFiles, metafile } = await build({
   entryPoints: { saltscope: join(ROOT, 'src/cli/main.ts') },
   outdir: DIST,
   chunkNames: 'chunks/[name]-[hash]',
-  banner: { js: '#!/usr/bin/env node' },
+  // The CommonJS libraries in the bundle need a `require`.
+  banner: {
+    js: `#!/usr/bin/env node
+import { createRequire as createBundleRequire } from 'node:module';
+const require = createBundleRequire(import.meta.url);`,
+  },
   bundle: true,
   splitting: true,
-  packages: 'external',
+  external: EXTERNAL,
+  mainFields: ['module', 'main'],
+  metafile: true,
   platform: 'node',
   format: 'esm',
   target: 'node20',
   write: false,
 });
 
+/** The licence of each library in the bundle. */
+async function licences(inputs: string[]): Promise<string> {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const texts = [...folders].sort().map(async (folder) => {
+    const file = (await readdir(folder)).find((name) => /^licen[sc]e/i.test(name));
+    const { license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8')) as { license: string };
+    return `== ${folder.replace(/^.*node_modules\//, '')}\n\n${file ? await readFile(join(folder, file), 'utf8') : license}\n`;
+  });
+  return (await Promise.all(texts)).join('\n');
+}
+
 await mkdir(join(DIST, 'chunks'), { recursive: true });
+await writeFile(join(DIST, 'LICENSES.txt'), await licences(Object.keys(metafile.inputs)));
 // The entry goes last, and each file appears whole, so that a command started meanwhile never sees half a build.
 for (const { path, contents } of outputFiles.toSorted((a, b) => Number(a.path === ENTRY) - Number(b.path === ENTRY))) {
   const draft = `${path}.${process.pid}`;

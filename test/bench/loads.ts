@@ -33,14 +33,15 @@ function plan(steps: number, nodes: string[], target: string, states: number): R
 
 export const orchestration: Load = (scene, start) => void scene.run(start, plan(10, fleet(1000), '*', 50));
 
-/** So many runs of ten steps on a node each, of which `atOnce` are open together. Each is 510 events or so. */
+/** So many runs of ten steps on a node each, `atOnce` of them open together, with a ping of a fleet after each lot. */
 export const manyRuns =
-  (count: number, atOnce: number): Load =>
+  (count: number, atOnce: number, pinged = 0): Load =>
   (scene, start, flush) => {
     for (let index = 0, at = start, end = start; index < count; index++) {
       const node = `node${index % 500}`;
-      end = Math.max(end, scene.run(at + (index % atOnce) * MILLI, plan(10, [node], node, 48)).end);
+      end = Math.max(end, scene.run(at + (index % atOnce) * MILLI, plan(10, [node], node, 3)).end);
       if ((index + 1) % atOnce > 0) continue;
+      if (pinged > 0) scene.job(at, { nodes: fleet(pinged), target: '*' });
       flush();
       at = end + SECOND;
     }

@@ -55,7 +55,7 @@ async function scale(): Promise<void> {
   const pairs: [string, Load, string, Load][] = [
     ['Highstate on 1,000', highstate(1000), 'Highstate on 10,000', highstate(10_000)],
     ['Ping of 1,000', ping(1000), 'Ping of 10,000', ping(10_000)],
-    ['1,000 runs, 10 at once', manyRuns(1000, 10), '1,000 runs, 500 at once', manyRuns(1000, 500)],
+    ['2,000 runs, 10 at once', manyRuns(2000, 10), '2,000 runs, 500 at once', manyRuns(2000, 500)],
   ];
   const perEvent = (name: string, load: Load): Promise<number> =>
     withStream(name, load, async (stream) => {
@@ -114,7 +114,7 @@ async function soak(): Promise<void> {
     const medians = Array.from({ length: 10 }, (_, index) => quantile(tenth(index), 0.5).toFixed(0));
     console.log(`  Resident MiB in each tenth of the time: ${medians.join(' ')}`);
   };
-  await withStream('10,000 runs', manyRuns(10_000, 10), (stream) => measureSaltscope(stream, sample));
+  await withStream('10,000 runs among pings', manyRuns(10_000, 2, 900), (stream) => measureSaltscope(stream, sample));
 }
 
 const PARTS: Record<string, () => Promise<unknown>> = {

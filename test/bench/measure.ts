@@ -17,6 +17,7 @@ const TICKS_PER_SECOND = 100;
 /** Longer than the exporter's grace, after which its last spans go. */
 const QUIET_MILLIS = 3000;
 const QUIET_CPU_SECONDS = 0.05;
+const MAX_TRIES = 20;
 
 /** What a whole process has cost since it started. */
 export interface Cost {
@@ -88,6 +89,13 @@ export async function measureSaltExporter(stream: Stream): Promise<Cost> {
   return plainly(stream, (socket) => ['salt-exporter', ['-ipc-file', socket, ...address]]);
 }
 
+/** Gives the sum of each of the exporter's own metrics. */
+async function totalsAt(url: string): Promise<(name: string) => number> {
+  const page = await (await fetch(`${url}/metrics`)).text();
+  const series = (name: string): RegExp => new RegExp(`^saltscope_${name}(?:\\{.*\\})? (.+)$`, 'gm');
+  return (name) => [...page.matchAll(series(name))].reduce((sum, [, value]) => sum + Number(value), 0);
+}
+
 /** Measures the built exporter with its default settings. It fails unless every event was read and every span sent. */
 export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Promise<Cost & { spans: number }> {
   const sink = createHttpServer((request, response) => request.resume().on('end', () => response.end()));
@@ -120,17 +128,15 @@ export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Pr
       if (onlooker) await sleep(QUIET_MILLIS);
       isOver = true;
       await looking;
-      const cost = await untilQuiet(pid);
-      const page = await (await fetch(`${url}/metrics`)).text();
-      const total = (name: string): number =>
-        [...page.matchAll(new RegExp(`^saltscope_${name}(?:\\{.*\\})? (.+)$`, 'gm'))].reduce(
-          (sum, [, value]) => sum + Number(value),
-          0,
-        );
-      const left = ['events_skipped_total', 'open_jobs', 'spans_waiting', 'spans_dropped_total'].filter(total);
-      if (total('events_total') !== (stream?.events ?? 0)) left.push('events_total');
-      if (left.length > 0) throw new Error(`The exporter did not do all the work: see ${left.join(', ')}`);
-      return { ...cost, spans: total('spans_sent_total') };
+      for (let tries = 1; ; tries++) {
+        await sleep(QUIET_MILLIS);
+        const cost = costOf(pid);
+        const total = await totalsAt(url);
+        const left = ['events_skipped_total', 'open_jobs', 'spans_waiting', 'spans_dropped_total'].filter(total);
+        if (total('events_total') !== (stream?.events ?? 0)) left.push('events_total');
+        if (left.length === 0) return { ...cost, spans: total('spans_sent_total') };
+        if (tries === MAX_TRIES) throw new Error(`The exporter did not do all the work: see ${left.join(', ')}`);
+      }
     },
   ).finally(() => sink.close().closeAllConnections());
 }

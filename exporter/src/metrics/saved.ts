@@ -1,8 +1,8 @@
 /** What the metrics keep through a restart: all that an alert or a "last" gauge stands on. Counters start again at 0. */
-import { z } from 'zod';
+import * as z from 'zod';
 
 const labels = z.record(z.string(), z.string());
-const { number, string } = z;
+const [number, string] = [z.number, z.string];
 
 const lastRun = z.object({
   labels,

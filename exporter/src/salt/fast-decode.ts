@@ -9,6 +9,7 @@ import {
   isBinaryHead,
   isListHead,
   isMapHead,
+  isShortStringHead,
   isStringHead,
   lengthAt,
   skipValue,
@@ -34,8 +35,11 @@ const sharedStrings = new Array<string>(4096).fill('');
 
 function stringAt(bytes: Buffer, start: number, length: number): string {
   if (length > MAX_SHARED_LENGTH) return bytes.toString('utf8', start, start + length);
-  let hash = length;
-  for (let index = 0; index < length; index++) hash = (hash * 31 + bytes[start + index]!) | 0;
+  if (length === 0) return '';
+  // Names that look alike mostly differ at their end, so a few bytes spread them well enough.
+  const last = start + length - 1;
+  let hash = length * 31 + bytes[start + (length >> 1)]!;
+  for (let at = Math.max(start, last - 3); at <= last; at++) hash = (hash * 31 + bytes[at]!) | 0;
   const slot = hash & (sharedStrings.length - 1);
   const known = sharedStrings[slot]!;
   if (known.length === length && hasText(bytes, start, known)) return known;
@@ -73,6 +77,14 @@ class Cursor {
     return start;
   }
 
+  /** Steps over a short string, which most values and all keys are, and gives the position of its text. */
+  skipShort(head: number): number {
+    const start = this.at + 1;
+    this.at = start + (head & 0x1f);
+    if (this.at > this.bytes.length) throw cutOff();
+    return start;
+  }
+
   /** Steps into a list or map, and gives its size. */
   enter(): number {
     const size = lengthAt(this.bytes, this.at);
@@ -83,6 +95,7 @@ class Cursor {
 
   value(defer: Defer, depth: number): unknown {
     const head = this.head();
+    if (isShortStringHead(head)) return stringAt(this.bytes, this.skipShort(head), head & 0x1f);
     if (!isMapHead(head) && !isListHead(head)) return this.scalar(head);
     if (depth >= MAX_DEPTH) throw new BadEvent('too_deep', `an event nests deeper than ${MAX_DEPTH} levels`);
     if (isMapHead(head)) return this.map(defer, depth);
@@ -143,8 +156,8 @@ class Cursor {
     const { bytes } = this;
     const row = new PackedState(bytes, keyAt, this.at);
     for (let left = this.enter(); left > 0; left--) {
-      const at = this.skip();
-      const start = contentStart(bytes, at);
+      const head = this.head();
+      const start = isShortStringHead(head) ? this.skipShort(head) : contentStart(bytes, this.skip());
       const field = JUDGED_FIELDS[this.at - start];
       const name = field && hasText(bytes, start, field[0]) ? field[0] : field?.[1];
       if (!name || (name !== field?.[0] && !hasText(bytes, start, name))) this.skip();

@@ -19,8 +19,10 @@ LENGTH_BYTES.set([1, 2, 4, 2, 4, 2, 4], 0xd9);
 export const isMapHead = (head: number): boolean => (head & 0xf0) === 0x80 || head === 0xde || head === 0xdf;
 /** Whether the value is a list. */
 export const isListHead = (head: number): boolean => (head & 0xf0) === 0x90 || head === 0xdc || head === 0xdd;
+/** Whether the value is a string of under 32 bytes, whose length is in this byte. */
+export const isShortStringHead = (head: number): boolean => (head & 0xe0) === 0xa0;
 /** Whether the value is a string. */
-export const isStringHead = (head: number): boolean => (head & 0xe0) === 0xa0 || (head >= 0xd9 && head <= 0xdb);
+export const isStringHead = (head: number): boolean => isShortStringHead(head) || (head >= 0xd9 && head <= 0xdb);
 /** Whether the value is binary data. */
 export const isBinaryHead = (head: number): boolean => head >= 0xc4 && head <= 0xc6;
 

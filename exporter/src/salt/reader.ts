@@ -28,7 +28,9 @@ export class FactReader {
   /** The meaning of an event, if it has one. `arrival` stands in for a missing stamp. Throws `BadEvent`. */
   read(event: SaltEvent, arrival: Micros): Fact | undefined {
     const { tag } = event;
-    const [root, family, jid = '', what = '', ...rest] = tag.split('/');
+    const parts = tag.split('/');
+    const { 0: root, 1: family, 2: jid = '', 3: what = '', 4: node } = parts;
+    const rest = (): string => (parts.length === 5 ? node! : parts.slice(4).join('/'));
     const open = (defer?: 'changes' | 'return'): [SaltMap, Micros] => {
       if (jid.length > MAX_ID_LENGTH) throw new BadEvent('bad_data', `a jid is over ${MAX_ID_LENGTH} characters`);
       const data = dataOf(event, defer);
@@ -37,10 +39,10 @@ export class FactReader {
 
     if (root === 'salt' && jid && what) {
       if (family === 'job') {
-        if (what === 'ret' && rest[0]) return this.#answered(jid, rest.join('/'), ...open('return'));
-        if (what === 'prog' && rest[0]) return this.#progressed(jid, rest[0], undefined, ...open('changes'));
+        if (what === 'ret' && node) return this.#answered(jid, rest(), ...open('return'));
+        if (what === 'prog' && node) return this.#progressed(jid, node, undefined, ...open('changes'));
         if (what === 'new') return this.#published(jid, ...fromMaster(open()));
-        if (what === 'start' && rest[0]) return { kind: 'alive', jid, at: open()[1], nodes: [rest.join('/')] };
+        if (what === 'start' && node) return { kind: 'alive', jid, at: open()[1], nodes: [rest()] };
       } else if (family === 'run' || family === 'wheel') {
         if (what === 'new' || what === 'ret') {
           return this.#onMaster(jid, family === 'run' ? 'runner' : 'wheel', what, ...fromMaster(open('changes')));
@@ -48,7 +50,7 @@ export class FactReader {
         if (what === 'args') return this.#dispatched(jid, ...fromMaster(open()));
         if (what === 'saltscope') {
           const [data, at] = fromMaster(open());
-          return readAnnouncement(rest.join('/'), { jid, at }, data, this.#policy);
+          return readAnnouncement(rest(), { jid, at }, data, this.#policy);
         }
       } else if (family === 'state_result') {
         return this.#progressed(jid, what, tag, ...open('changes'));
