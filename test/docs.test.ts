@@ -13,7 +13,9 @@ const pages = ['README.md', ...readdirSync(at('docs')).flatMap((name) => (name.e
 
 /** The cells of the table rows that begin with a name in code, without their markup. */
 const rows = (text) =>
-  [...text.matchAll(/^\| (`.*) \|$/gm)].map(([, row]) => row.split('|').map((cell) => cell.replace(/[`\\]/g, '').trim()));
+  [...text.matchAll(/^\| (`.*) \|$/gm)].map(([, row]) =>
+    row.split('|').map((cell) => cell.replace(/[`\\]/g, '').trim()),
+  );
 
 test('the settings are as the manual lists them', () => {
   const listed = rows(read('docs/settings.md').split('## OpenTelemetry')[0]);

@@ -94,6 +94,14 @@ describe('verdicts', () => {
     ]);
   });
 
+  test('after a gap, a node whose return was not seen is not said to have never answered', () => {
+    const scene = new Scene();
+    scene.job(SCENE_START, { sls: 'app', nodes: ['web1'] });
+    const player = new Player().play(scene.take().slice(0, -1));
+    player.tracker.gap('salt');
+    expect(valuesOf(new Forest(player.waitOut().spans).ofKind('node'), 'salt.result')).toEqual(['incomplete']);
+  });
+
   test("one minion cannot give another's result", () => {
     const { events } = twoSteps({}, { failsOn: ['node2'] });
     const at = events.findIndex(({ tag }) => tag.endsWith('/ret/node2'));

@@ -19,6 +19,7 @@ const OPEN_ENDED_MILLIS = 30_000;
 /** A job whose start was missed may belong to a run that shows itself only with its next step. */
 const UNPUBLISHED_MILLIS = 5_000;
 const MOVED_ON_AFTER: Micros = 5 * SECOND;
+const MISSED = unfinished('its return was not seen, and may have come while events were being missed');
 
 /** Everything below a job, itself first, with the spares and probes that its tree does not show. */
 function family(work: OpenWork, job: Job): Job[] {
@@ -33,7 +34,7 @@ const silence = (work: OpenWork, jobs: Job[]): number =>
 
 /** Whether Salt has asked every missing node in vain and, for a step's job, has since gone on to something else. */
 function saltGaveUp(work: OpenWork, job: Job): boolean {
-  if (work.now - job.heardAt < UNANSWERED_POLL_MILLIS || job.batch) return false;
+  if (work.now - job.heardAt < UNANSWERED_POLL_MILLIS || job.batch || job.gap) return false;
   for (const part of job.nodes.values()) if (!part.verdict && part.askedAt === undefined) return false;
   const dispatch = work.dispatchOf(job);
   if (!dispatch) return !job.place;
@@ -108,6 +109,16 @@ function isTraced(work: OpenWork, top: Job, tree: WorkTree): boolean {
   return asked || top.call.runsStates || isBad(tree.verdict?.result) || tree.children.length > 0;
 }
 
+/** Whether a job is over and will leave neither spans nor history, as most pings do, so that it is not worth storing. */
+export function leavesNothing(work: OpenWork, job: Job): boolean {
+  const { call } = job;
+  if (call.client !== 'minion' || call.runsStates || call.traceParent || work.settings.traceJobs === 'all')
+    return false;
+  if (!job.published || job.place || job.openEnded || job.calls.length > 0 || !isFinished(job)) return false;
+  for (const part of job.nodes.values()) if (part.verdict?.result !== 'success') return false;
+  return ![...work.unsent].some((run) => run.blindUntil !== undefined && !run.verdict);
+}
+
 /** Hands on what only might have been this run's, before the run goes. */
 function releaseGuesses(work: OpenWork, top: Job): void {
   for (const member of family(work, top)) {
@@ -137,7 +148,7 @@ export function closeTrace(work: OpenWork, top: Job, reason: string, listener: L
   const end = members.reduce((latest, member) => Math.max(latest, member.end), 0);
   for (const member of members) {
     if (member.sent) continue;
-    giveUp(work, member, member === top ? member.end : end);
+    giveUp(work, member, member === top ? member.end : end, member.gap ? MISSED : undefined);
     if (member.call.client !== 'minion' && !member.verdict) member.verdict = unfinished(reason);
   }
 

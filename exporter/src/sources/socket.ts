@@ -8,7 +8,8 @@ import { type Source, SourceError, type SourceSettings, type SourceSink } from '
 export const DEFAULT_SOCKET_URL = 'ipc:///var/run/salt/master/master_event_pub.ipc';
 
 const DEFAULT_TCP_PORT = 4512;
-const READ_BUFFER_BYTES = 256 * 1024;
+/** Node reads up to 32 times before anything else gets a turn, so a larger buffer would keep HTTP clients waiting. */
+const READ_BUFFER_BYTES = 64 * 1024;
 /** The bus has no replay, so every moment spent waiting loses events; a refused connection costs the master nothing. */
 const RETRY_MILLIS = 250;
 const KEEP_ALIVE_MILLIS = 15_000;

@@ -1,6 +1,7 @@
 /** Keeps the open jobs, so that a restart carries on where the last exporter stopped. */
 import type { Closed, Job, NodePart, Scope } from '../runs/model.ts';
 import type { OpenWork, SavedWork } from '../runs/open-work.ts';
+import { leavesNothing } from '../runs/release.ts';
 import type { Fired } from '../salt/facts.ts';
 import { type Database, sortable } from './database.ts';
 
@@ -57,7 +58,8 @@ export class WorkRecords {
     const changes = work.takeChanges();
     for (const jid of changes.removed) this.#remove(jid);
     for (const job of work.jobsOf([...new Set([...changes.jobs, ...changes.nodes.keys()])])) {
-      this.#save(job, changes.nodes.get(job.jid));
+      if (leavesNothing(work, job)) this.#remove(job.jid);
+      else this.#save(job, changes.nodes.get(job.jid));
     }
     for (const jid of changes.scopes) this.#mirror(KEYS.scope + jid, work.scopes.get(jid));
     for (const jid of changes.closed) this.#mirror(KEYS.closed + jid, work.closed.peek(jid));
@@ -81,7 +83,10 @@ export class WorkRecords {
   #save(job: Job, changed: ReadonlySet<NodePart> | undefined): void {
     const { nodes, ...header } = job;
     let written = this.#written.get(job.jid);
-    if (!written) this.#written.set(job.jid, (written = { chunks: [], parts: 0 }));
+    if (!written) {
+      this.#written.set(job.jid, (written = { chunks: [], parts: 0 }));
+      if (nodes.size > 0) changed ??= new Set();
+    }
     this.#database.put(KEYS.job + job.jid, header);
     if (!changed) return;
     // Once most of what is on disk is outdated, one chunk of all the nodes takes its place.

@@ -159,6 +159,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     overflowY: 'auto',
     overflowWrap: 'anywhere',
     whiteSpace: 'pre-wrap',
+    wordBreak: 'normal',
   }),
   failure: css({
     border: `1px solid ${theme.colors.error.borderTransparent}`,

@@ -60,6 +60,6 @@ export function installServices(current: () => object): void {
   setDataSourceSrv({
     get: () => Promise.resolve(current() as DataSourceApi),
     getList: () => [TEMPO],
-    getInstanceSettings: (uid) => (!uid || uid === TEMPO.uid ? TEMPO : undefined),
+    getInstanceSettings: (uid) => (!uid || uid === TEMPO.uid || uid === TEMPO.name ? TEMPO : undefined),
   } as DataSourceSrv);
 }
