@@ -71,7 +71,7 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
       const lane = async (index) => {
         // Three words over eight lanes, so most runs have a twin, from the command line or from salt-api.
         const values = { word: ['red', 'green', 'blue'][index % 3] };
-        for (const _round of [1, 2]) {
+        for (let round = 0; round < 2; round++) {
           if (index < 4) await salt.saltRun(['state.orchestrate', 'e2e.many', pillar(values)]);
           else {
             const jid = await salt.api.runnerAsync('state.orchestrate', { mods: 'e2e.many', pillar: values });

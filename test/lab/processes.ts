@@ -145,7 +145,7 @@ export interface Daemon {
   /** Resolves to the exit code. */
   exited: Promise<number>;
   /** All that it has written to standard output and error. */
-  logs(): string;
+  logs: () => string;
   /** Sends a signal to the whole group, such as SIGSTOP to freeze it. */
   signal(signal: NodeJS.Signals): void;
   /** Ends it with SIGTERM, and with SIGKILL if that takes too long. */
