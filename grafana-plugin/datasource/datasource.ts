@@ -49,16 +49,17 @@ export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData>
     const shown = request.targets.filter(({ hide }) => !hide);
     if (shown.length === 0) return of({ data: [], state: LoadingState.Done });
     return merge(
-      ...this.interpolateVariablesInQueries(shown, request.scopedVars).map((query) =>
-        streamQuery({
+      ...this.interpolateVariablesInQueries(shown, request.scopedVars).map((query) => {
+        let last: Snapshot | undefined;
+        return streamQuery({
           datasource: { type: this.type, uid: this.uid },
           query,
-          poll: () => takeSnapshot(this.client, query, request.range),
+          poll: async () => (last = await takeSnapshot(this.client, query, request.range, last)),
           pollMillis: this.pollMillis,
           skewMillis: () => this.client.skewMillis,
           paused: () => document.hidden,
-        }),
-      ),
+        });
+      }),
     );
   }
 

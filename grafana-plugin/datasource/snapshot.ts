@@ -23,8 +23,13 @@ function pathWith(route: string, query: SaltscopeQuery, range: TimeRange, more: 
   return search.size > 0 ? `${route}?${search.toString()}` : route;
 }
 
-/** Asks the exporter for all that a query needs. */
-export async function takeSnapshot(client: ExporterClient, query: SaltscopeQuery, range: TimeRange): Promise<Snapshot> {
+/** Asks the exporter for all that a query needs. `before` is the last poll's answer to the same query. */
+export async function takeSnapshot(
+  client: ExporterClient,
+  query: SaltscopeQuery,
+  range: TimeRange,
+  before?: Snapshot,
+): Promise<Snapshot> {
   const { run = '', limit = DEFAULT_RUN_LIMIT } = query;
   const runPath = (jid: string): string => `runs/${encodeURIComponent(jid)}`;
   const getRun = (jid: string) => client.get<RunDetail>(runPath(jid), 'steps');
@@ -45,15 +50,17 @@ export async function takeSnapshot(client: ExporterClient, query: SaltscopeQuery
       return { events: await client.get<NodeAnswer>(`${runPath(run)}/nodes/${encodeURIComponent(node)}`, 'events') };
     }
     case 'progress': {
-      const [nodes, runs, status] = await Promise.all([
+      const [nodes, runs, status, sameRun] = await Promise.all([
         getNodes(),
         getRuns({ ...query, result: [] }),
         client.get<StatusAnswer>('status', 'sources'),
+        // It is mostly still the same run, and asking now saves a second round trip.
+        before?.run && getRun(before.run.jid).catch(() => undefined),
       ]);
       // A run that has reached no node yet, or failed before it did, is shown while there is nothing else.
       const jid = run || (nodes.nodes[0]?.run ?? runs.runs[0]?.jid);
       const isOneRun = jid !== undefined && nodes.nodes.every((row) => row.run === jid);
-      return { nodes, runs, status, run: isOneRun ? await getRun(jid) : undefined };
+      return { nodes, runs, status, run: !isOneRun ? undefined : sameRun?.jid === jid ? sameRun : await getRun(jid) };
     }
     default:
       throw new Error(`Unknown query type "${query.queryType}". Use progress, nodes, runs or events.`);

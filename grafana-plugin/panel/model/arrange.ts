@@ -18,6 +18,17 @@ export interface Arrangement {
 const compareNames = new Intl.Collator('en', { numeric: true }).compare;
 const URGENCY = Object.fromEntries(STATUSES.map((status, index) => [status, index])) as Record<Status, number>;
 
+let ranks = new Map<string, number>();
+
+/** Each name's place in order. Collating is slow, and the names seldom change from one update to the next. */
+function ranksOf(nodes: NodeRow[]): Map<string, number> {
+  if (nodes.some(({ node }) => !ranks.has(node))) {
+    const names = nodes.map(({ node }) => node).sort(compareNames);
+    ranks = new Map(names.map((name, rank) => [name, rank]));
+  }
+  return ranks;
+}
+
 function searchable(row: NodeRow): string {
   const { node, step, reason, lastState, event, orchestration, master } = row;
   return [node, step, reason, lastState, event?.name, orchestration, master].join('\n').toLowerCase();
@@ -32,9 +43,10 @@ export function arrange(nodes: NodeRow[], { search, statuses, sort }: Arrangemen
     return words.every((word) => text.includes(word));
   });
   const millis = ({ startTime, endTime }: NodeRow): number => (startTime === null ? -1 : (endTime ?? now) - startTime);
+  const rank = ranksOf(nodes);
   const compare: Record<SortKey, (a: NodeRow, b: NodeRow) => number> = {
     status: (a, b) => URGENCY[a.status] - URGENCY[b.status],
-    node: (a, b) => compareNames(a.node, b.node),
+    node: (a, b) => rank.get(a.node)! - rank.get(b.node)!,
     step: (a, b) => (a.step === b.step ? 0 : compareNames(a.step ?? '', b.step ?? '')),
     time: (a, b) => millis(b) - millis(a),
   };
