@@ -42,8 +42,9 @@ const json = (description: string, name: string): object => ({
 });
 const text = (description: string): object => ({ description, content: { 'text/plain': { schema: TEXT } } });
 
-function route(operationId: string, summary: string, answer: string, parameters: object[] = []): object {
+function route(operationId: string, summary: string, answer: string, parameters: object[] = [], more = {}): object {
   const responses = {
+    ...more,
     200: { ...json(summary, answer), headers: { ETag: { schema: TEXT } } },
     304: { description: 'The answer is still the one whose ETag If-None-Match gives.' },
     default: json('A bad query (400), a missing or wrong token (401), or an unknown run or node (404).', 'ErrorAnswer'),
@@ -93,7 +94,11 @@ export function describeApi(): object {
         jid,
         inPath('node', 'A minion id.'),
       ]),
-      '/api/v1/nodes': route('listNodes', "Each node's current or last run.", 'NodesAnswer', [...filters, run]),
+      '/api/v1/nodes': route('listNodes', "Each node's current or last run.", 'NodesAnswer', [...filters, run], {
+        226: {
+          description: 'With "A-IM: changed-rows": the rows that changed since If-None-Match, in a map by position.',
+        },
+      }),
       '/api/v1/status': route('getStatus', "The exporter's version, and whether it reads each source.", 'StatusAnswer'),
       '/api/v1/openapi.json': {
         get: { operationId: 'getOpenApi', summary: 'This description.', responses: { 200: { description: 'JSON.' } } },

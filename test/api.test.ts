@@ -9,6 +9,7 @@ import { recording } from './lab/played-bus.ts';
 import { makeTempDir, runChecked, waitFor } from './lab/processes.ts';
 import { startCli } from './support/cli.ts';
 import { runningForTest, startRunning } from './support/running.ts';
+import { fleet, MILLI, Scene } from './support/scene.ts';
 
 const jidOf = (events) => events[0].data.jid;
 const statuses = ({ nodes }) => Object.fromEntries(nodes.map(({ node, status }) => [node, status]));
@@ -117,6 +118,24 @@ test('only history gives an expected end, and the nodes that a later step will r
   expect((await running.json(`nodes?run=${run.jid}&node=lb1`)).nodes).toMatchObject([
     { status: 'waiting', expected: true },
   ]);
+});
+
+test('a client that asks for it gets only the rows that changed', async () => {
+  const running = await runningForTest();
+  const scene = new Scene();
+  scene.job(Date.now() * MILLI, { sls: 'app', nodes: fleet(9) });
+  const [published, answered] = scene.take();
+  const poll = (etag) => running.get('/api/v1/nodes', { 'a-im': 'changed-rows', 'if-none-match': etag });
+  await running.feed([published]);
+  const first = await waitFor('the nodes', async () => (await running.json('nodes')).nodes.length > 0 && poll(''));
+  await running.feed([answered]);
+  const next = await waitFor('a change', () =>
+    poll(first.headers.get('etag')).then((each) => each.status !== 304 && each),
+  );
+  const changed = (await next.json()).nodes;
+  expect([next.status, Object.values(changed).map(({ node }) => node)]).toEqual([226, [answered.data.id]]);
+  expect(Object.assign((await first.json()).nodes, changed)).toEqual((await running.json('nodes')).nodes);
+  expect((await poll('W/"forgotten"')).status).toBe(200);
 });
 
 test('with TLS and a token, only the probes are open', async () => {

@@ -1,9 +1,11 @@
 import type { BackendSrv, FetchError } from '@grafana/runtime';
 import { lastValueFrom, timeout, TimeoutError } from 'rxjs';
-import type { ErrorAnswer } from '../shared/api.ts';
+import type { ChangedRows, ErrorAnswer, NodesAnswer } from '../shared/api.ts';
 
 const TIMEOUT_MILLIS = 10_000;
 const CACHED_PATHS = 32;
+const CHANGED_ROWS: ChangedRows = 'changed-rows';
+const IM_USED = 226;
 // The Date header has whole seconds, so a smaller difference says nothing about the clocks.
 const LEAST_SKEW_MILLIS = 3000;
 
@@ -40,7 +42,10 @@ export class ExporterClient {
     const known = this.cache.get(path);
     const request = this.backend.fetch<unknown>({
       url: `${this.proxyUrl}/api/v1/${path}`,
-      headers: known?.etag ? { 'If-None-Match': known.etag } : {},
+      headers: {
+        ...(known?.etag && { 'If-None-Match': known.etag }),
+        ...(key === 'nodes' && { 'A-IM': CHANGED_ROWS }),
+      },
       showErrorAlert: false,
       hideFromInspector: known !== undefined,
     });
@@ -59,6 +64,10 @@ export class ExporterClient {
     const skewMillis = Date.parse(headers.get('date') ?? '') + 500 - Date.now();
     this.skewMillis = Math.abs(skewMillis) > LEAST_SKEW_MILLIS ? skewMillis : 0;
     const etag = headers.get('etag');
+    if (known && response.status === IM_USED) {
+      const nodes = Object.assign([...(known.body as NodesAnswer).nodes], (body as NodesAnswer).nodes);
+      return this.remember(path, { etag, body: { nodes } }) as Answer;
+    }
     // A proxy or the browser's cache may turn a 304 into the whole answer again.
     return this.remember(path, etag !== null && etag === known?.etag ? known : { etag, body }) as Answer;
   }

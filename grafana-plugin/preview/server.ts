@@ -34,10 +34,10 @@ export interface Preview {
 /** Passes a request on as Grafana's proxy does, down to its answers for a refused token and an absent server. */
 async function forward({ req }: Context, prefix: string, target: string, headers: Record<string, string> = {}) {
   const { pathname, search } = new URL(req.url);
-  const etag = req.header('if-none-match');
+  const asked = Object.entries(req.header()).filter(([name]) => ['if-none-match', 'a-im'].includes(name));
   try {
     const response = await proxy(target.replace(/\/$/, '') + pathname.slice(prefix.length) + search, {
-      headers: { ...headers, ...(etag && { 'if-none-match': etag }) },
+      headers: { ...headers, ...Object.fromEntries(asked) },
       signal: req.raw.signal,
     });
     return response.status === 401 ? new Response('Authentication to data source failed', { status: 400 }) : response;

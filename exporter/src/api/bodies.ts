@@ -19,9 +19,13 @@ export class Body {
     this.#contentType = contentType;
   }
 
+  get etag(): string {
+    return (this.#etag ??= `"${createHash('sha1').update(this.bytes).digest('base64url')}"`);
+  }
+
   /** Answers 304 to a client that has this body already. */
   async revalidated(context: Context): Promise<Response> {
-    const etag = (this.#etag ??= `"${createHash('sha1').update(this.bytes).digest('base64url')}"`);
+    const { etag } = this;
     context.header('ETag', `W/${etag}`);
     context.header('Cache-Control', 'no-cache');
     return context.req.header('If-None-Match')?.includes(etag) ? context.body(null, 304) : this.sent(context);

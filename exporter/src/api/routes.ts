@@ -10,7 +10,8 @@ import { stepViews } from '../runs/summaries.ts';
 import { Body } from './bodies.ts';
 import type { Catalog, Found } from './catalog.ts';
 import { allowOnly, BadQuery, readQuery } from './filters.ts';
-import type { ErrorAnswer, NodeAnswer, NodesAnswer, RunDetail, RunsAnswer, StatusAnswer } from './types.ts';
+import { NodeList } from './node-lists.ts';
+import type { ErrorAnswer, NodeAnswer, RunDetail, RunsAnswer, StatusAnswer } from './types.ts';
 
 const CACHED_BYTES = 32 * 1024 * 1024;
 const CACHED_MILLIS = 60_000;
@@ -63,7 +64,8 @@ function addRuns(app: Hono, catalog: Catalog): void {
       const { version } = catalog;
       let known = cache.get(pathname + search);
       if (known?.version !== version) {
-        known = { version, body: new Body(JSON.stringify(await answer(context, searchParams))) };
+        const found = await answer(context, searchParams);
+        known = { version, body: found instanceof Body ? found : new Body(JSON.stringify(found)) };
         cache.set(pathname + search, known);
       }
       return known.body.revalidated(context);
@@ -91,11 +93,11 @@ function addRuns(app: Hono, catalog: Catalog): void {
     if (!node || !journey) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
     return { node, events: nodeEvents(name, journey) };
   });
-  get('/nodes', async (_context, parameters): Promise<NodesAnswer> => {
+  get('/nodes', async (_context, parameters): Promise<NodeList> => {
     const query = readQuery(parameters, 'run');
-    if (query.run === undefined) return { nodes: await catalog.nodes(query, parameters.toString()) };
+    if (query.run === undefined) return new NodeList(await catalog.nodes(query, parameters.toString()));
     const { summary, rows } = await find(query.run);
-    return { nodes: query.matchesRun(summary) ? catalog.rows(rows, query) : [] };
+    return new NodeList(query.matchesRun(summary) ? catalog.rows(rows, query) : []);
   });
 }
 

@@ -29,6 +29,9 @@ export interface NodesAnswer {
   nodes: NodeRow[];
 }
 
+/** With this in `A-IM`, `/api/v1/nodes` may answer 226, with only the rows that changed, in a map by their position. */
+export type ChangedRows = 'changed-rows';
+
 /** `GET /api/v1/runs/<jid>/nodes/<node>` */
 export interface NodeAnswer {
   node: NodeRow;

@@ -2,7 +2,7 @@
 import type { NodeRow, RunSummary } from '../../runs/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
 import { printable } from './printable.ts';
-import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK } from './text.ts';
+import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK, widthOf } from './text.ts';
 import { aboutText, BY_URGENCY, countsText, fleetText, pathOf, roughly, statusText, timeText } from './wording.ts';
 
 /** A run with its nodes. */
@@ -54,9 +54,9 @@ function nodeLines(rows: NodeRow[], now: number, width: number): string[] {
 }
 
 function runLines({ run, nodes }: Watched, now: number, width: number, height: number): string[] {
-  const rest = ` ${timeText(run, now)}  jid ${printable(run.jid)}`;
   const status = statusText(run.status);
-  const name = cut(printable(run.name), Math.max(8, width - status.length - rest.length - 2));
+  const name = cut(printable(run.name), Math.floor(width / 2));
+  const rest = cut(` ${timeText(run, now)}  jid ${printable(run.jid)}`, width - widthOf(name) - status.length - 2);
   const rows = nodes.toSorted(byUrgency);
   const room = height - HEAD_LINES;
   const shown = rows.length > room ? rows.slice(0, Math.max(0, room - 1)) : rows;
