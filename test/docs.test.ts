@@ -51,6 +51,6 @@ test.each(pages)('the flags and links of %s exist', (page) => {
   const ofOthers = ['--no-', '--export-*', '--profile', '--enable-feature'];
   const named = [...read(page).matchAll(/`(--[\w*-]+)/g)].map(([, flag]) => flag);
   expect(named.filter((flag) => ![...flags, ...ofOthers].includes(flag) && flag !== '--out')).toEqual([]);
-  const links = [...read(page).matchAll(/\]\((?!http)([^)#]+)/g)].map(([, path]) => path);
+  const links = [...read(page).matchAll(/\]\((?!http)([\w./-]+)/g)].map(([, path]) => path);
   expect(links.filter((path) => !existsSync(new URL(path, at(page))))).toEqual([]);
 });
