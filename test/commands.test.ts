@@ -69,6 +69,16 @@ describe('replay', () => {
     }
   });
 
+  test.each(['http/protobuf', 'http/json', 'grpc'])('says so when no collector takes %s', async (protocol) => {
+    const env = {
+      OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
+      OTEL_EXPORTER_OTLP_ENDPOINT: `http://${await nowhere()}`,
+      OTEL_EXPORTER_OTLP_TIMEOUT: '500',
+    };
+    const { code, stderr } = await cli(['replay', bus('salt-3007/ordered'), '-o', 'otlp'], env);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^saltscope: .*127\.0\.0\.1/)]);
+  });
+
   test('--now moves a run to the present', async () => {
     const before = Date.now();
     const { stdout } = await cli(

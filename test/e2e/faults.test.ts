@@ -29,18 +29,16 @@ function comparable(spans) {
   });
 }
 
-test(`killed ${KILLS} times, with the collector failing on and off, every trace ends as the undisturbed one`, async () => {
+async function expectSameDespiteKills(names, kills, seed) {
   const args = ['--grace', '2s'];
   const start = Date.now() - 3_600_000;
-  const events = RECORDINGS.flatMap((name, index) =>
-    recording(`salt-3007/${name}`, () => true, start + index * 60_000),
-  );
+  const events = names.flatMap((name, index) => recording(`salt-3007/${name}`, () => true, start + index * 60_000));
   const calm = await runningForTest({ args });
   await calm.feed(events);
   await calm.drained();
 
-  const random = seeded(8);
-  const cuts = Array.from({ length: KILLS }, () => Math.floor(random() * events.length)).sort((a, b) => a - b);
+  const random = seeded(seed);
+  const cuts = Array.from({ length: kills }, () => Math.floor(random() * events.length)).sort((a, b) => a - b);
   const rough = await runningForTest({ args });
   for (const [index, cut] of cuts.entries()) {
     const fault = [undefined, undefined, 'reset', 'hang', { status: 503 }][Math.floor(random() * 5)];
@@ -55,6 +53,12 @@ test(`killed ${KILLS} times, with the collector failing on and off, every trace 
   await rough.feed(events.slice(cuts.at(-1)));
   await rough.drained();
   expect(comparable(rough.collector.spans)).toEqual(comparable(calm.collector.spans));
+}
+
+test(`killed ${KILLS} times, with the collector failing on and off, every trace ends as the undisturbed one`, async () => {
+  // It is mostly waiting, so two exporters share the work.
+  const halves = [RECORDINGS.slice(0, 4), RECORDINGS.slice(4)];
+  await Promise.all(halves.map((names, seed) => expectSameDespiteKills(names, KILLS / 2, seed)));
 });
 
 test('on a full disk it reads and serves, says so, and writes again once there is room', async (context) => {

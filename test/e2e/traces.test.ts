@@ -9,12 +9,21 @@ import { Forest } from '../support/expect-traces.ts';
 import { Player } from '../support/player.ts';
 import { expectInJaeger, extraFileRoots, observe, pillar } from './rig.ts';
 
-const SHORT = ['failing-rollback', 'batch', 'api-nested', 'milestones'];
-// These wait for one of Salt's timeouts or the exporter's, so only their recordings are tested.
-const TOO_SLOW = ['killed', 'dead-minion', 'slow-step', 'scheduled', 'bystander'];
-// These have no run, and no job that is sure to be a trace of its own.
-const NO_ROOT = ['runner-in-runner', 'adhoc-batch'];
-const WHOLE = Object.keys(SCENARIOS).filter((name) => ![...TOO_SLOW, ...NO_ROOT].includes(name));
+// The other scenarios take long or repeat these, and are tested on their recordings.
+const SHORT = ['failing-rollback', 'batch', 'api-nested'];
+const WHOLE = [
+  ...SHORT,
+  'ordered',
+  'nested',
+  'api-async',
+  'api-milestones',
+  'step-kinds',
+  'parallel',
+  'parallel-nested',
+  'retry-subset-wait',
+  'bad-steps',
+  'reactor',
+];
 
 let jaeger;
 beforeAll(async () => void (jaeger = await startJaeger()));

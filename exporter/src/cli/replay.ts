@@ -46,7 +46,7 @@ async function jsonWriter(): Promise<Writer> {
 async function otlpWriter(): Promise<Writer> {
   const otel = readOtelSettings(process.env);
   if (!otel.enabled) throw new Failure('OTEL_SDK_DISABLED or OTEL_TRACES_EXPORTER turns sending off', 'Unset it.');
-  const send = await (await import('../traces/collector.ts')).openCollector(otel);
+  const send = (await import('../traces/collector.ts')).openCollector(otel);
   const observer = {
     sent: (): void => undefined,
     dropped(count: number, _why: string, reason: string): void {

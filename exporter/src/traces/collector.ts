@@ -1,7 +1,10 @@
 /** Sends one request through OpenTelemetry's exporters, and says what OTLP's rules make of the answer. */
 import { subscribe } from 'node:diagnostics_channel';
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import { api, core, type tracing } from '@opentelemetry/sdk-node';
+import { OTLPTraceExporter as GrpcExporter } from '@opentelemetry/exporter-trace-otlp-grpc';
+import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
+import { api, core } from '@opentelemetry/sdk-node';
 import type { Reply, Send } from './delivery.ts';
 import type { OtelSettings } from './otel-settings.ts';
 import { toSdkSpans } from './sdk.ts';
@@ -9,14 +12,7 @@ import { toSdkSpans } from './sdk.ts';
 const USER_AGENT = 'saltscope';
 const GRPC = { invalidArgument: 3, resourceExhausted: 8, failedPrecondition: 9, internal: 13 };
 
-async function createExporter(protocol: OtelSettings['protocol']): Promise<tracing.SpanExporter> {
-  const options = { userAgent: USER_AGENT };
-  if (protocol === 'grpc')
-    return new (await import('@opentelemetry/exporter-trace-otlp-grpc')).OTLPTraceExporter(options);
-  if (protocol === 'http/json')
-    return new (await import('@opentelemetry/exporter-trace-otlp-http')).OTLPTraceExporter(options);
-  return new (await import('@opentelemetry/exporter-trace-otlp-proto')).OTLPTraceExporter(options);
-}
+const EXPORTERS = { grpc: GrpcExporter, 'http/json': JsonExporter, 'http/protobuf': ProtobufExporter };
 
 function parseRetryAfter(header: string | undefined): number | undefined {
   const millis = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
@@ -40,8 +36,8 @@ function judgeGrpc(error: Error & { code?: unknown }): Reply {
 }
 
 /** Connects to the collector that the `OTEL_*` variables name. Only one request may be under way at a time. */
-export async function openCollector(settings: OtelSettings): Promise<Send> {
-  const exporter = await createExporter(settings.protocol);
+export function openCollector(settings: OtelSettings): Send {
+  const exporter = new EXPORTERS[settings.protocol]({ userAgent: USER_AGENT });
   let response: IncomingMessage | undefined;
   let partial: { rejectedSpans?: number | string; errorMessage?: string } = {};
 

@@ -52,7 +52,7 @@ export const checkCollector = (): Promise<Check> =>
     if (!otel.enabled) {
       return { level: 'note', found: 'no traces are sent', fix: 'Unset OTEL_SDK_DISABLED and OTEL_TRACES_EXPORTER.' };
     }
-    const send = await (await import('../../traces/collector.ts')).openCollector(otel);
+    const send = (await import('../../traces/collector.ts')).openCollector(otel);
     const { kind, reason } = await send([]);
     if (kind === 'accepted') return { level: 'ok', found: `${otel.endpoint} takes ${otel.protocol}` };
     const fix = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason)
