@@ -22,7 +22,7 @@ const untilShown = (node: string): string => `new Promise((resolve) => {
     observer.disconnect();
     requestAnimationFrame(() => setTimeout(() => {
       const answer = performance.getEntriesByType('resource')
-        .findLast(({ name, responseStatus }) => name.includes('/v1/nodes') && responseStatus === 200);
+        .findLast(({ name, responseStatus }) => name.includes('/v1/nodes') && responseStatus < 300);
       resolve({ time: Date.now(), updateMillis: performance.now() - answer.responseEnd });
     }));
   });
