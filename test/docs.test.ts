@@ -48,9 +48,9 @@ test.each([
 
 test.each(pages)('the flags and links of %s exist', (page) => {
   const flags = createProgram().commands.flatMap(({ options }) => options.map(({ long }) => long));
-  const ofOthers = ['--no-', '--export-*', '--profile', '--enable-feature'];
+  const ofOthers = ['--no-', '--export-*', '--profile', '--enable-feature', '--help', '--out'];
   const named = [...read(page).matchAll(/`(--[\w*-]+)/g)].map(([, flag]) => flag);
-  expect(named.filter((flag) => ![...flags, ...ofOthers].includes(flag) && flag !== '--out')).toEqual([]);
+  expect(named.filter((flag) => ![...flags, ...ofOthers].includes(flag))).toEqual([]);
   const links = [...read(page).matchAll(/\]\((?!http)([\w./-]+)/g)].map(([, path]) => path);
   expect(links.filter((path) => !existsSync(new URL(path, at(page))))).toEqual([]);
 });
