@@ -29,6 +29,9 @@ function family(work: OpenWork, job: Job): Job[] {
   return [job, ...below.flatMap((child) => family(work, child))];
 }
 
+/** Whether an open run has missed announcements, and so may yet claim a job that has no place. */
+const isBlind = (run: Job): boolean => run.blindUntil !== undefined && !run.verdict;
+
 const silence = (work: OpenWork, jobs: Job[]): number =>
   jobs.reduce((least, job) => Math.min(least, work.now - job.heardAt), Infinity);
 
@@ -116,7 +119,7 @@ export function leavesNothing(work: OpenWork, job: Job): boolean {
     return false;
   if (!job.published || job.place || job.openEnded || job.calls.length > 0 || !isFinished(job)) return false;
   for (const part of job.nodes.values()) if (part.verdict?.result !== 'success') return false;
-  return ![...work.unsent].some((run) => run.blindUntil !== undefined && !run.verdict);
+  return ![...work.unsent].some(isBlind);
 }
 
 /** Hands on what only might have been this run's, before the run goes. */
@@ -202,7 +205,7 @@ function patience(work: OpenWork, job: Job): number {
 /** Sends whatever is due. */
 export function releaseDue(work: OpenWork, listener: Listener): void {
   const { settings } = work;
-  const blindRuns = [...work.unsent].filter((run) => run.blindUntil !== undefined && !run.verdict);
+  const blindRuns = [...work.unsent].filter(isBlind);
   const mayBeClaimed = (job: Job): boolean =>
     !job.origin &&
     !job.call.isOrchestration &&
