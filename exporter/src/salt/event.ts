@@ -6,14 +6,23 @@ import { BadEvent, isMap, type SaltMap } from './values.ts';
  * One event of Salt's bus. Sources that hold msgpack pass it on undecoded, so that the tag can decide how much of it
  * is worth building. `packed` may point into a buffer that is reused once the receiver returns.
  */
-export type SaltEvent = { tag: string; data: unknown } | { tag: string; packed: Buffer };
+export type SaltEvent = { tag: string; data: unknown } | PackedEvent;
 
-const MAX_TAG_BYTES = 4096;
+/** An event as msgpack. */
+export interface PackedEvent {
+  tag: string;
+  packed: Buffer;
+  /** For a large event, a way to its data with `changes` deferred that does not put `packed` back together. */
+  withoutChanges?: () => unknown;
+}
+
+/** The tag is looked for in so many bytes. */
+export const MAX_TAG_BYTES = 4096;
 const NEWLINE = 0x0a;
 const plainDecoder = new Decoder({ mapKeyConverter: keyText });
 
 /** Splits a frame's body, which is the tag, two newlines, then msgpack. */
-export function parseBody(bytes: Buffer, start = 0, end = bytes.length): SaltEvent {
+export function parseBody(bytes: Buffer, start = 0, end = bytes.length): PackedEvent {
   const limit = Math.min(end - 1, start + MAX_TAG_BYTES + 1);
   for (let at = start; at < limit; at++) {
     if (bytes[at] === NEWLINE && bytes[at + 1] === NEWLINE) {
@@ -38,9 +47,14 @@ export function unpack(bytes: Buffer): unknown {
   }
 }
 
+function decode(event: PackedEvent, defer: 'changes' | 'return' | undefined): unknown {
+  if (defer === 'changes' && event.withoutChanges) return event.withoutChanges();
+  return defer ? skim(event.packed, defer) : unpack(event.packed);
+}
+
 /** An event's data. With `defer`, the parts that are large and seldom needed stay packed. */
 export function dataOf(event: SaltEvent, defer?: 'changes' | 'return'): SaltMap {
-  const data = 'data' in event ? event.data : defer ? skim(event.packed, defer) : unpack(event.packed);
+  const data = 'data' in event ? event.data : decode(event, defer);
   if (!isMap(data)) throw new BadEvent('not_a_map', "an event's data is not a map");
   return data;
 }

@@ -55,13 +55,18 @@ function hasText(bytes: Buffer, start: number, ascii: string): boolean {
 
 const cutOff = (): BadEvent => new BadEvent('bad_data', "an event's data is cut off, or is not msgpack");
 
+/** Maps that are kept elsewhere, by the position of the empty map that stands for each. */
+type Stowed = ReadonlyMap<number, Deferred>;
+
 class Cursor {
   readonly bytes: Buffer;
+  readonly stowed: Stowed | undefined;
   at: number;
 
-  constructor(bytes: Buffer, at: number) {
+  constructor(bytes: Buffer, at: number, stowed?: Stowed) {
     this.bytes = bytes;
     this.at = at;
+    this.stowed = stowed;
   }
 
   head(): number {
@@ -98,7 +103,7 @@ class Cursor {
     if (isShortStringHead(head)) return stringAt(this.bytes, this.skipShort(head), head & 0x1f);
     if (!isMapHead(head) && !isListHead(head)) return this.scalar(head);
     if (depth >= MAX_DEPTH) throw new BadEvent('too_deep', `an event nests deeper than ${MAX_DEPTH} levels`);
-    if (isMapHead(head)) return this.map(defer, depth);
+    if (isMapHead(head)) return this.stowed?.has(this.at) ? this.deferred() : this.map(defer, depth);
     const list: unknown[] = [];
     for (let left = this.enter(); left > 0; left--) list.push(this.value(defer, depth + 1));
     return list;
@@ -111,12 +116,17 @@ class Cursor {
       let value: unknown;
       if (defer === 'nothing' || !isMapHead(this.head())) value = this.value(defer, depth + 1);
       else if (defer === 'return' && depth === 0 && key === 'return') value = this.states();
-      else if (defer === 'all' || key === 'changes') value = new PackedMap(this.bytes, this.skip());
+      else if (defer === 'all' || key === 'changes') value = this.deferred();
       else value = this.value(defer, depth + 1);
       if (key === '__proto__') Object.defineProperty(map, key, { value, enumerable: true, configurable: true });
       else map[key] = value;
     }
     return map;
+  }
+
+  deferred(): Deferred {
+    const at = this.skip();
+    return this.stowed?.get(at) ?? new PackedMap(this.bytes, at, this.stowed);
   }
 
   scalar(head: number): unknown {
@@ -145,7 +155,7 @@ class Cursor {
       const keyAt = this.skip();
       if (!isMapHead(this.head()) || !isStateKey(this.bytes, keyAt, this.at)) {
         this.at = start;
-        return new PackedMap(this.bytes, this.skip());
+        return this.deferred();
       }
       rows.push(this.state(keyAt));
     }
@@ -194,12 +204,14 @@ function isStateKey(bytes: Buffer, at: number, end: number): boolean {
 class PackedMap extends Deferred {
   readonly #bytes: Buffer;
   readonly #at: number;
+  readonly #stowed: Stowed | undefined;
   #opened: SaltMap | undefined;
 
-  constructor(bytes: Buffer, at: number) {
+  constructor(bytes: Buffer, at: number, stowed?: Stowed) {
     super();
     this.#bytes = bytes;
     this.#at = at;
+    this.#stowed = stowed;
   }
 
   get size(): number {
@@ -207,7 +219,7 @@ class PackedMap extends Deferred {
   }
 
   open(): SaltMap {
-    return (this.#opened ??= new Cursor(this.#bytes, this.#at).map('all', 0));
+    return (this.#opened ??= new Cursor(this.#bytes, this.#at, this.#stowed).map('all', 0));
   }
 }
 
@@ -240,9 +252,12 @@ class PackedState extends StateRow {
   }
 }
 
+/** The map in these bytes, which are known to be whole. */
+export const deferredMap = (bytes: Buffer): Deferred => new PackedMap(bytes, 0);
+
 /** Decodes one value, leaving packed what `defer` names. The result points into `bytes`. */
-export function skim(bytes: Buffer, defer: Exclude<Defer, 'all'>): unknown {
-  const cursor = new Cursor(bytes, 0);
+export function skim(bytes: Buffer, defer: Exclude<Defer, 'all'>, stowed?: Stowed): unknown {
+  const cursor = new Cursor(bytes, 0, stowed);
   const value = cursor.value(defer, 0);
   if (cursor.at !== bytes.length) throw cutOff();
   return value;

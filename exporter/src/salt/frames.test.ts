@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { decodeBus } from '../../../test/lab/bus.ts';
 import { fixture } from '../../../test/support/cli.ts';
 import { dataOf } from './event.ts';
@@ -74,4 +74,29 @@ test('a damaged stream is read or refused, and never crashes the readers', () =>
     }),
     OPTIONS,
   );
+});
+
+describe('an event of megabytes', () => {
+  const packed = Buffer.from(encode({ changes: { text: 'x'.repeat(5e6) }, after: 1 }));
+  const frame = (body) => Buffer.from(encode({ head: {}, body }));
+  const large = frame(Buffer.concat([Buffer.from('big\n\n'), packed]));
+  const cuts = [3, 20, 4000, 70_000, 3e6];
+
+  test('comes with its changes stowed, and with every byte for a recording', () => {
+    const take = (event) => [event.tag, event.withoutChanges?.().after, event.packed.equals(packed)];
+    expect(read(Buffer.concat([good, large, good]), cuts, undefined, take).events).toEqual([
+      ['shop/next', undefined, false],
+      ['big', 1, true],
+      ['shop/next', undefined, false],
+    ]);
+  });
+
+  test('is reported if the stream ends in it', () => {
+    expect(read(large.subarray(0, -1), cuts)).toEqual({ events: [], bad: ['bad_frame'] });
+  });
+
+  test('is passed over if it has no tag', () => {
+    const seen = read(Buffer.concat([frame(packed), good]), cuts);
+    expect(seen).toEqual({ events: [{ tag: 'shop/next', data: { fine: true } }], bad: ['no_tag'] });
+  });
 });

@@ -1,11 +1,16 @@
 import { encode } from '@msgpack/msgpack';
-import { formatBody, parseBody, type SaltEvent } from './event.ts';
+import { formatBody, MAX_TAG_BYTES, type PackedEvent, parseBody, type SaltEvent } from './event.ts';
+import { LargeEvent } from './large-event.ts';
 import { contentStart, INVALID, isBinaryHead, isStringHead, lengthAt, skipValue } from './msgpack-layout.ts';
 import { BadEvent } from './values.ts';
 
 /** A final return repeats every minion's return, so real frames reach a hundred megabytes. */
 export const DEFAULT_MAX_FRAME_BYTES = 256 * 1024 * 1024;
 
+/** An event of more than this is not held whole. */
+const LARGE_EVENT_BYTES = 4 * 1024 * 1024;
+/** A frame that is split between chunks is put together in the same buffer each time, if it fits. */
+const SPARE_BYTES = 256 * 1024;
 const TWO_KEY_MAP = 0x82;
 const PREFIX_BYTES = 4;
 const KEY_BYTES = 5;
@@ -31,6 +36,8 @@ export class FrameReader {
   /** The start of a frame that is still arriving, in a buffer of the size that it is known to need. */
   #pending: Buffer = NOTHING;
   #filled = 0;
+  readonly #spare = Buffer.allocUnsafe(SPARE_BYTES);
+  #large: LargeEvent | undefined;
   /** How many bytes the frame at the current position needs before it is worth another look. */
   #needed = 0;
   #discarding = 0;
@@ -56,10 +63,12 @@ export class FrameReader {
 
   /** Reports a frame that the stream ended in, and makes ready for a new stream. */
   end(): void {
-    if (this.#filled > 0 && !this.#lost) {
-      this.#sink.badEvent(new BadEvent('bad_frame', `the stream ends ${this.#filled} bytes into an event`));
+    const where = this.#large ? `${this.#large.missing} bytes before the end of` : `${this.#filled} bytes into`;
+    if (this.#large || (this.#filled > 0 && !this.#lost)) {
+      this.#sink.badEvent(new BadEvent('bad_frame', `the stream ends ${where} an event`));
     }
     this.#pending = NOTHING;
+    this.#large = undefined;
     this.#filled = this.#discarding = 0;
     this.#lost = false;
   }
@@ -67,12 +76,13 @@ export class FrameReader {
   #scan(bytes: Buffer, from: number): void {
     let at = from;
     while (at < bytes.length) {
-      const next = this.#discarding ? this.#discard(bytes, at) : this.#read(bytes, at);
+      const next = this.#read(bytes, at);
       if (next === at) break;
       at = next;
     }
     this.#filled = bytes.length - at;
-    this.#pending = this.#filled > 0 ? Buffer.allocUnsafe(this.#needed) : NOTHING;
+    const size = this.#filled > 0 ? this.#needed : 0;
+    this.#pending = size > SPARE_BYTES ? Buffer.allocUnsafe(size) : this.#spare.subarray(0, size);
     bytes.copy(this.#pending, 0, at);
   }
 
@@ -84,6 +94,8 @@ export class FrameReader {
 
   /** The position after the frame at `at`, or `at` itself if more has to arrive. */
   #read(bytes: Buffer, at: number): number {
+    if (this.#discarding) return this.#discard(bytes, at);
+    if (this.#large) return this.#continueLarge(this.#large, bytes, at);
     if (this.#lost) return this.#findFrame(bytes, at);
     let position = at + (bytes[at] === TWO_KEY_MAP ? 0 : PREFIX_BYTES);
     if (position >= bytes.length) return this.#waitFor(at, position + 1);
@@ -100,24 +112,47 @@ export class FrameReader {
       position = skipValue(bytes, value, bytes.length);
       if (position === INVALID || (!isBody && position - value > MAX_HEAD_BYTES)) return this.#loseTrack(at);
       if (isBody && position - value > this.#maxFrameBytes) return this.#refuse(at, position - at);
-      if (position > bytes.length) return this.#waitFor(at, position);
+      if (position > bytes.length) {
+        const isLarge = isBody && field === 1 && position - value > LARGE_EVENT_BYTES;
+        return isLarge
+          ? this.#beginLarge(bytes, at, contentStart(bytes, value), position)
+          : this.#waitFor(at, position);
+      }
       if (isBody) body = value;
     }
     if (body < 0) return this.#loseTrack(at);
-    this.#deliver(bytes, contentStart(bytes, body), lengthAt(bytes, body));
+    const event = this.#parse(bytes, contentStart(bytes, body), contentStart(bytes, body) + lengthAt(bytes, body));
+    if (event) this.#sink.event(event);
     return position;
   }
 
-  #deliver(bytes: Buffer, start: number, length: number): void {
-    let event: SaltEvent;
+  #parse(bytes: Buffer, start: number, end: number): PackedEvent | undefined {
     try {
-      event = parseBody(bytes, start, start + length);
+      return parseBody(bytes, start, end);
     } catch (error) {
       if (!(error instanceof BadEvent)) throw error;
       this.#sink.badEvent(error);
-      return;
+      return undefined;
     }
-    this.#sink.event(event);
+  }
+
+  /** Takes the tag of the frame at `at`, whose body lies from `start` to `end`. */
+  #beginLarge(bytes: Buffer, at: number, start: number, end: number): number {
+    const pastTag = start + MAX_TAG_BYTES + 2;
+    if (pastTag > bytes.length) return this.#waitFor(at, pastTag);
+    const event = this.#parse(bytes, start, pastTag);
+    const data = pastTag - (event?.packed.length ?? 0);
+    if (event) this.#large = new LargeEvent(event.tag, end - data);
+    else this.#discarding = end - data;
+    return data;
+  }
+
+  #continueLarge(large: LargeEvent, bytes: Buffer, at: number): number {
+    const next = large.push(bytes, at);
+    if (large.missing > 0) return next;
+    this.#large = undefined;
+    this.#sink.event(large.event());
+    return next;
   }
 
   #waitFor(at: number, end: number): number {

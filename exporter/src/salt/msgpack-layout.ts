@@ -38,6 +38,24 @@ export function lengthAt(bytes: Uint8Array, at: number): number {
   return length;
 }
 
+/** How many values lie directly inside the one at `at`. A map's keys count too. */
+export function valuesInside(bytes: Uint8Array, at: number): number {
+  const head = bytes[at]!;
+  return isMapHead(head) ? 2 * lengthAt(bytes, at) : isListHead(head) ? lengthAt(bytes, at) : 0;
+}
+
+/** Where the next value begins: the first inside the one at `at`, or else the one after it. */
+export function nextValue(bytes: Uint8Array, at: number): number {
+  const head = bytes[at]!;
+  const size = FIXED_SIZE[head]!;
+  if (size) return at + size;
+  if (head === 0xc1) return INVALID;
+  const start = contentStart(bytes, at);
+  if (head < 0xa0 || head >= 0xdc || start > bytes.length) return start;
+  // An ext value has one byte of type after its length.
+  return start + lengthAt(bytes, at) + (head >= 0xc7 && head <= 0xc9 ? 1 : 0);
+}
+
 /**
  * The position after the value at `at`, without building it and at any depth. If the value is cut off, the result is
  * past `end`, and is the least that has to arrive before it is worth asking again.
@@ -45,22 +63,15 @@ export function lengthAt(bytes: Uint8Array, at: number): number {
 export function skipValue(bytes: Uint8Array, at: number, end: number): number {
   for (let left = 1; left > 0; left--) {
     if (at >= end) return at + 1;
-    const head = bytes[at]!;
-    const size = FIXED_SIZE[head]!;
+    const size = FIXED_SIZE[bytes[at]!]!;
     if (size) {
       at += size;
-    } else if (head < 0xa0) {
-      left += head < 0x90 ? (head & 0x0f) * 2 : head & 0x0f;
-      at++;
-    } else {
-      if (head === 0xc1) return INVALID;
-      const start = contentStart(bytes, at);
-      if (start > end) return start;
-      const length = lengthAt(bytes, at);
-      if (head >= 0xdc) left += head >= 0xde ? length * 2 : length;
-      // An ext value has one byte of type after its length.
-      at = head >= 0xdc ? start : start + length + (head >= 0xc7 && head <= 0xc9 ? 1 : 0);
+      continue;
     }
+    const next = nextValue(bytes, at);
+    if (next === INVALID || next > end) return next;
+    left += valuesInside(bytes, at);
+    at = next;
   }
   return at;
 }
