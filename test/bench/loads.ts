@@ -10,6 +10,8 @@ export type Load = (scene: Scene, start: number, flush: () => void) => void;
 export interface Stream {
   path: string;
   events: number;
+  /** How many of the events are the returns of minions. */
+  returns: number;
   bytes: number;
 }
 
@@ -52,14 +54,16 @@ export function writeLoad(load: Load, path: string): Stream {
   const scene = new Scene();
   const file = openSync(path, 'w');
   let events = 0;
+  let returns = 0;
   const flush = (): void => {
     for (const event of scene.take()) {
       writeSync(file, formatFrame(event));
       events++;
+      if (event.tag.includes('/ret/')) returns++;
     }
   };
   load(scene, (Date.now() - 3_600_000) * MILLI, flush);
   flush();
   closeSync(file);
-  return { path, events, bytes: statSync(path).size };
+  return { path, events, returns, bytes: statSync(path).size };
 }

@@ -1,7 +1,7 @@
 /** Sends a stream to one program over a Unix socket, and reads what that cost from Linux's `/proc`. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createReadStream, readFileSync, rmSync } from 'node:fs';
+import { createReadStream, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
@@ -75,25 +75,37 @@ async function feeding<T>(
   }
 }
 
-const plainly = (stream: Stream, command: Parameters<typeof feeding>[0]): Promise<Cost> =>
-  feeding(command, (pid, send) => send(stream).then(() => untilQuiet(pid)));
-
 export const measureBaseline = (stream: Stream): Promise<Cost> =>
-  plainly(stream, (socket) => [
-    process.execPath,
-    [fileURLToPath(new URL('baseline.js', import.meta.url)), socket, String(stream.bytes)],
-  ]);
+  feeding(
+    (socket) => [
+      process.execPath,
+      [fileURLToPath(new URL('baseline.js', import.meta.url)), socket, String(stream.bytes)],
+    ],
+    (pid, send) => send(stream).then(() => untilQuiet(pid)),
+  );
 
-export async function measureSaltExporter(stream: Stream): Promise<Cost> {
-  const address = ['-host', LOOPBACK, '-port', String(await freePort())];
-  return plainly(stream, (socket) => ['salt-exporter', ['-ipc-file', socket, ...address]]);
+/** Gives the sum of each metric whose name has this prefix. */
+async function totalsAt(url: string, prefix: string): Promise<(name: string) => number> {
+  const page = await (await fetch(`${url}/metrics`)).text();
+  const series = (name: string): RegExp => new RegExp(`^${prefix}${name}(?:\\{.*\\})? (.+)$`, 'gm');
+  return (name) => [...page.matchAll(series(name))].reduce((sum, [, value]) => sum + Number(value), 0);
 }
 
-/** Gives the sum of each of the exporter's own metrics. */
-async function totalsAt(url: string): Promise<(name: string) => number> {
-  const page = await (await fetch(`${url}/metrics`)).text();
-  const series = (name: string): RegExp => new RegExp(`^saltscope_${name}(?:\\{.*\\})? (.+)$`, 'gm');
-  return (name) => [...page.matchAll(series(name))].reduce((sum, [, value]) => sum + Number(value), 0);
+/** Measures salt-exporter with its default metrics and no accepted keys. It fails unless every return was counted. */
+export async function measureSaltExporter(stream: Stream): Promise<Cost> {
+  const port = String(await freePort());
+  return feeding(
+    (socket, dir) => {
+      mkdirSync(join(dir, 'minions'));
+      return ['salt-exporter', ['-ipc-file', socket, '-host', LOOPBACK, '-port', port], { SALT_PKI_DIR: dir }];
+    },
+    async (pid, send) => {
+      const cost = await send(stream).then(() => untilQuiet(pid));
+      const counted = (await totalsAt(`http://${LOOPBACK}:${port}`, 'salt_'))('function_responses_total');
+      if (counted < stream.returns) throw new Error(`salt-exporter counted ${counted} of ${stream.returns} returns`);
+      return cost;
+    },
+  );
 }
 
 /** Measures the built exporter with its default settings. It fails unless every event was read and every span sent. */
@@ -131,7 +143,7 @@ export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Pr
       for (let tries = 1; ; tries++) {
         await sleep(QUIET_MILLIS);
         const cost = costOf(pid);
-        const total = await totalsAt(url);
+        const total = await totalsAt(url, 'saltscope_');
         const left = ['events_skipped_total', 'open_jobs', 'spans_waiting', 'spans_dropped_total'].filter(total);
         if (total('events_total') !== (stream?.events ?? 0)) left.push('events_total');
         if (left.length === 0) return { ...cost, spans: total('spans_sent_total') };
