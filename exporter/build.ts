@@ -2,7 +2,7 @@
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 
 const ROOT = dirname(fileURLToPath(import.meta.url));
 const DIST = join(ROOT, 'dist');
@@ -15,6 +15,13 @@ const STALE_CHUNK_MILLIS = 3_600_000;
  * These stay outside: they have native code, or are large and seldom used.
  */
 const EXTERNAL = ['classic-level', 'zeromq', '@kubernetes/client-node', 'undici', 'yaml', '@grpc/*'];
+
+/** The SDK's start from a YAML file is not used, and its schema would be half of all that the SDK takes to load. */
+const withoutSdkFileConfig: Plugin = {
+  name: 'without-sdk-file-config',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /@opentelemetry.sdk-node.build.src.start\.js$/ }, () => ({ contents: '' })),
+};
 
 const { outputFiles, metafile } = await build({
   entryPoints: { saltscope: join(ROOT, 'src/cli/main.ts') },
@@ -33,6 +40,7 @@ const require = createBundleRequire(import.meta.url);`,
   metafile: true,
   platform: 'node',
   format: 'esm',
+  plugins: [withoutSdkFileConfig],
   target: 'node20',
   write: false,
 });

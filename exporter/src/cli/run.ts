@@ -16,6 +16,7 @@ import { type Log, openLog } from './exporter/log.ts';
 import { listenerOf, type Outlets } from './exporter/outlets.ts';
 import { sendSpans } from './exporter/sending.ts';
 import { serve, serverSettingsOf } from './exporter/serving.ts';
+import { keepTicking } from './exporter/ticking.ts';
 import { BAD_USAGE, Failure } from './failure.ts';
 import { dataDirOf, metricsSettingsOf, policyOf, tokenOf, trackerSettingsOf } from './settings/parts.ts';
 import { unknownVariables } from './settings/resolve.ts';
@@ -23,7 +24,6 @@ import type { Settings } from './settings/table.ts';
 import { stopSignal } from './stop-signal.ts';
 import { VERSION } from './version.ts';
 
-const TICK_MILLIS = 200;
 const FORGET_MILLIS = 60_000;
 const SAVE_METRICS_MILLIS = 5000;
 /** Each node's last run is looked for among so many of the latest, after a restart. */
@@ -146,19 +146,13 @@ export async function run(settings: Settings): Promise<void> {
     store.saveNote('metrics', metrics.save());
     Object.assign(saved, { revision: metrics.revision, at: clock() });
   };
-  const tick = (): void => {
-    try {
-      if (!connections.some(({ isMending }) => isMending)) tracker.tick(clock());
-      annotator?.update(tracker.activeNodes());
-    } catch (error) {
-      log.often('tick', `failed on what was due: ${(error as Error).stack}`);
-    }
+  const tick = (isTimeUp: () => boolean): boolean => {
+    const isDone = connections.some(({ isMending }) => isMending) || tracker.tick(clock(), isTimeUp);
+    if (isDone) annotator?.update(tracker.activeNodes());
+    return isDone;
   };
-  const timers = [
-    // Whatever held the timer up has also left events unread in the socket. They go first, or they would count as silence.
-    setInterval(() => setImmediate(tick), TICK_MILLIS),
-    setInterval(() => board.forget(Date.now() - settings.retention), FORGET_MILLIS),
-  ];
+  const stopTicking = keepTicking(tick, log);
+  const forgetting = setInterval(() => board.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const closing = new AbortController();
   const storing = store.run(stage, closing.signal);
   const sending = otel.enabled ? sendSpans(store.outbox, otel, metrics, log, closing.signal) : undefined;
@@ -168,7 +162,8 @@ export async function run(settings: Settings): Promise<void> {
   try {
     await Promise.race([reading, storing, ...(sending ? [sending] : [])]);
   } finally {
-    for (const timer of timers) clearInterval(timer);
+    stopTicking();
+    clearInterval(forgetting);
     server.stop();
     const deadline = clock() + DRAIN_MILLIS;
     while (otel.enabled && store.outbox.waiting > 0 && clock() < deadline) await sleep(20);

@@ -1,5 +1,5 @@
 /** What the metrics keep through a restart: all that an alert or a "last" gauge stands on. Counters start again at 0. */
-import * as z from 'zod';
+import * as z from 'zod/mini';
 
 const labels = z.record(z.string(), z.string());
 const [number, string] = [z.number, z.string];
@@ -12,7 +12,7 @@ const lastRun = z.object({
   start: number(),
   end: number(),
   /** When the last run that succeeded ended. */
-  succeeded: number().optional(),
+  succeeded: z.optional(number()),
 });
 
 const failure = z.object({
@@ -20,7 +20,7 @@ const failure = z.object({
   run: string(),
   traceId: string(),
   /** The node that the run's pillar names. */
-  node: string().optional(),
+  node: z.optional(string()),
   result: string(),
   cause: string(),
   /** Whether the run itself went wrong, and not only a step of it. */
@@ -48,7 +48,7 @@ const stateRun = z.object({
   start: number(),
   end: number(),
   /** In total, changed and failed. */
-  states: z.tuple([number(), number(), number()]).optional(),
+  states: z.optional(z.tuple([number(), number(), number()])),
 });
 
 const streak = z.object({ count: number(), jid: string(), run: string(), traceId: string(), state: string() });
@@ -56,13 +56,13 @@ const streak = z.object({ count: number(), jid: string(), run: string(), traceId
 const node = z.object({
   node: string(),
   heardMillis: number(),
-  seen: number().optional(),
-  heartbeat: number().optional(),
+  seen: z.optional(number()),
+  heartbeat: z.optional(number()),
   /** When it last started, or answered a job that was no dry run. */
-  back: number().optional(),
-  highstate: stateRun.optional(),
-  otherRun: stateRun.optional(),
-  streak: streak.optional(),
+  back: z.optional(number()),
+  highstate: z.optional(stateRun),
+  otherRun: z.optional(stateRun),
+  streak: z.optional(streak),
 });
 
 /** Times are microseconds on the master's clock, but for those named in milliseconds, which are on ours. */

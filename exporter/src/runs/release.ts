@@ -202,8 +202,8 @@ function patience(work: OpenWork, job: Job): number {
     : Math.max(graceMillis, UNPUBLISHED_MILLIS);
 }
 
-/** Sends whatever is due. */
-export function releaseDue(work: OpenWork, listener: Listener): void {
+/** Sends whatever is due, and says whether it got to the end before `isTimeUp`. */
+export function releaseDue(work: OpenWork, listener: Listener, isTimeUp: () => boolean): boolean {
   const { settings } = work;
   const blindRuns = [...work.unsent].filter(isBlind);
   const mayBeClaimed = (job: Job): boolean =>
@@ -211,7 +211,10 @@ export function releaseDue(work: OpenWork, listener: Listener): void {
     !job.call.isOrchestration &&
     blindRuns.some((run) => run.master === job.master && run.start <= job.start && job.start <= run.blindUntil!);
 
+  const open = work.unsent.size;
   for (const job of [...work.unsent]) {
+    // Each round sends something, however long it takes to get there.
+    if (work.unsent.size < open && isTimeUp()) return false;
     const quiet = work.now - job.heardAt;
     if (!work.unsent.has(job) || quiet < Math.min(settings.graceMillis, settings.runTimeoutMillis)) continue;
     if (job.pending > 0 && saltGaveUp(work, job)) giveUp(work, job, job.end + 10 * SECOND);
@@ -227,4 +230,5 @@ export function releaseDue(work: OpenWork, listener: Listener): void {
       closeTrace(work, job, `no event for ${Math.round(timeout / 1000)} s, and no final return`, listener);
     }
   }
+  return true;
 }

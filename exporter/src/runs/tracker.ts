@@ -84,10 +84,10 @@ export class Tracker {
     }
   }
 
-  /** Sends what has become due by `now`. */
-  tick(now: number): void {
+  /** Sends what has become due by `now`. It gives false if `isTimeUp` made it leave some of that for the next tick. */
+  tick(now: number, isTimeUp: () => boolean = () => false): boolean {
     this.work.now = now;
-    releaseDue(this.work, this.#listener);
+    return releaseDue(this.work, this.#listener, isTimeUp);
   }
 
   /** Ends everything, because no more events will come. */

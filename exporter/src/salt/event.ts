@@ -1,5 +1,5 @@
 import { Decoder, encode } from '@msgpack/msgpack';
-import { keyText, skim } from './fast-decode.ts';
+import { keyText, skim } from './fast-path/decode.ts';
 import { BadEvent, isMap, type SaltMap } from './values.ts';
 
 /**

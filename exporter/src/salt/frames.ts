@@ -1,7 +1,8 @@
 import { encode } from '@msgpack/msgpack';
 import { formatBody, MAX_TAG_BYTES, type PackedEvent, parseBody, type SaltEvent } from './event.ts';
-import { LargeEvent } from './large-event.ts';
-import { contentStart, INVALID, isBinaryHead, isStringHead, lengthAt, skipValue } from './msgpack-layout.ts';
+import { LargeEvent } from './fast-path/large-event.ts';
+import { contentStart, INVALID, isBinaryHead, isStringHead, lengthAt, skipValue } from './fast-path/msgpack-layout.ts';
+import { hasMark, packedKey } from './fast-path/strings.ts';
 import { BadEvent } from './values.ts';
 
 /** A final return repeats every minion's return, so real frames reach a hundred megabytes. */
@@ -15,9 +16,9 @@ const TWO_KEY_MAP = 0x82;
 const PREFIX_BYTES = 4;
 const KEY_BYTES = 5;
 const MAX_HEAD_BYTES = 64 * 1024;
-const HEAD_KEY = Buffer.from('\xa4head', 'latin1');
-const BODY_KEY = Buffer.from('\xa4body', 'latin1');
-const FRAME_START = Buffer.from('\x82\xa4head', 'latin1');
+const HEAD_KEY = packedKey('head');
+const BODY_KEY = packedKey('body');
+const FRAME_START = Buffer.of(TWO_KEY_MAP, ...HEAD_KEY);
 const NOTHING = Buffer.alloc(0);
 
 /** Where a `FrameReader` puts what it finds. */
@@ -105,8 +106,8 @@ export class FrameReader {
     for (let field = 0; field < 2; field++) {
       const value = position + KEY_BYTES;
       if (value >= bytes.length) return this.#waitFor(at, value + 1);
-      const isBody = hasKey(bytes, position, BODY_KEY);
-      if (isBody ? !isBinaryHead(bytes[value]!) && !isStringHead(bytes[value]!) : !hasKey(bytes, position, HEAD_KEY)) {
+      const isBody = hasMark(bytes, position, BODY_KEY);
+      if (isBody ? !isBinaryHead(bytes[value]!) && !isStringHead(bytes[value]!) : !hasMark(bytes, position, HEAD_KEY)) {
         return this.#loseTrack(at);
       }
       position = skipValue(bytes, value, bytes.length);
@@ -187,15 +188,10 @@ export class FrameReader {
   }
 }
 
-function hasKey(bytes: Buffer, at: number, key: Buffer): boolean {
-  for (let index = 0; index < KEY_BYTES; index++) if (bytes[at + index] !== key[index]) return false;
-  return true;
-}
-
 /** Whether these first bytes of a file are a frame of the event socket. */
 export function startsWithFrame(bytes: Buffer): boolean {
   return [0, PREFIX_BYTES].some(
-    (at) => bytes[at] === TWO_KEY_MAP && (hasKey(bytes, at + 1, HEAD_KEY) || hasKey(bytes, at + 1, BODY_KEY)),
+    (at) => bytes[at] === TWO_KEY_MAP && (hasMark(bytes, at + 1, HEAD_KEY) || hasMark(bytes, at + 1, BODY_KEY)),
   );
 }
 

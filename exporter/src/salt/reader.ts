@@ -129,9 +129,8 @@ export class FactReader {
     // Salt 3008 reports a parallel state as it is launched, with no result yet, and never as it ends.
     if (fields.result === null && fields.comment === LAUNCHED) return { kind: 'alive', jid, at, nodes: [node] };
     const row = new DecodedState('', fields);
-    const state = describeState(row, fields, typeof row.order === 'number' ? row.order : 0, this.#policy);
-    state.start = at - (parseDuration(row.duration) ?? 0);
-    state.end = at;
+    const time = { start: at - (parseDuration(row.duration) ?? 0), end: at };
+    const state = describeState(row, typeof row.order === 'number' ? row.order : 0, time, this.#policy);
     const total = typeof payload.len === 'number' ? payload.len : undefined;
     return { kind: 'progressed', jid, at, node, state, total, event: event && { ...event, state: state.id } };
   }

@@ -1,9 +1,25 @@
-import { type Micros, parseDuration, parseTimeOfDay, placeOnMasterClock, SECOND } from './clock.ts';
+import {
+  type Interval,
+  type LocalTiming,
+  type Micros,
+  parseDuration,
+  parseTimeOfDay,
+  placeOnMasterClock,
+  SECOND,
+} from './clock.ts';
 import type { Answer, State, StateAllowance } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { splitStateKey, type StateRow, stateRows } from './state-rows.ts';
 import { mapOf, type SaltMap } from './values.ts';
-import { type Outcome, returnVerdict, type StateCounts, stateOutcome, statesVerdict, stateVerdict } from './verdict.ts';
+import {
+  type Outcome,
+  returnVerdict,
+  type StateCounts,
+  stateOutcome,
+  statesVerdict,
+  stateVerdict,
+  type Verdict,
+} from './verdict.ts';
 
 /** A state that takes this long is worth a span even if it changed nothing. */
 const SLOW: Micros = SECOND;
@@ -26,18 +42,27 @@ export function inRunOrder(rows: StateRow[]): StateRow[] {
   return isSorted ? rows : rows.toSorted((a, b) => position(a) - position(b));
 }
 
-/** Counts the states by outcome, and finds the first that failed, or else the first that was blocked. */
-export function tally(rows: StateRow[]): { counts: StateCounts; outcomes: Outcome[]; culprit: StateRow | undefined } {
+/** Judges rows that are in the order that they ran. A failure is told by the first that failed, or else was blocked. */
+export function judgeRows(
+  rows: StateRow[],
+  cause: 'failed_state' | 'failed_step',
+  policy: Policy,
+): { verdict: Verdict; counts: StateCounts; outcomes: Outcome[] } {
   const counts: StateCounts = { total: rows.length, changed: 0, failed: 0, blocked: 0, skipped: 0, would_change: 0 };
-  const outcomes = rows.map(stateOutcome);
-  for (const outcome of outcomes) if (outcome !== 'unchanged') counts[outcome as keyof StateCounts]++;
-  const culprit =
-    counts.failed || counts.blocked ? rows[outcomes.indexOf(counts.failed ? 'failed' : 'blocked')] : undefined;
-  return { counts, outcomes, culprit };
+  const outcomes: Outcome[] = [];
+  for (const row of rows) {
+    const outcome = stateOutcome(row);
+    outcomes.push(outcome);
+    if (outcome !== 'unchanged') counts[outcome as keyof StateCounts]++;
+  }
+  const first = counts.failed || counts.blocked ? outcomes.indexOf(counts.failed ? 'failed' : 'blocked') : undefined;
+  const culprit = first === undefined ? undefined : describeState(rows[first]!, first, { start: 0, end: 0 }, policy);
+  return { verdict: statesVerdict(counts, culprit, cause), counts, outcomes };
 }
 
-/** Describes a state, as yet without its time. */
-export function describeState(row: StateRow, fields: SaltMap, index: number, policy: Policy): State {
+/** Describes a state. `index` is its position among those that ran with it. */
+export function describeState(row: StateRow, index: number, time: Interval, policy: Policy): State {
+  const fields = row.fields();
   const key = splitStateKey(row.key());
   return {
     id: policy.name(fields.__id__ ?? key.id) ?? '',
@@ -45,67 +70,64 @@ export function describeState(row: StateRow, fields: SaltMap, index: number, pol
     function: policy.name(key.function)!,
     sls: policy.name(fields.__sls__),
     order: index,
-    start: 0,
-    end: 0,
+    start: time.start,
+    end: time.end,
     timed: parseDuration(row.duration) !== undefined,
     verdict: stateVerdict(row, policy.scrubber, key.function.startsWith('salt.')),
     changes: policy.pick(fields.changes, policy.settings.exportChanges),
   };
 }
 
-/** Describes the rows at these positions, and places them on the master's clock. */
-export function placeStates(
-  rows: StateRow[],
-  positions: number[],
-  notBefore: Micros | undefined,
-  end: Micros,
-  policy: Policy,
-): State[] {
-  const states: State[] = [];
-  const timings = positions.map((position) => {
-    const row = rows[position]!;
-    const fields = row.fields();
-    states.push(describeState(row, fields, position, policy));
-    return { timeOfDay: parseTimeOfDay(fields.start_time), duration: parseDuration(row.duration) };
-  });
-  placeOnMasterClock(timings, notBefore, end).forEach((interval, index) => Object.assign(states[index]!, interval));
-  return states;
+/** When each of these rows ran, on the master's clock. */
+export function placeRows(rows: StateRow[], notBefore: Micros | undefined, end: Micros): Interval[] {
+  const timings: LocalTiming[] = [];
+  for (const row of rows) {
+    timings.push({ timeOfDay: parseTimeOfDay(row.fields().start_time), duration: parseDuration(row.duration) });
+  }
+  return placeOnMasterClock(timings, notBefore, end);
 }
 
-/** The positions of the states to keep. */
-function choose(rows: StateRow[], outcomes: Outcome[], keep: StateAllowance): Set<number> {
-  const failed: number[] = [];
+/** The positions of the states to keep, in order. */
+function choose(rows: StateRow[], outcomes: Outcome[], keep: StateAllowance): number[] {
+  const chosen: number[] = [];
   const best: { position: number; score: number }[] = [];
   const keepsAll = rows.length <= keep.others;
-  outcomes.forEach((outcome, position) => {
+  let toBeat = keep.others > 0 ? -1 : Infinity;
+  for (let position = 0; position < rows.length; position++) {
+    const outcome = outcomes[position]!;
     if (outcome === 'failed') {
-      if (failed.length < keep.failed) failed.push(position);
-      return;
+      if (chosen.length < keep.failed) chosen.push(position);
+      continue;
     }
     const score = keepsAll ? 0 : interest(outcome, parseDuration(rows[position]!.duration) ?? 0);
-    if (best.length >= keep.others && score <= (best.at(-1)?.score ?? Infinity)) return;
-    best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { position, score });
-    if (best.length > keep.others) best.pop();
-  });
-  return new Set([...failed, ...best.map(({ position }) => position)]);
+    if (score <= toBeat) continue;
+    let at = Math.min(best.length, keep.others - 1);
+    for (; at > 0 && best[at - 1]!.score < score; at--) best[at] = best[at - 1]!;
+    best[at] = { position, score };
+    if (best.length === keep.others) toBeat = best[keep.others - 1]!.score;
+  }
+  for (const { position } of best) chosen.push(position);
+  return chosen.sort((a, b) => a - b);
 }
 
 function stateAnswer(unordered: StateRow[], policy: Policy): Answer {
   const rows = inRunOrder(unordered);
-  const { counts, outcomes, culprit } = tally(rows);
+  const { verdict, counts, outcomes } = judgeRows(rows, 'failed_state', policy);
   return {
-    verdict: statesVerdict(counts, culprit && describeState(culprit, culprit.fields(), 0, policy), 'failed_state'),
+    verdict,
     counts,
     mark: () => parseTimeOfDay(rows[0]?.fields().start_time),
     states: (keep, notBefore, end) => {
       if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };
       const chosen = choose(rows, outcomes, keep);
       // The first and the last state fix where the rest lie, whether or not they are kept.
-      const positions = [...new Set([0, ...chosen, rows.length - 1])].sort((a, b) => a - b);
-      const states = placeStates(rows, positions, notBefore, end, policy);
-      const start = states.reduce((least, state) => Math.min(least, state.start), end);
-      const last = states.reduce((most, state) => Math.max(most, state.end), start);
-      return { start, end: last, kept: states.filter((state) => chosen.has(state.order)) };
+      const first = chosen[0] === 0 ? [] : [0];
+      const last = (chosen.at(-1) ?? 0) === rows.length - 1 ? [] : [rows.length - 1];
+      const placed = first.concat(chosen, last).map((position) => rows[position]!);
+      const times = placeRows(placed, notBefore, end);
+      const kept = chosen.map((at, index) => describeState(rows[at]!, at, times[first.length + index]!, policy));
+      const start = times.reduce((least, time) => Math.min(least, time.start), end);
+      return { start, end: times.reduce((most, time) => Math.max(most, time.end), start), kept };
     },
   };
 }

@@ -2,9 +2,9 @@ import { textDigest } from './digest.ts';
 import type { Answer, RunReport, State, StepReport } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { type StateRow, stateRows } from './state-rows.ts';
-import { describeState, inRunOrder, placeStates, readAnswer, tally } from './states.ts';
+import { describeState, inRunOrder, judgeRows, placeRows, readAnswer } from './states.ts';
 import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
-import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict, statesVerdict } from './verdict.ts';
+import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict } from './verdict.ts';
 
 /** An orchestration returns `{data: {<the master's id>: steps}}`, or on a render error a list in place of the steps. */
 function stepsIn(value: unknown): unknown {
@@ -69,12 +69,11 @@ export function readRunReport(data: SaltMap, isOrchestration: boolean, policy: P
     return { verdict, steps: () => [] };
   }
   const rows = inRunOrder(found);
-  const { counts, culprit } = tally(rows);
   return {
-    verdict: statesVerdict(counts, culprit && describeState(culprit, culprit.fields(), 0, policy), 'failed_step'),
+    verdict: judgeRows(rows, 'failed_step', policy).verdict,
     steps: (notBefore, end) =>
-      placeStates(rows, [...rows.keys()], notBefore, end, policy).map((state) =>
-        reportStep(rows[state.order]!, state, policy),
+      placeRows(rows, notBefore, end).map((time, index) =>
+        reportStep(rows[index]!, describeState(rows[index]!, index, time, policy), policy),
       ),
   };
 }

@@ -8,8 +8,9 @@ import { type Source, SourceError, type SourceSettings, type SourceSink } from '
 export const DEFAULT_SOCKET_URL = 'ipc:///var/run/salt/master/master_event_pub.ipc';
 
 const DEFAULT_TCP_PORT = 4512;
-/** Node reads up to 32 times before anything else gets a turn, so a larger buffer would keep HTTP clients waiting. */
-const READ_BUFFER_BYTES = 64 * 1024;
+const READ_BUFFER_BYTES = 128 * 1024;
+/** Node would read 32 times before anything else got a turn, and an HTTP answer takes several turns. */
+const TURN_MILLIS = 5;
 /** The bus has no replay, so every moment spent waiting loses events; a refused connection costs the master nothing. */
 const RETRY_MILLIS = 250;
 const KEEP_ALIVE_MILLIS = 15_000;
@@ -65,8 +66,16 @@ export function socketSource(url: URL, settings: SourceSettings): Source {
   const readOnce = (sink: SourceSink, buffer: Buffer, signal: AbortSignal): Promise<Error | undefined> =>
     new Promise((resolve) => {
       const frames = new FrameReader(sink, settings.maxEventBytes);
-      // The callback always asks for more: a master buffers without bound for a reader that pauses, or drops it.
-      const callback = (size: number): boolean => (frames.push(buffer.subarray(0, size)), true);
+      let turnEnd: number | undefined;
+      // It pauses only until the next turn: a master buffers without bound for a reader that stops, or drops it.
+      const callback = (size: number): boolean => {
+        if (turnEnd === undefined) {
+          turnEnd = performance.now() + TURN_MILLIS;
+          setImmediate(() => ((turnEnd = undefined), socket.resume()));
+        }
+        frames.push(buffer.subarray(0, size));
+        return performance.now() < turnEnd;
+      };
       const socket = connect({ ...target, onread: { buffer, callback } });
       const stop = (): void => void socket.destroy();
       let failure: Error | undefined;

@@ -36,12 +36,30 @@ export interface Group {
 interface Item {
   group: Group;
   node: Candidate;
-  state?: State;
+  state: State | undefined;
+  /** The higher goes first. */
+  score: number;
 }
 
 const length = ({ start, end }: { start: number; end: number }): number => end - start;
 const failedStates = ({ account }: Candidate): State[] =>
   account.states?.filter((state) => state.verdict.result === 'failure') ?? [];
+
+function stateItem({ group, node }: Item, state: State | undefined): Item {
+  return { group, node, state, score: state ? interest(state.verdict.outcome, length(state)) : 0 };
+}
+
+/** The states of these nodes that tell much, or those that do not, from the one that tells most. */
+function rankedStates(nodes: Item[], telling: boolean): Item[] {
+  const items: Item[] = [];
+  for (const node of nodes) {
+    for (const state of node.node.account.states ?? []) {
+      const item = stateItem(node, state);
+      if (isTelling(item.score) === telling) items.push(item);
+    }
+  }
+  return items.sort((a, b) => b.score - a.score);
+}
 
 /** The first item of every list, then the second of every list, and so on. */
 function* inTurns<T>(lists: T[][]): Generator<T> {
@@ -101,10 +119,7 @@ export function fitNodes(
   let { spent } = room;
   const admit = ({ group, node, state }: Item, ceiling: number): boolean => {
     if (state ? node.stateSpans?.has(state) : node.span) return true;
-    const parent = node.span ?? {
-      ...describer.node(node.account, group.parentSpanId),
-      events: node.events.map(spanEvent),
-    };
+    const parent = node.span ?? describer.node(node.account, group.parentSpanId, node.events);
     const child = state && describer.state(state, parent);
     const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (child ? spanBytes(child) : 0);
     if (spent + bytes > ceiling) return false;
@@ -120,37 +135,25 @@ export function fitNodes(
     if (spent < ceiling) for (const item of items()) if (!admit(item, ceiling)) return;
   };
 
-  const all = groups.map((group) => group.nodes.map((node): Item => ({ group, node })));
+  const all = groups.map((group) => group.nodes.map((node): Item => ({ group, node, state: undefined, score: 0 })));
   const bad = all.map((items) =>
     items
       .filter(({ node }) => isBad(node.account.verdict.result))
-      .map((item) => ({ ...item, state: failedStates(item.node)[0] })),
+      .map((item) => stateItem(item, failedStates(item.node)[0])),
   );
   // However full the trace is, each job shows its first failure.
   for (const [first] of bad) if (first) admit(first, Infinity);
   fill('firstFailures', () => inTurns(bad));
   fill('failures', () =>
-    inTurns(bad.flat().map((item) => failedStates(item.node).map((state) => ({ ...item, state })))),
+    inTurns(bad.flat().map((item) => failedStates(item.node).map((state) => stateItem(item, state)))),
   );
 
   const notable = (a: Item, b: Item): number =>
     Math.sign(b.node.events.length) - Math.sign(a.node.events.length) ||
     length(b.node.account) - length(a.node.account);
   fill('nodes', () => inTurns(all.map((items) => items.toSorted(notable))));
-  const states = (telling: boolean) => (): Item[] =>
-    all
-      .flat()
-      .flatMap((item) =>
-        (item.node.account.states ?? []).map((state) => ({
-          ...item,
-          state,
-          score: interest(state.verdict.outcome, length(state)),
-        })),
-      )
-      .filter(({ score }) => isTelling(score) === telling)
-      .sort((a, b) => b.score - a.score);
-  fill('telling', states(true));
-  fill('plain', states(false));
+  fill('telling', () => rankedStates(all.flat(), true));
+  fill('plain', () => rankedStates(all.flat(), false));
 
   const spans: Span[] = [];
   for (const group of groups) finish(group, spans);

@@ -98,7 +98,7 @@ export class Describer {
     return span;
   }
 
-  node(account: NodeAccount, parentSpanId: string): Span {
+  node(account: NodeAccount, parentSpanId: string, events: CustomEvent[]): Span {
     const { jid, node, late, counts } = account;
     const span = this.#span('node', node, nodeSpanId(jid, node, late), parentSpanId, account, account.verdict);
     const { attributes } = span;
@@ -109,6 +109,7 @@ export class Describer {
       if (count > 0 || key === 'total') attributes[ATTR_PREFIX.states + key] = count;
     }
     putAll(attributes, ATTR_PREFIX.metadata, account.metadata);
+    if (events.length > 0) span.events = events.map(spanEvent);
     return span;
   }
 
@@ -163,7 +164,20 @@ export class Describer {
     put(attributes, ATTR.late, this.#late);
     put(attributes, ATTR.errorType, verdict.cause);
     put(attributes, ATTR.reason, error === undefined && verdict.reason);
-    return { traceId: this.#traceId, spanId, parentSpanId, name, start: time.start, end: time.end, attributes, error };
+    const { start, end } = time;
+    // Every field is there from the start, so that thousands of spans share one shape.
+    return {
+      traceId: this.#traceId,
+      spanId,
+      parentSpanId,
+      name,
+      start,
+      end,
+      attributes,
+      error,
+      events: undefined,
+      links: undefined,
+    };
   }
 }
 

@@ -47,7 +47,6 @@ export function toSdkSpans(spans: readonly Span[]): tracing.ReadableSpan[] {
       // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
       kind: attributes[ATTR.kind] === 'orchestration' ? api.SpanKind.SERVER : api.SpanKind.INTERNAL,
       startTime: hrTime(current.start),
-      attributes,
       links: current.links?.map((link) => ({
         context: sampled(link.traceId, link.spanId),
         attributes: link.attributes,
@@ -57,6 +56,8 @@ export function toSdkSpans(spans: readonly Span[]): tracing.ReadableSpan[] {
       ? api.trace.setSpanContext(api.ROOT_CONTEXT, sampled(traceId, parentSpanId))
       : api.ROOT_CONTEXT;
     const span = tracer.startSpan(current.name, options, context);
+    // Given at the start, they would be checked and copied three times over.
+    span.setAttributes(attributes);
     for (const event of current.events ?? []) span.addEvent(event.name, event.attributes, hrTime(event.at));
     if (current.error !== undefined) span.setStatus({ code: api.SpanStatusCode.ERROR, message: current.error });
     span.end(hrTime(current.end));

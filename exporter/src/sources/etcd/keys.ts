@@ -1,4 +1,4 @@
-import { contentStart, isStringHead } from '../../salt/msgpack-layout.ts';
+import { contentStart, isStringHead } from '../../salt/fast-path/msgpack-layout.ts';
 import { isMap, mapOf, type SaltMap, textOf } from '../../salt/values.ts';
 import { parseSaltJson } from '../salt-json.ts';
 import { isPublish, masterReturn, type StoredJob } from '../stored/job.ts';

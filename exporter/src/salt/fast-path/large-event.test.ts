@@ -1,9 +1,9 @@
 import { encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { dataOf } from './event.ts';
+import { dataOf } from '../event.ts';
 import { LargeEvent } from './large-event.ts';
-import { BadEvent, mapOf } from './values.ts';
+import { BadEvent, mapOf } from '../values.ts';
 
 const OPTIONS = { seed: 9736, numRuns: 150 };
 const BLOCK_BYTES = 256 * 1024;

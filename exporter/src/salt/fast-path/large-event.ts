@@ -3,13 +3,14 @@
  * node's states and are only needed after a gap. They are compressed piece by piece, so the event is never held whole.
  */
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { SaltEvent } from './event.ts';
-import { deferredMap, skim } from './fast-decode.ts';
+import type { SaltEvent } from '../event.ts';
+import { deferredMap, skim } from './decode.ts';
 import { INVALID, isMapHead, lengthAt, nextValue, skipValue, valuesInside } from './msgpack-layout.ts';
-import { Deferred, type SaltMap } from './values.ts';
+import { hasMark, packedKey } from './strings.ts';
+import { Deferred, type SaltMap } from '../values.ts';
 
 const BLOCK_BYTES = 256 * 1024;
-const CHANGES_KEY = Buffer.from('\xa7changes', 'latin1');
+const CHANGES_KEY = packedKey('changes');
 /** So much more than a block is at hand, so that the key and the head of a value are never cut in two. */
 const LOOKAHEAD_BYTES = 16;
 const MIN_STOWED_BYTES = 4096;
@@ -41,7 +42,7 @@ class StowedMap extends Deferred {
 /** A map that the block ends in counts as large. */
 function startsLargeChanges(block: Buffer, at: number): boolean {
   const value = at + CHANGES_KEY.length;
-  if (block[at] !== CHANGES_KEY[0] || !CHANGES_KEY.equals(block.subarray(at, value))) return false;
+  if (!hasMark(block, at, CHANGES_KEY)) return false;
   const limit = Math.min(block.length, value + MIN_STOWED_BYTES);
   return isMapHead(block[value] ?? 0) && skipValue(block, value, limit) > limit;
 }

@@ -14,8 +14,9 @@ import {
   lengthAt,
   skipValue,
 } from './msgpack-layout.ts';
-import { StateRow, StateTable, STATE_KEY_SEPARATOR } from './state-rows.ts';
-import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from './values.ts';
+import { hasMark, stringAt } from './strings.ts';
+import { StateRow, StateTable, STATE_KEY_SEPARATOR } from '../state-rows.ts';
+import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from '../values.ts';
 
 /** Which maps stay packed: those under any key `changes`, those and the event's `return`, all below the top, or none. */
 type Defer = 'changes' | 'return' | 'all' | 'nothing';
@@ -28,30 +29,6 @@ const OPAQUE = new (class Opaque {})();
 
 /** The text of a map's key, which in Salt may be binary, nil, a boolean or a number. */
 export const keyText = (key: unknown): string => textOf(key) ?? (typeof key === 'object' && key ? '?' : String(key));
-
-// Keys, node names and state IDs repeat endlessly, and comparing bytes is cheaper than making a string.
-const MAX_SHARED_LENGTH = 24;
-const sharedStrings = new Array<string>(4096).fill('');
-
-function stringAt(bytes: Buffer, start: number, length: number): string {
-  if (length > MAX_SHARED_LENGTH) return bytes.toString('utf8', start, start + length);
-  if (length === 0) return '';
-  // Names that look alike mostly differ at their end, so a few bytes spread them well enough.
-  const last = start + length - 1;
-  let hash = length * 31 + bytes[start + (length >> 1)]!;
-  for (let at = Math.max(start, last - 3); at <= last; at++) hash = (hash * 31 + bytes[at]!) | 0;
-  const slot = hash & (sharedStrings.length - 1);
-  const known = sharedStrings[slot]!;
-  if (known.length === length && hasText(bytes, start, known)) return known;
-  const text = bytes.toString('utf8', start, start + length);
-  if (text.length === length) sharedStrings[slot] = text;
-  return text;
-}
-
-function hasText(bytes: Buffer, start: number, ascii: string): boolean {
-  for (let index = 0; index < ascii.length; index++) if (bytes[start + index] !== ascii.charCodeAt(index)) return false;
-  return true;
-}
 
 const cutOff = (): BadEvent => new BadEvent('bad_data', "an event's data is cut off, or is not msgpack");
 
@@ -77,8 +54,7 @@ class Cursor {
   /** Steps over a value, and gives its position. */
   skip(): number {
     const start = this.at;
-    this.at = skipValue(this.bytes, start, this.bytes.length);
-    if (this.at === INVALID || this.at > this.bytes.length) throw cutOff();
+    this.at = after(this.bytes, start);
     return start;
   }
 
@@ -165,38 +141,86 @@ class Cursor {
   state(keyAt: number): StateRow {
     const { bytes } = this;
     const row = new PackedState(bytes, keyAt, this.at);
-    for (let left = this.enter(); left > 0; left--) {
-      const head = this.head();
-      const start = isShortStringHead(head) ? this.skipShort(head) : contentStart(bytes, this.skip());
-      const field = JUDGED_FIELDS[this.at - start];
-      const name = field && hasText(bytes, start, field[0]) ? field[0] : field?.[1];
-      if (!name || (name !== field?.[0] && !hasText(bytes, start, name))) this.skip();
-      else if (name === 'comment') row.commentAt = this.skip();
-      else if (name === 'changes') row.changed = this.truthy();
-      else if (name === 'result') row.result = this.value('all', 1);
-      else if (name === 'duration') row.duration = this.value('all', 1);
-      else if (name === '__run_num__') row.order = this.value('all', 1);
-      else row.ran = this.value('all', 1) !== false;
+    let left = this.enter();
+    let { at } = this;
+    for (; left > 0; left--) {
+      const value = after(bytes, at);
+      const field = judgedField(bytes, at, value);
+      at = after(bytes, value);
+      if (field === undefined) continue;
+      if (field === COMMENT) row.commentAt = value;
+      else if (field === CHANGES) row.changed = isTruthyAt(bytes, value);
+      else if (field === RESULT) row.result = valueAt(bytes, value);
+      else if (field === DURATION) row.duration = valueAt(bytes, value);
+      else if (field === ORDER) row.order = valueAt(bytes, value);
+      else row.ran = valueAt(bytes, value) !== false;
     }
+    this.at = at;
     return row;
-  }
-
-  truthy(): boolean {
-    return isMapHead(this.head()) ? lengthAt(this.bytes, this.skip()) > 0 : isTruthy(this.value('all', 1));
   }
 }
 
-/** The fields that every state is judged by, by the length of their names. */
-const JUDGED_FIELDS: (readonly [string, string?] | undefined)[] = new Array<undefined>(14).fill(undefined);
-JUDGED_FIELDS[6] = ['result'];
-JUDGED_FIELDS[7] = ['changes', 'comment'];
-JUDGED_FIELDS[8] = ['duration'];
-JUDGED_FIELDS[11] = ['__run_num__'];
-JUDGED_FIELDS[13] = ['__state_ran__'];
+/** The position after the value at `at`, which has to be whole. */
+function after(bytes: Buffer, at: number): number {
+  const head = bytes[at] ?? 0;
+  const next = isShortStringHead(head) ? at + 1 + (head & 0x1f) : skipValue(bytes, at, bytes.length);
+  if (next === INVALID || next > bytes.length) throw cutOff();
+  return next;
+}
+
+const float = new DataView(new ArrayBuffer(8));
+
+/** The value at `at`, which is known to be whole. The kinds that a state's fields mostly have come first. */
+function valueAt(bytes: Buffer, at: number): unknown {
+  const head = bytes[at]!;
+  if (head < 0x80) return head;
+  if (head === 0xc2 || head === 0xc3) return head === 0xc3;
+  if (head === 0xcc) return bytes[at + 1];
+  if (head !== 0xcb) return new Cursor(bytes, at).value('all', 1);
+  for (let index = 0; index < 8; index++) float.setUint8(index, bytes[at + 1 + index]!);
+  return float.getFloat64(0);
+}
+
+const isTruthyAt = (bytes: Buffer, at: number): boolean =>
+  isMapHead(bytes[at]!) ? lengthAt(bytes, at) > 0 : isTruthy(valueAt(bytes, at));
+
+const RESULT = Buffer.from('result');
+const CHANGES = Buffer.from('changes');
+const COMMENT = Buffer.from('comment');
+const DURATION = Buffer.from('duration');
+const ORDER = Buffer.from('__run_num__');
+const RAN = Buffer.from('__state_ran__');
+const SEPARATOR = Buffer.from(STATE_KEY_SEPARATOR);
+
+/** The name of the key from `at` to `end`, if it is one of the fields that every state is judged by. */
+function judgedField(bytes: Buffer, at: number, end: number): Buffer | undefined {
+  const start = isShortStringHead(bytes[at]!) ? at + 1 : contentStart(bytes, at);
+  let name: Buffer;
+  switch (end - start) {
+    case 6:
+      name = RESULT;
+      break;
+    case 7:
+      name = bytes[start + 1] === CHANGES[1] ? CHANGES : COMMENT;
+      break;
+    case 8:
+      name = DURATION;
+      break;
+    case 11:
+      name = ORDER;
+      break;
+    case 13:
+      name = RAN;
+      break;
+    default:
+      return undefined;
+  }
+  return hasMark(bytes, start, name) ? name : undefined;
+}
 
 function isStateKey(bytes: Buffer, at: number, end: number): boolean {
-  for (let index = contentStart(bytes, at); index <= end - STATE_KEY_SEPARATOR.length; index++) {
-    if (hasText(bytes, index, STATE_KEY_SEPARATOR)) return true;
+  for (let index = contentStart(bytes, at); index <= end - SEPARATOR.length; index++) {
+    if (bytes[index] === SEPARATOR[0] && hasMark(bytes, index, SEPARATOR)) return true;
   }
   return false;
 }
@@ -228,6 +252,7 @@ class PackedState extends StateRow {
   readonly keyAt: number;
   readonly fieldsAt: number;
   commentAt = -1;
+  opened: SaltMap | undefined = undefined;
 
   constructor(bytes: Buffer, keyAt: number, fieldsAt: number) {
     super();
@@ -241,14 +266,16 @@ class PackedState extends StateRow {
   }
 
   fields(): SaltMap {
-    return new Cursor(this.bytes, this.fieldsAt).map('all', 0);
+    return (this.opened ??= new Cursor(this.bytes, this.fieldsAt).map('all', 0));
   }
 
   override commentStartsWith(ascii: string): boolean {
     const { bytes, commentAt } = this;
     if (commentAt < 0) return false;
     if (!isStringHead(bytes[commentAt]!)) return super.commentStartsWith(ascii);
-    return lengthAt(bytes, commentAt) >= ascii.length && hasText(bytes, contentStart(bytes, commentAt), ascii);
+    const start = contentStart(bytes, commentAt);
+    if (lengthAt(bytes, commentAt) < ascii.length || bytes[start] !== ascii.charCodeAt(0)) return false;
+    return bytes.toString('latin1', start, start + ascii.length) === ascii;
   }
 }
 

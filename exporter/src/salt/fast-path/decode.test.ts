@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { decode, encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeBus } from '../../../test/lab/bus.ts';
-import { fixture } from '../../../test/support/cli.ts';
-import { skim } from './fast-decode.ts';
-import { Policy } from './policy.ts';
-import { FactReader } from './reader.ts';
+import { decodeBus } from '../../../../test/lab/bus.ts';
+import { fixture } from '../../../../test/support/cli.ts';
+import { skim } from './decode.ts';
+import { Policy } from '../policy.ts';
+import { FactReader } from '../reader.ts';
 
 const OPTIONS = { seed: 9736, numRuns: 500 };
 const NOW = Date.UTC(2026, 0, 15, 9) * 1000;
