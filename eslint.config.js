@@ -7,7 +7,7 @@ import tseslint from 'typescript-eslint';
 const LAYERS = ['salt', 'runs', 'sources', 'store', 'traces', 'metrics', 'api', 'kubernetes', 'cli'];
 const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'grafana-plugin/test/**'];
 /** `salt` and `runs` are pure: they do no I/O, and are told the time. */
-const IMPURE = { regex: '^node:(?!crypto$)', message: 'This folder does no I/O.' };
+const IMPURE = { regex: '^node:(?!crypto$|zlib$)', message: 'This folder does no I/O.' };
 
 const oneWay = LAYERS.slice(0, -1).map((layer, index) => {
   const later = { regex: `^(?:\\.\\./)+(?:${LAYERS.slice(index + 1).join('|')})/`, message: 'Imports go one way.' };

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { describe, expect, test } from 'vitest';
+import { record, toSdkSpans } from '../exporter/src/traces/sdk.ts';
 import { decodeBus } from './lab/bus.ts';
 import { parseOtlpJson } from './lab/otlp-json.ts';
 import { cli, fixture } from './support/cli.ts';
@@ -35,6 +37,14 @@ describe('with every event twice', () => {
     const events = decodeBus(readFileSync(input));
     const twice = events.flatMap((event) => [event, event]);
     expect(new Player().play(twice).waitOut().sent).toEqual(new Player().play(events).waitOut().sent);
+  });
+});
+
+describe('the short cut for healthy nodes and states gives what the SDK gives', () => {
+  test.each(buses)('$name', ({ input }) => {
+    const { sent } = new Player().play(decodeBus(readFileSync(input))).waitOut();
+    const text = (spans) => Buffer.from(JsonTraceSerializer.serializeRequest(spans)).toString();
+    expect(text(toSdkSpans(sent))).toBe(text(sent.map(record)));
   });
 });
 

@@ -12,7 +12,6 @@ const sampled = (traceId: string, spanId: string): api.SpanContext => ({
 });
 
 let current: Span;
-let ended: tracing.ReadableSpan[] = [];
 
 // The SDK's own processor drops what does not fit its queue, so it only builds the spans, and we deliver them.
 new NodeSDK({
@@ -21,14 +20,7 @@ new NodeSDK({
   idGenerator: { generateTraceId: () => current.traceId, generateSpanId: () => current.spanId },
   sampler: new tracing.AlwaysOnSampler(),
   spanLimits: { attributeCountLimit: Infinity, eventCountLimit: Infinity, linkCountLimit: Infinity },
-  spanProcessors: [
-    {
-      onStart: () => undefined,
-      onEnd: (span) => ended.push(span),
-      forceFlush: () => Promise.resolve(),
-      shutdown: () => Promise.resolve(),
-    },
-  ],
+  spanProcessors: [new tracing.NoopSpanProcessor()],
   metricReaders: [],
   logRecordProcessors: [],
   textMapPropagator: null,
@@ -38,29 +30,59 @@ api.context.disable();
 
 const tracer = api.trace.getTracer('saltscope');
 
-/** The SDK's spans, with the resource that the `OTEL_*` variables describe. */
+/** Only the SDK knows how these variables cut values short. */
+const limitsValues = Object.keys(process.env).some((name) => /^OTEL_\w*ATTRIBUTE_VALUE_LENGTH_LIMIT$/.test(name));
+const UNSET: api.SpanStatus = { code: api.SpanStatusCode.UNSET };
+
+/** Has the SDK make a span, with the resource that the `OTEL_*` variables describe. */
+export function record(span: Span): tracing.ReadableSpan {
+  const { traceId, parentSpanId, attributes } = (current = span);
+  const options: api.SpanOptions = {
+    // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
+    kind: attributes[ATTR.kind] === 'orchestration' ? api.SpanKind.SERVER : api.SpanKind.INTERNAL,
+    startTime: hrTime(span.start),
+    attributes,
+    links: span.links?.map((link) => ({ context: sampled(link.traceId, link.spanId), attributes: link.attributes })),
+  };
+  const context = parentSpanId
+    ? api.trace.setSpanContext(api.ROOT_CONTEXT, sampled(traceId, parentSpanId))
+    : api.ROOT_CONTEXT;
+  const made = tracer.startSpan(span.name, options, context) as tracing.Span;
+  for (const event of span.events ?? []) made.addEvent(event.name, event.attributes, hrTime(event.at));
+  if (span.error !== undefined) made.setStatus({ code: api.SpanStatusCode.ERROR, message: span.error });
+  made.end(hrTime(span.end));
+  return made;
+}
+
+/** The same as `record` gives for a healthy node or state, at a fraction of the cost. `like` is any span of the SDK's. */
+function plainSpan(span: Span, like: tracing.ReadableSpan): tracing.ReadableSpan {
+  const context = sampled(span.traceId, span.spanId);
+  return {
+    name: span.name,
+    kind: api.SpanKind.INTERNAL,
+    spanContext: () => context,
+    parentSpanContext: sampled(span.traceId, span.parentSpanId!),
+    startTime: hrTime(span.start),
+    endTime: hrTime(span.end),
+    duration: hrTime(span.end - span.start),
+    ended: true,
+    status: UNSET,
+    attributes: span.attributes,
+    links: [],
+    events: [],
+    resource: like.resource,
+    instrumentationScope: like.instrumentationScope,
+    droppedAttributesCount: 0,
+    droppedEventsCount: 0,
+    droppedLinksCount: 0,
+  };
+}
+
+const isPlain = ({ attributes, error, events, links }: Span): boolean =>
+  attributes[ATTR.node] !== undefined && error === undefined && !events && !links && !limitsValues;
+
+/** The spans as OpenTelemetry's exporters take them. */
 export function toSdkSpans(spans: readonly Span[]): tracing.ReadableSpan[] {
-  ended = [];
-  for (current of spans) {
-    const { traceId, parentSpanId, attributes } = current;
-    const options: api.SpanOptions = {
-      // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
-      kind: attributes[ATTR.kind] === 'orchestration' ? api.SpanKind.SERVER : api.SpanKind.INTERNAL,
-      startTime: hrTime(current.start),
-      links: current.links?.map((link) => ({
-        context: sampled(link.traceId, link.spanId),
-        attributes: link.attributes,
-      })),
-    };
-    const context = parentSpanId
-      ? api.trace.setSpanContext(api.ROOT_CONTEXT, sampled(traceId, parentSpanId))
-      : api.ROOT_CONTEXT;
-    const span = tracer.startSpan(current.name, options, context);
-    // Given at the start, they would be checked and copied three times over.
-    span.setAttributes(attributes);
-    for (const event of current.events ?? []) span.addEvent(event.name, event.attributes, hrTime(event.at));
-    if (current.error !== undefined) span.setStatus({ code: api.SpanStatusCode.ERROR, message: current.error });
-    span.end(hrTime(current.end));
-  }
-  return ended;
+  let recorded: tracing.ReadableSpan | undefined;
+  return spans.map((span) => (recorded && isPlain(span) ? plainSpan(span, recorded) : (recorded = record(span))));
 }
