@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { BAD_USAGE, Failure } from '../failure.ts';
 import { Baselines } from '../runs/baselines.ts';
 import { addExpectations } from '../runs/expectations.ts';
 import { findingsOf } from '../runs/findings/findings.ts';
@@ -7,7 +8,6 @@ import { stepViews, summarise } from '../runs/summaries.ts';
 import { allWork, type Trace } from '../runs/tree.ts';
 import type { RunDetail } from '../runs/views.ts';
 import { ExporterClient } from './exporter-client.ts';
-import { BAD_USAGE, Failure } from './failure.ts';
 import { readSavedRuns } from './saved-runs.ts';
 import type { Settings } from './settings/table.ts';
 import { explanation } from './terminal/explanation.ts';

@@ -9,7 +9,7 @@ import type {
   RunSummary,
   StatusAnswer,
 } from '../api/types.ts';
-import { BAD_USAGE, Failure } from './failure.ts';
+import { BAD_USAGE, Failure } from '../failure.ts';
 import { tokenOf } from './settings/parts.ts';
 import type { Settings } from './settings/table.ts';
 

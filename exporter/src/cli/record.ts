@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
 import { finished } from 'node:stream/promises';
+import { Failure } from '../failure.ts';
 import { formatFrame } from '../salt/frames.ts';
 import { openSource } from '../sources/open.ts';
 import type { SourceSink } from '../sources/source.ts';
-import { Failure } from './failure.ts';
 import { sourceSettingsOf } from './settings/parts.ts';
 import type { Settings } from './settings/table.ts';
 import { stopSignal } from './stop-signal.ts';
@@ -44,7 +44,7 @@ export async function record(settings: Settings, _flags: unknown, path: string):
       missed: (count) => void (lost += count),
       connected: () => ((fault = undefined), say(`Reading ${address}`)),
       disconnected(error) {
-        if (error.message !== fault) say(`Waiting: ${error.message}. ${error.fix}`);
+        if (error.message !== fault) say(`Waiting: ${error.advice}`);
         fault = error.message;
       },
     };

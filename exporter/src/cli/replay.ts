@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Failure } from '../failure.ts';
 import { Baselines } from '../runs/baselines.ts';
 import { review } from '../runs/review.ts';
 import { isRun } from '../runs/tree.ts';
 import { backoffMillis, sendAll, SPANS_PER_REQUEST } from '../traces/delivery.ts';
-import { readOtelSettings } from '../traces/otel-settings.ts';
+import { COLLECTOR_FIX, readOtelSettings } from '../traces/otel-settings.ts';
 import { lateSpans, pieceSpans } from '../traces/pieces.ts';
 import { inChunks, shifted, type Span } from '../traces/span.ts';
-import { Failure } from './failure.ts';
 import { readSavedRuns } from './saved-runs.ts';
 import type { Settings } from './settings/table.ts';
 import { printable } from './terminal/printable.ts';
@@ -60,8 +60,7 @@ async function otlpWriter(): Promise<Writer> {
         const reply = await sendAll(chunk, send, observer);
         if (!reply) break;
         if (reply.kind === 'refused' || attempt === MAX_ATTEMPTS || reply.reason.includes('ECONNREFUSED')) {
-          const fix = 'Check that the collector runs, and that OTEL_EXPORTER_OTLP_ENDPOINT names it.';
-          throw new Failure(`cannot send spans to ${otel.endpoint}: ${reply.reason}`, fix);
+          throw new Failure(`cannot send spans to ${otel.endpoint}: ${reply.reason}`, COLLECTOR_FIX);
         }
         await sleep(backoffMillis(attempt, reply));
       }

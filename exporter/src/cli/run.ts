@@ -1,6 +1,7 @@
 /** `saltscope run`: wires the parts of the exporter together, and takes them apart in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Catalog } from '../api/catalog.ts';
+import { BAD_USAGE, Failure } from '../failure.ts';
 import type { Annotator } from '../kubernetes/annotator.ts';
 import { Metrics } from '../metrics/metrics.ts';
 import { acceptedKeys } from '../metrics/pki.ts';
@@ -17,7 +18,6 @@ import { listenerOf, type Outlets } from './exporter/outlets.ts';
 import { sendSpans } from './exporter/sending.ts';
 import { serve, serverSettingsOf } from './exporter/serving.ts';
 import { keepTicking } from './exporter/ticking.ts';
-import { BAD_USAGE, Failure } from './failure.ts';
 import { dataDirOf, metricsSettingsOf, policyOf, tokenOf, trackerSettingsOf } from './settings/parts.ts';
 import { unknownVariables } from './settings/resolve.ts';
 import type { Settings } from './settings/table.ts';

@@ -1,11 +1,11 @@
 /** Puts the runs in a saved file back together, by the same code as live ones, with the stamps as the clock. */
+import { Failure } from '../failure.ts';
 import type { Listener } from '../runs/listener.ts';
 import { Tracker } from '../runs/tracker.ts';
 import { allWork, type Trace } from '../runs/tree.ts';
 import { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
 import { readSaved } from '../sources/saved.ts';
-import { Failure } from './failure.ts';
 import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from './settings/parts.ts';
 import type { Settings } from './settings/table.ts';
 import { printable } from './terminal/printable.ts';

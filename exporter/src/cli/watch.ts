@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { Failure } from '../failure.ts';
+import { pause } from '../sources/retry.ts';
 import { ExporterAway, ExporterClient } from './exporter-client.ts';
-import { Failure } from './failure.ts';
 import type { Settings } from './settings/table.ts';
 import { stopSignal } from './stop-signal.ts';
 import { explanation } from './terminal/explanation.ts';
@@ -93,7 +93,7 @@ export async function watch(settings: Settings, _flags: unknown, jid: string | u
         display.show(runs, printable(`Waiting: ${error.message}`));
       }
       if (ending !== undefined) break;
-      await sleep(POLL_MILLIS, undefined, { signal }).catch(() => undefined);
+      await pause(POLL_MILLIS, signal);
     }
   } finally {
     display.close();

@@ -1,5 +1,5 @@
 /** Failures as gauges. A counter's first step cannot be told from its birth, and names neither run nor trace. */
-import type { RunTree, StepTree, Trace } from '../runs/tree.ts';
+import { isRetriedBy, type RunTree, type StepTree, type Trace } from '../runs/tree.ts';
 import { isBad } from '../salt/verdict.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
@@ -10,12 +10,8 @@ import type { Failure } from './saved.ts';
 const HOLD_MILLIS = 60_000;
 const KEEP_MILLIS = 24 * 3_600_000;
 
-/** Until Salt's final return, each attempt of a retried step looks like a step of its own. */
-function wasRetried(step: StepTree, run: RunTree): boolean {
-  const isAttempt = (other: StepTree): boolean =>
-    !other.waiting && other.start >= step.end && other.id === step.id && other.target === step.target;
-  return !step.named && run.steps.some((other) => other !== step && isAttempt(other));
-}
+const wasRetried = (step: StepTree, run: RunTree): boolean =>
+  run.steps.some((other) => other !== step && other.start >= step.end && isRetriedBy(step, other));
 
 /** The steps that went wrong by themselves, earliest first. One that only passes on a nested step's failure is not. */
 function failedSteps(runs: RunTree[]): Failure['steps'] {

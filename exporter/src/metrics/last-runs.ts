@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Trace } from '../runs/tree.ts';
+import { toSeconds } from '../salt/clock.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';
 import type { LastRun } from './saved.ts';
-import { toSeconds } from './units.ts';
 
 /** The last real run of each orchestration. At the cap, the orchestration that ran longest ago makes room. */
 export class LastRuns {

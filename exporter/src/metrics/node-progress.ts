@@ -4,7 +4,7 @@ import { CAPS } from './bounds.ts';
 import { type Page, quoted } from './exposition.ts';
 import { nodeLabels } from './fleet.ts';
 
-const toSeconds = (millis: number | null): number | null => millis && millis / 1000;
+const epochSeconds = (millis: number | null): number | null => millis && millis / 1000;
 
 /** Adds the gauges of these nodes. */
 export function collectNodeProgress(page: Page, nodes: readonly { row: NodeRow }[]): void {
@@ -23,7 +23,7 @@ export function collectNodeProgress(page: Page, nodes: readonly { row: NodeRow }
     statesPlanned(labels, row.statesTotal);
     stepsDone(labels, row.segments.filter(({ status }) => status !== 'waiting' && status !== 'running').length);
     stepsPlanned(labels, row.segments.length);
-    start(labels, toSeconds(row.startTime));
-    end(labels, toSeconds(row.endTime));
+    start(labels, epochSeconds(row.startTime));
+    end(labels, epochSeconds(row.endTime));
   }
 }

@@ -1,12 +1,12 @@
 /** The counters and histograms of orchestrations and their steps. */
 import type { Baselines } from '../runs/baselines.ts';
 import { allWork, type RunTree, type Trace } from '../runs/tree.ts';
+import { toSeconds } from '../salt/clock.ts';
 import type { Bounds } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';
 import { Durations, type Page } from './exposition.ts';
 import { Tally } from './tally.ts';
-import { toSeconds } from './units.ts';
 
 /** With both there from the start, `increase()` sees the first failure after a success. */
 const USUAL_RESULTS = ['success', 'failure'];

@@ -2,16 +2,16 @@
 import { type Baselines, median } from '../runs/baselines.ts';
 import { stepStatus } from '../runs/node-rows.ts';
 import { allWork, type RunTree, type StepTree, type Trace } from '../runs/tree.ts';
-import type { Micros } from '../salt/clock.ts';
+import { type Micros, toSeconds } from '../salt/clock.ts';
+import { isAnnounced } from '../salt/steps.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';
 import { Tally } from './tally.ts';
-import { secondsSince, toSeconds } from './units.ts';
 
-/** The steps that stock Salt announces. Any other runs on the master without an event. */
-const ANNOUNCED = /^salt\.(?:state|function|runner|wheel)$/;
+/** The seconds from a stamp to `nowMillis`. A master's clock may be ahead of ours. */
+const secondsSince = (at: Micros, nowMillis: number): number => Math.max(0, toSeconds(nowMillis * 1000 - at));
 
 interface RunningStep {
   orchestration: string;
@@ -23,7 +23,7 @@ interface RunningStep {
 /** Where a run is silent, and its last run went on with steps on the master, it is in one of those. */
 function silentStep(run: RunTree): RunningStep | undefined {
   const toCome = run.planned ? [] : run.steps.filter((step) => step.waiting && step.expected);
-  const announced = toCome.findIndex((step) => ANNOUNCED.test(step.function));
+  const announced = toCome.findIndex((step) => isAnnounced(step.function));
   const silent = announced < 0 ? toCome : toCome.slice(0, announced);
   if (!silent[0]) return undefined;
   const start = run.steps.reduce((latest, step) => (step.waiting ? latest : Math.max(latest, step.end)), run.start);

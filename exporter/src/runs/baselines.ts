@@ -112,8 +112,8 @@ function failuresOf(run: RunTree): string[] {
     minionJobs(step)
       .flatMap((job) => job.nodes.flatMap((part) => part.states ?? []))
       .filter((state) => state.verdict.result === 'failure')
-      .map((state) => `${step.id}\0${state.id}`);
-  return [...new Set(failed.flatMap((step) => [step.id, ...states(step)]))].slice(0, 100);
+      .map((state) => failureKey(step.id, state.id));
+  return [...new Set(failed.flatMap((step) => [failureKey(step.id), ...states(step)]))].slice(0, 100);
 }
 
 /** The baselines of the orchestrations that ran most recently. */

@@ -1,10 +1,11 @@
 /** Turns a run tree on its side: from steps with their nodes to nodes with their steps. */
 import type { Micros } from '../salt/clock.ts';
+import { shortTag } from '../salt/custom-events.ts';
 import type { CustomEvent } from '../salt/facts.ts';
 import { isBad } from '../salt/verdict.ts';
 import { nodeSpanId } from './ids.ts';
 import type { NodePart } from './model.ts';
-import { type JobTree, lastParts, type StepTree, type Trace, type WorkTree } from './tree.ts';
+import { isRetriedBy, type JobTree, lastParts, type StepTree, type Trace, type WorkTree } from './tree.ts';
 import type { NodeRow, Status } from './views.ts';
 
 /** A node's share of one step. */
@@ -32,11 +33,8 @@ export const toMillis = (at: Micros): number => Math.round(at / 1000);
 /** Where a step stands. */
 export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
 
-/** A custom event's name for people: its message, or its tag without the part that only says which run it is. */
-export function eventName(event: CustomEvent): string {
-  const short = event.tag.replace(/^salt\/state_result\/[^/]+\/[^/]+\//, '').replace(/^.*\/\d{20}(?:_\d+)?\/(?=.)/, '');
-  return event.message ?? short;
-}
+/** A custom event's name for people: its message, or else its tag. */
+export const eventName = (event: CustomEvent): string => event.message ?? shortTag(event.tag);
 
 /** A failed state shows as soon as its progress event comes, since the job can then only fail. */
 const partStatus = (part: NodePart): Status => part.verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
@@ -62,10 +60,8 @@ export function journeys(tree: WorkTree): Map<string, Journey> {
     const parts = lastParts(step);
     for (const [node, { part, job }] of parts) {
       const { visits } = of(node);
-      // Until the final return, each attempt of a retry looks like a step of its own.
       const before = visits.at(-1);
-      if (!step.named && before?.status === 'failure' && before.name === step.id && before.step?.target === step.target)
-        visits.pop();
+      if (before?.status === 'failure' && isRetriedBy(before.step, step)) visits.pop();
       visits.push({ step, name: step.id, status: partStatus(part), part, job });
     }
     const waitingFor = step.waiting ? blocker(step, siblings) : parts.size > 0 ? 'earlier batches' : undefined;

@@ -1,6 +1,7 @@
 /** Applies an orchestration's final return, which is the last word on its steps and on whose jobs are whose. */
 import { type Micros, SECOND } from '../salt/clock.ts';
 import type { RunReport, StepReport } from '../salt/facts.ts';
+import { isAnnounced } from '../salt/steps.ts';
 import { giveUp } from './answers.ts';
 import { adoptStrays, rebuildJob, reconcile } from './copies.ts';
 import { detach, jobsIn, match, placeInStep } from './matching.ts';
@@ -128,7 +129,7 @@ function settleLeftovers(work: OpenWork, run: Job, scope: Scope): Job[] {
     const ran = run.steps.filter((step) => step.verdict?.result !== 'skip');
     const during = ran.filter((step) => contains(step, dispatch.at));
     const step =
-      during.find((each) => !/^salt\.(?:state|function|runner|wheel)$/.test(each.function)) ??
+      during.find((each) => !isAnnounced(each.function)) ??
       (isOwner
         ? ran.find((each) => announces(dispatch, each) && (each.jobs.length === 0 || during.includes(each)))
         : undefined);

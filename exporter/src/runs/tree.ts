@@ -125,3 +125,11 @@ export function lastParts(step: StepTree): Map<string, { part: NodePart; job: Jo
   for (const job of minionJobs(step)) for (const part of job.nodes) parts.set(part.node, { part, job });
   return parts;
 }
+
+/** Until Salt's final return, each attempt of a retried step looks like a step of its own. */
+export const isRetriedBy = (step: StepTree | undefined, later: StepTree | undefined): boolean =>
+  step?.named === false &&
+  later?.named === false &&
+  !later.waiting &&
+  later.id === step.id &&
+  later.target === step.target;

@@ -9,6 +9,9 @@ const DAY: Micros = 86_400 * SECOND;
 /** Every time zone is a whole number of quarter hours from UTC. */
 const ZONE_STEP: Micros = 900 * SECOND;
 
+/** An instant or a length of time in seconds, to the millisecond. */
+export const toSeconds = (micros: Micros): number => Math.round(micros / 1000) / 1000;
+
 const STAMP = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?$/;
 const JID = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d{6})(?:_\d+)?$/;
 const TIME_OF_DAY = /(\d\d?):(\d\d):(\d\d)(?:\.(\d+))?$/;

@@ -11,6 +11,10 @@ export function senderOf(data: SaltMap): string | undefined {
   return data.cmd === '_minion_event' || ('tag' in data && 'data' in data) ? nameOf(data.id) : undefined;
 }
 
+/** A tag without the part that only says which run it is. */
+export const shortTag = (tag: string): string =>
+  tag.replace(/^salt\/state_result\/[^/]+\/[^/]+\//, '').replace(/^.*\/\d{20}(?:_\d+)?\/(?=.)/, '');
+
 /** Describes a custom event, unless the settings leave its tag out. */
 export function describeEvent(tag: string, at: Micros, data: SaltMap, policy: Policy): CustomEvent | undefined {
   if (!policy.keepsEvent(tag)) return undefined;

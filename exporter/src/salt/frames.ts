@@ -3,7 +3,7 @@ import { formatBody, MAX_TAG_BYTES, type PackedEvent, parseBody, type SaltEvent 
 import { LargeEvent } from './fast-path/large-event.ts';
 import { contentStart, INVALID, isBinaryHead, isStringHead, lengthAt, skipValue } from './fast-path/msgpack-layout.ts';
 import { hasMark, packedKey } from './fast-path/strings.ts';
-import { BadEvent } from './values.ts';
+import { BadEvent, tooLarge } from './values.ts';
 
 /** A final return repeats every minion's return, so real frames reach a hundred megabytes. */
 export const DEFAULT_MAX_FRAME_BYTES = 256 * 1024 * 1024;
@@ -162,8 +162,7 @@ export class FrameReader {
   }
 
   #refuse(at: number, size: number): number {
-    const message = `an event of ${size} bytes is over the limit of ${this.#maxFrameBytes} (--max-event-size)`;
-    this.#sink.badEvent(new BadEvent('too_large', message));
+    this.#sink.badEvent(tooLarge(`an event of ${size} bytes`, this.#maxFrameBytes));
     this.#discarding = size - 1;
     return at + 1;
   }

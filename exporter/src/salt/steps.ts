@@ -6,6 +6,10 @@ import { describeState, inRunOrder, judgeRows, placeRows, readAnswer } from './s
 import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
 import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict } from './verdict.ts';
 
+/** Whether stock Salt announces a step of this function. Any other runs on the master without an event. */
+export const isAnnounced = (stepFunction: string): boolean =>
+  /^salt\.(?:state|function|runner|wheel)$/.test(stepFunction);
+
 /** An orchestration returns `{data: {<the master's id>: steps}}`, or on a render error a list in place of the steps. */
 function stepsIn(value: unknown): unknown {
   const data = mapOf(mapOf(value)?.data);

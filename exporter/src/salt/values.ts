@@ -14,6 +14,10 @@ export class BadEvent extends Error {
   }
 }
 
+/** The fault of something that is larger than an event may be. */
+export const tooLarge = (what: string, maxBytes: number): BadEvent =>
+  new BadEvent('too_large', `${what} is over the limit of ${maxBytes} bytes (--max-event-size)`);
+
 /** A map that has not been decoded yet. */
 export abstract class Deferred {
   /** The number of keys. */

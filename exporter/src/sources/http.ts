@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Agent, type Dispatcher, request } from 'undici';
 import { parseSaltJson } from './salt-json.ts';
-import { SourceError } from './source.ts';
+import { RECONNECTS, SourceError } from './source.ts';
 
 /** The PEM files of a connection. */
 export interface TlsFiles {
@@ -96,7 +96,7 @@ export class HttpServer {
       return new SourceError(`${this.name} does not speak TLS`, 'Use its plain address, or turn TLS on there.');
     }
     if (code === 'UND_ERR_SOCKET' || code === 'ECONNRESET') {
-      const fix = 'Nothing, if it is restarting: Saltscope reconnects. Otherwise check whether it expects TLS.';
+      const fix = `${RECONNECTS} Otherwise check whether it expects TLS.`;
       return new SourceError(`${this.name} closed the connection`, fix);
     }
     return new SourceError(`cannot read ${this.name}: ${message || code}`, 'Check the address given to --source.');

@@ -7,8 +7,6 @@ import { readText } from './saved/text.ts';
 import { type SavedSink, type Selection, SourceError, type SourceSettings } from './source.ts';
 import { deliver, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
 
-export type { SavedSink, Selection } from './source.ts';
-
 type Settings = SourceSettings & Selection;
 
 const CHUNK_BYTES = 256 * 1024;

@@ -1,8 +1,8 @@
 import { connect, type NetConnectOpts } from 'node:net';
 import { userInfo } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { FrameReader } from '../salt/frames.ts';
-import { type Source, SourceError, type SourceSettings, type SourceSink } from './source.ts';
+import { pause } from './retry.ts';
+import { RECONNECTS, type Source, SourceError, type SourceSettings, type SourceSink } from './source.ts';
 
 /** Where a stock master publishes its events. */
 export const DEFAULT_SOCKET_URL = 'ipc:///var/run/salt/master/master_event_pub.ipc';
@@ -27,7 +27,7 @@ function explain(error: NodeJS.ErrnoException | undefined, place: string, isTcp:
   switch (error?.code) {
     case undefined:
     case 'ECONNRESET':
-      return new SourceError(`the master closed ${place}`, 'Nothing, if it is restarting: Saltscope reconnects.');
+      return new SourceError(`the master closed ${place}`, RECONNECTS);
     case 'ENOENT':
     case 'ENOTDIR':
       return new SourceError(
@@ -98,7 +98,7 @@ export function socketSource(url: URL, settings: SourceSettings): Source {
         const failure = await readOnce(sink, buffer, signal);
         if (signal.aborted) return;
         sink.disconnected(explain(failure, place, isTcp));
-        await sleep(RETRY_MILLIS, undefined, { signal }).catch(() => undefined);
+        await pause(RETRY_MILLIS, signal);
       }
     },
   };

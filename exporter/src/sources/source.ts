@@ -1,15 +1,17 @@
+import { Failure } from '../failure.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { FrameSink } from '../salt/frames.ts';
 
-/** A fault that a person can mend: its message names the cause, and `fix` says what to do. */
-export class SourceError extends Error {
-  readonly fix: string;
-
-  constructor(message: string, fix: string) {
-    super(message);
-    this.fix = fix;
+/** Why a source cannot be read. */
+export class SourceError extends Failure {
+  /** The cause and the fix, for a log. */
+  get advice(): string {
+    return `${this.message}. ${this.fix}`;
   }
 }
+
+/** The fix for a connection that the other end closed. */
+export const RECONNECTS = 'Nothing, if it is restarting: Saltscope reconnects.';
 
 /** Where a source puts what it reads. No call blocks, and none throws. */
 export interface SourceSink extends FrameSink {

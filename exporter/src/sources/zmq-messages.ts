@@ -1,6 +1,6 @@
 /** The messages of the Salt extension's engine, which docs/salt-extension.md describes. */
 import { parseBody, type SaltEvent } from '../salt/event.ts';
-import { BadEvent } from '../salt/values.ts';
+import { BadEvent, tooLarge } from '../salt/values.ts';
 import type { SourceSink } from './source.ts';
 
 const HEADER_BYTES = 16;
@@ -38,8 +38,7 @@ export class MessageReader {
 
   #deliver(body: Buffer): void {
     if (body.length > this.#maxEventBytes) {
-      const message = `an event of ${body.length} bytes is over the limit of ${this.#maxEventBytes} (--max-event-size)`;
-      this.#sink.badEvent(new BadEvent('too_large', message));
+      this.#sink.badEvent(tooLarge(`an event of ${body.length} bytes`, this.#maxEventBytes));
       return;
     }
     let event: SaltEvent;

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Subscriber } from 'zeromq';
-import { type Source, SourceError, type SourceSettings, type SourceSink } from './source.ts';
+import { pause } from './retry.ts';
+import { RECONNECTS, type Source, SourceError, type SourceSettings, type SourceSink } from './source.ts';
 import { type CurveKeys, readCurveKeys } from './zmq-keys.ts';
 import { MessageReader } from './zmq-messages.ts';
 
@@ -34,7 +34,7 @@ function explain(fault: Fault, place: string): SourceError {
         "Check that --zmq-server-key is that master's server.key, and that the port is the saltscope engine's.",
       );
     case 'closed':
-      return new SourceError(`the engine closed ${place}`, 'Nothing, if it is restarting: Saltscope reconnects.');
+      return new SourceError(`the engine closed ${place}`, RECONNECTS);
     case 'silent':
       return new SourceError(
         `${place} has sent nothing for ${SILENCE_MILLIS / 1000} s`,
@@ -110,8 +110,7 @@ export function zmqSource(url: URL, settings: SourceSettings): Source {
         const fault = await readOnce(place, keys, sink, reader, signal);
         if (!fault) return;
         sink.disconnected(explain(fault, place));
-        const pause = fault === 'refused' || fault === 'handshake' ? RETRY_REFUSED_MILLIS : RETRY_MILLIS;
-        await sleep(pause, undefined, { signal }).catch(() => undefined);
+        await pause(fault === 'refused' || fault === 'handshake' ? RETRY_REFUSED_MILLIS : RETRY_MILLIS, signal);
       }
     },
   };

@@ -1,7 +1,8 @@
 /** LevelDB, with JSON values. Changes gather in memory and go to disk in one atomic batch, off the main thread. */
 import { mkdir } from 'node:fs/promises';
 import { ClassicLevel } from 'classic-level';
-import { type DataFolder, StoreError, unusable } from './folder.ts';
+import { Failure } from '../failure.ts';
+import { type DataFolder, unusable } from './folder.ts';
 
 /** Sorts after every character that follows a prefix in a key. */
 const LAST = '\u{10ffff}';
@@ -22,7 +23,7 @@ export class Database {
     this.#level = level;
   }
 
-  /** Opens the database and takes its lock. Throws `StoreError`. */
+  /** Opens the database and takes its lock. Throws `Failure`. */
   static async open(folder: DataFolder): Promise<Database> {
     const { databasePath, path } = folder;
     await mkdir(databasePath, { recursive: true, mode: 0o700 }).catch((error) => Promise.reject(unusable(path, error)));
@@ -35,13 +36,10 @@ export class Database {
     let fault = await attempt();
     if (fault && /no space left/i.test(fault.message)) fault = await folder.releaseReserve().then(attempt);
     if (fault?.code === 'LEVEL_LOCKED') {
-      throw new StoreError(`another exporter is using ${path}`, 'Stop it, or give this one its own --data-dir.');
+      throw new Failure(`another exporter is using ${path}`, 'Stop it, or give this one its own --data-dir.');
     }
     if (fault && /^Corruption/.test(fault.message)) {
-      throw new StoreError(
-        `the database in ${path} is damaged: ${fault.message}`,
-        'Move the folder away to start anew.',
-      );
+      throw new Failure(`the database in ${path} is damaged: ${fault.message}`, 'Move the folder away to start anew.');
     }
     if (fault) throw unusable(path, fault);
     return new Database(level);

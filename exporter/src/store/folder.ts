@@ -2,6 +2,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { access, constants, mkdir, readdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { Failure } from '../failure.ts';
 
 /** The version of what is stored. A change to the keys or the records needs a new one, and a migration. */
 export const FORMAT_VERSION = 1;
@@ -12,16 +13,6 @@ const DATABASE_FOLDER = 'db';
 const RESERVE_FILE = 'reserve';
 const RESERVE_BYTES = 8 * 1024 * 1024;
 
-/** A data folder that cannot be used: the message names the cause, and `fix` says what to do. */
-export class StoreError extends Error {
-  readonly fix: string;
-
-  constructor(message: string, fix: string) {
-    super(message);
-    this.fix = fix;
-  }
-}
-
 interface Format {
   format: number;
   /** Tells this exporter from others, for as long as the folder lasts. */
@@ -29,13 +20,13 @@ interface Format {
 }
 
 /** Words an error of the file system. */
-export function unusable(path: string, error: unknown): StoreError {
+export function unusable(path: string, error: unknown): Failure {
   const { code, message } = error as NodeJS.ErrnoException;
   const fix =
     code === 'ENOSPC' || /no space left/i.test(message)
       ? 'Free some space on its disk, or give another --data-dir.'
       : 'Give --data-dir a folder that this user may write to.';
-  return new StoreError(`cannot use the data folder ${path}: ${message}`, fix);
+  return new Failure(`cannot use the data folder ${path}: ${message}`, fix);
 }
 
 async function readFormat(path: string): Promise<Format | undefined> {
@@ -49,13 +40,13 @@ async function readFormat(path: string): Promise<Format | undefined> {
     found = null;
   }
   if (Number(found?.format) > FORMAT_VERSION) {
-    throw new StoreError(
+    throw new Failure(
       `${path} has data of format ${found?.format}, from a newer Saltscope; this one knows format ${FORMAT_VERSION}`,
       'Upgrade Saltscope, or give another --data-dir. The folder has not been touched.',
     );
   }
   if (found?.format === FORMAT_VERSION && typeof found.owner === 'string') return found as Format;
-  throw new StoreError(`${file} is not Saltscope's`, 'Give another --data-dir. The folder has not been touched.');
+  throw new Failure(`${file} is not Saltscope's`, 'Give another --data-dir. The folder has not been touched.');
 }
 
 async function bytesIn(path: string): Promise<number> {
@@ -73,7 +64,7 @@ async function freeBytesAt(path: string): Promise<number> {
   return bavail * bsize;
 }
 
-/** What a data folder holds, without changing it. Throws `StoreError` if this user's exporter could not use it. */
+/** What a data folder holds, without changing it. Throws `Failure` if this user's exporter could not use it. */
 export async function inspectDataDir(path: string): Promise<{ format?: number; bytes: number; freeBytes: number }> {
   const format = (await readFormat(path))?.format;
   let nearest = resolve(path);
@@ -98,13 +89,13 @@ export class DataFolder {
     this.owner = owner;
   }
 
-  /** Opens the folder, or makes it. Throws `StoreError`. */
+  /** Opens the folder, or makes it. Throws `Failure`. */
   static async open(path: string): Promise<DataFolder> {
     const known = await readFormat(path);
     if (known) return new DataFolder(path, known.owner);
     if (await stat(join(path, DATABASE_FOLDER)).catch(() => undefined)) {
       const fix = 'Give another --data-dir. The folder has not been touched.';
-      throw new StoreError(`${path} has a folder "${DATABASE_FOLDER}" that is not Saltscope's`, fix);
+      throw new Failure(`${path} has a folder "${DATABASE_FOLDER}" that is not Saltscope's`, fix);
     }
     const format: Format = { format: FORMAT_VERSION, owner: randomUUID() };
     const draft = join(path, `${FORMAT_FILE}.${process.pid}`);

@@ -1,7 +1,7 @@
 /** All that outlives the exporter. It keeps within its cap, and a disk that fails or stalls holds nothing else up. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Baseline } from '../runs/baselines.ts';
 import type { SavedWork } from '../runs/open-work.ts';
+import { pause } from '../sources/retry.ts';
 import { Database } from './database.ts';
 import { DataFolder } from './folder.ts';
 import { History } from './history.ts';
@@ -59,7 +59,7 @@ export class Store<Span> {
     this.work = new WorkRecords(database);
   }
 
-  /** Opens the folder, and gives what was open when the last exporter stopped. Throws `StoreError`. */
+  /** Opens the folder, and gives what was open when the last exporter stopped. Throws `Failure`. */
   static async open<Span>(
     settings: StoreSettings,
     observer: StoreObserver,
@@ -95,9 +95,8 @@ export class Store<Span> {
    * together with the spans that it gave rise to, so that a crash can never keep the one and lose the other.
    */
   async run(stage: (isLast: boolean) => void, signal: AbortSignal): Promise<void> {
-    const pause = (millis: number): Promise<void> => sleep(millis, undefined, { signal }).catch(() => undefined);
     const tidy = async (): Promise<void> => {
-      for (let expiredAt = 0; !signal.aborted; await pause(MEASURE_MILLIS)) {
+      for (let expiredAt = 0; !signal.aborted; await pause(MEASURE_MILLIS, signal)) {
         const isExpiryDue = Date.now() - expiredAt >= Math.min(EXPIRE_MILLIS, this.#settings.retentionMillis);
         if (isExpiryDue) expiredAt = Date.now();
         // A failure here is one of the disk's, which the next write meets and reports.
@@ -106,7 +105,7 @@ export class Store<Span> {
     };
     const tidying = tidy();
     while (!signal.aborted) {
-      await pause(this.writable ? WRITE_MILLIS : RETRY_MILLIS);
+      await pause(this.writable ? WRITE_MILLIS : RETRY_MILLIS, signal);
       await this.#write(() => stage(false));
     }
     await tidying;

@@ -1,5 +1,5 @@
 /** Delivers spans at least once, by OTLP's rules: back off, honour `Retry-After`, split, and drop only what is refused. */
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../sources/retry.ts';
 import type { Span } from './span.ts';
 
 /** What became of one request. */
@@ -81,7 +81,6 @@ export async function deliver(
   observer: DeliveryObserver,
   signal: AbortSignal,
 ): Promise<void> {
-  const pause = (millis: number): Promise<void> => sleep(millis, undefined, { signal }).catch(() => undefined);
   /** Batches that the collector failed on wait behind the others. */
   const setAside = new Set<number>();
   const faults = new Map<number, { count: number; accepted: number }>();
@@ -95,7 +94,7 @@ export async function deliver(
     if (batches.length === 0) {
       if (setAside.size === 0) faults.clear();
       setAside.clear();
-      await pause(IDLE_MILLIS);
+      await pause(IDLE_MILLIS, signal);
       continue;
     }
     const spans = batches.flatMap((batch) => batch.spans);
@@ -122,7 +121,7 @@ export async function deliver(
       queue.remove([id]);
     } else {
       observer.failed(reply.reason);
-      await pause(backoffMillis(++failures, reply));
+      await pause(backoffMillis(++failures, reply), signal);
     }
   }
 }

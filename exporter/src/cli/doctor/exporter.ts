@@ -1,10 +1,10 @@
 /** Checks what `saltscope run` would need with these settings, and the one that may be running. */
+import { Failure } from '../../failure.ts';
 import { openSource } from '../../sources/open.ts';
 import { SourceError } from '../../sources/source.ts';
-import { inspectDataDir, StoreError } from '../../store/folder.ts';
-import { OtelSettingError, readOtelSettings } from '../../traces/otel-settings.ts';
+import { inspectDataDir } from '../../store/folder.ts';
+import { readOtelSettings } from '../../traces/otel-settings.ts';
 import { ExporterAway, ExporterClient } from '../exporter-client.ts';
-import { Failure } from '../failure.ts';
 import { dataDirOf, sourceSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Check } from './check.ts';
@@ -18,8 +18,7 @@ async function checking(subject: string, look: () => Promise<Omit<Check, 'subjec
   try {
     return { subject, ...(await look()) };
   } catch (error) {
-    if (error instanceof OtelSettingError) return { subject, level: 'fault', found: error.message };
-    if (!(error instanceof SourceError || error instanceof StoreError || error instanceof Failure)) throw error;
+    if (!(error instanceof Failure)) throw error;
     return { subject, level: error instanceof ExporterAway ? 'note' : 'fault', found: error.message, fix: error.fix };
   }
 }

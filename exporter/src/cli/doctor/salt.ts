@@ -3,8 +3,8 @@ import { execFile } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { parse } from 'yaml';
 import { mapOf, type SaltMap } from '../../salt/values.ts';
+import { parseSaltYaml } from '../../sources/salt-yaml.ts';
 import type { Check } from './check.ts';
 
 const TESTED_SERIES = ['3006', '3007', '3008'];
@@ -56,7 +56,7 @@ async function masterSettings(dir: string): Promise<SaltMap> {
   for (const file of files) {
     const text = await readFile(join(dir, file), 'utf8');
     try {
-      Object.assign(settings, mapOf(parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' })));
+      Object.assign(settings, mapOf(parseSaltYaml(text)));
     } catch {
       // The parser's message would quote the line, which may hold a password.
       throw new Error(`${join(dir, file)} is not YAML`);

@@ -96,7 +96,7 @@ export class Connection {
         this.#closeGap(signal);
       },
       disconnected: (error) => {
-        if (error.message !== this.#fault) log.warn(`${error.message}. ${error.fix}`);
+        if (error.message !== this.#fault) log.warn(error.advice);
         if (this.#connected) this.#openGap();
         this.#connected = false;
         this.#fault = error.message;
@@ -162,7 +162,7 @@ export class Connection {
         await mend({ since: this.#unmended! - OVERLAP, jids: tracker.gap(this.master) }, sink, signal);
         if (!signal.aborted) log.info(`fetched what was missed of ${this.master}`);
       } catch (error) {
-        const why = error instanceof SourceError ? `${error.message}. ${error.fix}` : (error as Error).stack;
+        const why = error instanceof SourceError ? error.advice : (error as Error).stack;
         log.warn(`cannot fetch what was missed of ${this.master}: ${why}`);
       }
     }

@@ -1,8 +1,8 @@
 /** Opens the sources, each where it left off. */
+import { BAD_USAGE, Failure } from '../../failure.ts';
 import { type Micros, SECOND } from '../../salt/clock.ts';
 import { openSource } from '../../sources/open.ts';
 import type { Mender } from '../../sources/source.ts';
-import { BAD_USAGE, Failure } from '../failure.ts';
 import { masterOf, sourceSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import { Connection, jobCacheBeside, type Surroundings } from './connection.ts';

@@ -1,6 +1,6 @@
 import type { Metrics } from '../../metrics/metrics.ts';
 import { deliver, type DeliveryObserver, type Queue, type Send } from '../../traces/delivery.ts';
-import type { OtelSettings } from '../../traces/otel-settings.ts';
+import { COLLECTOR_FIX, type OtelSettings } from '../../traces/otel-settings.ts';
 import type { Log } from './log.ts';
 
 /** Empties the outbox into the collector until `signal` aborts. The SDK is loaded with the first span. */
@@ -29,8 +29,8 @@ export function sendSpans(
     },
     failed(reason) {
       metrics.exportFailed();
-      const fix = 'Check that the collector runs, and that OTEL_EXPORTER_OTLP_ENDPOINT names it.';
-      if (reason !== fault) log.warn(`cannot send spans to ${otel.endpoint}, and keeps them: ${reason}. ${fix}`);
+      if (reason !== fault)
+        log.warn(`cannot send spans to ${otel.endpoint}, and keeps them: ${reason}. ${COLLECTOR_FIX}`);
       fault = reason;
     },
   };

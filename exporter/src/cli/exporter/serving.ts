@@ -1,6 +1,6 @@
 import type { Services } from '../../api/routes.ts';
 import { type ServerSettings, startServer } from '../../api/server.ts';
-import { BAD_USAGE, Failure } from '../failure.ts';
+import { BAD_USAGE, Failure } from '../../failure.ts';
 import { isLoopback } from '../settings/parts.ts';
 import { readSettingFile } from '../settings/resolve.ts';
 import type { Settings } from '../settings/table.ts';

@@ -1,11 +1,11 @@
 /** The settings as each part of the exporter takes them. */
 import { hostname } from 'node:os';
 import envPaths from 'env-paths';
+import { BAD_USAGE, Failure } from '../../failure.ts';
 import { metadataLabelNames, type MetricsSettings } from '../../metrics/settings.ts';
 import { DEFAULT_TRACKER_SETTINGS, type Limit, type TrackerSettings } from '../../runs/settings.ts';
 import { Policy } from '../../salt/policy.ts';
 import type { SourceSettings } from '../../sources/source.ts';
-import { BAD_USAGE, Failure } from '../failure.ts';
 import { readSettingFile } from './resolve.ts';
 import { keyOf, type SettingName, type Settings } from './table.ts';
 

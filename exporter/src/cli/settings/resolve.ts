@@ -1,6 +1,6 @@
 /** Finds each setting's value: in the flags, then the `SALTSCOPE_*` variables, then the YAML file. */
 import { existsSync, readFileSync } from 'node:fs';
-import { BAD_USAGE, Failure } from '../failure.ts';
+import { BAD_USAGE, Failure } from '../../failure.ts';
 import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings, variableOf } from './table.ts';
 
 /** The file that is read if none is named. */

@@ -1,6 +1,7 @@
 /** Prints spans as a tree, with results, lengths and a waterfall. */
 import type { Status } from '../../runs/views.ts';
 import type { Interval } from '../../salt/clock.ts';
+import { shortTag } from '../../salt/custom-events.ts';
 import { ATTR, ATTR_PREFIX } from '../../traces/attributes.ts';
 import type { Span } from '../../traces/span.ts';
 import { printable } from './printable.ts';
@@ -67,7 +68,7 @@ function layOut(roots: Span[], childrenOf: Map<string, Span[]>, full: boolean): 
     }
     const events = span.events ?? [];
     for (const { name, at, attributes } of full ? events : events.slice(0, SHOWN.event)) {
-      const short = name.replace(/^.*\/\d{20}(?:_\d+)?\/(?=.)/, '…/');
+      const short = shortTag(name) === name ? name : `…/${shortTag(name)}`;
       lines.push({ indent: rail, text: `◆ ${printable(String(attributes[ATTR.eventMessage] ?? short))}`, at });
     }
     if (!full && events.length > SHOWN.event) {

@@ -1,8 +1,8 @@
 /** Finds the steps, and in each the node and states, that decided how long a run took. */
-import { type Micros, SECOND } from '../../salt/clock.ts';
+import { type Micros, SECOND, toSeconds } from '../../salt/clock.ts';
 import { median, stateLengths } from '../baselines.ts';
 import type { JobTree, RunTree, StepTree, WorkTree } from '../tree.ts';
-import { lastWork, lengthOf, nestedIn, partsOf, runsIn, toSeconds } from './places.ts';
+import { lastWork, lengthOf, nestedIn, partsOf, runsIn } from './places.ts';
 import type { CriticalStep, Findings } from '../views.ts';
 
 const MAX_STEPS = 1000;

@@ -1,9 +1,9 @@
 /** Compares a run with the earlier runs of the same orchestration. */
-import { type Micros, SECOND } from '../../salt/clock.ts';
+import { type Micros, SECOND, toSeconds } from '../../salt/clock.ts';
 import { type Baseline, failureKey, median, stateDurations } from '../baselines.ts';
 import type { StepTree } from '../tree.ts';
 import type { FaultGroup } from './failures.ts';
-import { lengthOf, nestedIn, partsOf, type Place, toSeconds } from './places.ts';
+import { lengthOf, nestedIn, partsOf, type Place } from './places.ts';
 import type { Difference } from '../views.ts';
 
 type BaselineOf = (name: string) => Baseline | undefined;

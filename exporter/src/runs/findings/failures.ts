@@ -2,7 +2,7 @@
 import type { Micros } from '../../salt/clock.ts';
 import { isBad, type Verdict } from '../../salt/verdict.ts';
 import type { NodePart } from '../model.ts';
-import { type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../tree.ts';
+import { isRetriedBy, type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../tree.ts';
 import { lastWork } from './places.ts';
 
 interface Setting {
@@ -59,11 +59,6 @@ function stepFaults(step: StepTree, outer: Setting): Fault[] {
   return orOwn([...below, ...others], step, setting);
 }
 
-/** Until the final return, each attempt of a retry looks like a step of its own. */
-function isTriedAgain(step: StepTree, next: StepTree | undefined): boolean {
-  return !step.named && next?.named === false && next.id === step.id && next.target === step.target;
-}
-
 function jobFaults(job: JobTree, setting: Setting): Fault[] {
   // What a job started can fail without the job failing.
   const inner = { ...setting, tolerated: setting.tolerated || job.verdict?.result === 'success' };
@@ -75,7 +70,7 @@ function workFaults(work: WorkTree, setting: Setting): Fault[] {
   if (work.kind === 'job') return jobFaults(work, setting);
   const above = setting.step ? [...setting.above, setting.step] : setting.above;
   const below = work.steps.flatMap((step, index) =>
-    !work.verdict && isTriedAgain(step, work.steps[index + 1])
+    !work.verdict && isRetriedBy(step, work.steps[index + 1])
       ? []
       : stepFaults(step, { run: work, above, tolerated: setting.tolerated }),
   );

@@ -1,13 +1,13 @@
-/** Says why a run failed or was slow. docs/commands.md has the method and the limits of each finding. */
+/** Says why a run failed or was slow. */
 import type { Baseline, Baselines } from '../baselines.ts';
 import type { Trace } from '../tree.ts';
+import type { Findings } from '../views.ts';
 import { criticalPathOf } from './critical-path.ts';
 import { newFailures, slowerSteps } from './differences.ts';
 import { type Fault, faultsOf, groupFaults } from './failures.ts';
 import { nestedIn, placesIn } from './places.ts';
 import { rollbackOf } from './rollback.ts';
 import { stragglersOf } from './stragglers.ts';
-import type { Findings } from '../views.ts';
 
 const MAX_GROUPS = 20;
 const NODES_NAMED = 10;

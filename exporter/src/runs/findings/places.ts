@@ -37,6 +37,3 @@ export const partsOf = (holder: StepTree | JobTree): NodePart[] =>
 /** How long something took, or has taken by `latest` if it still runs. */
 export const lengthOf = (timed: StepTree | JobTree | NodePart, latest: Micros): Micros =>
   Math.max(0, (timed.verdict ? timed.end! : latest) - timed.start);
-
-/** A length of time in seconds, to the millisecond. */
-export const toSeconds = (length: Micros): number => Math.round(length / 1000) / 1000;

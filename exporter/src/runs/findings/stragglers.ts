@@ -1,9 +1,9 @@
 /** Finds the nodes that took much longer than their peers on the same step. */
-import { type Micros, SECOND } from '../../salt/clock.ts';
+import { type Micros, SECOND, toSeconds } from '../../salt/clock.ts';
 import { stateDurations, stateLengths } from '../baselines.ts';
 import type { NodePart } from '../model.ts';
 import type { WorkTree } from '../tree.ts';
-import { lengthOf, nestedIn, partsOf, type Place, toSeconds } from './places.ts';
+import { lengthOf, nestedIn, partsOf, type Place } from './places.ts';
 import type { Straggler } from '../views.ts';
 
 const MAX_STRAGGLERS = 10;

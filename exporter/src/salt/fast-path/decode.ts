@@ -3,6 +3,8 @@
  * names and comments of states that will never become spans. A property test holds it to the facts that the plain
  * decoder gives.
  */
+import { StateRow, StateTable, STATE_KEY_SEPARATOR } from '../state-rows.ts';
+import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from '../values.ts';
 import {
   contentStart,
   INVALID,
@@ -15,8 +17,6 @@ import {
   skipValue,
 } from './msgpack-layout.ts';
 import { hasMark, stringAt } from './strings.ts';
-import { StateRow, StateTable, STATE_KEY_SEPARATOR } from '../state-rows.ts';
-import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from '../values.ts';
 
 /** Which maps stay packed: those under any key `changes`, those and the event's `return`, all below the top, or none. */
 type Defer = 'changes' | 'return' | 'all' | 'nothing';

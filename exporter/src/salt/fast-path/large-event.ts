@@ -4,10 +4,10 @@
  */
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { SaltEvent } from '../event.ts';
+import { Deferred, type SaltMap } from '../values.ts';
 import { deferredMap, skim } from './decode.ts';
 import { INVALID, isMapHead, lengthAt, nextValue, skipValue, valuesInside } from './msgpack-layout.ts';
 import { hasMark, packedKey } from './strings.ts';
-import { Deferred, type SaltMap } from '../values.ts';
 
 const BLOCK_BYTES = 256 * 1024;
 const CHANGES_KEY = packedKey('changes');

@@ -2,7 +2,7 @@ import { mapOf, textOf, valueAt } from '../../salt/values.ts';
 import type { HttpServer } from '../http.ts';
 import { LineSplitter } from '../lines.ts';
 import { parseSaltJson } from '../salt-json.ts';
-import { SourceError } from '../source.ts';
+import { RECONNECTS, SourceError } from '../source.ts';
 import { type EtcdKey, keysOfV2, keysOfV3 } from './keys.ts';
 
 /** Where Salt's keys are, and who may read them. */
@@ -70,7 +70,6 @@ export function etcdV2(place: EtcdPlace): EtcdApi {
   };
 }
 
-const RECONNECTS = 'Nothing, if it is restarting: Saltscope reconnects.';
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
 
 /** API v3, through etcd's JSON gateway. */

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { jidTime, type Micros, SECOND } from '../../salt/clock.ts';
 import { unpack } from '../../salt/event.ts';
-import { BadEvent, isMap, mapOf, namesOf, type SaltMap } from '../../salt/values.ts';
+import { BadEvent, isMap, mapOf, namesOf, type SaltMap, tooLarge } from '../../salt/values.ts';
 import { SourceError } from '../source.ts';
 import { isPublish, type StoredJob, type StoredReturn } from '../stored/job.ts';
 import { breather, type ListedJob } from '../stored/timeline.ts';
@@ -156,7 +156,7 @@ export class CacheFolder {
   #unpack(path: string, bad: (error: BadEvent) => void): unknown {
     const size = unlessGone(path, (each) => statSync(each))?.size ?? 0;
     if (size > this.#maxBytes) {
-      bad(new BadEvent('too_large', `${path} is over the limit of ${this.#maxBytes} bytes (--max-event-size)`));
+      bad(tooLarge(path, this.#maxBytes));
       return undefined;
     }
     const bytes = unlessGone(path, (each) => readFileSync(each));

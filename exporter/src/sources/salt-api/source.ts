@@ -1,8 +1,8 @@
-import { BadEvent, isMap } from '../../salt/values.ts';
+import { BadEvent, isMap, tooLarge } from '../../salt/values.ts';
 import { LineSplitter } from '../lines.ts';
 import { Backoff, pause, scoped } from '../retry.ts';
 import { parseSaltJson } from '../salt-json.ts';
-import { type Source, SourceError, type SourceSettings, type SourceSink } from '../source.ts';
+import { RECONNECTS, type Source, SourceError, type SourceSettings, type SourceSink } from '../source.ts';
 import { LoginRefused, SaltApiClient } from './client.ts';
 import { Handover } from './handover.ts';
 import { apiMender } from './mender.ts';
@@ -88,17 +88,14 @@ class Follower {
     const body = await this.#client.events(session, this.#signal);
     opened?.();
     const ended = new Promise<SourceError>((resolve) => {
-      const fix = 'Nothing, if it is restarting: Saltscope reconnects.';
       body.on('error', (error) => resolve(server.explain(error)));
-      body.on('close', () => resolve(new SourceError(`${server.name} ended the stream of events`, fix)));
+      body.on('close', () => resolve(new SourceError(`${server.name} ended the stream of events`, RECONNECTS)));
     });
     const stream: Stream = { lifetimeMillis: session.lifetimeMillis, ended, receive, close: () => void body.destroy() };
     // Salt puts each event on one `data:` line, which repeats the tag.
     const lines = new LineSplitter(this.#maxBytes, (line) => {
       if (line?.startsWith(DATA)) stream.receive(line);
-      if (line !== undefined) return;
-      const message = `an event is over the limit of ${this.#maxBytes} bytes (--max-event-size)`;
-      this.#sink.badEvent(new BadEvent('too_large', message));
+      else if (line === undefined) this.#sink.badEvent(tooLarge('an event', this.#maxBytes));
     });
     body.on('data', (chunk: Buffer) => lines.push(chunk));
     return stream;

@@ -41,10 +41,10 @@ class RecordReader {
   }
 
   async #readYaml(record: LineRange & { text: string }): Promise<void> {
-    const { parse } = await import('yaml');
+    const { parseSaltYaml } = await import('../salt-yaml.ts');
     let value: unknown;
     try {
-      value = parse(record.text, { version: '1.1', uniqueKeys: false, logLevel: 'error' });
+      value = parseSaltYaml(record.text);
     } catch {
       return this.#skip(record, 'cut off, or not valid YAML');
     }

@@ -1,4 +1,4 @@
-/** A fault that ends a command with a message for a person, and no stack. */
+/** A fault that a person can mend: the message names the cause, and `fix` says what to do. It is shown with no stack. */
 export class Failure extends Error {
   readonly fix: string | undefined;
   readonly exitCode: number;
