@@ -1,6 +1,7 @@
 import type { DataFrame, DataQueryResponse, LoadingState } from '@grafana/data';
 import { defer, EMPTY, filter, repeat, type Observable } from 'rxjs';
-import { toFrame, type Origin } from '../shared/frames.ts';
+import type { NodeRow } from '../shared/api.ts';
+import { toFrame, type Origin, type Table } from '../shared/frames.ts';
 import { sameSnapshot, type Snapshot } from './snapshot.ts';
 
 /** What `streamQuery` polls, and how. */
@@ -12,9 +13,9 @@ export interface StreamOptions extends Pick<Origin, 'datasource' | 'query'> {
   paused: () => boolean;
 }
 
-function framesOf({ nodes, runs, run, events }: Snapshot, origin: Origin): DataFrame[] {
+function framesOf(nodes: DataFrame | undefined, { runs, run, events }: Snapshot, origin: Origin): DataFrame[] {
   return [
-    nodes && toFrame('nodes', nodes.nodes),
+    nodes,
     runs && toFrame('runs', runs.runs),
     run && toFrame('run', [run]),
     events && toFrame('events', events.events),
@@ -32,6 +33,7 @@ export function streamQuery(options: StreamOptions): Observable<DataQueryRespons
   const { refId, live = true } = query;
   return defer(() => {
     let last: Snapshot | undefined;
+    let nodes: Table<NodeRow> | undefined;
     let answeredTime = 0;
     let failure: string | undefined;
 
@@ -53,7 +55,8 @@ export function streamQuery(options: StreamOptions): Observable<DataQueryRespons
         skewMillis: skewMillis(),
         disconnected: last?.status?.sources.filter(({ connected }) => !connected) ?? [],
       };
-      const data = last ? framesOf(last, origin) : [];
+      nodes = last?.nodes && { rows: last.nodes.nodes, frame: toFrame('nodes', last.nodes.nodes, nodes) };
+      const data = last ? framesOf(nodes?.frame, last, origin) : [];
       if (failure === undefined) return { key: refId, data, state: (live ? 'Streaming' : 'Done') as LoadingState };
       const error = { refId, message: failure };
       return { key: refId, data, state: 'Error' as LoadingState, error, errors: [error] };

@@ -82,31 +82,58 @@ const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {
   },
 };
 
-/** Lays rows out as a frame, which has its fields even when it has no rows. */
-export function toFrame<Name extends keyof FrameRows>(name: Name, rows: FrameRows[Name][]): DataFrame {
-  const columns: Columns<FrameRows[Name]> = COLUMNS[name];
-  return {
-    name,
-    length: rows.length,
-    fields: (Object.keys(columns) as (keyof FrameRows[Name] & string)[]).map((key) => ({
-      name: key,
-      type: columns[key] as FieldType,
-      config: {},
-      values: rows.map((row) => row[key]),
-    })),
-  };
+/** Rows, and the frame that holds the same. From one update to the next, few of a fleet's rows change. */
+export interface Table<Row> {
+  rows: Row[];
+  frame: DataFrame;
 }
 
-/** Reads rows back. A field that a transformation or another data source left out reads as null. */
-export function fromFrame<Name extends keyof FrameRows>(name: Name, frame: DataFrame): FrameRows[Name][] {
-  const keys = Object.keys(COLUMNS[name]);
-  const values = keys.map((key): unknown[] => frame.fields.find((field) => field.name === key)?.values ?? []);
-  const blank = Object.fromEntries(keys.map((key) => [key, null]));
-  return Array.from({ length: frame.length }, (_, index) => {
-    const row: Record<string, unknown> = { ...blank };
-    keys.forEach((key, column) => (row[key] = values[column]?.[index] ?? null));
-    return row as unknown as FrameRows[Name];
+const valuesOf = (frame: DataFrame | undefined, key: string): unknown[] =>
+  frame?.fields.find((field) => field.name === key)?.values ?? [];
+
+/** Lays rows out as a frame, which has its fields even when it has no rows. Rows that `before` has are not read again. */
+export function toFrame<Name extends keyof FrameRows>(
+  name: Name,
+  rows: FrameRows[Name][],
+  before?: Table<FrameRows[Name]>,
+): DataFrame {
+  const columns: Columns<FrameRows[Name]> = COLUMNS[name];
+  const changed: number[] = [];
+  rows.forEach((row, index) => row !== before?.rows[index] && changed.push(index));
+  const fields = (Object.keys(columns) as (keyof FrameRows[Name] & string)[]).map((key) => {
+    const earlier = valuesOf(before?.frame, key);
+    const isSame = earlier.length === rows.length && changed.every((index) => earlier[index] === rows[index]![key]);
+    const values = isSame ? earlier : earlier.slice(0, rows.length);
+    if (!isSame) for (const index of changed) values[index] = rows[index]![key];
+    return { name: key, type: columns[key] as FieldType, config: {}, values };
   });
+  return { name, length: rows.length, fields };
+}
+
+/**
+ * Reads rows back. A field that a transformation or another data source left out reads as null. A row with the values
+ * that it had in `before` is the same object.
+ */
+export function fromFrame<Name extends keyof FrameRows>(
+  name: Name,
+  frame: DataFrame,
+  before?: Table<FrameRows[Name]>,
+): FrameRows[Name][] {
+  const keys = Object.keys(COLUMNS[name]);
+  const columns = keys.map((key) => valuesOf(frame, key));
+  const rows: unknown[] = before?.rows.slice(0, frame.length) ?? [];
+  keys.forEach((key, column) => {
+    const [values, earlier] = [columns[column]!, valuesOf(before?.frame, key)];
+    if (values === earlier) return;
+    for (let index = 0; index < rows.length; index++) if (values[index] !== earlier[index]) rows[index] = undefined;
+  });
+  const blank = Object.fromEntries(keys.map((key) => [key, null]));
+  for (let index = 0; index < frame.length; index++) {
+    if (rows[index]) continue;
+    const row: Record<string, unknown> = (rows[index] = { ...blank });
+    keys.forEach((key, column) => (row[key] = columns[column]![index] ?? null));
+  }
+  return rows as FrameRows[Name][];
 }
 
 /** The rows of every frame of that name. */

@@ -3,27 +3,34 @@ import type { GrafanaTheme2 } from '@grafana/data';
 import React, { memo, type ReactElement } from 'react';
 import type { Status } from '../../shared/api.ts';
 import { STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
+import type { Cells } from '../model/columns.ts';
 import { ELLIPSIS, GLYPHS, statusColor } from './look.ts';
 
 interface Props {
   id: string | undefined;
   index: number;
+  /** How many nodes from `node` on it stands for. */
+  count: number;
   node: string;
   status: Status;
   named: boolean;
   selected: boolean;
 }
 
-/** One node in the grid. Its props are all plain values, so that of thousands only the changed ones render again. */
-export const NodeCell = memo(function NodeCell({ id, index, node, status, named, selected }: Props): ReactElement {
+/** One node in the grid, or neighbours of one status. Its props are plain values, so only the changed render again. */
+export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
+  const { id, index, count, node, status, named, selected } = props;
+  const isOne = count === 1;
   return (
     <div
       id={id}
       role="gridcell"
-      aria-label={`${node}: ${STATUS_LABELS[status]}`}
+      aria-label={`${isOne ? node : `${node} and ${count - 1} more`}: ${STATUS_LABELS[status]}`}
       aria-selected={selected}
+      aria-colspan={isOne ? undefined : count}
+      style={isOne ? undefined : { width: `calc(var(--cell-width) * ${count})` }}
       data-index={index}
-      data-node={node}
+      data-node={isOne ? node : undefined}
       data-status={status}
       data-cursor={id && true}
     >
@@ -32,37 +39,53 @@ export const NodeCell = memo(function NodeCell({ id, index, node, status, named,
   );
 });
 
-/** The style of a line of cells, whose size is in `--cell-width` and `--cell-height`. */
-export function cellLineStyle(theme: GrafanaTheme2, named: boolean): string {
-  const looks = STATUSES.map((status) => {
-    const hollow = status === 'waiting' || status === 'skip';
-    const color = hollow ? theme.colors.text.secondary : '#fff';
-    const stroke = `fill="none" stroke="${color}" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"`;
-    const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="${GLYPHS[status]}" ${stroke}/></svg>`;
-    const look = {
-      color,
-      backgroundColor: hollow ? theme.colors.border.weak : statusColor(theme, status),
-      backgroundImage: `url("data:image/svg+xml,${encodeURIComponent(svg)}")`,
-    };
-    return [`> [data-status=${status}]`, look];
-  });
+const image = (size: number, shapes: string): string => {
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${size} ${size}">${shapes}</svg>`;
+  return `url("data:image/svg+xml,${encodeURIComponent(svg)}")`;
+};
+
+function lookOf(
+  theme: GrafanaTheme2,
+  status: Status,
+  { named, cellHeight: size }: Pick<Cells, 'named' | 'cellHeight'>,
+) {
+  const hollow = status === 'waiting' || status === 'skip';
+  const color = hollow ? theme.colors.text.secondary : '#fff';
+  const fill = hollow ? theme.colors.border.weak : statusColor(theme, status);
+  const stroke = `fill="none" stroke="${color}" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"`;
+  const glyph = `<path d="${GLYPHS[status]}" ${stroke}/>`;
+  if (named) return { color, backgroundColor: fill, backgroundImage: image(16, glyph) };
+  // The whole cell is the picture, so that it repeats over a stretch of them.
+  const square = `<rect x="1" y="1" width="${size - 2}" height="${size - 2}" rx="2" fill="${fill}"/>`;
+  return {
+    backgroundImage: image(size, `${square}<g transform="translate(${size / 2 - 8} ${size / 2 - 8})">${glyph}</g>`),
+  };
+}
+
+/** The style of a line of cells, whose width is in `--cell-width`. */
+export function cellLineStyle(theme: GrafanaTheme2, cells: Pick<Cells, 'named' | 'cellHeight'>): string {
+  const looks = STATUSES.map((status) => [`> [data-status=${status}]`, lookOf(theme, status, cells)]);
+  const withName = {
+    ...ELLIPSIS,
+    width: 'calc(var(--cell-width) - 2px)',
+    margin: 1,
+    padding: '0 6px 0 28px',
+    borderRadius: 2,
+    backgroundRepeat: 'no-repeat',
+    backgroundPosition: '6px center',
+    backgroundSize: 18,
+    fontSize: theme.typography.bodySmall.fontSize,
+    fontWeight: theme.typography.fontWeightMedium,
+    lineHeight: `${cells.cellHeight - 2}px`,
+  };
   return css(Object.fromEntries(looks) as Record<string, Record<string, string>>, {
-    '> div': {
-      ...ELLIPSIS,
-      float: 'left',
-      width: 'calc(var(--cell-width) - 2px)',
-      height: 'calc(var(--cell-height) - 2px)',
-      margin: 1,
-      padding: named ? '0 6px 0 28px' : 0,
-      borderRadius: 2,
-      backgroundRepeat: 'no-repeat',
-      backgroundPosition: named ? '6px center' : 'center',
-      backgroundSize: named ? 18 : 16,
-      fontSize: theme.typography.bodySmall.fontSize,
-      fontWeight: theme.typography.fontWeightMedium,
-      lineHeight: 'calc(var(--cell-height) - 2px)',
-      cursor: 'pointer',
+    display: 'flex',
+    cursor: 'pointer',
+    '> div': cells.named ? withName : { width: 'var(--cell-width)', borderRadius: 3, backgroundSize: cells.cellHeight },
+    '> [aria-colspan]': { borderRadius: 0 },
+    '> [data-node]:hover, > [aria-selected=true]': {
+      outline: `2px solid ${theme.colors.text.maxContrast}`,
+      outlineOffset: cells.named ? -1 : -2,
     },
-    '> :hover, > [aria-selected=true]': { outline: `2px solid ${theme.colors.text.maxContrast}`, outlineOffset: -1 },
   });
 }

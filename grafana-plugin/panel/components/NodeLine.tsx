@@ -2,7 +2,7 @@ import { css, cx } from '@emotion/css';
 import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { memo, type ReactElement, type ReactNode } from 'react';
-import type { NodeRow } from '../../shared/api.ts';
+import type { NodeRow, Status } from '../../shared/api.ts';
 import { isBad, STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
 import type { Column, ColumnName } from '../model/columns.ts';
 import { nodeNote, statesText } from '../model/wording.ts';
@@ -23,7 +23,7 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
   const styles = useStyles2(getStyles);
   const has = (name: ColumnName): boolean => columns.some((column) => column.name === name);
   const note = nodeNote(row);
-  const noteStyle = isBad(row.status) && row.reason ? styles.statusText : styles.faint;
+  const noteStyle = isBad(row.status) && row.reason ? styles.statusText[row.status] : styles.faint;
   const lastState = row.status === 'running' && row.lastState;
   const cells: Record<ColumnName, ReactNode> = {
     node: (
@@ -32,7 +32,7 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
         <span>{row.node}</span>
       </span>
     ),
-    status: <span className={styles.statusText}>{STATUS_LABELS[row.status]}</span>,
+    status: <span className={styles.statusText[row.status]}>{STATUS_LABELS[row.status]}</span>,
     run: <span title={`${row.orchestration}, jid ${row.run}`}>{row.orchestration}</span>,
     steps: <StepBar row={row} />,
     step: (
@@ -71,7 +71,7 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
 });
 
 function getStyles(theme: GrafanaTheme2) {
-  const byStatus = STATUSES.map((status) => [`[data-status=${status}] &`, { color: statusTextColor(theme, status) }]);
+  const byStatus = STATUSES.map((status) => [status, css({ color: statusTextColor(theme, status) })]);
   return {
     cell: css(ELLIPSIS),
     number: css(ELLIPSIS, { textAlign: 'right', fontVariantNumeric: 'tabular-nums' }),
@@ -82,7 +82,7 @@ function getStyles(theme: GrafanaTheme2) {
       fontWeight: theme.typography.fontWeightMedium,
       '> :last-child': ELLIPSIS,
     }),
-    statusText: css(Object.fromEntries(byStatus) as Record<string, { color: string }>),
+    statusText: Object.fromEntries(byStatus) as Record<Status, string>,
     faint: css({ color: theme.colors.text.secondary }),
     second: css(ELLIPSIS, { gridColumn: '1 / -1', paddingLeft: 24, fontSize: theme.typography.bodySmall.fontSize }),
   };

@@ -3,12 +3,13 @@ import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import React, { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from 'react';
-import type { CSSProperties, ReactElement, SyntheticEvent } from 'react';
+import type { CSSProperties, MouseEvent, ReactElement } from 'react';
 import type { NodeRow } from '../../shared/api.ts';
 import { useNodeKeys } from '../hooks/use-node-keys.ts';
 import type { Sort } from '../model/arrange.ts';
 import { chooseCells, chooseColumns, TWO_LINES_BELOW, type Contents } from '../model/columns.ts';
-import { nodeKey } from '../model/progress.ts';
+import { indexOfKey, nodeKey } from '../model/progress.ts';
+import { stretchesOf } from '../model/stretches.ts';
 import { ColumnHeads, HEADS_HEIGHT } from './ColumnHeads.tsx';
 import { focusRing } from './look.ts';
 import { cellLineStyle, NodeCell } from './NodeCell.tsx';
@@ -31,6 +32,7 @@ interface Props {
 /** The nodes, as rows or as a grid of cells. Only those in view are in the document. */
 export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey, onOpen }: Props): ReactElement {
   const scroller = useRef<HTMLDivElement>(null);
+  const lines = useRef<HTMLDivElement>(null);
   const cursorId = useId();
   const [height, setHeight] = useState(0);
   const [tip, setTip] = useState<{ index: number; x: number; y: number }>();
@@ -51,7 +53,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
   const lineHeight = asGrid ? cells.cellHeight : twoLines ? 48 : 32;
   const top = asGrid ? 0 : HEADS_HEIGHT;
   const lineCount = Math.ceil(nodes.length / perLine);
-  const styles = useStyles2(getStyles, cells.named);
+  const styles = useStyles2(getStyles, cells.named, cells.cellHeight);
 
   const virtualizer = useVirtualizer({
     count: lineCount,
@@ -71,13 +73,23 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
     scrollToLine: (line) => virtualizer.scrollToIndex(line),
   });
 
-  const indexAt = ({ target }: SyntheticEvent): number =>
-    Number((target as Element).closest('[data-index]')?.getAttribute('data-index') ?? -1);
-  const showTip = (index: number, cell: Element | null): void => {
-    const box = asGrid && cell?.getBoundingClientRect();
-    setTip(box ? { index, x: box.right - 4, y: box.bottom - 4 } : undefined);
+  const indexAt = ({ target, clientX }: MouseEvent): number => {
+    const element = (target as Element).closest('[data-index]');
+    const first = Number(element?.getAttribute('data-index') ?? -1);
+    if (!element?.ariaColSpan) return first;
+    const column = Math.floor((clientX - element.getBoundingClientRect().left) / cells.cellWidth);
+    return first + Math.max(0, Math.min(column, Number(element.ariaColSpan) - 1));
+  };
+  const showTip = (index: number): void => {
+    if (!asGrid || index === tip?.index) return;
+    const box = index >= 0 && lines.current?.getBoundingClientRect();
+    const [column, line] = [(index % perLine) + 1, Math.floor(index / perLine) + 1];
+    setTip(box ? { index, x: box.left + column * cells.cellWidth - 4, y: box.top + line * lineHeight - 4 } : undefined);
   };
   const tipRow = asGrid && tip && nodes[tip.index];
+  const openIndex = useMemo(() => indexOfKey(nodes, openKey), [nodes, openKey]);
+  const standsAlone = (index: number): boolean =>
+    cells.named || index === cursor || index === openIndex || index === tip?.index;
 
   const renderLine = (line: number): ReactElement | undefined => {
     const place = { height: lineHeight, top: line * lineHeight };
@@ -85,15 +97,16 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
     if (asGrid) {
       return (
         <div key={line} role="row" aria-rowindex={line + 1} className={styles.cells} style={place}>
-          {nodes.slice(line * perLine, (line + 1) * perLine).map((each, column) => (
+          {stretchesOf(nodes, { index: line * perLine, count: perLine }, standsAlone).map(({ index, count }) => (
             <NodeCell
-              key={column}
-              id={line * perLine + column === cursor ? cursorId : undefined}
-              index={line * perLine + column}
-              node={each.node}
-              status={each.status}
+              key={index}
+              id={index === cursor ? cursorId : undefined}
+              index={index}
+              count={count}
+              node={nodes[index]!.node}
+              status={nodes[index]!.status}
               named={cells.named}
-              selected={openKey !== undefined && nodeKey(each) === openKey}
+              selected={index === openIndex}
             />
           ))}
         </div>
@@ -106,7 +119,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
           id={line === cursor ? cursorId : undefined}
           role="row"
           aria-rowindex={line + 2}
-          aria-selected={nodeKey(row) === openKey}
+          aria-selected={line === openIndex}
           data-index={line}
           data-node={row.node}
           data-status={row.status}
@@ -123,7 +136,6 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
   const sizes = {
     '--columns': columns.map(({ track }) => track).join(' '),
     '--cell-width': `${cells.cellWidth}px`,
-    '--cell-height': `${cells.cellHeight}px`,
   } as CSSProperties;
   return (
     <>
@@ -137,8 +149,8 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
         className={styles.scroller}
         style={sizes}
         onKeyDown={onKeyDown}
-        onKeyUp={() => showTip(cursor, openKey === undefined ? document.getElementById(cursorId) : null)}
-        onMouseOver={(event) => showTip(indexAt(event), event.target as Element)}
+        onKeyUp={() => showTip(openKey === undefined ? cursor : -1)}
+        onMouseMove={(event) => showTip(indexAt(event))}
         onMouseLeave={() => setTip(undefined)}
         onBlur={() => setTip(undefined)}
         onScroll={() => setTip(undefined)}
@@ -151,7 +163,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
         }}
       >
         {!asGrid && <ColumnHeads columns={columns} sort={sort} onSort={onSort} />}
-        <div role="rowgroup" style={{ position: 'relative', height: lineCount * lineHeight }}>
+        <div ref={lines} role="rowgroup" style={{ position: 'relative', height: lineCount * lineHeight }}>
           {virtualizer.getVirtualItems().map(({ index }) => renderLine(index))}
         </div>
       </div>
@@ -160,7 +172,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
   );
 }
 
-function getStyles(theme: GrafanaTheme2, named: boolean) {
+function getStyles(theme: GrafanaTheme2, named: boolean, cellHeight: number) {
   const placed = css({ position: 'absolute', left: 0, right: 0, contain: 'strict' });
   return {
     scroller: css({
@@ -175,6 +187,6 @@ function getStyles(theme: GrafanaTheme2, named: boolean) {
       '&:focus-visible [role=gridcell][data-cursor]': { outlineColor: theme.colors.text.maxContrast },
     }),
     line: cx(placed, lineStyle(theme)),
-    cells: cx(placed, cellLineStyle(theme, named)),
+    cells: cx(placed, cellLineStyle(theme, { named, cellHeight })),
   };
 }

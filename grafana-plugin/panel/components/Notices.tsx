@@ -27,7 +27,7 @@ export function Message({ icon, title, bad, children }: MessageProps): ReactElem
       {icon ? (
         <Icon name={icon} size="xxl" style={bad ? { color: colors.error.text } : undefined} />
       ) : (
-        <StatusIcon status="running" size={28} decorative />
+        <StatusIcon status="running" size={28} decorative turns />
       )}
       <strong>{title}</strong>
       {children}

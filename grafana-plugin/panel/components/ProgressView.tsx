@@ -6,7 +6,7 @@ import type { NodeEvent } from '../../shared/api.ts';
 import { arrange, type Arrangement } from '../model/arrange.ts';
 import { contentsOf } from '../model/columns.ts';
 import { countByStatus } from '../model/node-runs.ts';
-import { nodeKey, type Progress } from '../model/progress.ts';
+import { indexOfKey, type Progress } from '../model/progress.ts';
 import type { PanelOptions } from '../options.ts';
 import { FindingsSummary } from './FindingsSummary.tsx';
 import { NodeDetail } from './NodeDetail.tsx';
@@ -62,7 +62,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const shown = useMemo(() => arrange(nodes, arrangement, Date.now()), [nodes, arrangement]);
   const counts = useMemo(() => countByStatus(nodes), [nodes]);
   const contents = useMemo(() => contentsOf(nodes, origin !== undefined), [nodes, origin]);
-  const open = useMemo(() => wantedKey && nodes.find((row) => nodeKey(row) === wantedKey), [nodes, wantedKey]);
+  const open = useMemo(() => nodes[indexOfKey(nodes, wantedKey)], [nodes, wantedKey]);
   const onArrange = (change: Partial<Arrangement>): void => setChanges({ ...changes, ...change });
   const close = (): void => {
     setWantedKey(undefined);

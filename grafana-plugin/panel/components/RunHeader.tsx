@@ -73,7 +73,7 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow }: Props): 
   return (
     <header className={styles.header}>
       <div className={styles.title}>
-        {run && <StatusIcon status={run.status} size={20} decorative />}
+        {run && <StatusIcon status={run.status} size={20} decorative turns />}
         <h3 title={run && runTitle(run)}>{run ? runTitle(run) : LATEST_RUNS}</h3>
         {run && (
           <span role="status" style={{ color: statusTextColor(theme, run.status) }}>

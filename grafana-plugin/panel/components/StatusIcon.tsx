@@ -8,7 +8,7 @@ import { GLYPHS, statusColor } from './look.ts';
 const turn = keyframes({ to: { transform: 'rotate(360deg)' } });
 const still = css({ display: 'inline-flex', flex: 'none' });
 const turning = css(still, {
-  '@media (prefers-reduced-motion: no-preference)': { animation: `${turn} 1.4s linear infinite` },
+  '@media (prefers-reduced-motion: no-preference)': { animation: `${turn} 1.4s steps(16) infinite` },
   '[data-stale=true] &': { animation: 'none' },
 });
 
@@ -19,17 +19,20 @@ interface Props {
   size?: number;
   /** Its word stands beside it, so a screen reader need not hear it twice. */
   decorative?: boolean;
+  /** It turns while it runs. Each that does keeps the browser drawing, so only a few may. */
+  turns?: boolean;
 }
 
 /** A status as a shape and a colour. */
-export const StatusIcon = memo(function StatusIcon({ status, expected, size = 16, decorative }: Props): ReactElement {
+export const StatusIcon = memo(function StatusIcon(props: Props): ReactElement {
+  const { status, expected, size = 16, decorative, turns } = props;
   const color = statusColor(useTheme2(), status);
   const hollow = status === 'waiting' || status === 'skip';
   const label = decorative ? { 'aria-hidden': true } : { role: 'img', 'aria-label': STATUS_LABELS[status] };
   return (
-    <span className={status === 'running' ? turning : still} {...label}>
+    <span className={turns && status === 'running' ? turning : still} {...label}>
       <svg width={size} height={size} viewBox="0 0 16 16" fill="none" strokeLinecap="round" strokeLinejoin="round">
-        {status === 'running' ? (
+        {turns && status === 'running' ? (
           <g stroke={color} strokeWidth={2.4}>
             <circle cx={8} cy={8} r={6} opacity={0.3} />
             <path d="M8 2a6 6 0 0 1 6 6" />

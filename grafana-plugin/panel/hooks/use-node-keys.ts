@@ -1,6 +1,6 @@
-import { useState, type KeyboardEvent } from 'react';
+import { useMemo, useState, type KeyboardEvent } from 'react';
 import type { NodeRow } from '../../shared/api.ts';
-import { nodeKey } from '../model/progress.ts';
+import { indexOfKey, nodeKey } from '../model/progress.ts';
 
 interface Options {
   nodes: NodeRow[];
@@ -20,13 +20,7 @@ interface NodeKeys {
 /** Moves a cursor over the nodes with the keyboard. It keeps to its node when the order changes. */
 export function useNodeKeys({ nodes, perLine, linesPerPage, openKey, onOpen, scrollToLine }: Options): NodeKeys {
   const [cursorKey, setCursorKey] = useState<string>();
-  const cursor =
-    cursorKey === undefined
-      ? 0
-      : Math.max(
-          0,
-          nodes.findIndex((row) => nodeKey(row) === cursorKey),
-        );
+  const cursor = useMemo(() => Math.max(0, indexOfKey(nodes, cursorKey)), [nodes, cursorKey]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.target !== event.currentTarget || event.altKey || event.ctrlKey || event.metaKey) return;

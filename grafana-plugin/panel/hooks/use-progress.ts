@@ -1,5 +1,5 @@
 import { LoadingState, type PanelData } from '@grafana/data';
-import { useMemo, useState } from 'react';
+import { useEffect, useMemo, useRef } from 'react';
 import { originOf } from '../../shared/frames.ts';
 import { readProgress, type Progress } from '../model/progress.ts';
 import { useOwnQuery, type Feed } from './use-own-query.ts';
@@ -18,9 +18,13 @@ export function useProgress(data: PanelData, chosen: string | undefined): Feed &
     error: failed ? ((data.errors?.[0] ?? data.error)?.message ?? 'The query failed.') : undefined,
     loading: data.state === LoadingState.Loading || data.state === LoadingState.NotStarted,
   };
-  const progress = useMemo(() => readProgress(feed.frames, chosen), [feed.frames, chosen]);
+  const last = useRef<Progress>(undefined);
   // As with Grafana's own queries, the last answer stays until the next one comes.
-  const [last, setLast] = useState(progress);
-  if (!own?.loading && progress !== last) setLast(progress);
-  return { ...feed, progress: own?.loading ? last : progress };
+  const isWaiting = own?.loading;
+  const progress = useMemo(
+    () => (isWaiting ? last.current : readProgress(feed.frames, chosen, last.current)),
+    [feed.frames, chosen, isWaiting],
+  );
+  useEffect(() => void (last.current = progress), [progress]);
+  return { ...feed, progress };
 }

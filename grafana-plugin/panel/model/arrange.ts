@@ -18,15 +18,19 @@ export interface Arrangement {
 const compareNames = new Intl.Collator('en', { numeric: true }).compare;
 const URGENCY = Object.fromEntries(STATUSES.map((status, index) => [status, index])) as Record<Status, number>;
 
-let ranks = new Map<string, number>();
+let collated = { names: [] as string[], ranks: new Map<string, number>(), order: [] as number[] };
 
-/** Each name's place in order. Collating is slow, and the names seldom change from one update to the next. */
-function ranksOf(nodes: NodeRow[]): Map<string, number> {
-  if (nodes.some(({ node }) => !ranks.has(node))) {
-    const names = nodes.map(({ node }) => node).sort(compareNames);
-    ranks = new Map(names.map((name, rank) => [name, rank]));
+/** The nodes in order of name. Collating is slow, and the names seldom change from one update to the next. */
+function byName(nodes: NodeRow[]): NodeRow[] {
+  if (nodes.length !== collated.names.length || nodes.some(({ node }, index) => node !== collated.names[index])) {
+    const names = nodes.map(({ node }) => node);
+    const ranks = names.every((name) => collated.ranks.has(name))
+      ? collated.ranks
+      : new Map(names.toSorted(compareNames).map((name, rank) => [name, rank]));
+    const places = names.map((name) => ranks.get(name)!);
+    collated = { names, ranks, order: [...names.keys()].sort((a, b) => places[a]! - places[b]!) };
   }
-  return ranks;
+  return collated.order.map((index) => nodes[index]!);
 }
 
 function searchable(row: NodeRow): string {
@@ -37,19 +41,19 @@ function searchable(row: NodeRow): string {
 /** Searches, filters and sorts. Every word of the search has to match, and nodes that tie are in order of name. */
 export function arrange(nodes: NodeRow[], { search, statuses, sort }: Arrangement, now: number): NodeRow[] {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const shown = nodes.filter((row) => {
+  const matches = (row: NodeRow): boolean => {
     if (statuses.length > 0 && !statuses.includes(row.status)) return false;
     const text = words.length > 0 ? searchable(row) : '';
     return words.every((word) => text.includes(word));
-  });
+  };
+  const shown = statuses.length + words.length > 0 ? byName(nodes).filter(matches) : byName(nodes);
+  if (sort.key === 'node') return sort.reversed ? shown.reverse() : shown;
   const millis = ({ startTime, endTime }: NodeRow): number => (startTime === null ? -1 : (endTime ?? now) - startTime);
-  const rank = ranksOf(nodes);
-  const compare: Record<SortKey, (a: NodeRow, b: NodeRow) => number> = {
-    status: (a, b) => URGENCY[a.status] - URGENCY[b.status],
-    node: (a, b) => rank.get(a.node)! - rank.get(b.node)!,
+  const compare = {
+    status: (a, b) => (a.status === b.status ? 0 : URGENCY[a.status] - URGENCY[b.status]),
     step: (a, b) => (a.step === b.step ? 0 : compareNames(a.step ?? '', b.step ?? '')),
     time: (a, b) => millis(b) - millis(a),
-  };
+  } satisfies Record<typeof sort.key, (a: NodeRow, b: NodeRow) => number>;
   const primary = compare[sort.key];
-  return shown.sort(compare.node).sort(sort.reversed ? (a, b) => primary(b, a) : primary);
+  return shown.sort(sort.reversed ? (a, b) => primary(b, a) : primary);
 }

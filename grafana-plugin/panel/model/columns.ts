@@ -49,7 +49,8 @@ export function chooseColumns(width: number, { longestName, severalRuns, notes }
   return columns.filter((column) => column !== false);
 }
 
-interface Cells {
+/** The size of the grid's cells, and whether they have room for a name. */
+export interface Cells {
   perLine: number;
   cellWidth: number;
   cellHeight: number;

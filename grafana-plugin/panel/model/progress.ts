@@ -1,7 +1,7 @@
 /** From data frames to what the panel shows. */
 import type { DataFrame } from '@grafana/data';
 import type { NodeRow, RunDetail, RunSummary } from '../../shared/api.ts';
-import { fromFrame, originOf, rowsNamed, type Origin } from '../../shared/frames.ts';
+import { fromFrame, originOf, rowsNamed, type Origin, type Table } from '../../shared/frames.ts';
 import { isBad, toStatus } from '../../shared/statuses.ts';
 import { readGauges } from './gauges.ts';
 import { runsOfNodes } from './node-runs.ts';
@@ -12,6 +12,8 @@ export type ShownRun = RunSummary & Partial<Pick<RunDetail, 'steps' | 'findings'
 /** All that the panel knows. */
 export interface Progress {
   nodes: NodeRow[];
+  /** What `nodes` were read from, unless that was Prometheus. */
+  tables: Table<NodeRow>[];
   /** The runs to choose from. */
   runs: RunSummary[];
   /** The run that all of `nodes` belong to, if there is one. */
@@ -27,30 +29,45 @@ export function nodeKey({ master, node }: Pick<NodeRow, 'master' | 'node'>): str
   return `${master}/${node}`;
 }
 
+/** Where the node with this key is, or -1. */
+export function indexOfKey(nodes: readonly NodeRow[], key: string | undefined): number {
+  return key === undefined ? -1 : nodes.findIndex((row) => key.endsWith(row.node) && nodeKey(row) === key);
+}
+
 function isNodeTable(frame: DataFrame): boolean {
   return ['node', 'status'].every((name) => frame.fields.some((field) => field.name === name));
 }
 
-function readNodes(frame: DataFrame): NodeRow[] {
-  const rows = fromFrame('nodes', frame);
-  // Any table with a node and a status will do, and it may lack the rest.
-  for (const row of rows as Partial<NodeRow>[]) {
+function readNodes(frame: DataFrame, before: Table<NodeRow> | undefined): Table<NodeRow> {
+  const rows = fromFrame('nodes', frame, before);
+  rows.forEach((row: Partial<NodeRow>, index) => {
+    if (row === before?.rows[index]) return;
+    // Any table with a node and a status will do, and it may lack the rest.
     row.node = String(row.node ?? '');
     row.status = toStatus(row.status);
     row.run = String(row.run ?? '');
     row.orchestration ??= '';
     row.master ??= '';
     if (!Array.isArray(row.segments)) row.segments = [];
-  }
-  return rows;
+  });
+  // Grafana's streaming data sources write to the same arrays again. Saltscope's never does.
+  const fields = originOf(frame)
+    ? frame.fields
+    : frame.fields.map((field) => ({ ...field, values: [...field.values] }));
+  return { rows, frame: { ...frame, fields } };
 }
 
-/** Reads the frames, keeping to the `chosen` run where they hold several. Undefined if they are of no known shape. */
-export function readProgress(frames: DataFrame[], chosen = ''): Progress | undefined {
+/**
+ * Reads the frames, keeping to the `chosen` run where they hold several. Undefined if they are of no known shape. A node
+ * that is as it was `before` is the same object, so that its row is not drawn again.
+ */
+export function readProgress(frames: DataFrame[], chosen = '', before?: Progress): Progress | undefined {
   const gauges = readGauges(frames);
-  const tables = frames.filter((frame) => frame.name !== 'runs' && frame.name !== 'run' && isNodeTable(frame));
+  const tables = frames
+    .filter((frame) => frame.name !== 'runs' && frame.name !== 'run' && isNodeTable(frame))
+    .map((frame, index) => readNodes(frame, before?.tables[index]));
   if (!gauges && tables.length === 0) return undefined;
-  const all = gauges?.nodes ?? tables.flatMap(readNodes);
+  const all = gauges?.nodes ?? ([] as NodeRow[]).concat(...tables.map(({ rows }) => rows));
   // Two queries may both hold a node.
   const unique = tables.length > 1 ? [...new Map(all.map((row) => [nodeKey(row), row])).values()] : all;
   const nodes = chosen ? unique.filter(({ run }) => run === chosen) : unique;
@@ -58,7 +75,7 @@ export function readProgress(frames: DataFrame[], chosen = ''): Progress | undef
   const runs = listed ? rowsNamed('runs', frames) : runsOfNodes(unique);
   const holdsAll = ({ jid }: RunSummary): boolean => (!chosen || jid === chosen) && nodes.every((n) => n.run === jid);
   const run = rowsNamed('run', frames).find(holdsAll) ?? (nodes.length > 0 ? runs.find(holdsAll) : undefined);
-  return { nodes, runs, run, origin: frames.map(originOf).find(Boolean), sampledTime: gauges?.sampledTime };
+  return { nodes, tables, runs, run, origin: frames.map(originOf).find(Boolean), sampledTime: gauges?.sampledTime };
 }
 
 /**

@@ -1,0 +1,27 @@
+import type { NodeRow } from '../../shared/api.ts';
+
+/** So many nodes in a row, from an index on. */
+export interface Stretch {
+  index: number;
+  count: number;
+}
+
+/**
+ * Cuts a line of the grid into stretches of one status, each of which is one element: a screen holds thousands of
+ * cells, and a browser takes long over so many. A node that `standsAlone` is a stretch by itself.
+ */
+export function stretchesOf(
+  nodes: readonly Pick<NodeRow, 'status'>[],
+  line: Stretch,
+  standsAlone: (index: number) => boolean,
+): Stretch[] {
+  const stretches: Stretch[] = [];
+  let open: Stretch | undefined;
+  for (let index = line.index; index < Math.min(nodes.length, line.index + line.count); index++) {
+    const isAlone = standsAlone(index);
+    if (open && !isAlone && nodes[index]!.status === nodes[open.index]!.status) open.count++;
+    else stretches.push((open = { index, count: 1 }));
+    if (isAlone) open = undefined;
+  }
+  return stretches;
+}
