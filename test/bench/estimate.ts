@@ -5,6 +5,7 @@ import { startExporter } from '../lab/exporter.ts';
 import { fetchJson } from '../lab/loopback.ts';
 import { waitFor } from '../lab/processes.ts';
 import { startSalt } from '../lab/salt.ts';
+import { quantile } from './figures.ts';
 
 const RUNS = 12;
 
@@ -29,8 +30,7 @@ for (let round = 0; round < RUNS; round++) {
   // A run becomes history once its grace has passed.
   await sleep(3000);
 }
-const at = (values: number[], share: number): string =>
-  `${(values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]! / 1000).toFixed(2)} s`;
+const at = (values: number[], share: number): string => `${(quantile(values, share) / 1000).toFixed(2)} s`;
 console.log(`\n${RUNS} runs of ${at(lengths, 0.5)} at the median, and ${errors.length} estimates`);
 console.log(`  Off by ${at(errors, 0.5)} at the median, and ${at(errors, 0.9)} at the 90th percentile`);
 await Promise.all([exporter.stop(), salt.stop()]);

@@ -7,14 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { EXPORTER_ENTRY } from '../lab/exporter.ts';
 import { makeTempDir } from '../lab/processes.ts';
+import { notingTheft, quantile } from './figures.ts';
 import { highstate, type Load, manyRuns, orchestration, ping, type Stream, writeLoad } from './loads.ts';
 import { type Cost, measureBaseline, measureSaltExporter, measureSaltscope, type Onlooker } from './measure.ts';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const hasSaltExporter = spawnSync('salt-exporter', ['-version']).error === undefined;
 
-const quantile = (values: number[], share: number): number =>
-  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))]!;
 const costText = ({ cpuSeconds, peakMiB }: Cost): string => `${cpuSeconds.toFixed(2)} CPU s, ${peakMiB.toFixed(0)} MiB`;
 const ratio = (ours: number, theirs: number): string => `${(ours / theirs).toFixed(2)} times`;
 
@@ -136,5 +135,5 @@ if (unknown) throw new Error(`The benchmark has no part "${unknown}", only ${Obj
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
 if (!hasSaltExporter) console.log('salt-exporter is not on PATH, so only the baseline is compared with.');
 for (const name of asked.length > 0 ? asked : Object.keys(PARTS).filter((each) => !ON_REQUEST.includes(each))) {
-  await PARTS[name]!();
+  await notingTheft(PARTS[name]!);
 }

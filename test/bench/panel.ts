@@ -7,23 +7,27 @@ import { rebuild } from '../../grafana-plugin/test/panel-page.ts';
 import { startStage } from '../../grafana-plugin/test/stage.ts';
 import { DEFAULT_POLL_MILLIS } from '../../grafana-plugin/shared/query.ts';
 import { startChromium } from '../lab/chromium.ts';
+import { quantile } from './figures.ts';
 
 const UPDATES = 30;
+/** In each update one node fails, and this share of the others finishes a state. */
+const SHARE_THAT_MOVES_ON = 0.01;
 const SCROLL_FRAMES = 300;
 const SCROLL_PIXELS_A_FRAME = 40;
 
 // The two functions that run in the page are text, because tsx adds calls of its own to any that it compiles.
 
-/** Resolves once a frame with the node as failed has been drawn: to the time, and how long ago its data arrived. */
+/** Resolves once a frame with the node as failed has been drawn: to the time, and how long ago its poll ended. */
 const untilShown = (node: string): string => `new Promise((resolve) => {
   performance.clearResourceTimings();
   const observer = new MutationObserver(() => {
     if (!document.querySelector('[data-node="${node}"][data-status=failure]')) return;
     observer.disconnect();
+    const changed = performance.now();
     requestAnimationFrame(() => setTimeout(() => {
-      const answer = performance.getEntriesByType('resource')
-        .findLast(({ name, responseStatus }) => name.includes('/v1/nodes') && responseStatus < 300);
-      resolve({ time: Date.now(), updateMillis: performance.now() - answer.responseEnd });
+      const answers = performance.getEntriesByType('resource').filter(({ name }) => name.includes('/api/v1/'));
+      const arrived = Math.max(...answers.map(({ responseEnd }) => responseEnd).filter((time) => time <= changed));
+      resolve({ time: Date.now(), updateMillis: performance.now() - arrived });
     }));
   });
   observer.observe(document.body, { subtree: true, childList: true, attributes: true });
@@ -34,13 +38,14 @@ const untilShown = (node: string): string => `new Promise((resolve) => {
 const SCROLL = `new Promise((resolve) => {
   const list = document.querySelector('[role=grid]');
   const lengths = [];
-  let last, direction = 1;
+  const end = list.scrollHeight - list.clientHeight;
+  let last, top = 0, direction = 1;
   const frame = (now) => {
     if (last) lengths.push(now - last);
     last = now;
-    if (list.scrollTop + list.clientHeight >= list.scrollHeight - 1) direction = -1;
-    if (list.scrollTop <= 0) direction = 1;
-    list.scrollTop += direction * ${SCROLL_PIXELS_A_FRAME};
+    if (top >= end) direction = -1;
+    if (top <= 0) direction = 1;
+    list.scrollTop = top += direction * ${SCROLL_PIXELS_A_FRAME};
     if (lengths.length < ${SCROLL_FRAMES}) return requestAnimationFrame(frame);
     list.scrollTop = 0;
     resolve(lengths);
@@ -49,8 +54,7 @@ const SCROLL = `new Promise((resolve) => {
 })`;
 
 function spread(values: number[]): string {
-  const sorted = values.toSorted((a, b) => a - b);
-  const at = (share: number): number => Math.round(sorted[Math.ceil(share * sorted.length) - 1] ?? NaN);
+  const at = (share: number): number => Math.round(quantile(values, share));
   return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`;
 }
 
@@ -81,7 +85,11 @@ async function measure(browser: Browser, nodeCount: number, layout: 'Rows' | 'Gr
   for (const [index, node] of run.nodes.slice(-UPDATES).reverse().entries()) {
     // The events are spread evenly over the pause between polls.
     await sleep((index / UPDATES) * DEFAULT_POLL_MILLIS);
-    samples.push(await measureUpdate(page, node, () => bus.publish([run.answer(node, 'Port 8080 is in use')])));
+    const share = nodeCount * SHARE_THAT_MOVES_ON;
+    const others = run.nodes.slice(index * share, (index + 1) * share).map((other) => run.progress(other, 1));
+    samples.push(
+      await measureUpdate(page, node, () => bus.publish([...others, run.answer(node, 'Port 8080 is in use')])),
+    );
   }
   console.log(`${nodeCount} nodes as ${layout.toLowerCase()}`);
   console.log(`  Event to screen: ${spread(samples.map(({ latencyMillis }) => latencyMillis))}`);

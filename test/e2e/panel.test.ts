@@ -201,9 +201,14 @@ describe('the panel', () => {
     const events = [run.start('orch.fleet'), ...run.step('deploy', 'app'), run.answer('web4000.dc1', 'Disk is full')];
     const opened = await (await staged({ events })).open('', { width: 900, height: 600 });
     await eventually(async () => (await opened.order())[0]).toBe('web4000.dc1');
-    expect(await opened.panel.getByRole('gridcell').count()).toBeLessThan(2000);
+    expect(await opened.panel.getByRole('gridcell').count()).toBeLessThan(100);
     await opened.node('web4000.dc1').hover();
     await textOf(opened.page.getByRole('tooltip')).toContain('Disk is full');
+    const { x, y, width, height } = await opened.node('web4000.dc1').boundingBox();
+    await opened.page.mouse.move(x + 7.5 * width, y + height / 2);
+    await textOf(opened.page.getByRole('tooltip')).toContain('web7.dc1');
+    await opened.page.mouse.click(x + 9.5 * width, y + height / 2);
+    await opened.panel.getByRole('complementary', { name: 'Node web9.dc3' }).waitFor();
     await opened.panel.getByRole('grid').press('End');
     await opened.panel.getByRole('grid').press('Enter');
     await opened.panel.getByRole('complementary', { name: 'Node web5000.dc2' }).waitFor();

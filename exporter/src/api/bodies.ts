@@ -7,20 +7,34 @@ import type { Context } from 'hono';
 const COMPRESSED_FROM_BYTES = 64 * 1024;
 const compress = promisify(gzip);
 
-/** A response's bytes, with what is worked out from them at most once. */
+/** An ETag for these bytes. */
+export const etagOf = (content: string | Buffer): string =>
+  `"${createHash('sha1').update(content).digest('base64url')}"`;
+
+/** A response's text, with what is worked out from it at most once, and only if a client needs it. */
 export class Body {
-  readonly bytes: Buffer<ArrayBuffer>;
+  readonly #write: () => string;
   readonly #contentType: string;
+  #bytes: Buffer<ArrayBuffer> | undefined;
   #etag: string | undefined;
   #compressed: Promise<Buffer<ArrayBuffer>> | undefined;
 
-  constructor(text: string, contentType = 'application/json') {
-    this.bytes = Buffer.from(text);
+  constructor(write: () => string, contentType = 'application/json') {
+    this.#write = write;
     this.#contentType = contentType;
   }
 
+  get bytes(): Buffer<ArrayBuffer> {
+    return (this.#bytes ??= Buffer.from(this.#write()));
+  }
+
+  /** About how many bytes it has. */
+  get size(): number {
+    return this.bytes.length;
+  }
+
   get etag(): string {
-    return (this.#etag ??= `"${createHash('sha1').update(this.bytes).digest('base64url')}"`);
+    return (this.#etag ??= etagOf(this.bytes));
   }
 
   /** Answers 304 to a client that has this body already. */

@@ -4,7 +4,7 @@
  */
 import type { Context } from 'hono';
 import { LRUCache } from 'lru-cache';
-import { Body } from './bodies.ts';
+import { Body, etagOf } from './bodies.ts';
 import type { ChangedRows, NodeRow } from './types.ts';
 
 const CHANGED_ROWS: ChangedRows = 'changed-rows';
@@ -15,23 +15,59 @@ const IM_USED = 226;
 /** The rows of recent answers, by their ETag. */
 const earlier = new LRUCache<string, string[]>({ maxSize: KEPT_BYTES, ttl: KEPT_MILLIS, ttlAutopurge: true });
 
+/** Compares what JSON can hold. Node's own `isDeepStrictEqual` takes longer than writing the JSON would. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null || a === b) return a === b;
+  if (Array.isArray(a))
+    return a.length === (b as unknown[]).length && a.every((each, index) => isSame(each, (b as unknown[])[index]));
+  for (const key in a) if (!isSame(a[key as keyof object], b[key as keyof object])) return false;
+  return true;
+}
+
+/** The rows that differ from those before, as the members of a JSON object by index. */
+function changedRows(rows: string[], before: string[]): string[] {
+  const changed: string[] = [];
+  rows.forEach((row, index) => row !== before[index] && changed.push(`"${index}":${row}`));
+  return changed;
+}
+
+// Made here and not in the constructor, where it would hold on to every answer before.
+const listWriter = (rows: string[]) => (): string => `{"nodes":[${rows.join()}]}`;
+
 /** An answer of `/api/v1/nodes`. */
 export class NodeList extends Body {
+  readonly #nodes: NodeRow[];
   readonly #rows: string[];
+  readonly #etag: string | undefined;
 
-  constructor(nodes: NodeRow[]) {
-    const rows = nodes.map((row) => JSON.stringify(row));
-    super(`{"nodes":[${rows.join()}]}`);
+  /** The rows that `last`, the answer before to the same query, has are neither written nor hashed again. */
+  constructor(nodes: NodeRow[], last?: Body) {
+    const before = last instanceof NodeList && last.#nodes.length === nodes.length ? last : undefined;
+    const rows = nodes.map((row, index) =>
+      before && isSame(row, before.#nodes[index]) ? before.#rows[index]! : JSON.stringify(row),
+    );
+    super(listWriter(rows));
+    this.#nodes = nodes;
     this.#rows = rows;
+    const changed = before && changedRows(rows, before.#rows);
+    this.#etag = changed?.length ? etagOf(before!.etag + changed.join()) : before?.etag;
+  }
+
+  override get size(): number {
+    return this.#rows.reduce((sum, row) => sum + row.length, 1);
+  }
+
+  override get etag(): string {
+    return this.#etag ?? super.etag;
   }
 
   override async revalidated(context: Context): Promise<Response> {
     if (context.req.header('A-IM') !== CHANGED_ROWS) return super.revalidated(context);
     const known = context.req.header('If-None-Match')?.replace(/^W\//, '') ?? '';
     const before = known === this.etag ? undefined : earlier.get(known);
-    earlier.set(this.etag, this.#rows, { size: this.bytes.length });
+    earlier.set(this.etag, this.#rows, { size: this.size });
     if (before?.length !== this.#rows.length) return super.revalidated(context);
-    const changed = this.#rows.flatMap((row, index) => (row === before[index] ? [] : `"${index}":${row}`));
+    const changed = changedRows(this.#rows, before);
     if (changed.length > before.length / 2) return super.revalidated(context);
     const headers = { ETag: `W/${this.etag}`, IM: CHANGED_ROWS, 'Cache-Control': 'no-store' };
     return context.body(`{"nodes":{${changed.join()}}}`, IM_USED, { ...headers, 'Content-Type': 'application/json' });

@@ -27,10 +27,14 @@ export interface Services {
   failed(error: Error): void;
 }
 
+/** Answers a request. `last` is what the same request got before. */
+type Answerer = (context: Context, parameters: URLSearchParams, last: Body | undefined) => Promise<object>;
+
 class NotFound extends Error {}
 
 const refuse = (context: Context, status: ContentfulStatusCode, error: string): Response =>
   context.json({ error } satisfies ErrorAnswer, status);
+const jsonBody = (value: object): Body => new Body(() => JSON.stringify(value));
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 function guard(app: Hono, token: string | undefined): void {
@@ -54,18 +58,19 @@ function guard(app: Hono, token: string | undefined): void {
 function addRuns(app: Hono, catalog: Catalog): void {
   const cache = new LRUCache<string, { version: string; body: Body }>({
     maxSize: CACHED_BYTES,
-    sizeCalculation: ({ body }, key) => body.bytes.length + key.length,
+    sizeCalculation: ({ body }, key) => body.size + key.length,
     ttl: CACHED_MILLIS,
     ttlAutopurge: true,
+    updateAgeOnGet: true,
   });
-  const get = (path: string, answer: (context: Context, parameters: URLSearchParams) => Promise<object>): void => {
+  const get = (path: string, answer: Answerer): void => {
     app.get(`/api/v1${path}`, async (context) => {
       const { pathname, search, searchParams } = new URL(context.req.url);
       const { version } = catalog;
       let known = cache.get(pathname + search);
       if (known?.version !== version) {
-        const found = await answer(context, searchParams);
-        known = { version, body: found instanceof Body ? found : new Body(JSON.stringify(found)) };
+        const found = await answer(context, searchParams, known?.body);
+        known = { version, body: found instanceof Body ? found : jsonBody(found) };
         cache.set(pathname + search, known);
       }
       return known.body.revalidated(context);
@@ -93,11 +98,11 @@ function addRuns(app: Hono, catalog: Catalog): void {
     if (!node || !journey) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
     return { node, events: nodeEvents(name, journey) };
   });
-  get('/nodes', async (_context, parameters): Promise<NodeList> => {
+  get('/nodes', async (_context, parameters, last): Promise<NodeList> => {
     const query = readQuery(parameters, 'run');
-    if (query.run === undefined) return new NodeList(await catalog.nodes(query, parameters.toString()));
+    if (query.run === undefined) return new NodeList(await catalog.nodes(query, parameters.toString()), last);
     const { summary, rows } = await find(query.run);
-    return new NodeList(query.matchesRun(summary) ? catalog.rows(rows, query) : []);
+    return new NodeList(query.matchesRun(summary) ? catalog.rows(rows, query) : [], last);
   });
 }
 
@@ -113,9 +118,9 @@ export function createApp(services: Services): Hono {
   });
   app.get('/metrics', async (context) => {
     const { body, contentType } = await services.metrics(context.req.header('Accept'));
-    return new Body(body, contentType).sent(context);
+    return new Body(() => body, contentType).sent(context);
   });
-  app.get('/api/v1/status', (context) => new Body(JSON.stringify(services.status())).revalidated(context));
+  app.get('/api/v1/status', (context) => jsonBody(services.status()).revalidated(context));
   app.get('/api/v1/openapi.json', (context) => context.json(openapi));
   addRuns(app, services.catalog);
   app.get('/', (context) => context.text(`Saltscope\n\n${Object.keys(openapi.paths).join('\n')}\n`));

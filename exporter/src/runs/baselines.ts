@@ -44,7 +44,7 @@ const STATES_PER_STEP = 20;
 
 /** The middle of some lengths of time. */
 export function median(values: readonly Micros[]): Micros | undefined {
-  const sorted = values.toSorted((a, b) => a - b);
+  const sorted = new Float64Array(values).sort();
   const middle = (sorted.length - 1) / 2;
   return sorted.length === 0 ? undefined : (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
 }
@@ -85,10 +85,11 @@ export const failureKey = (step = '', state?: string): string => (state === unde
 
 function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
   const { id, name, target } = step;
+  const parts = lastParts(step);
   const nested = step.children.find((child) => child.kind === 'orchestration');
   const usual: UsualStep = {
     ...{ id, name, function: step.function, target },
-    nodes: [...lastParts(step).keys()],
+    nodes: parts.map(({ node }) => node),
     nests: nested && { name: nested.name, node: nested.call.node },
     skipped: step.verdict?.outcome === 'skipped',
     onFailure: step.verdict?.outcome === 'skipped' ? /\bonfail\b/.test(step.verdict.reason ?? '') : before?.onFailure,
@@ -97,7 +98,6 @@ function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
   };
   if (step.verdict?.result !== 'success' || !step.timed) return usual;
   const earlier = new Map(usual.states);
-  const parts = Array.from(lastParts(step).values(), ({ part }) => part);
   const slowest = [...stateDurations(parts)].sort((a, b) => b[1] - a[1]).slice(0, STATES_PER_STEP);
   return {
     ...usual,

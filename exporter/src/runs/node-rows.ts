@@ -1,11 +1,20 @@
 /** Turns a run tree on its side: from steps with their nodes to nodes with their steps. */
-import type { Micros } from '../salt/clock.ts';
+import type { Interval, Micros } from '../salt/clock.ts';
 import { shortTag } from '../salt/custom-events.ts';
 import type { CustomEvent } from '../salt/facts.ts';
 import { isBad } from '../salt/verdict.ts';
 import { nodeSpanId } from './ids.ts';
 import type { NodePart } from './model.ts';
-import { isRetriedBy, type JobTree, lastParts, type StepTree, type Trace, type WorkTree } from './tree.ts';
+import {
+  isRetriedBy,
+  type JobTree,
+  lastParts,
+  minionJobs,
+  passedOver,
+  type StepTree,
+  type Trace,
+  type WorkTree,
+} from './tree.ts';
 import type { NodeRow, Status } from './views.ts';
 
 /** A node's share of one step. */
@@ -58,26 +67,31 @@ export function journeys(tree: WorkTree): Map<string, Journey> {
   const events: [string | undefined, CustomEvent][] = [];
   const visitStep = (step: StepTree, siblings: StepTree[], named: string | undefined): void => {
     const parts = lastParts(step);
-    for (const [node, { part, job }] of parts) {
-      const { visits } = of(node);
-      const before = visits.at(-1);
-      if (before?.status === 'failure' && isRetriedBy(before.step, step)) visits.pop();
-      visits.push({ step, name: step.id, status: partStatus(part), part, job });
+    const jobs = minionJobs(step);
+    const counted = jobs.length > 1 ? new Set(parts) : undefined;
+    for (const job of jobs) {
+      for (const part of job.nodes) {
+        if (counted?.has(part) === false) continue;
+        const { visits } = of(part.node);
+        const before = visits.at(-1);
+        if (before?.status === 'failure' && isRetriedBy(before.step, step)) visits.pop();
+        visits.push({ step, name: step.id, status: partStatus(part), part, job });
+      }
     }
-    const waitingFor = step.waiting ? blocker(step, siblings) : parts.size > 0 ? 'earlier batches' : undefined;
+    const waitingFor = step.waiting ? blocker(step, siblings) : parts.length > 0 ? 'earlier batches' : undefined;
     const upcoming = step.waiting && step.conditional ? [] : step.upcoming;
     for (const node of upcoming) of(node).visits.push({ step, name: step.id, status: 'waiting', waitingFor });
-    for (const job of step.children) {
-      for (const part of job.kind === 'job' && job.probe ? job.nodes : []) {
-        if (part.verdict?.result === 'no_return' && !parts.has(part.node)) {
-          of(part.node).visits.push({ step, name: step.id, status: 'no_return', part, job: job as JobTree });
-        }
-      }
+    for (const { part, job } of passedOver(step)) {
+      if (part.verdict?.result === 'no_return')
+        of(part.node).visits.push({ step, name: step.id, status: 'no_return', part, job });
     }
     const below = step.children.filter((child) => child.kind === 'orchestration' || child.children.length > 0);
     // The steps of a run for one node all serve that node, wherever they run.
     const serves =
-      named !== undefined && !parts.has(named) && !upcoming.includes(named) && !(step.waiting && step.conditional);
+      named !== undefined &&
+      !parts.some(({ node }) => node === named) &&
+      !upcoming.includes(named) &&
+      !(step.waiting && step.conditional);
     if (serves && below.length === 0)
       of(named).visits.push({ step, name: step.id, status: stepStatus(step), waitingFor });
     for (const event of step.events) events.push([named, event]);
@@ -126,6 +140,18 @@ function reasonOf(focus: Visit | undefined): string | undefined {
   return verdict?.reason ? verdict.reason + late : failed && `${failed.id}: ${failed.verdict.reason}`;
 }
 
+/** From the start of a node's first visit to the end of its last. With none begun, the start is infinite. */
+function extentOf(visits: Visit[]): Interval & { isOver: boolean } {
+  const extent = { start: Infinity, end: 0, isOver: true };
+  for (const { part, step, status } of visits) {
+    const begun = part ?? (status === 'waiting' || step?.waiting ? undefined : step);
+    if (status === 'waiting' || (begun && !begun.verdict)) extent.isOver = false;
+    extent.start = Math.min(extent.start, begun?.start ?? Infinity);
+    extent.end = Math.max(extent.end, begun?.end ?? 0);
+  }
+  return extent;
+}
+
 /** One node's row. */
 export function rowOf({ root, traceId, tree }: Trace, node: string, journey: Journey): NodeRow {
   const { visits } = journey;
@@ -139,13 +165,7 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, journey: Jou
     status = tree.verdict?.result ?? (status === 'waiting' ? status : 'running');
     reason = tree.verdict?.reason;
   }
-  const begun = visits.flatMap(
-    (visit) => visit.part ?? (visit.step && !visit.step.waiting && visit.status !== 'waiting' ? visit.step : []),
-  );
-  const isOver = isNamed
-    ? tree.verdict !== undefined
-    : begun.every((each) => each.verdict) && visits.every((visit) => visit.status !== 'waiting');
-  const times = isNamed ? [tree] : begun;
+  const { start, end, isOver } = isNamed ? { ...tree, isOver: tree.verdict !== undefined } : extentOf(visits);
   return {
     node,
     run: root.jid,
@@ -168,12 +188,11 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, journey: Jou
     expected: status === 'waiting' && !!focus?.step?.expected,
     segments: visits.map((visit) => ({ step: visit.name, status: visit.status })),
     event: latestEvent(journey),
-    startTime: times.length > 0 ? toMillis(times.reduce((least, each) => Math.min(least, each.start), Infinity)) : null,
-    endTime:
-      isOver && times.length > 0 ? toMillis(times.reduce((most, each) => Math.max(most, each.end ?? 0), 0)) : null,
+    startTime: start < Infinity ? toMillis(start) : null,
+    endTime: isOver && start < Infinity ? toMillis(end) : null,
   };
 }
 
 /** A row for every node of a run. */
 export const nodeRows = (trace: Trace): NodeRow[] =>
-  [...journeys(trace.tree)].map(([node, journey]) => rowOf(trace, node, journey));
+  Array.from(journeys(trace.tree), ([node, journey]) => rowOf(trace, node, journey));

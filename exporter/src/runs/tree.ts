@@ -1,7 +1,7 @@
 /** A run as a tree. Spans, metrics, the API and the terminal are all made from it, and history keeps it. */
 import type { Interval, Micros } from '../salt/clock.ts';
 import type { Call, CustomEvent, Fields, TraceParent } from '../salt/facts.ts';
-import type { Verdict } from '../salt/verdict.ts';
+import { isBad, type Verdict } from '../salt/verdict.ts';
 import type { Link, NodePart, Root } from './model.ts';
 
 interface Branch extends Interval {
@@ -120,10 +120,21 @@ export function minionJobs(step: StepTree): JobTree[] {
 }
 
 /** Each node's part in a step. Where the step was retried, that is its part in the last attempt. */
-export function lastParts(step: StepTree): Map<string, { part: NodePart; job: JobTree }> {
-  const parts = new Map<string, { part: NodePart; job: JobTree }>();
-  for (const job of minionJobs(step)) for (const part of job.nodes) parts.set(part.node, { part, job });
-  return parts;
+export function lastParts(step: StepTree): NodePart[] {
+  const jobs = minionJobs(step);
+  if (jobs.length === 1) return jobs[0]!.nodes;
+  const parts = new Map<string, NodePart>();
+  for (const job of jobs) for (const part of job.nodes) parts.set(part.node, part);
+  return [...parts.values()];
+}
+
+/** The nodes that missed the probe of a batch or subset, and that Salt therefore passed over. */
+export function passedOver(step: StepTree): { part: NodePart; job: JobTree }[] {
+  const probes = step.children.filter((child): child is JobTree => child.kind === 'job' && child.probe === true);
+  const reached = new Set(probes.length > 0 ? lastParts(step).map(({ node }) => node) : []);
+  return probes.flatMap((job) =>
+    job.nodes.filter((part) => isBad(part.verdict?.result) && !reached.has(part.node)).map((part) => ({ part, job })),
+  );
 }
 
 /** Until Salt's final return, each attempt of a retried step looks like a step of its own. */

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { fromFrame, toFrame } from '../../shared/frames.ts';
 import { nodeRow, runDetail } from '../../test/rows.ts';
@@ -20,6 +21,30 @@ describe("frames of Saltscope's data source", () => {
     const row = nodeRow('web1', { event: { name: 'drained', time: 5 }, statesDone: 0, statesTotal: 3 });
     expect(fromFrame('nodes', toFrame('nodes', [row]))).toEqual([row]);
     expect(fromFrame('run', toFrame('run', [runDetail('1')]))).toEqual([runDetail('1')]);
+  });
+
+  it('give the same nodes after any updates, and the same objects for those that did not change', () => {
+    const pool = ['a', 'b'].flatMap((name) => [nodeRow(name), nodeRow(name, { status: 'failure', reason: 'no' })]);
+    const check = (updates) => {
+      let sent, read;
+      for (const rows of updates) {
+        const frame = toFrame('nodes', rows, sent);
+        const next = readProgress([frame], '', read);
+        expect(frame).toEqual(toFrame('nodes', rows));
+        expect(sent?.frame).toEqual(sent && toFrame('nodes', sent.rows));
+        expect(next.nodes).toEqual(rows);
+        rows.forEach((row, at) => expect(next.nodes[at] === read?.nodes[at]).toBe(row === sent?.rows[at]));
+        [sent, read] = [{ rows, frame }, next];
+      }
+    };
+    fc.assert(fc.property(fc.array(fc.array(fc.constantFrom(...pool), { maxLength: 4 })), check), { seed: 9736 });
+  });
+
+  it('are not the only ones to stream: a table that is changed in place is read anew', () => {
+    const frame = table({ node: ['a'], status: ['running'] });
+    const before = readProgress([frame]);
+    frame.fields[1].values[0] = 'failure';
+    expect(readProgress([frame], '', before).nodes[0].status).toBe('failure');
   });
 
   it('do not pass a run for one node off as that node', () => {

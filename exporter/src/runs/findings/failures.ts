@@ -2,7 +2,15 @@
 import type { Micros } from '../../salt/clock.ts';
 import { isBad, type Verdict } from '../../salt/verdict.ts';
 import type { NodePart } from '../model.ts';
-import { isRetriedBy, type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../tree.ts';
+import {
+  isRetriedBy,
+  type JobTree,
+  lastParts,
+  passedOver,
+  type RunTree,
+  type StepTree,
+  type WorkTree,
+} from '../tree.ts';
 import { lastWork } from './places.ts';
 
 interface Setting {
@@ -28,13 +36,14 @@ export interface FaultGroup {
 }
 
 /** A node counts once in a step, by the first of its states that failed. */
-function nodeFault(part: NodePart, setting: Setting): Fault[] {
-  const { node, verdict, progress } = part;
-  if (verdict ? !isBad(verdict.result) : !progress?.failed) return [];
-  const state = part.states?.find((each) => each.verdict.result === 'failure') ?? progress?.failed;
-  return state
-    ? [{ ...setting, node, at: state.end, state: state.id, verdict: state.verdict }]
-    : [{ ...setting, node, at: part.end!, verdict: verdict! }];
+function nodeFaults(parts: readonly NodePart[], setting: Setting): Fault[] {
+  const failed = parts.filter(({ verdict, progress }) => (verdict ? isBad(verdict.result) : progress?.failed));
+  return failed.map(({ node, verdict, progress, states, end }) => {
+    const state = states?.find((each) => each.verdict.result === 'failure') ?? progress?.failed;
+    return state
+      ? { ...setting, node, at: state.end, state: state.id, verdict: state.verdict }
+      : { ...setting, node, at: end!, verdict: verdict! };
+  });
 }
 
 /** Adds a branch's own verdict to the faults below it, if none of those accounts for it. */
@@ -48,22 +57,26 @@ function orOwn(below: Fault[], { verdict, end }: WorkTree | StepTree, setting: S
 function stepFaults(step: StepTree, outer: Setting): Fault[] {
   const setting = { ...outer, step, tolerated: outer.tolerated || step.verdict?.result === 'success' };
   const parts = lastParts(step);
-  const below = [...parts.values()].flatMap(({ part }) => nodeFault(part, setting));
-  const passedOver = { ...setting, tolerated: setting.tolerated || parts.size > 0 };
-  const others = lastWork(step).flatMap((child) => {
-    if (child.kind === 'orchestration' || child.call.client !== 'minion') return workFaults(child, setting);
-    // A batch passes over the nodes that miss its probe, and does not fail for them.
-    const lost = child.probe ? child.nodes.filter(({ node }) => !parts.has(node)) : [];
-    return lost.flatMap((part) => nodeFault(part, passedOver));
-  });
-  return orOwn([...below, ...others], step, setting);
+  // A batch does not fail for the nodes that it passes over.
+  const aside = { ...setting, tolerated: setting.tolerated || parts.length > 0 };
+  const below = [
+    ...nodeFaults(parts, setting),
+    ...nodeFaults(
+      passedOver(step).map(({ part }) => part),
+      aside,
+    ),
+    ...lastWork(step).flatMap((child) =>
+      child.kind === 'orchestration' || child.call.client !== 'minion' ? workFaults(child, setting) : [],
+    ),
+  ];
+  return orOwn(below, step, setting);
 }
 
 function jobFaults(job: JobTree, setting: Setting): Fault[] {
   // What a job started can fail without the job failing.
   const inner = { ...setting, tolerated: setting.tolerated || job.verdict?.result === 'success' };
   const below = job.children.flatMap((child) => workFaults(child, inner));
-  return orOwn([...job.nodes.flatMap((part) => nodeFault(part, setting)), ...below], job, setting);
+  return orOwn([...nodeFaults(job.nodes, setting), ...below], job, setting);
 }
 
 function workFaults(work: WorkTree, setting: Setting): Fault[] {

@@ -32,7 +32,7 @@ export const nestedIn = (above: readonly StepTree[]): Nested =>
 
 /** The nodes of a step's last attempt, or of a job. */
 export const partsOf = (holder: StepTree | JobTree): NodePart[] =>
-  holder.kind === 'job' ? holder.nodes : Array.from(lastParts(holder).values(), ({ part }) => part);
+  holder.kind === 'job' ? holder.nodes : lastParts(holder);
 
 /** How long something took, or has taken by `latest` if it still runs. */
 export const lengthOf = (timed: StepTree | JobTree | NodePart, latest: Micros): Micros =>

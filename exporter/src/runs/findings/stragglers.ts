@@ -3,8 +3,8 @@ import { type Micros, SECOND, toSeconds } from '../../salt/clock.ts';
 import { stateDurations, stateLengths } from '../baselines.ts';
 import type { NodePart } from '../model.ts';
 import type { WorkTree } from '../tree.ts';
-import { lengthOf, nestedIn, partsOf, type Place } from './places.ts';
 import type { Straggler } from '../views.ts';
+import { lengthOf, nestedIn, partsOf, type Place } from './places.ts';
 
 const MAX_STRAGGLERS = 10;
 /** A state is named if it accounts for this much of the time that its node lost. */
@@ -21,6 +21,8 @@ const straggles = (length: Micros, peers: Micros): boolean =>
   length - peers >= Math.min(Math.max(peers, SECOND), Math.max(peers / 2, 30 * SECOND));
 
 const isPeer = ({ part }: Member): boolean => part.verdict?.result === 'success';
+const wasHeard = ({ part }: Member): boolean =>
+  part.verdict?.result !== 'no_return' && part.verdict?.result !== 'incomplete';
 
 function poolsOf(tree: WorkTree, places: readonly Place[]): Member[][] {
   const member = (part: NodePart, place?: Place): Member => ({ part, length: lengthOf(part, tree.end), place });
@@ -57,13 +59,12 @@ function slowState(part: NodePart, usual: Map<string, Micros>, lost: Micros): st
 /** The nodes that lost the most time. A node that failed stopped short, and so is nobody's peer. */
 export function stragglersOf(tree: WorkTree, places: readonly Place[]): Straggler[] {
   const found = poolsOf(tree, places).flatMap((pool) => {
-    const sorted = Float64Array.from(pool.filter(isPeer), ({ length }) => length).sort();
-    return pool.flatMap((member) => {
-      const peers = medianOfOthers(sorted, isPeer(member));
-      const result = member.part.verdict?.result;
-      const wasHeard = result !== 'no_return' && result !== 'incomplete';
-      return wasHeard && peers !== undefined && straggles(member.length, peers) ? [{ member, peers, pool }] : [];
-    });
+    const sorted = new Float64Array(pool.filter(isPeer).map(({ length }) => length)).sort();
+    const [ofPeer, ofOther] = [true, false].map((isAmongThem) => medianOfOthers(sorted, isAmongThem));
+    const peersOf = (member: Member): Micros => (isPeer(member) ? ofPeer : ofOther) ?? NaN;
+    return pool
+      .filter((member) => wasHeard(member) && straggles(member.length, peersOf(member)))
+      .map((member) => ({ member, peers: peersOf(member), pool }));
   });
   const worst = found.sort((a, b) => b.member.length - b.peers - (a.member.length - a.peers)).slice(0, MAX_STRAGGLERS);
   const slow = new Set(found.map(({ member }) => member));
