@@ -209,6 +209,7 @@ describe('the panel', () => {
     await textOf(opened.page.getByRole('tooltip')).toContain('web7.dc1');
     await opened.page.mouse.click(x + 9.5 * width, y + height / 2);
     await opened.panel.getByRole('complementary', { name: 'Node web9.dc3' }).waitFor();
+    await opened.page.keyboard.press('Escape');
     await opened.panel.getByRole('grid').press('End');
     await opened.panel.getByRole('grid').press('Enter');
     await opened.panel.getByRole('complementary', { name: 'Node web5000.dc2' }).waitFor();

@@ -58,7 +58,7 @@ const getStyle = (theme: GrafanaTheme2) =>
     height: HEADS_HEIGHT,
     padding: theme.spacing(0, 1),
     borderBottom: `1px solid ${theme.colors.border.medium}`,
-    background: theme.colors.background.primary,
+    background: 'var(--surface)',
     color: theme.colors.text.secondary,
     fontSize: theme.typography.bodySmall.fontSize,
     fontWeight: theme.typography.fontWeightMedium,

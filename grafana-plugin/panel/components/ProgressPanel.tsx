@@ -1,7 +1,7 @@
 import { css } from '@emotion/css';
 import type { PanelProps } from '@grafana/data';
-import { Button } from '@grafana/ui';
-import React, { useMemo, type ReactElement } from 'react';
+import { Button, useTheme2 } from '@grafana/ui';
+import React, { useMemo, type CSSProperties, type ReactElement } from 'react';
 import { ClockContext, useTicks } from '../hooks/use-clock.ts';
 import { DashboardContext } from '../hooks/use-dashboard.ts';
 import { useProgress } from '../hooks/use-progress.ts';
@@ -27,6 +27,10 @@ export function ProgressPanel(props: PanelProps<PanelOptions>): ReactElement {
   const now = useTicks();
   const staleness = progress && stalenessOf(progress, error, now);
   const chosen = choice ?? progress?.origin?.query.run ?? '';
+
+  const { colors, components } = useTheme2();
+  const surface = props.transparent ? colors.background.canvas : components.panel.background;
+  const style = { width, height, '--surface': surface } as CSSProperties;
 
   const renderContent = (): ReactElement => {
     if (progress && (progress.nodes.length > 0 || progress.runs.length > 0 || progress.run)) {
@@ -68,7 +72,7 @@ export function ProgressPanel(props: PanelProps<PanelOptions>): ReactElement {
   return (
     <DashboardContext.Provider value={dashboard}>
       <ClockContext.Provider value={(staleness?.since ?? now) + (progress?.origin?.skewMillis ?? 0)}>
-        <div className={frameStyle} style={{ width, height }} data-stale={staleness?.since !== undefined}>
+        <div className={frameStyle} style={style} data-stale={staleness?.since !== undefined}>
           {staleness && <StaleBanner staleness={staleness} />}
           {renderContent()}
         </div>
