@@ -94,13 +94,20 @@ async function latency(): Promise<void> {
 async function start(): Promise<void> {
   const small = fileURLToPath(new URL('../recordings/salt-3007/nested.bus', import.meta.url));
   console.log(`\nIdle: ${costText(await measureSaltscope())}`);
-  for (const args of [['--help'], ['replay', small]]) {
+  const commands = {
+    'saltscope --help': [EXPORTER_ENTRY, '--help'],
+    'saltscope replay': [EXPORTER_ENTRY, 'replay', small],
+    'Node alone': ['--eval', '0'],
+  };
+  for (const [name, args] of Object.entries(commands)) {
     const millis = Array.from({ length: 11 }, () => {
       const before = performance.now();
-      spawnSync(process.execPath, [EXPORTER_ENTRY, ...args]);
+      // With no variables, as for the loads: NODE_EXTRA_CA_CERTS alone makes Node take twice as long to start.
+      const { status, stderr } = spawnSync(process.execPath, args, { env: {} });
+      if (status !== 0) throw new Error(`${name} failed: ${stderr.toString()}`);
       return performance.now() - before;
     });
-    console.log(`saltscope ${args[0]}: ${quantile(millis, 0.5).toFixed(0)} ms`);
+    console.log(`${name}: ${quantile(millis, 0.5).toFixed(0)} ms`);
   }
 }
 

@@ -133,7 +133,11 @@ const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
     fontSize: theme.typography.bodySmall.fontSize,
     fontVariantNumeric: 'tabular-nums',
     strong: { color: theme.colors.text.primary },
-    '> span + span::before': { content: '"·"', marginRight: theme.spacing(0.75) },
+    // The dot goes after, so that no line starts with one.
+    [`> span:has(+ span${narrow ? ':not([data-optional])' : ''})::after`]: {
+      content: '"·"',
+      marginLeft: theme.spacing(0.75),
+    },
     '[data-optional]': { display: narrow ? 'none' : undefined },
     code: {
       ...ELLIPSIS,

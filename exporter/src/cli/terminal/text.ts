@@ -1,6 +1,6 @@
 /** How the terminal shows results, times and columns. */
+import stringWidth from 'fast-string-width';
 import pico from 'picocolors';
-import stringWidth from 'string-width';
 import type { Status } from '../../runs/views.ts';
 
 const { env, stdout } = process;
@@ -38,9 +38,9 @@ export function formatSeconds(seconds: number): string {
 export const formatTime = (millis: number): string =>
   `${new Date(millis).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 
-/** A count with its noun. */
+/** A count with its noun. Loading the locale takes a tenth of a short command's time. */
 export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  `${count < 1000 ? count : count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** How many columns a text takes. */
 export const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
