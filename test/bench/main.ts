@@ -69,25 +69,27 @@ async function scale(): Promise<void> {
 }
 
 async function latency(): Promise<void> {
-  const poll: Onlooker = async ({ url }, isOver) => {
-    const ask = async (path: string): Promise<void> => {
-      const millis: number[] = [];
-      while (!isOver()) {
-        const start = performance.now();
-        await (await fetch(url + path)).arrayBuffer();
-        millis.push(performance.now() - start);
-        await sleep(50);
-      }
-      const figures = [0.5, 0.99].map((share) => quantile(millis, share).toFixed(0));
-      console.log(
-        `  ${path.padEnd(14)} median ${figures[0]} ms, 99th percentile ${figures[1]} ms, of ${millis.length}`,
-      );
-    };
-    await Promise.all(['/metrics', '/api/v1/nodes'].map(ask));
-  };
   const loads = { highstate: highstate(1000), ping: ping(1000), orchestration };
   for (const [name, load] of Object.entries(loads)) {
-    await withStream(`Answers under the ${name} load`, load, (stream) => measureSaltscope(stream, poll));
+    const answers = Object.entries<number[]>({ '/metrics': [], '/api/v1/nodes': [] });
+    const poll: Onlooker = async ({ url }, isOver) => {
+      const ask = async ([path, millis]: [string, number[]]): Promise<void> => {
+        for (; !isOver(); await sleep(50)) {
+          const start = performance.now();
+          await (await fetch(url + path)).arrayBuffer();
+          millis.push(performance.now() - start);
+        }
+      };
+      await Promise.all(answers.map(ask));
+    };
+    await withStream(`Answers under the ${name} load`, load, async (stream) => {
+      for (let round = 0; round < ROUNDS; round++) await measureSaltscope(stream, poll);
+    });
+    for (const [path, millis] of answers) {
+      const [median, high, worst] = [0.5, 0.99, 1].map((share) => quantile(millis, share).toFixed(0));
+      const figures = `median ${median} ms, 99th percentile ${high} ms, worst ${worst} ms`;
+      console.log(`  ${path.padEnd(14)} ${figures}, of ${millis.length}`);
+    }
   }
 }
 

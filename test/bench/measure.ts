@@ -134,6 +134,8 @@ export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Pr
     ],
     async (pid, send) => {
       await send(undefined);
+      // The first request also loads the client, which is no part of the exporter's time.
+      if (onlooker) await (await fetch(`${url}/healthz`)).text();
       let isOver = false;
       const looking = onlooker?.({ url, cost: () => costOf(pid) }, () => isOver);
       await send(stream);

@@ -1,11 +1,17 @@
 /** Turns an answer into a response that is cheap to ask for again. */
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
+import { gzip, gzipSync } from 'node:zlib';
 import type { Context } from 'hono';
 
 const COMPRESSED_FROM_BYTES = 64 * 1024;
-const compress = promisify(gzip);
+const COMPRESSED_AT_ONCE_BYTES = 2 * 1024 * 1024;
+
+/** Each chunk from zlib's thread waits its turn behind the bus, which takes longer than compressing a small body. */
+const compress = (bytes: Buffer): Promise<Buffer<ArrayBuffer>> =>
+  bytes.length < COMPRESSED_AT_ONCE_BYTES
+    ? Promise.resolve(gzipSync(bytes, { level: 1 }))
+    : promisify(gzip)(bytes, { level: 1, chunkSize: bytes.length >> 2 });
 
 /** An ETag for these bytes. */
 export const etagOf = (content: string | Buffer): string =>
@@ -51,6 +57,6 @@ export class Body {
     const takesGzip = /\bgzip\b(?!;\s*q=0(?:\.0*)?(?:,|$))/.test(context.req.header('Accept-Encoding') ?? '');
     if (!takesGzip || this.bytes.length < COMPRESSED_FROM_BYTES) return context.body(this.bytes);
     context.header('Content-Encoding', 'gzip');
-    return context.body(await (this.#compressed ??= compress(this.bytes, { level: 1 })));
+    return context.body(await (this.#compressed ??= compress(this.bytes)));
   }
 }

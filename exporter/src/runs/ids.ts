@@ -1,12 +1,10 @@
 /** Trace and span ids. They derive from jids alone, so the same events always give the same ids. */
-import { createHash } from 'node:crypto';
+import crypto from 'node:crypto';
 import type { Root } from './model.ts';
 
+// `hash` takes a third of the time, and came with Node 20.12.
 const sha256 = (text: string, bytes: number): string =>
-  createHash('sha256')
-    .update(text)
-    .digest('hex')
-    .slice(0, bytes * 2);
+  (crypto.hash?.('sha256', text) ?? crypto.createHash('sha256').update(text).digest('hex')).slice(0, bytes * 2);
 
 /** The first 16 bytes of SHA-256 of the top-level jid, unless the run was given a trace to join. */
 export const traceIdOf = (root: Pick<Root, 'jid' | 'traceParent'>): string =>

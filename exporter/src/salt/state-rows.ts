@@ -85,6 +85,8 @@ export function stateRows(value: unknown): StateRow[] | undefined {
 
 /** The parts of a state's key. A name may itself hold the separator. */
 export function splitStateKey(key: string): { id: string; name: string; function: string } {
+  // A progress event gives no key, and there is one for every state.
+  if (key === '') return { id: '', name: '', function: '' };
   const [module = '', id = key, ...rest] = key.split(STATE_KEY_SEPARATOR);
   const fun = rest.pop();
   return { id, name: rest.join(STATE_KEY_SEPARATOR), function: fun ? `${module}.${fun}` : '' };
