@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { Agent, fetch as fetchWith } from 'undici';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { makeCertificate } from './lab/certificate.ts';
 import { freePort } from './lab/loopback.ts';
 import { recording } from './lab/played-bus.ts';
-import { makeTempDir, runChecked, waitFor } from './lab/processes.ts';
+import { makeTempDir, waitFor } from './lab/processes.ts';
 import { startCli } from './support/cli.ts';
 import { runningForTest, startRunning } from './support/running.ts';
 import { fleet, MILLI, Scene } from './support/scene.ts';
@@ -140,9 +141,7 @@ test('a client that asks for it gets only the rows that changed', async () => {
 
 test('with TLS and a token, only the probes are open', async () => {
   const dir = makeTempDir('tls');
-  const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=lab -addext subjectAltName=IP:127.0.0.1';
-  await runChecked('openssl', [...request.split(' '), '-out', cert, '-keyout', key]);
+  const { cert, key } = await makeCertificate();
   const listen = `127.0.0.1:${await freePort()}`;
   const { child } = startCli(
     [

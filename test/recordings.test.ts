@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { describe, expect, test } from 'vitest';
+import { nodeRows } from '../exporter/src/runs/node-rows.ts';
 import { record, toSdkSpans } from '../exporter/src/traces/sdk.ts';
 import { decodeBus } from './lab/bus.ts';
 import { parseOtlpJson } from './lab/otlp-json.ts';
@@ -46,6 +47,16 @@ describe('the short cut for healthy nodes and states gives what the SDK gives', 
     const text = (spans) => Buffer.from(JsonTraceSerializer.serializeRequest(spans)).toString();
     expect(text(toSdkSpans(sent))).toBe(text(sent.map(record)));
   });
+});
+
+test('all through a batched deployment, a node that waits says for what', () => {
+  const player = new Player();
+  const reasons = new Set();
+  for (const event of decodeBus(readFileSync(fixture('recordings/demo/deploy.bus')))) {
+    const rows = player.play([event]).tracker.openTraces().flatMap(nodeRows);
+    for (const { status, waitingFor } of rows) if (status === 'waiting') reasons.add(waitingFor);
+  }
+  expect(reasons).toEqual(new Set(['its job', 'earlier batches']));
 });
 
 describe('saltscope replay', () => {

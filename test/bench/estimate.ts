@@ -1,15 +1,16 @@
-/** How far the expected end of a run is from its real end, over repeated runs of one orchestration on real Salt. */
+/** How far the expected end of a run is from its real end, over repeated runs of the demo's deployment on real Salt. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunDetail } from '../../exporter/src/api/types.ts';
 import { startExporter } from '../lab/exporter.ts';
 import { fetchJson } from '../lab/loopback.ts';
 import { waitFor } from '../lab/processes.ts';
+import { DEMO_LAB } from '../lab/recording/demo.ts';
 import { startSalt } from '../lab/salt.ts';
 import { quantile } from './figures.ts';
 
-const RUNS = 12;
+const RUNS = 6;
 
-const salt = await startSalt();
+const salt = await startSalt({ minions: DEMO_LAB.minions });
 const exporter = await startExporter({
   source: salt.sourceUrl,
   otlpEndpoint: '',
@@ -18,13 +19,14 @@ const exporter = await startExporter({
 const errors: number[] = [];
 const lengths: number[] = [];
 for (let round = 0; round < RUNS; round++) {
-  const jid = await salt.api.runnerAsync('state.orchestrate', { mods: 'orch.ordered' });
+  const jid = await salt.api.runnerAsync('state.orchestrate', { mods: 'shop.deploy' });
   const ask = (): Promise<RunDetail> => fetchJson<RunDetail>(`${exporter.url}/api/v1/runs/${jid}`);
   const guesses: number[] = [];
   let run = await waitFor('the run', ask);
-  for (; run.endTime === null; run = await sleep(100).then(ask)) {
+  for (; run.endTime === null; run = await sleep(250).then(ask)) {
     if (run.expectedEndTime !== null) guesses.push(run.expectedEndTime);
   }
+  if (run.status !== 'success') throw new Error(`The deployment ended as ${run.status}: ${run.reason}`);
   errors.push(...guesses.map((guess) => Math.abs(guess - run.endTime!)));
   lengths.push(run.endTime - run.startTime);
   // A run becomes history once its grace has passed.

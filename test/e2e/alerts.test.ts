@@ -14,9 +14,9 @@ import { LOOPBACK } from '../lab/loopback.ts';
 import { makeTempDir, runChecked, waitFor } from '../lab/processes.ts';
 import { installCondaProgram } from '../lab/programs.ts';
 import { promtool, startPrometheus } from '../lab/prometheus.ts';
-import { SCENARIOS } from '../lab/recording/scenarios.ts';
+import { pillar, SCENARIOS } from '../lab/recording/scenarios.ts';
 import { startSalt } from '../lab/salt.ts';
-import { extraFileRoots, observe, pillar } from './rig.ts';
+import { extraFileRoots, observe } from './rig.ts';
 
 const file = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const shipped = (path) => parse(readFileSync(file(path), 'utf8'));

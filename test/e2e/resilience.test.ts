@@ -7,11 +7,11 @@ import { startCollector } from '../lab/collector.ts';
 import { startExporter } from '../lab/exporter.ts';
 import { startJaeger } from '../lab/jaeger.ts';
 import { makeTempDir, waitFor } from '../lab/processes.ts';
-import { orchestrate, SCENARIOS } from '../lab/recording/scenarios.ts';
+import { orchestrate, pillar, SCENARIOS } from '../lab/recording/scenarios.ts';
 import { startSalt } from '../lab/salt.ts';
 import { startCli } from '../support/cli.ts';
 import { expectWellFormed, Forest } from '../support/expect-traces.ts';
-import { expectInJaeger, extraFileRoots, observe, pillar } from './rig.ts';
+import { expectInJaeger, extraFileRoots, observe } from './rig.ts';
 
 let salt, jaeger;
 beforeAll(async () => {

@@ -10,8 +10,6 @@ import { expectTraces } from '../support/expect-traces.ts';
 /** The SLS files that only these tests use. */
 export const extraFileRoots = [fileURLToPath(new URL('salt', import.meta.url))];
 
-export const pillar = (values: object): string => `pillar=${JSON.stringify(values)}`;
-
 /** Plays a scenario, and works out from the bus what its traces must hold. */
 export async function observe(salt: SaltLab, scenario: Scenario): Promise<{ events: BusEvent[]; expected: Expected }> {
   const bus = await salt.tapBus();

@@ -5,8 +5,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { keysOfV2 } from '../../exporter/src/sources/etcd/keys.ts';
 import { openSource } from '../../exporter/src/sources/open.ts';
 import { decodeBus } from '../lab/bus.ts';
+import { makeCertificate } from '../lab/certificate.ts';
 import { startEtcd } from '../lab/etcd.ts';
-import { makeTempDir, runChecked, waitFor } from '../lab/processes.ts';
+import { runChecked, waitFor } from '../lab/processes.ts';
 import { startSalt } from '../lab/salt.ts';
 
 async function follow(url, settings = {}) {
@@ -29,10 +30,7 @@ async function follow(url, settings = {}) {
 describe('salt-api of Salt 3008, with TLS and tokens that last six seconds', () => {
   let lab, login;
   beforeAll(async () => {
-    const dir = makeTempDir('tls');
-    const [ssl_crt, ssl_key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
-    const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=lab -addext subjectAltName=IP:127.0.0.1';
-    await runChecked('openssl', [...request.split(' '), '-out', ssl_crt, '-keyout', ssl_key]);
+    const { cert: ssl_crt, key: ssl_key } = await makeCertificate();
     const least = ['@events', { '@runner': ['jobs.list_jobs', 'jobs.list_job'] }];
     lab = await startSalt({
       version: '3008',

@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startExporter } from '../lab/exporter.ts';
 import { startJaeger } from '../lab/jaeger.ts';
-import { SCENARIOS } from '../lab/recording/scenarios.ts';
+import { pillar, SCENARIOS } from '../lab/recording/scenarios.ts';
 import { startSalt } from '../lab/salt.ts';
 import { DEFAULT_SALT_VERSION, SALT_VERSIONS } from '../lab/versions.ts';
 import { cli } from '../support/cli.ts';
 import { Forest } from '../support/expect-traces.ts';
 import { Player } from '../support/player.ts';
-import { expectInJaeger, extraFileRoots, observe, pillar } from './rig.ts';
+import { expectInJaeger, extraFileRoots, observe } from './rig.ts';
 
 // The other scenarios take long or repeat these, and are tested on their recordings.
 const SHORT = ['failing-rollback', 'batch', 'api-nested'];

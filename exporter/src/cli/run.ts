@@ -3,22 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Catalog } from '../api/catalog.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { Annotator } from '../kubernetes/annotator.ts';
-import { Metrics } from '../metrics/metrics.ts';
 import { acceptedKeys } from '../metrics/pki.ts';
-import { Baselines } from '../runs/baselines.ts';
-import { Board, lastRunKey, viewOf } from '../runs/board.ts';
-import { Tracker } from '../runs/tracker.ts';
 import { FactReader } from '../salt/reader.ts';
-import { Store, type StoreObserver } from '../store/store.ts';
 import { readOtelSettings } from '../traces/otel-settings.ts';
-import type { Span } from '../traces/span.ts';
 import { openConnections, type Positions, positionsOf } from './exporter/connections.ts';
 import { type Log, openLog } from './exporter/log.ts';
-import { listenerOf, type Outlets } from './exporter/outlets.ts';
+import { restore, restoreLastRuns } from './exporter/restoring.ts';
 import { sendSpans } from './exporter/sending.ts';
 import { serve, serverSettingsOf } from './exporter/serving.ts';
 import { keepTicking } from './exporter/ticking.ts';
-import { dataDirOf, metricsSettingsOf, policyOf, tokenOf, trackerSettingsOf } from './settings/parts.ts';
+import { policyOf, tokenOf } from './settings/parts.ts';
 import { unknownVariables } from './settings/resolve.ts';
 import type { Settings } from './settings/table.ts';
 import { stopSignal } from './stop-signal.ts';
@@ -26,28 +20,10 @@ import { VERSION } from './version.ts';
 
 const FORGET_MILLIS = 60_000;
 const SAVE_METRICS_MILLIS = 5000;
-/** Each node's last run is looked for among so many of the latest, after a restart. */
-const RUNS_RESTORED = 5000;
 /** At a stop, spans get this long to go out. The rest waits on disk. */
 const DRAIN_MILLIS = 2000;
 
 const clock = (): number => performance.timeOrigin + performance.now();
-
-function storeObserver(log: Log, metrics: () => Metrics): StoreObserver {
-  return {
-    dropped(what, count) {
-      if (what === 'spans') metrics().spansDropped(count, 'disk');
-      else metrics().historyDropped(count);
-      const dropped = what === 'spans' ? 'unsent spans' : 'runs of history';
-      log.often(what, `dropped ${count} ${dropped} for lack of room. Raise --max-disk, or free the disk.`);
-    },
-    failed(error) {
-      metrics().storeFailed();
-      log.often('store', `cannot write to the data folder, and goes on in memory: ${error.message}`);
-    },
-    recovered: () => log.info('the data folder can be written again'),
-  };
-}
 
 async function annotatorOf(settings: Settings, owner: string, log: Log): Promise<Annotator | undefined> {
   if (!settings.annotateNodes) return undefined;
@@ -56,47 +32,6 @@ async function annotatorOf(settings: Settings, owner: string, log: Log): Promise
   return startAnnotator({ annotation, kubeconfig, owner, log }).catch((error: Error) => {
     throw new Failure(`--annotate-nodes: ${error.message}`, undefined, BAD_USAGE);
   });
-}
-
-/** Opens the data folder, and takes up what the last exporter left in it. */
-async function restore(settings: Settings, sendsSpans: boolean, log: Log): Promise<Outlets & { tracker: Tracker }> {
-  const { store, work, baselines } = await Store.open<Span>(
-    { path: dataDirOf(settings), maxBytes: settings.maxDisk, retentionMillis: settings.retention },
-    storeObserver(log, () => metrics),
-  );
-  const tracker = new Tracker(
-    trackerSettingsOf(settings),
-    listenerOf(() => outlets),
-  );
-  tracker.work.now = clock();
-  tracker.work.restore(work);
-  const board = new Board(tracker, new Baselines(baselines, (...change) => store.saveBaseline(...change)), clock);
-  const metrics: Metrics = new Metrics(metricsSettingsOf(settings), {
-    board,
-    now: Date.now,
-    version: VERSION,
-    health: () => ({
-      spansWaiting: store.outbox.waiting,
-      oldestSpanWaitingSince: store.outbox.oldestSince,
-      storeBytes: store.bytes,
-      storeWritable: store.writable,
-      openJobs: tracker.work.jobs.size,
-    }),
-  });
-  const savedMetrics = await store.note('metrics');
-  if (savedMetrics !== undefined && !metrics.restore(savedMetrics)) log.warn('the saved metrics cannot be read');
-  const outlets: Outlets = { store, board, metrics, log, budget: sendsSpans ? settings.traceBudget : undefined };
-  log.info(
-    `keeping data in ${dataDirOf(settings)}: ${work.jobs.length} open jobs, ${store.outbox.waiting} unsent spans`,
-  );
-  return { ...outlets, tracker };
-}
-
-async function restoreLastRuns({ store, board }: Outlets, signal: AbortSignal): Promise<void> {
-  for await (const { trace, closedAt } of store.history.lastOfEachNode(() => true, lastRunKey, RUNS_RESTORED)) {
-    if (signal.aborted) return;
-    board.remember(viewOf(trace), closedAt);
-  }
 }
 
 /** Runs the exporter until it is told to stop. */
@@ -120,7 +55,7 @@ export async function run(settings: Settings): Promise<void> {
     });
   }
 
-  const parts = await restore(settings, otel.enabled, log);
+  const parts = await restore(settings, otel.enabled, log, clock);
   const { store, board, metrics, tracker } = parts;
   let positions = (await store.note<Positions>('positions')) ?? {};
   const connections = await openConnections(settings, positions, { tracker, reader, metrics, log, clock });

@@ -78,7 +78,7 @@ export function journeys(tree: WorkTree): Map<string, Journey> {
         visits.push({ step, name: step.id, status: partStatus(part), part, job });
       }
     }
-    const waitingFor = step.waiting ? blocker(step, siblings) : parts.length > 0 ? 'earlier batches' : undefined;
+    const waitingFor = step.waiting ? blocker(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
     const upcoming = step.waiting && step.conditional ? [] : step.upcoming;
     for (const node of upcoming) of(node).visits.push({ step, name: step.id, status: 'waiting', waitingFor });
     for (const { part, job } of passedOver(step)) {

@@ -72,7 +72,7 @@ export interface NodeRow {
   /** It runs states, and Salt has reported none of them so far. */
   silent: boolean;
   reason: string | null;
-  /** For a waiting node: the step that comes first, or `earlier batches`. */
+  /** For a waiting node: the step that comes first, `earlier batches`, or `its job` in a step that has sent none. */
   waitingFor: string | null;
   /** That it waits is only known from the last run of the same orchestration. */
   expected: boolean;

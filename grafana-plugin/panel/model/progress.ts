@@ -53,7 +53,7 @@ function readNodes(frame: DataFrame, before: Table<NodeRow> | undefined): Table<
   // Grafana's streaming data sources write to the same arrays again. Saltscope's never does.
   const fields = originOf(frame)
     ? frame.fields
-    : frame.fields.map((field) => ({ ...field, values: [...field.values] }));
+    : frame.fields.map((field) => ({ ...field, values: field.values.slice() }));
   return { rows, frame: { ...frame, fields } };
 }
 

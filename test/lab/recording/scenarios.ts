@@ -15,7 +15,8 @@ export interface Scenario {
   unfinished?: boolean;
 }
 
-const pillar = (values: object): string => `pillar=${JSON.stringify(values)}`;
+/** The argument that gives `salt-run` this pillar. */
+export const pillar = (values: object): string => `pillar=${JSON.stringify(values)}`;
 
 /** Runs `salt-run state.orchestrate`. */
 export const orchestrate = (...args: string[]): Scenario => ({
