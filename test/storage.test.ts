@@ -95,3 +95,13 @@ test('at its cap, the store drops the spans of least worth, counts them, and goe
   expect(store.outbox.waiting).toBe(51 - dropped);
   expect((await store.outbox.peek(1, new Set()))[0].spans).toEqual(['a failure']);
 });
+
+test('spans that were put off go to disk in the same write as the end of their run', async () => {
+  const settings = { path: makeTempDir('data'), maxBytes: 1e9, retentionMillis: 1e9 };
+  const observer = { dropped: expect.unreachable, failed: expect.unreachable, recovered: expect.unreachable };
+  const { store } = await Store.open(settings, observer);
+  await store.run(() => store.outbox.fillSoon(() => store.outbox.add(['the root'], 1, 0)), AbortSignal.abort());
+  const { store: reopened } = await Store.open(settings, observer);
+  onTestFinished(() => reopened.run(() => undefined, AbortSignal.abort()));
+  expect(await reopened.outbox.peek(1, new Set())).toMatchObject([{ spans: ['the root'] }]);
+});

@@ -78,7 +78,9 @@ export function readQuery(parameters: URLSearchParams, extra: 'limit' | 'run'): 
     throw new BadQuery(`"limit" has to be a whole number from 1 to ${MAX_LIMIT}`);
   }
   return {
-    ...{ nodes, from, limit },
+    nodes,
+    from,
+    limit,
     kinds: KINDS.filter((kind) => allows(kinds, kind)),
     run: single(parameters, 'run'),
     reachesBack: users.size > 0 || metadata.length > 0 || to !== Infinity,

@@ -42,7 +42,10 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
   const tracker = new Tracker(
     { ...trackerSettingsOf(settings), traceJobs, graceMillis: GRACE_MILLIS, sendEarly: false },
     {
-      ...{ closed: ignore, started: ignore, answered: ignore, sighted: ignore },
+      closed: ignore,
+      started: ignore,
+      answered: ignore,
+      sighted: ignore,
       send(piece) {
         if (!isChosen(piece)) return 0;
         if (settings.jid.length > 0) chosen.add(piece.root.jid);

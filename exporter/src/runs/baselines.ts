@@ -88,7 +88,10 @@ function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
   const parts = lastParts(step);
   const nested = step.children.find((child) => child.kind === 'orchestration');
   const usual: UsualStep = {
-    ...{ id, name, function: step.function, target },
+    id,
+    name,
+    function: step.function,
+    target,
     nodes: parts.map(({ node }) => node),
     nests: nested && { name: nested.name, node: nested.call.node },
     skipped: step.verdict?.outcome === 'skipped',

@@ -26,7 +26,11 @@ function nodesOf(
 function expectedStep(usual: UsualStep, run: RunTree, upcoming: string[]): StepTree {
   return {
     kind: 'step',
-    ...{ id: usual.id, name: usual.name, function: usual.function, start: run.end, end: run.end },
+    id: usual.id,
+    name: usual.name,
+    function: usual.function,
+    start: run.end,
+    end: run.end,
     named: true,
     waiting: true,
     expected: true,

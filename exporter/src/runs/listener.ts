@@ -27,7 +27,7 @@ export interface LateAnswer {
 
 /** What the correlation tells of. Repeats of an event never reach it. */
 export interface Listener {
-  /** Sends spans, and says how many bytes of the trace's budget they took. */
+  /** Sends spans, and says how many bytes of the trace's budget they took. For the last piece, nothing reads that. */
   send(piece: Piece): number;
   sendLate(answer: LateAnswer): void;
   /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no trace. */

@@ -229,7 +229,12 @@ function addDispatch(work: OpenWork, scope: Scope, fact: Announcement, master: s
   const metadataOf = (run: Job | undefined): string =>
     JSON.stringify(run && { ...work.inherited(run), ...run.call.metadata });
   const dispatch: Dispatch = {
-    ...{ at, type, name, call, split, relayed },
+    at,
+    type,
+    name,
+    call,
+    split,
+    relayed,
     scope: scope.jid,
     index: scope.dispatches.length,
     masters: [master],

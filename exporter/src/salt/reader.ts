@@ -10,12 +10,32 @@ import { describeState, readAnswer } from './states.ts';
 import { readRunReport } from './steps.ts';
 import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt } from './values.ts';
 
+const ROOT = 'salt/';
 const FIND_JOB = 'saltutil.find_job';
 const LAUNCHED = 'Started in a separate process';
 const MAX_ID_LENGTH = 255;
 /** Salt's housekeeping, which says nothing about a run and is not even decoded. */
 const HOUSEKEEPING =
   /^(?:\d{20}(?:_\d+)?$|minion\/refresh\/|minion_(?:start|ping)$|syndic(?:_start$|\/)|cluster\/|_salt_|__|salt\/(?:job|run|wheel|event|stats|fileserver|queue|syndic|netapi|reactors|cluster|master|minion|error|presence|engines\/\w+\/start)(?:\/|$))/;
+
+function partEnd(tag: string, from: number): number {
+  const slash = tag.indexOf('/', from);
+  return slash < 0 ? tag.length : slash;
+}
+
+/** The parts of `salt/<family>/<jid>/<what>/<rest>`, each empty if it is not there. `split` takes twice as long. */
+function splitTag(tag: string): Record<'family' | 'jid' | 'what' | 'rest', string> {
+  const family = tag.startsWith(ROOT) ? ROOT.length : tag.length;
+  const jid = partEnd(tag, family) + 1;
+  const what = partEnd(tag, jid) + 1;
+  const rest = partEnd(tag, what) + 1;
+  return {
+    family: tag.slice(family, jid - 1),
+    jid: tag.slice(jid, what - 1),
+    what: tag.slice(what, rest - 1),
+    rest: tag.slice(rest),
+  };
+}
 
 /** Turns events into facts. It reads the tag first, and decodes only what that kind of event needs. */
 export class FactReader {
@@ -28,21 +48,20 @@ export class FactReader {
   /** The meaning of an event, if it has one. `arrival` stands in for a missing stamp. Throws `BadEvent`. */
   read(event: SaltEvent, arrival: Micros): Fact | undefined {
     const { tag } = event;
-    const parts = tag.split('/');
-    const { 0: root, 1: family, 2: jid = '', 3: what = '', 4: node } = parts;
-    const rest = (): string => (parts.length === 5 ? node! : parts.slice(4).join('/'));
+    const { family, jid, what, rest } = splitTag(tag);
     const open = (defer?: 'changes' | 'return'): [SaltMap, Micros] => {
       if (jid.length > MAX_ID_LENGTH) throw new BadEvent('bad_data', `a jid is over ${MAX_ID_LENGTH} characters`);
       const data = dataOf(event, defer);
       return [data, parseStamp(data._stamp) ?? arrival];
     };
 
-    if (root === 'salt' && jid && what) {
+    if (jid && what) {
       if (family === 'job') {
-        if (what === 'ret' && node) return this.#answered(jid, rest(), ...open('return'));
-        if (what === 'prog' && node) return this.#progressed(jid, node, undefined, ...open('changes'));
+        if (what === 'ret' && rest) return this.#answered(jid, rest, ...open('return'));
+        if (what === 'prog' && rest)
+          return this.#progressed(jid, rest.slice(0, partEnd(rest, 0)), undefined, ...open('changes'));
         if (what === 'new') return this.#published(jid, ...fromMaster(open()));
-        if (what === 'start' && node) return { kind: 'alive', jid, at: open()[1], nodes: [rest()] };
+        if (what === 'start' && rest) return { kind: 'alive', jid, at: open()[1], nodes: [rest] };
       } else if (family === 'run' || family === 'wheel') {
         if (what === 'new' || what === 'ret') {
           return this.#onMaster(jid, family === 'run' ? 'runner' : 'wheel', what, ...fromMaster(open('changes')));
@@ -50,7 +69,7 @@ export class FactReader {
         if (what === 'args') return this.#dispatched(jid, ...fromMaster(open()));
         if (what === 'saltscope') {
           const [data, at] = fromMaster(open());
-          return readAnnouncement(rest(), { jid, at }, data, this.#policy);
+          return readAnnouncement(rest, { jid, at }, data, this.#policy);
         }
       } else if (family === 'state_result') {
         return this.#progressed(jid, what, tag, ...open('changes'));

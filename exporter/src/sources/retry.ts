@@ -1,8 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
 /** Waits this long, or until `signal` aborts. */
-export const pause = (millis: number, signal: AbortSignal): Promise<void> =>
-  sleep(millis, undefined, { signal }).catch(() => undefined);
+export async function pause(millis: number, signal: AbortSignal): Promise<void> {
+  await sleep(millis, undefined, { signal }).catch(() => undefined);
+  // Node runs timers before it reads sockets, so after one long task a request would also wait for the next.
+  await nextTurn();
+}
 
 /** Waits that double while attempts keep failing. */
 export class Backoff {

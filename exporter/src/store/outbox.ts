@@ -28,6 +28,7 @@ export class Outbox<T> {
   readonly #entries = new Map<number, Entry<T>>();
   readonly #unwritten = new Set<Entry<T>>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0 };
+  readonly #promised: (() => void)[] = [];
   #nextId = 0;
 
   constructor(database: Database, dropped: (count: number) => void) {
@@ -62,6 +63,11 @@ export class Outbox<T> {
     if (this.#counts.unwritten > MAX_UNWRITTEN_SPANS) this.#drop([...this.#unwritten], MAX_UNWRITTEN_SPANS / 10);
   }
 
+  /** Calls `fill`, which adds spans, once others have had a turn, and in any case before the next write. */
+  fillSoon(fill: () => void): void {
+    if (this.#promised.push(fill) === 1) setImmediate(() => this.#fill());
+  }
+
   /** The oldest batches, up to about so many spans, other than those to pass over. */
   async peek(maxSpans: number, passOver: ReadonlySet<number>): Promise<{ id: number; spans: T[] }[]> {
     const batches: { id: number; spans: T[] }[] = [];
@@ -90,6 +96,7 @@ export class Outbox<T> {
 
   /** Hands the database the batches that it does not have yet. */
   stage(): void {
+    this.#fill();
     for (const entry of this.#unwritten) {
       this.#database.put(keyOf(entry), entry.spans);
       this.#count(entry, -1);
@@ -106,6 +113,10 @@ export class Outbox<T> {
     const dropped = this.#drop(written, (this.#counts.waiting - this.#counts.unwritten) * share);
     await this.#database.erase(dropped.map(keyOf));
     return dropped.length > 0;
+  }
+
+  #fill(): void {
+    for (const fill of this.#promised.splice(0)) fill();
   }
 
   /** The least worth goes first, and of equals the oldest. */

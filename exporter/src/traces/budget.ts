@@ -49,15 +49,10 @@ function stateItem({ group, node }: Item, state: State | undefined): Item {
   return { group, node, state, score: state ? interest(state.verdict.outcome, length(state)) : 0 };
 }
 
-/** The states of these nodes that tell much, or those that do not, from the one that tells most. */
-function rankedStates(nodes: Item[], telling: boolean): Item[] {
+/** The states of these nodes, from the one that tells most. */
+function rankedStates(nodes: Item[]): Item[] {
   const items: Item[] = [];
-  for (const node of nodes) {
-    for (const state of node.node.account.states ?? []) {
-      const item = stateItem(node, state);
-      if (isTelling(item.score) === telling) items.push(item);
-    }
-  }
+  for (const node of nodes) for (const state of node.node.account.states ?? []) items.push(stateItem(node, state));
   return items.sort((a, b) => b.score - a.score);
 }
 
@@ -152,8 +147,11 @@ export function fitNodes(
     Math.sign(b.node.events.length) - Math.sign(a.node.events.length) ||
     length(b.node.account) - length(a.node.account);
   fill('nodes', () => inTurns(all.map((items) => items.toSorted(notable))));
-  fill('telling', () => rankedStates(all.flat(), true));
-  fill('plain', () => rankedStates(all.flat(), false));
+  let ranked: Item[] | undefined;
+  const states = (telling: boolean): Item[] =>
+    (ranked ??= rankedStates(all.flat())).filter(({ score }) => isTelling(score) === telling);
+  fill('telling', () => states(true));
+  fill('plain', () => states(false));
 
   const spans: Span[] = [];
   for (const group of groups) finish(group, spans);

@@ -1,7 +1,7 @@
 /** Passes what the correlation finds on to the outbox, history, the board and the metrics. */
 import type { Metrics } from '../../metrics/metrics.ts';
 import { type Board, viewOf } from '../../runs/board.ts';
-import type { Listener } from '../../runs/listener.ts';
+import type { Listener, Piece } from '../../runs/listener.ts';
 import { review } from '../../runs/review.ts';
 import { isRun, type Trace } from '../../runs/tree.ts';
 import type { Findings } from '../../runs/views.ts';
@@ -48,15 +48,21 @@ export function listenerOf(outlets: () => Outlets): Listener {
       return undefined;
     }
   };
+  const send = (piece: Piece, found?: Findings): number =>
+    guarded(() => {
+      const { budget } = outlets();
+      if (budget === undefined) return 0;
+      const { spans, bytes } = pieceSpans(piece, budget, found);
+      enqueue(spans);
+      return bytes;
+    }) ?? 0;
   return {
-    send: (piece) =>
-      guarded(() => {
-        const { budget } = outlets();
-        if (budget === undefined) return 0;
-        const { spans, bytes } = pieceSpans(piece, budget, piece.last ? findings : undefined);
-        enqueue(spans);
-        return bytes;
-      }) ?? 0,
+    send(piece) {
+      if (!piece.last) return send(piece);
+      // Closing a large trace and making its spans each take long, and nothing counts the bytes of the last piece.
+      outlets().store.outbox.fillSoon(send.bind(undefined, piece, findings));
+      return 0;
+    },
     sendLate: (answer) => void (outlets().budget !== undefined && enqueue(lateSpans(answer))),
     closed(trace, traced) {
       findings = undefined;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Metrics } from '../../metrics/metrics.ts';
 import { deliver, type DeliveryObserver, type Queue, type Send } from '../../traces/delivery.ts';
 import { COLLECTOR_FIX, type OtelSettings } from '../../traces/otel-settings.ts';
@@ -13,7 +14,8 @@ export function sendSpans(
 ): Promise<void> {
   let collector: Promise<Send> | undefined;
   const send: Send = async (spans) => {
-    collector ??= import('../../traces/collector.ts').then(({ openCollector }) => openCollector(otel));
+    // Loading it and writing the first request each take long, so others get a turn between them.
+    collector ??= import('../../traces/collector.ts').then(({ openCollector }) => nextTurn(openCollector(otel)));
     return (await collector)(spans);
   };
   let fault: string | undefined;

@@ -77,7 +77,10 @@ export function trackerSettingsOf(settings: Settings): TrackerSettings {
   const { traceJobs, maxOpenJobs, maxNodesPerJob, maxEventsPerSpan } = settings;
   return {
     ...DEFAULT_TRACKER_SETTINGS,
-    ...{ traceJobs, maxOpenJobs, maxNodesPerJob, maxEventsPerSpan },
+    traceJobs,
+    maxOpenJobs,
+    maxNodesPerJob,
+    maxEventsPerSpan,
     graceMillis: settings.grace,
     runTimeoutMillis: settings.runTimeout,
     jobTimeoutMillis: settings.jobTimeout,
@@ -91,7 +94,10 @@ export function sourceSettingsOf(settings: Settings): SourceSettings {
   const fromFile = apiPasswordFile === undefined ? undefined : () => readSecret('--api-password-file', apiPasswordFile);
   fromFile?.();
   return {
-    ...{ apiUser, apiEauth, caFile, since },
+    apiUser,
+    apiEauth,
+    caFile,
+    since,
     maxEventBytes: settings.maxEventSize,
     apiPassword: fromFile ?? (apiPassword === undefined ? undefined : () => apiPassword),
     zmqServerKeyFile: settings.zmqServerKey,

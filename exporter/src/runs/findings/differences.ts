@@ -41,7 +41,9 @@ function compare({ step, run, above }: Place, baselineOf: BaselineOf, latest: Mi
     lost: length - (usualLength ?? 0),
     difference: {
       kind: 'slower',
-      ...{ step: step.id, ...nestedIn(above), state },
+      step: step.id,
+      ...nestedIn(above),
+      state,
       seconds: toSeconds(length),
       usualSeconds: usualLength === undefined ? null : toSeconds(usualLength),
     } satisfies Difference,
