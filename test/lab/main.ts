@@ -32,7 +32,7 @@ Minions     ${salt.minionIds.join(', ')}
 Event bus   ${salt.sourceUrl}
 salt-api    ${salt.api.url}
 OTLP        ${jaeger.otlpHttpUrl} (HTTP), ${jaeger.otlpGrpcUrl} (gRPC)
-Traces      ${jaeger.queryUrl}/api/traces?service=saltscope
+Traces      ${jaeger.queryUrl}/api/traces?service=salt
 Metrics     ${exporter ? `${exporter.url}/metrics` : 'none, because the exporter is not built: npm run build'}
 
 In another terminal:

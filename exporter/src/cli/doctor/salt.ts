@@ -38,7 +38,7 @@ export async function checkInstallation(): Promise<Check[]> {
           subject: 'Extension',
           level: 'note',
           found: 'not installed, and not needed',
-          fix: 'For exact live links, the steps to come and inherited metadata: salt-pip install ./salt-extension',
+          fix: 'For exact live links, the steps to come and inherited metadata, run in a clone: salt-pip install ./salt-extension',
         },
   ];
 }
@@ -72,7 +72,10 @@ export async function checkMasterSettings(dir: string): Promise<Check[]> {
     settings = await masterSettings(dir);
   } catch (error) {
     const fix = "Run doctor on the master as Salt's user, with --salt-config if its settings are elsewhere.";
-    return [{ subject: 'state_events', level: 'note', found: `not checked: ${(error as Error).message}`, fix }];
+    const { code, path, message } = error as NodeJS.ErrnoException;
+    const why =
+      code === 'ENOENT' ? `there is no ${path}` : code === 'EACCES' ? `this user may not read ${path}` : message;
+    return [{ subject: 'state_events', level: 'note', found: `not checked: ${why}`, fix }];
   }
   const isCached = settings.job_cache !== false && (settings.master_job_cache ?? 'local_cache') === 'local_cache';
   return [
