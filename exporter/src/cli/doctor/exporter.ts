@@ -5,7 +5,8 @@ import { SourceError } from '../../sources/source.ts';
 import { inspectDataDir } from '../../store/folder.ts';
 import { readOtelSettings } from '../../traces/otel-settings.ts';
 import { ExporterAway, ExporterClient } from '../exporter-client.ts';
-import { dataDirOf, sourceSettingsOf } from '../settings/parts.ts';
+import { dataDirOf } from '../settings/data-dir.ts';
+import { sourceSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Check } from './check.ts';
 

@@ -1,6 +1,5 @@
 /** The settings as each part of the exporter takes them. */
 import { hostname } from 'node:os';
-import envPaths from 'env-paths';
 import { BAD_USAGE, Failure } from '../../failure.ts';
 import { metadataLabelNames, type MetricsSettings } from '../../metrics/settings.ts';
 import { DEFAULT_TRACKER_SETTINGS, type Limit, type TrackerSettings } from '../../runs/settings.ts';
@@ -28,13 +27,6 @@ function readSecret(flag: string, path: string): string {
 /** The bearer token, if one is set. */
 export const tokenOf = ({ token, tokenFile }: Settings): string | undefined =>
   tokenFile === undefined ? token : readSecret('--token-file', tokenFile).trim();
-
-/** The data folder: the one that systemd made for the service, root's usual place, or else the user's own. */
-export function dataDirOf({ dataDir }: Settings): string {
-  const forRoot = process.platform === 'linux' && process.getuid?.() === 0 ? '/var/lib/saltscope' : undefined;
-  const forService = process.env.STATE_DIRECTORY?.split(':')[0] || undefined;
-  return dataDir ?? forService ?? forRoot ?? envPaths('saltscope', { suffix: '' }).data;
-}
 
 /** The settings of the metrics. */
 export function metricsSettingsOf(settings: Settings): MetricsSettings {
