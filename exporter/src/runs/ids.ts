@@ -2,7 +2,7 @@
 import crypto from 'node:crypto';
 import type { Root } from './model.ts';
 
-// `hash` takes a third of the time, and came with Node 20.12.
+// `hash` makes no object for each call, and came with Node 20.12.
 const sha256 = (text: string, bytes: number): string =>
   (crypto.hash?.('sha256', text) ?? crypto.createHash('sha256').update(text).digest('hex')).slice(0, bytes * 2);
 

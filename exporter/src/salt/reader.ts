@@ -23,7 +23,7 @@ function partEnd(tag: string, from: number): number {
   return slash < 0 ? tag.length : slash;
 }
 
-/** The parts of `salt/<family>/<jid>/<what>/<rest>`, each empty if it is not there. `split` takes twice as long. */
+/** The parts of `salt/<family>/<jid>/<what>/<rest>`, each empty if it is not there. `split` is slower. */
 function splitTag(tag: string): Record<'family' | 'jid' | 'what' | 'rest', string> {
   const family = tag.startsWith(ROOT) ? ROOT.length : tag.length;
   const jid = partEnd(tag, family) + 1;

@@ -41,13 +41,14 @@ export function record(span: Span): tracing.ReadableSpan {
     // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
     kind: attributes[ATTR.kind] === 'orchestration' ? api.SpanKind.SERVER : api.SpanKind.INTERNAL,
     startTime: hrTime(span.start),
-    attributes,
     links: span.links?.map((link) => ({ context: sampled(link.traceId, link.spanId), attributes: link.attributes })),
   };
   const context = parentSpanId
     ? api.trace.setSpanContext(api.ROOT_CONTEXT, sampled(traceId, parentSpanId))
     : api.ROOT_CONTEXT;
   const made = tracer.startSpan(span.name, options, context) as tracing.Span;
+  // Given at the start, they would be checked and copied three times over.
+  made.setAttributes(attributes);
   for (const event of span.events ?? []) made.addEvent(event.name, event.attributes, hrTime(event.at));
   if (span.error !== undefined) made.setStatus({ code: api.SpanStatusCode.ERROR, message: span.error });
   made.end(hrTime(span.end));

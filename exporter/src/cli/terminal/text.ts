@@ -38,7 +38,7 @@ export function formatSeconds(seconds: number): string {
 export const formatTime = (millis: number): string =>
   `${new Date(millis).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 
-/** A count with its noun. Loading the locale takes a tenth of a short command's time. */
+/** A count with its noun. A small one needs no separator, and so no locale to be loaded. */
 export const plural = (count: number, noun: string): string =>
   `${count < 1000 ? count : count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -68,7 +68,8 @@ function layOut(roots: Span[], childrenOf: Map<string, Span[]>, full: boolean): 
     }
     const events = span.events ?? [];
     for (const { name, at, attributes } of full ? events : events.slice(0, SHOWN.event)) {
-      const short = shortTag(name) === name ? name : `…/${shortTag(name)}`;
+      const tail = shortTag(name);
+      const short = tail === name ? name : `…/${tail}`;
       lines.push({ indent: rail, text: `◆ ${printable(String(attributes[ATTR.eventMessage] ?? short))}`, at });
     }
     if (!full && events.length > SHOWN.event) {
