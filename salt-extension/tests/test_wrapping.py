@@ -90,3 +90,13 @@ def test_a_method_is_wrapped_once_and_keeps_its_signature():
 def test_a_method_that_salt_no_longer_has_is_only_logged(caplog):
     install(type("State", (), {}), "gone", watches)
     assert "wrapping State.gone" in caplog.text
+
+
+def test_a_hook_can_leave_the_function_out():
+    def leaves_out(call):
+        call.left_out = True
+        yield
+
+    calls = []
+    assert around(lambda: calls.append("ran") or "Salt's", leaves_out)() is None
+    assert calls == []

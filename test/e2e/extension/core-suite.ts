@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import type { SaltLab } from '../../lab/salt.ts';
+import { makeGate } from './gate.ts';
 import { comparable, idOf, Observed, observeRun } from './observed.ts';
 
 /** A run's metadata, as it is typed. */
@@ -115,20 +117,49 @@ export function coreSuite(lab: () => SaltLab): void {
     expect(run.under(`metalk8s/orchestrate/deploy_node/${jid}/ready`)).toMatchObject([{ node: 'web1' }]);
   });
 
-  it('keeps apart two runs that a reactor starts at once', async () => {
+  it('keeps apart two runs that a reactor has going at once', async () => {
+    // Salt has races of its own between such threads, so gates make them take turns, in the worst order for us.
+    const gate = (name: string) => makeGate(join(lab().dir, `gate-${name}`));
+    const [before, left, right] = await Promise.all([gate('before'), gate('left'), gate('right')]);
+    const request = (data: object) => lab().api.runner('event.send', { tag: 'ext/requested', data });
     const bus = await lab().tapBus();
-    await lab().api.runner('event.send', { tag: 'ext/requested' });
-    for (const side of ['left', 'right']) {
+
+    await request({ side: 'left', fun: 'rig.held_orchestrate', gates: { before: before.path, inside: left.path } });
+    await before.reached();
+    // This overwrites the `__jid__` that the first has yet to read.
+    await request({ side: 'right', fun: 'saltscope.orchestrate', gates: { inside: right.path } });
+    await right.reached();
+    before.open();
+    await left.reached();
+
+    for (const [side, inside] of Object.entries({ right, left })) {
+      inside.open();
       const { data } = await bus.waitFor(
         `the ${side} run`,
-        ({ tag, data }) => /^salt\/run\/\d+\/ret$/.test(tag) && JSON.stringify(data.fun_args).includes(side),
+        ({ tag, data }) =>
+          /^salt\/run\/\d+\/ret$/.test(tag) &&
+          data.fun !== 'runner.event.send' &&
+          JSON.stringify(data.fun_args).includes(inside.path),
       );
       const [run, jid] = [new Observed(bus.events()), String(data.jid)];
-      expect(data.metadata).toEqual({ foo: side });
-      expect(run.under(`salt/run/${jid}/saltscope/job`)).toMatchObject([{ job: run.row('echo', jid).__jid__ }]);
-      expect(run.row('echo', jid).changes.ret).toEqual({ web1: `${side} in ${jid}` });
+      expect(data, JSON.stringify(data.return)).toMatchObject({ success: true, metadata: { foo: side } });
+      const echo = run.row('echo', jid);
+      expect(run.announced('job', 'echo', jid)).toMatchObject([{ job: echo.__jid__ }]);
+      expect(run.returns(echo.__jid__)[0]?.metadata).toEqual({ foo: side });
+      expect(echo.changes.ret).toEqual({ web1: `${side} in ${jid}` });
     }
     bus.close();
+  });
+
+  it("keeps one thread's tidying up from breaking another's import, and still frees modules", async () => {
+    const { stdout, stderr } = await lab().saltRun(['loaders.tidy_during_import', '--out=json']);
+    expect(JSON.parse(stdout), stderr).toEqual({
+      imported: true,
+      'other kinds freed': true,
+      'freed in a fork': true,
+      'freed after an import': true,
+      'freed after a failed import': true,
+    });
   });
 
   it('takes all that state.orchestrate takes', async () => {

@@ -23,6 +23,8 @@ class Call:
     kwargs: dict[str, Any]
     #: What to return in place of a `Refusal` from further down.
     answer: Any = None
+    #: Set by a hook before its `yield`, this leaves the function out, and its caller gets `None`.
+    left_out: bool = False
 
     def argument(self, position: int, name: str) -> Any:
         """An argument, however it was passed."""
@@ -35,7 +37,7 @@ Hook = Callable[[Call], Generator[None, Any, None]]
 
 
 class Refusal(Exception):
-    """Raised by a hook before its `yield`, this alone keeps Salt's function from running."""
+    """Raised by a hook before its `yield`, this reaches the caller, and Salt's function does not run."""
 
 
 @contextmanager
@@ -50,7 +52,7 @@ def harmless(what: str) -> Iterator[None]:
 
 
 def around(function: Callable[..., Any], hook: Hook) -> Callable[..., Any]:
-    """Wrap a function. It runs exactly once a call, and its caller gets what it returns or raises."""
+    """Wrap a function. Unless left out, it runs once a call, and its caller gets what it returns or raises."""
 
     def hooked(*args: Any, **kwargs: Any) -> Any:
         call = Call(args, kwargs)
@@ -62,7 +64,7 @@ def around(function: Callable[..., Any], hook: Hook) -> Callable[..., Any]:
         if paused is None:
             return function(*call.args, **call.kwargs)
         try:
-            result = function(*call.args, **call.kwargs)
+            result = None if call.left_out else function(*call.args, **call.kwargs)
         except BaseException as error:
             with harmless(hook.__name__):
                 _resume(paused.throw, error)

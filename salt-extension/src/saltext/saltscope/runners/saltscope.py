@@ -13,6 +13,7 @@ import salt.utils.functools
 
 from saltext.saltscope import __version__, keys
 from saltext.saltscope.jobs import follow_jobs, label
+from saltext.saltscope.loaders import guard_imports
 from saltext.saltscope.metadata import BadMetadata, extend
 from saltext.saltscope.scope import Run, Scope, current, entered, run_name
 from saltext.saltscope.steps import follow_steps
@@ -64,6 +65,7 @@ def orchestrate(
             except BadMetadata as error:
                 # In the form of a render error, which every caller of `state.orchestrate` takes for a failure.
                 return {"data": {__opts__["id"]: [str(error)]}, "outputter": "highstate", "retcode": 1}
+            guard_imports()
             follow_steps()
             follow_jobs()
             label(jid, merged)

@@ -1,6 +1,7 @@
 """Runners for the tests of the extension."""
 
 import inspect
+import pathlib
 
 import salt.utils.event
 
@@ -21,3 +22,9 @@ def parameters(*names):
 def own_metadata(metadata):
     """A runner to which `metadata` means something else."""
     return metadata
+
+
+def held_orchestrate(mods, metadata, pillar):
+    """`saltscope.orchestrate`, once the gate that the pillar names as `before` opens."""
+    pathlib.Path(pillar["before"]).read_bytes()
+    return __salt__["saltscope.orchestrate"](mods, metadata=metadata, pillar=pillar)

@@ -1,8 +1,7 @@
-# Two runs that start at the same moment, in threads of the reactor's process.
-{% for side in ['left', 'right'] %}
-{{ side }}:
-  runner.saltscope.orchestrate:
+# A run in a thread of the reactor's process.
+run:
+  runner.{{ data['fun'] }}:
     - args:
-      - mods: ext.echo
-      - metadata: {foo: {{ side }}}
-{% endfor %}
+      - mods: ext.held_echo
+      - metadata: {foo: {{ data['side'] }}}
+      - pillar: {{ data['gates'] | json }}

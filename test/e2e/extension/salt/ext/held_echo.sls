@@ -1,0 +1,3 @@
+{% do salt['file.read'](pillar['inside']) %}
+include:
+  - ext.echo
