@@ -187,3 +187,26 @@ test('doctor names each fault with its fix', async () => {
     expect(stdout).toMatch(finding);
   }
 });
+
+test("doctor looks for the master's settings where Salt does, unless it is told where", async () => {
+  const [ofSalt, given] = [makeTempDir('salt-config'), makeTempDir('salt-config')];
+  writeFileSync(join(ofSalt, 'master'), 'state_events: True\n');
+  writeFileSync(join(given, 'master'), 'state_events: False\n');
+  const args = [
+    'doctor',
+    '--source',
+    `ipc://${given}/none.ipc`,
+    '--data-dir',
+    given,
+    '--url',
+    `http://${await nowhere()}`,
+  ];
+  const env = {
+    PATH: given,
+    SALT_CONFIG_DIR: ofSalt,
+    OTEL_EXPORTER_OTLP_ENDPOINT: `http://${await nowhere()}`,
+    OTEL_EXPORTER_OTLP_TIMEOUT: '200',
+  };
+  expect((await cli(args, env)).stdout).toMatch(/✓ state_events/);
+  expect((await cli([...args, '--salt-config', given], env)).stdout).toMatch(/! state_events +off/);
+});

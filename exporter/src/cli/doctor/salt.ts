@@ -9,6 +9,7 @@ import type { Check } from './check.ts';
 
 const TESTED_SERIES = ['3006', '3007', '3008'];
 const REPORT_MILLIS = 60_000;
+const DEFAULT_CONFIG_DIR = '/etc/salt';
 
 /** Salt's version, and whether the extension is installed beside it. */
 export async function checkInstallation(): Promise<Check[]> {
@@ -66,7 +67,7 @@ async function masterSettings(dir: string): Promise<SaltMap> {
 }
 
 /** The master's settings that decide what Saltscope can see. */
-export async function checkMasterSettings(dir: string): Promise<Check[]> {
+export async function checkMasterSettings(dir = process.env.SALT_CONFIG_DIR || DEFAULT_CONFIG_DIR): Promise<Check[]> {
   let settings: SaltMap;
   try {
     settings = await masterSettings(dir);

@@ -76,7 +76,7 @@ export const SETTINGS = {
     jobCache: one('DIR', text, "the job cache to mend gaps from (default: the one beside the master's socket)"),
   }),
   ...group('Sources', ['doctor'], {
-    saltConfig: one('DIR', text, "the folder with the master's settings", '/etc/salt'),
+    saltConfig: one('DIR', text, "the folder with the master's settings (default: SALT_CONFIG_DIR, or /etc/salt)"),
   }),
   ...group('Sources', TRACERS, {
     since: one('TIME', instant, 'read a job cache or etcd from this time on, such as 2030-01-31T09:30Z or 2h'),
