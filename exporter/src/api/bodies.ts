@@ -19,19 +19,20 @@ export const etagOf = (content: string | Buffer): string =>
 
 /** A response's text, with what is worked out from it at most once, and only if a client needs it. */
 export class Body {
-  readonly #write: () => string;
   readonly #contentType: string;
-  #bytes: Buffer<ArrayBuffer> | undefined;
+  /** The writer goes once it has run, or a cached body would hold all that it was written from. */
+  #content: (() => string) | Buffer<ArrayBuffer>;
   #etag: string | undefined;
   #compressed: Promise<Buffer<ArrayBuffer>> | undefined;
 
   constructor(write: () => string, contentType = 'application/json') {
-    this.#write = write;
+    this.#content = write;
     this.#contentType = contentType;
   }
 
   get bytes(): Buffer<ArrayBuffer> {
-    return (this.#bytes ??= Buffer.from(this.#write()));
+    if (typeof this.#content === 'function') this.#content = Buffer.from(this.#content());
+    return this.#content;
   }
 
   /** About how many bytes it has. */
