@@ -1,6 +1,6 @@
 /** Bundles the exporter into `dist/`. Each command is a chunk of its own, so that it loads only what it needs. */
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 
@@ -23,6 +23,23 @@ const withoutSdkFileConfig: Plugin = {
     bundler.onLoad({ filter: /@opentelemetry.sdk-node.build.src.start\.js$/ }, () => ({ contents: '' })),
 };
 
+/**
+ * esbuild makes a chunk for each set of lazy imports that share code, and Node takes some milliseconds for each file.
+ * If every lazy import also reaches all that `replay` needs, that code falls into one chunk.
+ */
+const withOneCoreChunk: Plugin = {
+  name: 'with-one-core-chunk',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { namespace: 'lazy', path: relative(ROOT, join(resolveDir, path)) } : undefined,
+    );
+    bundler.onLoad({ namespace: 'lazy', filter: /./ }, ({ path }) => ({
+      contents: `import './src/cli/replay.ts'; export * from './${path}';`,
+      resolveDir: ROOT,
+    }));
+  },
+};
+
 const { outputFiles, metafile } = await build({
   entryPoints: { saltscope: join(ROOT, 'src/cli/main.ts') },
   outdir: DIST,
@@ -40,7 +57,7 @@ const require = createBundleRequire(import.meta.url);`,
   metafile: true,
   platform: 'node',
   format: 'esm',
-  plugins: [withoutSdkFileConfig],
+  plugins: [withoutSdkFileConfig, withOneCoreChunk],
   target: 'node20',
   write: false,
 });
