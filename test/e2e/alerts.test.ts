@@ -110,11 +110,13 @@ test('every query of every dashboard returns data', async () => {
   });
   expect(queries.length).toBeGreaterThan(20);
   const hasData = async (expression, orchestration) => {
-    // A subquery samples at multiples of its step, and the data may be less than a minute old.
-    const values = { __rate_interval: '1m', __interval: '5s', __range: '10m', orchestration };
-    const query = expression.replace(/(=~")?\$\{?(\w+)\}?/g, (_, regex, name) => (regex ? `${regex}.*` : values[name]));
+    const values = { __rate_interval: '1m', __interval: '2m', __range: '10m', orchestration };
+    const query = expression
+      // A subquery samples at multiples of its step, and the data may be less than two minutes old.
+      .replaceAll(':$__interval]', ':5s]')
+      .replace(/(=~")?\$\{?(\w+)\}?/g, (_, regex, name) => (regex ? `${regex}.*` : values[name]));
     const now = Math.floor(Date.now() / 1000);
-    return (await prometheus.api('query_range', { query, start: now - 180, end: now, step: 5 })).result.length > 0;
+    return (await prometheus.api('query_range', { query, start: now - 600, end: now, step: 5 })).result.length > 0;
   };
   const empty = [];
   // One of these has only failed, and the other never has.
