@@ -96,9 +96,12 @@ export class Database {
     this.#pending = new Map();
     this.#pendingBytes = 0;
     try {
-      const batch = this.#level.batch();
-      for (const [key, text] of changes) void (text === undefined ? batch.del(key) : batch.put(key, text));
-      await batch.write();
+      // A chained batch would keep its native copy of all this until V8, which cannot see its size, next collects.
+      await this.#level.batch(
+        Array.from(changes, ([key, value]) =>
+          value === undefined ? { type: 'del', key } : { type: 'put', key, value },
+        ),
+      );
     } catch (error) {
       for (const [key, text] of changes) if (!this.#pending.has(key)) this.#set(key, text);
       throw error;
