@@ -15,6 +15,8 @@ const CHANGES_KEY = packedKey('changes');
 const LOOKAHEAD_BYTES = 16;
 const MIN_STOWED_BYTES = 4096;
 const EMPTY_MAP = 0x80;
+/** A short result keeps all of zlib's chunk alive, so the chunks are small. A copy would leave more garbage. */
+const DEFLATE = { level: constants.Z_BEST_SPEED, chunkSize: 4096 };
 
 class StowedMap extends Deferred {
   readonly size: number;
@@ -26,8 +28,7 @@ class StowedMap extends Deferred {
   }
 
   add(bytes: Buffer): void {
-    // The copy lets go of the rest of zlib's buffer.
-    this.#pieces.push(Buffer.from(deflateRawSync(bytes, { level: constants.Z_BEST_SPEED })));
+    this.#pieces.push(deflateRawSync(bytes, DEFLATE));
   }
 
   bytes(): Buffer {
