@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 
 /** The folders of `exporter/src`. Each imports only from those before it. */
 const LAYERS = ['salt', 'runs', 'sources', 'store', 'traces', 'metrics', 'api', 'kubernetes', 'cli'];
-const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'grafana-plugin/test/**'];
+const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'test/grafana/**'];
 /** `salt` and `runs` are pure: they do no I/O, and are told the time. */
 const IMPURE = { regex: '^node:(?!crypto$|zlib$)', message: 'This folder does no I/O.' };
 
@@ -13,7 +13,6 @@ const oneWay = LAYERS.slice(0, -1).map((layer, index) => {
   const later = { regex: `^(?:\\.\\./)+(?:${LAYERS.slice(index + 1).join('|')})/`, message: 'Imports go one way.' };
   return {
     files: [`exporter/src/${layer}/**`],
-    ignores: TESTS,
     rules: { 'no-restricted-imports': ['error', { patterns: index < 2 ? [later, IMPURE] : [later] }] },
   };
 });

@@ -4,6 +4,7 @@
 set -eu
 cd "$(dirname "$0")"
 
+tests=../test/salt-extension
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 python3 -m venv "$work/venv"
@@ -13,7 +14,7 @@ mkdir "$work/package"
 cp -R pyproject.toml src "$work/package"
 pip install --quiet --disable-pip-version-check "$work/package[check]"
 
-ruff check --no-cache .
-ruff format --no-cache --check .
+ruff check --no-cache --config pyproject.toml . "$tests"
+ruff format --no-cache --config pyproject.toml --check . "$tests"
 mypy --cache-dir "$work/mypy"
-pytest --quiet -p no:cacheprovider
+pytest --quiet -p no:cacheprovider "$tests"

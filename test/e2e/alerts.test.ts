@@ -81,7 +81,7 @@ test("an exemplar's trace id opens in Jaeger", async () => {
 
 test('promtool takes the metrics, the rules and their tests', async () => {
   const input = await (await fetch(`${exporter.url}/metrics`)).text();
-  const rules = ['salt', 'saltscope'].map((name) => file(`dashboards/${name}-alerts.test.yml`));
+  const rules = ['salt', 'saltscope'].map((name) => file(`test/alerts/${name}-alerts.test.yml`));
   for (const result of [await promtool(['check', 'metrics'], input), await promtool(['test', 'rules', ...rules])]) {
     expect(result.code, result.stdout + result.stderr).toBe(0);
   }

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
 import { startPreview } from '../../grafana-plugin/preview/server.ts';
-import { NO_COLLECTOR, PanelPage, rebuild } from '../../grafana-plugin/test/panel-page.ts';
+import { NO_COLLECTOR, PanelPage, rebuild } from '../grafana/panel-page.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { startExporter } from '../lab/exporter.ts';
 import { makeTempDir } from '../lab/processes.ts';
@@ -28,7 +28,7 @@ const rowHas = (pages, node, text) =>
 
 beforeAll(async () => {
   await rebuild(GRAFANA_VERSIONS);
-  const extraFileRoots = [fileURLToPath(new URL('../../grafana-plugin/test/salt', import.meta.url))];
+  const extraFileRoots = [fileURLToPath(new URL('../grafana/salt', import.meta.url))];
   salt = await startSalt({ minions: ['db1', 'web1', 'web2'], api: false, extraFileRoots });
   stops.push(salt.stop);
   const exporter = await startExporter({ source: salt.sourceUrl, ...NO_COLLECTOR });

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
-import { FleetRun } from '../../grafana-plugin/test/fleet.ts';
-import { rebuild } from '../../grafana-plugin/test/panel-page.ts';
+import { FleetRun } from '../grafana/fleet.ts';
+import { rebuild } from '../grafana/panel-page.ts';
 import { recording } from '../lab/played-bus.ts';
-import { startStage } from '../../grafana-plugin/test/stage.ts';
+import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });

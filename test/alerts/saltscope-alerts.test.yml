@@ -1,0 +1,92 @@
+# promtool test rules test/alerts/*.test.yml
+rule_files: [../../dashboards/alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a master's restart is let pass, and a longer cut is not
+    interval: 1m
+    input_series:
+      - series: saltscope_source_connected{instance="i",master="m",source="ipc:///bus"}
+        values: 1 0 0 1 0 0 0 1
+    alert_rule_test:
+      - { eval_time: 2m, alertname: SaltscopeCutOff }
+      - eval_time: 6m
+        alertname: SaltscopeCutOff
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: i, master: m, source: 'ipc:///bus' }
+            exp_annotations:
+              summary: Saltscope is cut off from m
+              description: i cannot read ipc:///bus, so runs there raise no alerts.
+              runbook: >-
+                Check that salt-master runs. The exporter's log and "saltscope doctor" give the cause and its fix.
+      - { eval_time: 7m, alertname: SaltscopeCutOff }
+
+  - name: an exporter that is down fires under any job name, and other targets do not
+    interval: 1m
+    input_series:
+      - { series: 'up{job="any",instance="i"}', values: 1 0x59 1 }
+      - { series: 'saltscope_build_info{job="any",instance="i",version="1"}', values: 1 stale }
+      - { series: 'up{job="node",instance="n"}', values: 0x61 }
+    alert_rule_test:
+      - { eval_time: 2m, alertname: SaltscopeDown }
+      - eval_time: 1h
+        alertname: SaltscopeDown
+        exp_alerts:
+          - exp_labels: { severity: critical, job: any, instance: i }
+            exp_annotations:
+              summary: Saltscope on i is down
+              description: Prometheus cannot scrape it, so its masters' runs raise no alerts.
+              runbook: >-
+                Prometheus's Targets page has the error. If the exporter has stopped, the end of its log says why.
+      - { eval_time: 61m, alertname: SaltscopeDown }
+
+  - name: spans that wait for five minutes fire, until they have gone
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_spans_waiting_seconds{instance="i"}', values: 0+60x6 0 }
+    alert_rule_test:
+      - { eval_time: 5m, alertname: SaltscopeTracesNotDelivered }
+      - eval_time: 6m
+        alertname: SaltscopeTracesNotDelivered
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i }
+            exp_annotations:
+              summary: Saltscope on i cannot deliver traces
+              description: The oldest span has waited for 6m 0s. Spans are kept until the disk limit.
+              runbook: >-
+                Check the collector and OTEL_EXPORTER_OTLP_ENDPOINT. "saltscope doctor" tries it and gives its answer.
+      - { eval_time: 7m, alertname: SaltscopeTracesNotDelivered }
+
+  - name: the first dropped spans fire for a quarter of an hour
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_spans_dropped_total{instance="i",reason="rejected"}', values: 0x20 3x20 }
+    alert_rule_test:
+      - { eval_time: 20m, alertname: SaltscopeSpansDropped }
+      - eval_time: 21m
+        alertname: SaltscopeSpansDropped
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i, reason: rejected }
+            exp_annotations:
+              summary: Saltscope on i has dropped spans
+              description: About 3 were lost in 15 minutes (rejected).
+              runbook: >-
+                For "disk", mend the collector or raise --max-disk. Otherwise the exporter's log has the collector's
+                answer; if that is about size, lower --trace-budget.
+      - { eval_time: 37m, alertname: SaltscopeSpansDropped }
+
+  - name: a data folder that cannot be written fires, until it can
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_store_writable{instance="i"}', values: 0 0 0 1 }
+    alert_rule_test:
+      - { eval_time: 1m, alertname: SaltscopeStoreFailing }
+      - eval_time: 2m
+        alertname: SaltscopeStoreFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i }
+            exp_annotations:
+              summary: Saltscope on i cannot write its data folder
+              description: A restart now would lose open runs and unsent spans.
+              runbook: Check the free space and the permissions of --data-dir. The exporter's log has the error.
+      - { eval_time: 3m, alertname: SaltscopeStoreFailing }

@@ -1,0 +1,52 @@
+import type { Browser, Locator, Page } from 'playwright-core';
+import { buildPlugins } from '../../grafana-plugin/bundle.ts';
+import { buildPage, type GrafanaVersion } from '../../grafana-plugin/preview/bundle.ts';
+
+/** Options for an exporter that sends its spans nowhere. */
+export const NO_COLLECTOR = { otlpEndpoint: '', env: { OTEL_TRACES_EXPORTER: 'none' } };
+
+/** Builds the plugins and the pages afresh, since `startPreview` would make do with old ones. */
+export async function rebuild(versions: readonly GrafanaVersion[]): Promise<void> {
+  await Promise.all([buildPlugins(), ...versions.map(buildPage)]);
+}
+
+/** The preview page in a browser, as its user sees it. */
+export class PanelPage {
+  readonly panel: Locator;
+  /** What was thrown or logged as an error, apart from the browser's own lines about failed requests. */
+  readonly errors: string[] = [];
+
+  private constructor(readonly page: Page) {
+    this.panel = page.getByTestId('panel');
+    page.on('pageerror', (error) => this.errors.push(error.message));
+    page.on('console', (message) => {
+      const isRequest = message.location().url.includes('/api/datasources/proxy/');
+      if (message.type() === 'error' && !isRequest) this.errors.push(`${message.text()} ${message.location().url}`);
+    });
+  }
+
+  /** Opens an address of the preview. */
+  static async open(browser: Browser, url: string, viewport = { width: 1400, height: 800 }): Promise<PanelPage> {
+    const opened = new PanelPage(await browser.newPage({ viewport }));
+    await opened.page.goto(url);
+    return opened;
+  }
+
+  /** A node's row or cell. */
+  node(name: string): Locator {
+    return this.panel.locator(`[data-node="${name}"]`);
+  }
+
+  /** The status of each node in view, in the order shown. */
+  async statuses(): Promise<Record<string, string>> {
+    const pairs = await this.panel
+      .locator('[data-node]')
+      .evaluateAll((nodes) => nodes.map(({ dataset }) => [dataset.node, dataset.status]));
+    return Object.fromEntries(pairs) as Record<string, string>;
+  }
+
+  /** The nodes in view, in the order shown. */
+  async order(): Promise<string[]> {
+    return Object.keys(await this.statuses());
+  }
+}

@@ -1,0 +1,65 @@
+import type { Findings, NodeRow, RunDetail } from '../../grafana-plugin/shared/api.ts';
+import { countByStatus } from '../../grafana-plugin/panel/model/node-runs.ts';
+
+/** A node that is done, but for `changes`. */
+export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {
+  return {
+    node,
+    run: '1',
+    orchestration: 'orch.deploy',
+    master: 'salt',
+    traceId: 'abc',
+    spanId: null,
+    status: 'success',
+    step: 'deploy',
+    statesDone: null,
+    statesTotal: null,
+    lastState: null,
+    silent: false,
+    reason: null,
+    waitingFor: null,
+    expected: false,
+    segments: [{ step: 'deploy', status: 'success' }],
+    event: null,
+    startTime: 1000,
+    endTime: 2000,
+    ...changes,
+  };
+}
+
+/** Findings of nothing. */
+export const NO_FINDINGS: Findings = {
+  firstFailure: null,
+  failures: [],
+  rollback: null,
+  criticalPath: [],
+  criticalSteps: [],
+  stragglers: [],
+  differences: [],
+};
+
+/** A run that went well, but for `changes`. */
+export function runDetail(jid: string, changes: Partial<RunDetail> = {}): RunDetail {
+  return {
+    jid,
+    traceId: 'abc',
+    kind: 'orchestration',
+    name: 'orch.deploy',
+    master: 'salt',
+    user: 'root',
+    node: null,
+    metadata: {},
+    dry: false,
+    gap: false,
+    status: 'success',
+    reason: null,
+    startTime: 1000,
+    endTime: 2000,
+    expectedEndTime: null,
+    currentStep: null,
+    nodeCounts: countByStatus([]),
+    steps: [],
+    findings: NO_FINDINGS,
+    ...changes,
+  };
+}

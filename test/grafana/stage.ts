@@ -1,0 +1,55 @@
+import type { Browser } from 'playwright-core';
+import type { BusEvent } from '../lab/bus.ts';
+import { startExporter, type Exporter, type ExporterOptions } from '../lab/exporter.ts';
+import type { GrafanaVersion } from '../../grafana-plugin/preview/bundle.ts';
+import { startPreview } from '../../grafana-plugin/preview/server.ts';
+import { NO_COLLECTOR, PanelPage } from './panel-page.ts';
+import { startPlayedBus, type PlayedBus } from '../lab/played-bus.ts';
+
+/** A played bus, the built exporter on it, and a preview of that. */
+export interface Stage {
+  bus: PlayedBus;
+  exporter: Exporter;
+  /** Starts the exporter again, on the same port and data. */
+  restartExporter(): Promise<void>;
+  open(search?: string, viewport?: { width: number; height: number }): Promise<PanelPage>;
+  /** The errors of every page that was opened. */
+  errors(): string[];
+  closePages(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+interface StageOptions extends Pick<ExporterOptions, 'env'> {
+  grafanaVersion?: GrafanaVersion;
+  events?: BusEvent[];
+}
+
+/** Starts a stage, and publishes `events` on it. */
+export async function startStage(browser: Browser, { grafanaVersion, events = [], env }: StageOptions): Promise<Stage> {
+  const bus = await startPlayedBus();
+  const options = { ...NO_COLLECTOR, source: bus.sourceUrl, env: { ...NO_COLLECTOR.env, ...env } };
+  const exporter = await startExporter(options);
+  const traceUrl = '/jaeger/trace/{traceId}?uiFind={spanId}';
+  const preview = await startPreview({ exporterUrl: exporter.url, port: 0, grafanaVersion, traceUrl });
+  bus.publish(events);
+  const pages: PanelPage[] = [];
+  const stage: Stage = {
+    bus,
+    exporter,
+    async restartExporter() {
+      stage.exporter = await startExporter({ ...options, port: exporter.port, dataDir: exporter.dataDir });
+    },
+    async open(search = '', viewport) {
+      const opened = await PanelPage.open(browser, `${preview.url}/?${search}`, viewport);
+      pages.push(opened);
+      return opened;
+    },
+    errors: () => pages.flatMap(({ errors }) => errors),
+    closePages: async () => void (await Promise.all(pages.map(({ page }) => page.close()))),
+    async stop() {
+      await stage.closePages();
+      await Promise.all([preview.stop(), stage.exporter.kill(), bus.stop()]);
+    },
+  };
+  return stage;
+}

@@ -1,0 +1,107 @@
+import { randomBytes } from 'node:crypto';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { Store } from '../../exporter/src/store/store.ts';
+import { recorded, recording } from '../lab/played-bus.ts';
+import { makeTempDir, waitFor } from '../lab/processes.ts';
+import { cli, fixture } from '../support/cli.ts';
+import { expectTraces } from '../support/expect-traces.ts';
+import { runningForTest } from '../support/running.ts';
+
+const runOn = (dataDir) =>
+  cli(['run', '--data-dir', dataDir, '--source', `ipc://${dataDir}/none.ipc`], { OTEL_TRACES_EXPORTER: 'none' });
+const expectedOf = (name) => JSON.parse(readFileSync(fixture(`recordings/${name}.expected.json`), 'utf8'));
+
+test('a newer format is refused and left untouched', async () => {
+  const dir = makeTempDir('data');
+  writeFileSync(join(dir, 'FORMAT'), '{"format":999}');
+  expect(await runOn(dir)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('format 999, from a newer Saltscope'),
+  });
+  expect(readdirSync(dir)).toEqual(['FORMAT']);
+});
+
+test('two exporters cannot share a folder', async () => {
+  const { exporter } = await runningForTest();
+  expect(await runOn(exporter.dataDir)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('another exporter is using'),
+  });
+});
+
+test('SIGTERM in the middle of a run loses nothing, and history and last results outlast it', async () => {
+  const running = await runningForTest();
+  const events = recording('salt-3007/api-nested');
+  await running.feed(recording('salt-3007/ordered'));
+  await running.drained();
+  await running.feed(events.slice(0, 14));
+  expect(await running.exporter.stop()).toBe(0);
+  await running.startAgain();
+  await running.feed(events.slice(14));
+  await running.drained();
+  expectTraces(running.collector.spans, expectedOf('salt-3007/api-nested'));
+  expect((await running.json('runs')).runs.map(({ name }) => name).sort()).toEqual(['orch.ordered', 'orch.stage']);
+  expect(await running.metric('salt_run_last_info{master="salt",orchestration="orch.ordered",')).toBe(1);
+});
+
+test('a folder of format 1 opens whole: its history, its unsent spans and its open run', async () => {
+  const dataDir = makeTempDir('data');
+  cpSync(fixture('data-folders/format-1'), dataDir, { recursive: true });
+  const running = await runningForTest({ dataDir, args: ['--retention', '36500d'] });
+  const { runs } = await running.json('runs');
+  expect(runs.map(({ name, status }) => [name, status])).toEqual([
+    ['orch.stage', 'running'],
+    ['orch.failing', 'failure'],
+  ]);
+  expect((await running.json(`runs/${runs[1].jid}`)).findings.firstFailure).toMatchObject({
+    step: 'deploy',
+    node: 'web2',
+  });
+
+  await running.feed(recorded('salt-3007/api-nested').slice(14));
+  await running.drained();
+  for (const name of ['failing-rollback', 'api-nested'])
+    expectTraces(running.collector.spans, expectedOf(`salt-3007/${name}`));
+});
+
+test('history ends after its retention', async () => {
+  const running = await runningForTest({ args: ['--retention', '2s'] });
+  await running.feed(recording('salt-3007/ordered'));
+  await running.drained();
+  await sleep(2000);
+  await running.exporter.stop();
+  await running.startAgain();
+  await expect.poll(() => running.json('runs'), { timeout: 60_000 }).toEqual({ runs: [] });
+});
+
+test('at its cap, the store drops the spans of least worth, counts them, and goes on', async () => {
+  const maxBytes = 32e6;
+  let dropped = 0;
+  const observer = {
+    dropped: (_what, count) => (dropped += count),
+    failed: expect.unreachable,
+    recovered: () => undefined,
+  };
+  const { store } = await Store.open({ path: makeTempDir('data'), maxBytes, retentionMillis: 1e9 }, observer);
+  const stop = new AbortController();
+  const running = store.run(() => undefined, stop.signal);
+  onTestFinished(() => (stop.abort(), running));
+  store.outbox.add(['a failure'], 2, 0);
+  for (let batch = 0; batch < 50; batch++) store.outbox.add([randomBytes(750_000).toString('base64')], 0, 0);
+  await waitFor('room to be made', () => dropped > 0 && store.bytes < maxBytes * 0.7);
+  expect(store.outbox.waiting).toBe(51 - dropped);
+  expect((await store.outbox.peek(1, new Set()))[0].spans).toEqual(['a failure']);
+});
+
+test('spans that were put off go to disk in the same write as the end of their run', async () => {
+  const settings = { path: makeTempDir('data'), maxBytes: 1e9, retentionMillis: 1e9 };
+  const observer = { dropped: expect.unreachable, failed: expect.unreachable, recovered: expect.unreachable };
+  const { store } = await Store.open(settings, observer);
+  await store.run(() => store.outbox.fillSoon(() => store.outbox.add(['the root'], 1, 0)), AbortSignal.abort());
+  const { store: reopened } = await Store.open(settings, observer);
+  onTestFinished(() => reopened.run(() => undefined, AbortSignal.abort()));
+  expect(await reopened.outbox.peek(1, new Set())).toMatchObject([{ spans: ['the root'] }]);
+});

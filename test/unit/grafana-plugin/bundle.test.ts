@@ -1,0 +1,29 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { unzipSync } from 'fflate';
+import { expect, it, onTestFinished } from 'vitest';
+import { buildPlugins, PLUGIN_FOLDERS } from '../../../grafana-plugin/bundle.ts';
+import { PROMETHEUS_QUERIES } from '../../../grafana-plugin/panel/options.ts';
+
+it('builds each plugin as an AMD module, and zips it in a folder named after its id', async () => {
+  const outDir = mkdtempSync(join(tmpdir(), 'plugins-'));
+  onTestFinished(() => rmSync(outDir, { recursive: true }));
+  const paths = await buildPlugins(outDir);
+  for (const id of Object.keys(PLUGIN_FOLDERS)) {
+    const zipped = unzipSync(readFileSync(paths.find((path) => path.includes(id) && path.endsWith('.zip'))));
+    const text = (name) => Buffer.from(zipped[`${id}/${name}`]).toString();
+    const manifest = JSON.parse(text('plugin.json'));
+    expect(manifest).toMatchObject({ id, type: id.split('-').at(-1) });
+    expect(text(manifest.info.logos.small)).toContain('<svg');
+    expect(text('module.js')).toMatch(/^define\(\[.*"@grafana\/data"/);
+    expect(text('module.js')).toBe(readFileSync(join(outDir, id, 'module.js'), 'utf8'));
+  }
+}, 60_000);
+
+it("lists each of the panel's Prometheus queries in the manual", () => {
+  const manual = readFileSync(new URL('../../../docs/grafana.md', import.meta.url), 'utf8').replace(/ +/g, ' ');
+  for (const [refId, metric] of Object.entries(PROMETHEUS_QUERIES)) {
+    expect(manual).toContain(`| \`${refId}\` | \`${metric}\` |`);
+  }
+});

@@ -1,0 +1,23 @@
+import { expect, it } from 'vitest';
+import { interpolate } from '../../../../grafana-plugin/datasource/interpolate.ts';
+
+const VARIABLES = { $two: ['a,1', 'b'], $all: '.*', $none: '', $jid: '2026' };
+const replace = (text, format) => text.replace(/\$\w+/g, (name) => format(VARIABLES[name]));
+
+it('gives a filter each value of a variable, commas and all', () => {
+  expect(interpolate({ node: ['$two', 'c'] }, replace).node).toEqual(['a,1', 'b', 'c']);
+});
+
+it('drops a filter whose variable is All or empty', () => {
+  const query = { node: ['$all', 'c'], user: ['$none'], metadata: ['release=$none', 'site=$all', 'ticket=$jid'] };
+  expect(interpolate(query, replace)).toMatchObject({ node: [], user: [], metadata: ['ticket=2026'] });
+});
+
+it('chooses a run only when there is exactly one', () => {
+  const runs = ['$jid', '$none', '$all', '$two', undefined].map((run) => interpolate({ run }, replace).run);
+  expect(runs).toEqual(['2026', '', '', '', '']);
+});
+
+it('takes a filter that a dashboard wrote as a single string', () => {
+  expect(interpolate({ node: 'web1' }, replace).node).toEqual(['web1']);
+});

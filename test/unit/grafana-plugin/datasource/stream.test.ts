@@ -1,0 +1,110 @@
+import { NEVER, of, throwError } from 'rxjs';
+import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { originOf } from '../../../../grafana-plugin/shared/frames.ts';
+import { nodeRow, runDetail } from '../../../grafana/rows.ts';
+import { ExporterClient } from '../../../../grafana-plugin/datasource/client.ts';
+import { takeSnapshot } from '../../../../grafana-plugin/datasource/snapshot.ts';
+import { streamQuery } from '../../../../grafana-plugin/datasource/stream.ts';
+
+const RANGE = { from: 100, to: 200, raw: { from: 'now-1h', to: 'now' } };
+let exporter;
+
+beforeEach(() => {
+  vi.useFakeTimers({ now: 1_000_000 });
+  exporter = {
+    asked: [],
+    answers: {
+      nodes: { nodes: [nodeRow('a')] },
+      runs: { runs: [runDetail('1')] },
+      'runs/1': runDetail('1'),
+      status: { version: '1', sources: [] },
+    },
+    fetch({ url, headers }) {
+      const path = url.replace('/proxy/api/v1/', '');
+      const data = exporter.answers[path.split('?')[0]];
+      const etag = encodeURIComponent(JSON.stringify(data));
+      const status = headers['If-None-Match'] === etag ? 304 : 200;
+      exporter.asked.push({ path, status });
+      if (exporter.fault) return exporter.fault;
+      const date = new Date(Date.now() + (exporter.aheadMillis ?? 0)).toUTCString();
+      return status === 304 ? throwError(() => ({ status })) : of({ data, headers: new Headers({ etag, date }) });
+    },
+  };
+});
+afterEach(() => void vi.useRealTimers());
+
+async function watch(query = {}, paused = () => false) {
+  const client = new ExporterClient(exporter, '/proxy');
+  const seen = [];
+  const subscription = streamQuery({
+    datasource: { type: 't', uid: 'u' },
+    query: { refId: 'A', ...query },
+    poll: () => takeSnapshot(client, { refId: 'A', ...query }, RANGE),
+    pollMillis: 1000,
+    skewMillis: () => client.skewMillis,
+    paused,
+  }).subscribe((response) => seen.push(response));
+  await vi.advanceTimersByTimeAsync(0);
+  return { seen, subscription };
+}
+
+it('emits under one key, and only when an answer changes', async () => {
+  const { seen } = await watch();
+  await vi.advanceTimersByTimeAsync(3000);
+  expect(seen.map(({ data }) => data.map(({ name }) => name))).toEqual([['nodes', 'runs', 'run']]);
+  expect(exporter.asked.slice(4).map(({ status }) => status)).toEqual(Array(12).fill(304));
+  exporter.answers.nodes = { nodes: [nodeRow('b')] };
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(seen).toMatchObject(Array(2).fill({ key: 'A', state: 'Streaming' }));
+});
+
+it('outlives a failure, with the last frames marked as stale', async () => {
+  const { seen } = await watch();
+  exporter.fault = throwError(() => ({ status: 502 }));
+  await vi.advanceTimersByTimeAsync(3000);
+  exporter.fault = undefined;
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(seen.map(({ state, data }) => [state, data[0].length, originOf(data[0]).staleSince])).toEqual([
+    ['Streaming', 1, null],
+    ['Error', 1, 1_000_000],
+    ['Streaming', 1, null],
+  ]);
+});
+
+it.each([
+  [NEVER, 'did not answer within 10 s'],
+  [throwError(() => ({ status: 400, data: { message: 'Authentication to data source failed' } })), 'refused the token'],
+  [throwError(() => ({ status: 400, data: { error: 'result: no such status' } })), '400: result: no such status'],
+  [throwError(() => ({ status: 502, data: {} })), 'cannot reach the exporter'],
+  [of({ data: '<html>', headers: new Headers() }), "not a Saltscope exporter's answer"],
+])('names the cause of failure %#', async (fault, message) => {
+  exporter.fault = fault;
+  const { seen } = await watch();
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(seen).toMatchObject([{ data: [], errors: [{ message: expect.stringContaining(message) }] }]);
+});
+
+it('stops asking while paused, once unsubscribed, and when not live', async () => {
+  await watch({ queryType: 'runs' }, () => true);
+  (await watch({ queryType: 'runs' })).subscription.unsubscribe();
+  const { seen, subscription } = await watch({ queryType: 'runs', live: false });
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(exporter.asked).toHaveLength(3);
+  expect([seen[0].state, subscription.closed]).toEqual(['Done', true]);
+});
+
+it('leaves a range that ends now open, and keeps filters of runs off a chosen run', async () => {
+  await watch({ run: '1', orchestration: ['a&b'], result: ['failure'], inTimeRange: true });
+  expect(exporter.asked.map(({ path }) => path)).toEqual([
+    'nodes?run=1&result=failure',
+    'runs?limit=50&orchestration=a%26b&from=100',
+    'status',
+    'runs/1',
+  ]);
+});
+
+it("tells how far the exporter's clock is from the browser's", async () => {
+  exporter.aheadMillis = 60_000;
+  const { seen } = await watch();
+  expect(originOf(seen[0].data[0]).skewMillis).toBe(60_500);
+});

@@ -1,0 +1,175 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { fromFrame, toFrame } from '../../../../../grafana-plugin/shared/frames.ts';
+import { nodeRow, runDetail } from '../../../../grafana/rows.ts';
+import { readProgress, runsToPointOut } from '../../../../../grafana-plugin/panel/model/progress.ts';
+import { stalenessOf } from '../../../../../grafana-plugin/panel/model/staleness.ts';
+
+const table = (columns, more = {}) => ({
+  length: Object.values(columns)[0].length,
+  fields: Object.entries(columns).map(([name, values]) => ({
+    name,
+    values,
+    config: {},
+    type: name === 'Time' ? 'time' : typeof values.find((value) => value !== null),
+  })),
+  ...more,
+});
+
+describe("frames of Saltscope's data source", () => {
+  it('carry every property of a node and of a run', () => {
+    const row = nodeRow('web1', { event: { name: 'drained', time: 5 }, statesDone: 0, statesTotal: 3 });
+    expect(fromFrame('nodes', toFrame('nodes', [row]))).toEqual([row]);
+    expect(fromFrame('run', toFrame('run', [runDetail('1')]))).toEqual([runDetail('1')]);
+  });
+
+  it('give the same nodes after any updates, and the same objects for those that did not change', () => {
+    const pool = ['a', 'b'].flatMap((name) => [nodeRow(name), nodeRow(name, { status: 'failure', reason: 'no' })]);
+    const check = (updates) => {
+      let sent, read;
+      for (const rows of updates) {
+        const frame = toFrame('nodes', rows, sent);
+        const next = readProgress([frame], '', read);
+        expect(frame).toEqual(toFrame('nodes', rows));
+        expect(sent?.frame).toEqual(sent && toFrame('nodes', sent.rows));
+        expect(next.nodes).toEqual(rows);
+        rows.forEach((row, at) => expect(next.nodes[at] === read?.nodes[at]).toBe(row === sent?.rows[at]));
+        [sent, read] = [{ rows, frame }, next];
+      }
+    };
+    fc.assert(fc.property(fc.array(fc.array(fc.constantFrom(...pool), { maxLength: 4 })), check), { seed: 9736 });
+  });
+
+  it('are not the only ones to stream: a table that is changed in place is read anew', () => {
+    const frame = table({ node: ['a'], status: ['running'] });
+    const before = readProgress([frame]);
+    frame.fields[1].values[0] = 'failure';
+    expect(readProgress([frame], '', before).nodes[0].status).toBe('failure');
+  });
+
+  it('do not pass a run for one node off as that node', () => {
+    const run = runDetail('1', { node: 'web9' });
+    const progress = readProgress([toFrame('nodes', []), toFrame('runs', [run]), toFrame('run', [run])]);
+    expect(progress).toMatchObject({ nodes: [], run: { jid: '1' } });
+  });
+
+  it('give no header to nodes of several runs, until one is chosen', () => {
+    const frames = [
+      toFrame('nodes', [nodeRow('a'), nodeRow('b', { run: '2' })]),
+      toFrame('runs', [runDetail('2'), runDetail('1')]),
+    ];
+    expect(readProgress(frames).run).toBeUndefined();
+    expect(readProgress(frames, '2')).toMatchObject({ nodes: [{ node: 'b' }], run: { jid: '2' } });
+  });
+
+  it('show a node once when two queries hold it, and twice when two masters do', () => {
+    const frames = [toFrame('nodes', [nodeRow('a')]), toFrame('nodes', [nodeRow('a'), nodeRow('a', { master: 'b' })])];
+    expect(readProgress(frames).nodes.map(({ master }) => master)).toEqual(['salt', 'b']);
+  });
+
+  it('point out other runs that run, and one that failed last without reaching a node', () => {
+    const runs = [
+      runDetail('4', { status: 'failure', startTime: 4000 }),
+      runDetail('3', { status: 'running', startTime: 3000 }),
+      runDetail('2', { status: 'failure', startTime: 2000 }),
+      runDetail('1'),
+    ];
+    const progress = readProgress([toFrame('nodes', [nodeRow('a')]), toFrame('runs', runs)]);
+    expect(runsToPointOut(progress).map(({ jid }) => jid)).toEqual(['4', '3']);
+  });
+});
+
+describe('other tables', () => {
+  it('need only a node and a status, and an unknown status is never fine', () => {
+    const { nodes, runs } = readProgress([table({ node: ['a', 'b'], status: ['running', 'ok'] })]);
+    expect(nodes).toMatchObject([
+      { node: 'a', status: 'running', segments: [], statesDone: null },
+      { node: 'b', status: 'incomplete' },
+    ]);
+    expect(runs).toEqual([]);
+  });
+
+  it('are refused without them', () => {
+    expect(readProgress([table({ Time: [1], Value: [2] })])).toBeUndefined();
+  });
+});
+
+describe('frames of Prometheus', () => {
+  const gauge = (refId, values) =>
+    table(
+      {
+        Time: Object.keys(values).map(() => 9000),
+        master: Object.keys(values).map(() => 'salt'),
+        node: Object.keys(values),
+        [`Value #${refId}`]: Object.values(values),
+      },
+      { refId },
+    );
+  const info = table(
+    {
+      Time: [9000, 9000, 9000],
+      master: ['salt', 'salt', 'salt'],
+      node: ['a', 'b', 'c'],
+      orchestration: ['orch.x', 'orch.x', 'orch.x'],
+      run: ['7', '7', '7'],
+      status: ['running', 'failure', 'waiting'],
+      step: ['two', 'one', ''],
+      trace_id: ['t', 't', 't'],
+      'Value #info': [1, 1, 1],
+    },
+    { refId: 'info' },
+  );
+  const frames = [
+    gauge('statesDone', { b: 4, a: 0 }),
+    gauge('statesPlanned', { a: 5, b: 4 }),
+    gauge('stepsDone', { a: 1, b: 2, c: 0 }),
+    gauge('stepsPlanned', { a: 3, b: 2, c: 1 }),
+    gauge('start', { a: 1.5, b: 2 }),
+    { refId: 'end', length: 0, fields: [] },
+    info,
+  ];
+
+  it('are joined by node, with what is absent left unknown', () => {
+    const { nodes, run } = readProgress(frames);
+    expect(nodes).toMatchObject([
+      { node: 'a', step: 'two', statesDone: 0, statesTotal: 5, startTime: 1500, endTime: null, traceId: 't' },
+      { node: 'b', status: 'failure', statesDone: 4 },
+      { node: 'c', step: null, statesDone: null, statesTotal: null, startTime: null },
+    ]);
+    expect(run).toMatchObject({ jid: '7', name: 'orch.x', status: 'running', startTime: 1500, endTime: null });
+  });
+
+  it('show no step of a failed node as fine', () => {
+    expect(readProgress(frames).nodes.map(({ segments }) => segments.map(({ status }) => status))).toEqual([
+      ['success', 'running', 'waiting'],
+      ['failure', 'failure'],
+      ['waiting'],
+    ]);
+  });
+
+  it('are known by metric name under any refId, and a range gives its last samples', () => {
+    const series = (labels, times, values) => {
+      const frame = table({ Time: times, Value: values }, { refId: 'A' });
+      frame.fields[1].labels = { master: 'salt', node: 'a', ...labels };
+      return frame;
+    };
+    const { nodes } = readProgress([
+      series({ __name__: 'salt_node_info', run: '2', status: 'running' }, [30_000, 45_000], [1, 1]),
+      series({ __name__: 'salt_node_info', run: '1', status: 'success' }, [15_000], [1]),
+      series({ __name__: 'salt_node_states_done' }, [15_000, 30_000, 45_000], [9, 1, 2]),
+      series({ __name__: 'salt_node_end_timestamp_seconds' }, [15_000], [12]),
+    ]);
+    expect(nodes).toMatchObject([{ run: '2', status: 'running', statesDone: 2, endTime: null }]);
+  });
+
+  it('are empty, not unknown, when no node has run', () => {
+    expect(readProgress([{ refId: 'info', length: 0, fields: [] }])).toMatchObject({ nodes: [] });
+  });
+
+  it('go stale after a minute, but only while a node is under way', () => {
+    const progress = readProgress(frames);
+    expect(stalenessOf(progress, undefined, 60_000)).toBeUndefined();
+    expect(stalenessOf(progress, undefined, 70_000)).toMatchObject({ since: 9000 });
+    expect(stalenessOf({ ...progress, nodes: [nodeRow('a')] }, undefined, 70_000)).toBeUndefined();
+  });
+});
