@@ -12,14 +12,14 @@ const ofExporters = (expression: string): string =>
 const perInterval = (series: string, by: string): string => `round(sum by (${by}) (${gained(series, '$__interval')}))`;
 const rate = (series: string): string => `rate(${series}[$__rate_interval])`;
 
-function addFleet(board: DashboardBuilder): void {
+function addFleet(liveRuns: DashboardBuilder): void {
   const seen = ofMasters('salt_node_last_seen_timestamp_seconds');
   const accepted = ofMasters('salt_nodes_accepted');
   const orNone = `or 0 * sum(${accepted})`;
   const ofHighstates = (name: SeriesName): string => ofMasters(name, 'sls="highstate"');
   const ofFailing = (expression: string): string =>
     `${expression} * on (job, instance, master, node) group_right () (${ofMasters('salt_node_highstate_failures')} > bool 0)`;
-  board
+  liveRuns
     .withRow(new RowBuilder('Fleet'))
     .withPanel(figure('Accepted', 'Minions whose keys are accepted.', `sum(${accepted})`))
     .withPanel(
@@ -86,12 +86,12 @@ function addFleet(board: DashboardBuilder): void {
     );
 }
 
-function addExporter(board: DashboardBuilder): void {
+function addExporter(liveRuns: DashboardBuilder): void {
   const inRange = (series: string): string => `increase(${series}[$__range])`;
   const total = (name: SeriesName): string => `round(sum(${ofExporters(inRange(name))}))`;
   const each = (expression: string) => overTime(ofExporters(expression), '{{instance}}');
   const summed = (expression: string, legend: string) => overTime(`sum(${expression})`, legend);
-  board
+  liveRuns
     .withRow(new RowBuilder('Exporter'))
     .withPanel(
       figure('Salt', 'Whether every source is being read.', `min(${ofMasters('saltscope_source_connected')})`).mappings(
@@ -148,11 +148,11 @@ function addExporter(board: DashboardBuilder): void {
 
 /** The minions, and the exporter's own health. */
 export function fleetDashboard(): DashboardBuilder {
-  const board = page('saltscope-fleet', 'Salt: fleet and exporter', "Minions, jobs, and the exporter's own health.")
+  const liveRuns = page('saltscope-fleet', 'Salt: fleet and exporter', "Minions, jobs, and the exporter's own health.")
     .time({ from: 'now-6h', to: 'now' })
     .refresh('1m')
     .variables([variables.prometheusVariable(), variables.tracesVariable(), variables.masterVariable()]);
-  addFleet(board);
-  addExporter(board);
-  return board;
+  addFleet(liveRuns);
+  addExporter(liveRuns);
+  return liveRuns;
 }

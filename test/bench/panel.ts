@@ -2,10 +2,10 @@
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, Page } from 'playwright-core';
+import { DEFAULT_POLL_MILLIS } from '../../grafana-plugin/shared/query.ts';
 import { FleetRun } from '../grafana/fleet.ts';
 import { rebuild } from '../grafana/panel-page.ts';
 import { startStage } from '../grafana/stage.ts';
-import { DEFAULT_POLL_MILLIS } from '../../grafana-plugin/shared/query.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { quantile } from './figures.ts';
 

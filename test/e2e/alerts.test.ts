@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { traceIdOf } from '../../exporter/src/runs/ids.ts';
+import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import { startAlertmanager } from '../lab/alertmanager.ts';
 import { startExporter } from '../lab/exporter.ts';
 import { startJaeger } from '../lab/jaeger.ts';

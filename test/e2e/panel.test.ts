@@ -3,9 +3,9 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } 
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
 import { FleetRun } from '../grafana/fleet.ts';
 import { rebuild } from '../grafana/panel-page.ts';
-import { recording } from '../lab/played-bus.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
+import { recording } from '../lab/played-bus.ts';
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });
 const textOf = (locator) => eventually(() => locator.innerText());

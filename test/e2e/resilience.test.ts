@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { traceIdOf } from '../../exporter/src/runs/ids.ts';
+import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import { startCollector } from '../lab/collector.ts';
 import { startExporter } from '../lab/exporter.ts';
 import { startJaeger } from '../lab/jaeger.ts';

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { traceIdOf } from '../../exporter/src/runs/ids.ts';
+import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import type { BusEvent } from '../lab/bus.ts';
 import type { Jaeger, Span } from '../lab/jaeger.ts';
 import { type Expected, expectedOf } from '../lab/recording/expected.ts';

@@ -95,7 +95,7 @@ describe('salt-api of Salt 3008, with TLS and tokens that last six seconds', () 
     await lab.api.start();
     await waitFor('a second connection', () => seen.connections > 1);
     expect(seen.tags).not.toContain(`salt/job/${jid}/new`);
-    await seen.source.mend({ since, jids: [] }, seen.sink, seen.signal);
+    await seen.source.backfill({ since, jids: [] }, seen.sink, seen.signal);
     expect(seen.tags).toEqual(expect.arrayContaining([`salt/job/${jid}/new`, `salt/job/${jid}/ret/web1`]));
     await ping(seen);
   });

@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { traceIdOf } from '../../exporter/src/runs/ids.ts';
+import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import { startCollector } from '../lab/collector.ts';
 import { startEtcd } from '../lab/etcd.ts';
 import { startExporter } from '../lab/exporter.ts';
 import { freePort } from '../lab/loopback.ts';
 import { SCENARIOS } from '../lab/recording/scenarios.ts';
+import { startSalt } from '../lab/salt.ts';
 import { expectTraces } from '../support/expect-traces.ts';
 import { engineAccess } from './extension/engine-suite.ts';
 import { startSaltWithExtension } from './extension/lab.ts';
 import { observe } from './rig.ts';
-import { startSalt } from '../lab/salt.ts';
 
 /** Starts an exporter with a collector of its own, and gives a way to hold a run's trace against Salt's word. */
 async function reader(source, args = [], env = {}) {

@@ -1,5 +1,5 @@
-import type { Findings, NodeRow, RunDetail } from '../../grafana-plugin/shared/api.ts';
 import { countByStatus } from '../../grafana-plugin/panel/model/node-runs.ts';
+import type { Findings, NodeRow, RunDetail } from '../../grafana-plugin/shared/api.ts';
 
 /** A node that is done, but for `changes`. */
 export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {

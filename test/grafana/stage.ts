@@ -1,10 +1,10 @@
 import type { Browser } from 'playwright-core';
-import type { BusEvent } from '../lab/bus.ts';
-import { startExporter, type Exporter, type ExporterOptions } from '../lab/exporter.ts';
 import type { GrafanaVersion } from '../../grafana-plugin/preview/bundle.ts';
 import { startPreview } from '../../grafana-plugin/preview/server.ts';
-import { NO_COLLECTOR, PanelPage } from './panel-page.ts';
+import type { BusEvent } from '../lab/bus.ts';
+import { startExporter, type Exporter, type ExporterOptions } from '../lab/exporter.ts';
 import { startPlayedBus, type PlayedBus } from '../lab/played-bus.ts';
+import { NO_COLLECTOR, PanelPage } from './panel-page.ts';
 
 /** A played bus, the built exporter on it, and a preview of that. */
 export interface Stage {

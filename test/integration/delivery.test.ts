@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { backoffMillis } from '../../exporter/src/traces/delivery.ts';
 import { recording } from '../lab/played-bus.ts';
 import { waitFor } from '../lab/processes.ts';
-import { backoffMillis } from '../../exporter/src/traces/delivery.ts';
 import { expectWellFormed } from '../support/expect-traces.ts';
 import { Player } from '../support/player.ts';
 import { runningForTest } from '../support/running.ts';

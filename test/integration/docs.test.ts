@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { createProgram } from '../../exporter/src/cli/program.ts';
-import { ALL_SETTINGS, keyOf } from '../../exporter/src/cli/settings/table.ts';
 import { CATALOG } from '../../exporter/src/metrics/catalog.ts';
+import { ALL_SETTINGS, keyOf } from '../../exporter/src/settings/table.ts';
 import { ATTR } from '../../exporter/src/traces/attributes.ts';
 import { DEFAULT_OPTIONS } from '../../grafana-plugin/panel/options.ts';
 

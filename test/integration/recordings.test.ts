@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { describe, expect, test } from 'vitest';
-import { nodeRows } from '../../exporter/src/runs/node-rows.ts';
+import { nodeRows } from '../../exporter/src/progress/node-rows.ts';
 import { record, toSdkSpans } from '../../exporter/src/traces/sdk.ts';
 import { decodeBus } from '../lab/bus.ts';
 import { parseOtlpJson } from '../lab/otlp-json.ts';

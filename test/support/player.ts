@@ -1,14 +1,14 @@
 import { DEFAULT_TRACKER_SETTINGS, type TrackerSettings } from '../../exporter/src/runs/settings.ts';
 import { Tracker } from '../../exporter/src/runs/tracker.ts';
-import type { Trace } from '../../exporter/src/runs/tree.ts';
 import { formatBody, parseBody } from '../../exporter/src/salt/event.ts';
 import { Policy } from '../../exporter/src/salt/policy.ts';
 import { FactReader } from '../../exporter/src/salt/reader.ts';
 import { BadEvent } from '../../exporter/src/salt/values.ts';
 import { DEFAULT_BUDGET_BYTES } from '../../exporter/src/traces/budget.ts';
+import { lateSpans, chunkSpans } from '../../exporter/src/traces/chunks.ts';
 import { toOtlpJson } from '../../exporter/src/traces/otlp-json.ts';
-import { lateSpans, pieceSpans } from '../../exporter/src/traces/pieces.ts';
 import type { Span as OwnSpan } from '../../exporter/src/traces/span.ts';
+import type { Trace } from '../../exporter/src/trees/tree.ts';
 import type { BusEvent } from '../lab/bus.ts';
 import type { Span } from '../lab/jaeger.ts';
 import { parseOtlpJson } from '../lab/otlp-json.ts';
@@ -34,8 +34,8 @@ export class Player {
     this.tracker = new Tracker(
       { ...DEFAULT_TRACKER_SETTINGS, traceJobs: 'all', ...settings },
       {
-        send: (piece) => {
-          const { spans, bytes } = pieceSpans(piece, budget);
+        send: (chunk) => {
+          const { spans, bytes } = chunkSpans(chunk, budget);
           for (const span of spans) this.sent.push(span);
           return bytes;
         },

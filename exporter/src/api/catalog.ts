@@ -1,8 +1,8 @@
 /** Finds runs and nodes, among the open runs and then in history. */
 import { LRUCache } from 'lru-cache';
-import { type Board, currentOrLast, type NodeInRun, ownRows, type RunView, viewOf } from '../runs/board.ts';
-import { findingsOf } from '../runs/findings/findings.ts';
-import type { Findings, NodeRow, RunSummary } from '../runs/views.ts';
+import { findingsOf } from '../findings/findings.ts';
+import { type LiveRuns, currentOrLast, type NodeInRun, ownRows, type RunView, viewOf } from '../progress/live-runs.ts';
+import type { Findings, NodeRow, RunSummary } from '../progress/views.ts';
 import type { History } from '../store/history.ts';
 import type { Query } from './filters.ts';
 
@@ -20,24 +20,24 @@ const byNode = (a: NodeRow, b: NodeRow): number => (a.node < b.node ? -1 : a.nod
 
 /** The runs that the exporter knows. */
 export class Catalog {
-  readonly #board: Board;
+  readonly #liveRuns: LiveRuns;
   readonly #history: History;
   /** What was read from history, by what was asked, for as long as history stays as it is. */
   readonly #read = new LRUCache<string, Promise<unknown>>({ max: 16, ttl: 60_000, ttlAutopurge: true });
 
-  constructor(board: Board, history: History) {
-    this.#board = board;
+  constructor(liveRuns: LiveRuns, history: History) {
+    this.#liveRuns = liveRuns;
     this.#history = history;
   }
 
   /** Differs whenever an answer might. */
   get version(): string {
-    return `${this.#board.version}.${this.#history.version}`;
+    return `${this.#liveRuns.version}.${this.#history.version}`;
   }
 
   async run(jid: string): Promise<Found | undefined> {
-    const open = this.#board.open().find(({ summary }) => summary.jid === jid);
-    if (open) return { ...open, findings: () => findingsOf(open.trace, this.#board.baselines) };
+    const open = this.#liveRuns.open().find(({ summary }) => summary.jid === jid);
+    if (open) return { ...open, findings: () => findingsOf(open.trace, this.#liveRuns.baselines) };
     return this.#fromHistory(`run ${jid}`, async () => {
       const past = await this.#history.run(jid);
       return past && { ...viewOf(past.trace), findings: () => past.findings };
@@ -48,7 +48,7 @@ export class Catalog {
   async runs(query: Query, key: string): Promise<RunSummary[]> {
     const matches = (run: RunSummary): boolean => query.matchesRun(run) && query.matchesStatus(run.status);
     const reaches = (nodes: string[]): boolean => nodes.some((node) => query.nodes.has(node));
-    const views = this.#board.open();
+    const views = this.#liveRuns.open();
     const open = views.filter(
       ({ summary, rows }) => matches(summary) && (query.nodes.size === 0 || reaches(rows.map(({ node }) => node))),
     );
@@ -81,7 +81,7 @@ export class Catalog {
           }
           return found.flat();
         });
-    const known = this.#board.nodes(wanted);
+    const known = this.#liveRuns.nodes(wanted);
     return this.rows(
       (earlier.length > 0 ? currentOrLast(earlier, known) : known).map(({ row }) => row),
       query,

@@ -1,5 +1,5 @@
 /** Reads a query's parameters, and matches runs and nodes against them. */
-import type { NodeRow, RunSummary, Status } from '../runs/views.ts';
+import type { NodeRow, RunSummary, Status } from '../progress/views.ts';
 import type { Filters } from './types.ts';
 
 const STATUSES: Status[] = ['waiting', 'running', 'success', 'failure', 'skip', 'no_return', 'incomplete'];

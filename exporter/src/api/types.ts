@@ -1,7 +1,7 @@
 /** The answers of `/api/v1`. The Grafana plugins import these types, so this file pulls in no code. */
-import type { NodeEvent, NodeRow, RunSummary } from '../runs/views.ts';
+import type { NodeEvent, NodeRow, RunSummary } from '../progress/views.ts';
 
-export type { Findings, NodeEvent, NodeRow, RunDetail, RunSummary, Status, StepView } from '../runs/views.ts';
+export type { Findings, NodeEvent, NodeRow, RunDetail, RunSummary, Status, StepView } from '../progress/views.ts';
 
 /** The filters of `/api/v1/runs` and `/api/v1/nodes`. Each may repeat, and then matches any of its values. */
 export interface Filters {

@@ -1,8 +1,8 @@
+import { printable } from '../printable.ts';
+import type { Settings } from '../settings/table.ts';
 import type { Check } from './doctor/check.ts';
 import { checkCollector, checkDataFolder, checkExporter, checkSource } from './doctor/exporter.ts';
 import { checkInstallation, checkMasterSettings } from './doctor/salt.ts';
-import type { Settings } from './settings/table.ts';
-import { printable } from './terminal/printable.ts';
 import { colors, fit, plural, STATUS_LOOK, terminalWidth, wrap } from './terminal/text.ts';
 
 const LOOK = { ok: STATUS_LOOK.success, note: STATUS_LOOK.incomplete, fault: STATUS_LOOK.failure };

@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs';
+import { Baselines } from '../baselines/baselines.ts';
+import { addExpectations } from '../baselines/expectations.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
-import { Baselines } from '../runs/baselines.ts';
-import { addExpectations } from '../runs/expectations.ts';
-import { findingsOf } from '../runs/findings/findings.ts';
-import { nodeRows } from '../runs/node-rows.ts';
-import { stepViews, summarise } from '../runs/summaries.ts';
-import { allWork, type Trace } from '../runs/tree.ts';
-import type { RunDetail } from '../runs/views.ts';
+import { findingsOf } from '../findings/findings.ts';
+import { nodeRows } from '../progress/node-rows.ts';
+import { stepViews, summarise } from '../progress/summaries.ts';
+import type { RunDetail } from '../progress/views.ts';
+import type { Settings } from '../settings/table.ts';
+import { allWork, type Trace } from '../trees/tree.ts';
 import { ExporterClient } from './exporter-client.ts';
 import { readSavedRuns } from './saved-runs.ts';
-import type { Settings } from './settings/table.ts';
 import { explanation } from './terminal/explanation.ts';
 import { terminalWidth } from './terminal/text.ts';
 
@@ -29,7 +29,7 @@ function statOf(path: string): ReturnType<typeof statSync> {
 
 function eachTrace(path: string, settings: Settings, take: (trace: Trace) => void): Promise<number> {
   return readSavedRuns(path, settings, {
-    send: (piece) => (take(piece), 0),
+    send: (chunk) => (take(chunk), 0),
     sendLate: () => undefined,
     drained: () => Promise.resolve(),
   });

@@ -10,8 +10,8 @@ import type {
   StatusAnswer,
 } from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
-import { tokenOf } from './settings/parts.ts';
-import type { Settings } from './settings/table.ts';
+import { tokenOf } from '../settings/parts.ts';
+import type { Settings } from '../settings/table.ts';
 
 const ANSWER_MILLIS = 15_000;
 const ANSWERS_KEPT = 64;

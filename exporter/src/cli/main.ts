@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import { BAD_USAGE, Failure } from '../failure.ts';
+import { printable } from '../printable.ts';
 import { createProgram } from './program.ts';
-import { printable } from './terminal/printable.ts';
 
 // A reader that has seen enough, such as `head`, is no fault.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,8 +1,8 @@
 /** The commands and their flags. Each command's code is loaded only when it runs. */
 import { Command, Option } from 'commander';
-import { DEFAULT_CONFIG_FILE, type Flags, resolveSettings } from './settings/resolve.ts';
-import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings } from './settings/table.ts';
-import { VERSION } from './version.ts';
+import { DEFAULT_CONFIG_FILE, type Flags, resolveSettings } from '../settings/resolve.ts';
+import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings } from '../settings/table.ts';
+import { VERSION } from '../version.ts';
 
 const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
 

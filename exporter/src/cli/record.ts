@@ -1,13 +1,13 @@
 import { open } from 'node:fs/promises';
 import { finished } from 'node:stream/promises';
 import { Failure } from '../failure.ts';
+import { printable } from '../printable.ts';
 import { formatFrame } from '../salt/frames.ts';
+import { sourceSettingsOf } from '../settings/parts.ts';
+import type { Settings } from '../settings/table.ts';
 import { openSource } from '../sources/open.ts';
 import type { SourceSink } from '../sources/source.ts';
-import { sourceSettingsOf } from './settings/parts.ts';
-import type { Settings } from './settings/table.ts';
 import { stopSignal } from './stop-signal.ts';
-import { printable } from './terminal/printable.ts';
 import { plural } from './terminal/text.ts';
 
 /** The socket is never paused for the disk, so past this much unwritten data events are left out. */

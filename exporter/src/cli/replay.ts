@@ -1,16 +1,16 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Baselines } from '../baselines/baselines.ts';
 import { Failure } from '../failure.ts';
-import { Baselines } from '../runs/baselines.ts';
-import { review } from '../runs/review.ts';
-import { isRun } from '../runs/tree.ts';
+import { analyseFinishedRun } from '../findings/finished-run.ts';
+import { printable } from '../printable.ts';
+import type { Settings } from '../settings/table.ts';
+import { lateSpans, chunkSpans } from '../traces/chunks.ts';
 import { backoffMillis, sendAll, SPANS_PER_REQUEST } from '../traces/delivery.ts';
 import { COLLECTOR_FIX, readOtelSettings } from '../traces/otel-settings.ts';
-import { lateSpans, pieceSpans } from '../traces/pieces.ts';
-import { inChunks, shifted, type Span } from '../traces/span.ts';
+import { inBatches, shifted, type Span } from '../traces/span.ts';
+import { isRun } from '../trees/tree.ts';
 import { readSavedRuns } from './saved-runs.ts';
-import type { Settings } from './settings/table.ts';
-import { printable } from './terminal/printable.ts';
 import { plural, terminalWidth } from './terminal/text.ts';
 import { waterfall } from './terminal/waterfall.ts';
 
@@ -37,8 +37,8 @@ function treeWriter(full: boolean): Writer {
 async function jsonWriter(): Promise<Writer> {
   const { toOtlpJson } = await import('../traces/otlp-json.ts');
   return async (spans) => {
-    for (const chunk of inChunks(spans, SPANS_PER_REQUEST)) {
-      await print(Buffer.concat([toOtlpJson(chunk), Buffer.from('\n')]));
+    for (const batch of inBatches(spans, SPANS_PER_REQUEST)) {
+      await print(Buffer.concat([toOtlpJson(batch), Buffer.from('\n')]));
     }
   };
 }
@@ -55,9 +55,9 @@ async function otlpWriter(): Promise<Writer> {
     },
   };
   return async (spans) => {
-    for (const chunk of inChunks(spans, SPANS_PER_REQUEST)) {
+    for (const batch of inBatches(spans, SPANS_PER_REQUEST)) {
       for (let attempt = 1; ; attempt++) {
-        const reply = await sendAll(chunk, send, observer);
+        const reply = await sendAll(batch, send, observer);
         if (!reply) break;
         if (reply.kind === 'refused' || attempt === MAX_ATTEMPTS || reply.reason.includes('ECONNREFUSED')) {
           throw new Failure(`cannot send spans to ${otel.endpoint}: ${reply.reason}`, COLLECTOR_FIX);
@@ -83,9 +83,9 @@ export async function replay(settings: Settings, flags: ReplayFlags, path: strin
     waiting.push(flags.now ? spans.map((span) => shifted(span, shifts.get(first.traceId)!)) : spans);
   };
   const traces = await readSavedRuns(path, settings, {
-    send(piece) {
-      const findings = flags.output !== 'tree' && isRun(piece.tree) ? review(piece, baselines) : undefined;
-      const { spans, bytes } = pieceSpans(piece, settings.traceBudget, findings);
+    send(chunk) {
+      const findings = flags.output !== 'tree' && isRun(chunk.tree) ? analyseFinishedRun(chunk, baselines) : undefined;
+      const { spans, bytes } = chunkSpans(chunk, settings.traceBudget, findings);
       take(spans);
       return bytes;
     },

@@ -1,22 +1,22 @@
 /** `saltscope run`: wires the parts of the exporter together, and takes them apart in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Catalog } from '../api/catalog.ts';
+import { openConnections, type Positions, positionsOf } from '../daemon/connections.ts';
+import { sendSpans } from '../daemon/export.ts';
+import { type Log, openLog } from '../daemon/log.ts';
+import { restore, restoreLastRuns } from '../daemon/restore.ts';
+import { serve, serverSettingsOf } from '../daemon/server.ts';
+import { keepTicking } from '../daemon/ticker.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { Annotator } from '../kubernetes/annotator.ts';
 import { acceptedKeys } from '../metrics/pki.ts';
 import { FactReader } from '../salt/reader.ts';
+import { policyOf, tokenOf } from '../settings/parts.ts';
+import { unknownVariables } from '../settings/resolve.ts';
+import type { Settings } from '../settings/table.ts';
 import { readOtelSettings } from '../traces/otel-settings.ts';
-import { openConnections, type Positions, positionsOf } from './exporter/connections.ts';
-import { type Log, openLog } from './exporter/log.ts';
-import { restore, restoreLastRuns } from './exporter/restoring.ts';
-import { sendSpans } from './exporter/sending.ts';
-import { serve, serverSettingsOf } from './exporter/serving.ts';
-import { keepTicking } from './exporter/ticking.ts';
-import { policyOf, tokenOf } from './settings/parts.ts';
-import { unknownVariables } from './settings/resolve.ts';
-import type { Settings } from './settings/table.ts';
+import { VERSION } from '../version.ts';
 import { stopSignal } from './stop-signal.ts';
-import { VERSION } from './version.ts';
 
 const FORGET_MILLIS = 60_000;
 const SAVE_METRICS_MILLIS = 5000;
@@ -56,7 +56,7 @@ export async function run(settings: Settings): Promise<void> {
   }
 
   const parts = await restore(settings, otel.enabled, log, clock);
-  const { store, board, metrics, tracker } = parts;
+  const { store, liveRuns, metrics, tracker } = parts;
   let positions = (await store.note<Positions>('positions')) ?? {};
   const connections = await openConnections(settings, positions, { tracker, reader, metrics, log, clock });
   const annotator = await annotatorOf(settings, store.owner, log);
@@ -64,7 +64,7 @@ export async function run(settings: Settings): Promise<void> {
     serverSettings,
     {
       token,
-      catalog: new Catalog(board, store.history),
+      catalog: new Catalog(liveRuns, store.history),
       metrics: (accept) => metrics.render(accept),
       status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
       failed: (error) => log.often('server', `cannot answer a request: ${error.stack}`),
@@ -82,12 +82,12 @@ export async function run(settings: Settings): Promise<void> {
     Object.assign(saved, { revision: metrics.revision, at: clock() });
   };
   const tick = (isTimeUp: () => boolean): boolean => {
-    const isDone = connections.some(({ isMending }) => isMending) || tracker.tick(clock(), isTimeUp);
+    const isDone = connections.some(({ isBackfilling }) => isBackfilling) || tracker.tick(clock(), isTimeUp);
     if (isDone) annotator?.update(tracker.activeNodes());
     return isDone;
   };
   const stopTicking = keepTicking(tick, log);
-  const forgetting = setInterval(() => board.forget(Date.now() - settings.retention), FORGET_MILLIS);
+  const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const closing = new AbortController();
   const storing = store.run(stage, closing.signal);
   const sending = otel.enabled ? sendSpans(store.outbox, otel, metrics, log, closing.signal) : undefined;

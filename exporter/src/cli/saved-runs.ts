@@ -1,14 +1,14 @@
 /** Puts the runs in a saved file back together, by the same code as live ones, with the stamps as the clock. */
 import { Failure } from '../failure.ts';
+import { printable } from '../printable.ts';
 import type { Listener } from '../runs/listener.ts';
 import { Tracker } from '../runs/tracker.ts';
-import { allWork, type Trace } from '../runs/tree.ts';
 import { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
+import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
+import type { Settings } from '../settings/table.ts';
 import { readSaved } from '../sources/saved.ts';
-import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from './settings/parts.ts';
-import type { Settings } from './settings/table.ts';
-import { printable } from './terminal/printable.ts';
+import { allWork, type Trace } from '../trees/tree.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
 
 /** Nobody waits for a replay's spans, so a run stays open long enough to take in what follows its return. */
@@ -16,7 +16,7 @@ const GRACE_MILLIS = 30_000;
 const TICK_MILLIS = 1000;
 const MAX_WARNINGS = 20;
 
-/** What takes a replay's traces. Each comes whole, in one piece. */
+/** What takes a replay's traces. Each comes whole, in one chunk. */
 export interface SavedRunsOutput extends Pick<Listener, 'send' | 'sendLate'> {
   /** Awaited now and then, so that a large file does not outrun the output. */
   drained(): Promise<void>;
@@ -46,12 +46,12 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       started: ignore,
       answered: ignore,
       sighted: ignore,
-      send(piece) {
-        if (!isChosen(piece)) return 0;
-        if (settings.jid.length > 0) chosen.add(piece.root.jid);
+      send(chunk) {
+        if (!isChosen(chunk)) return 0;
+        if (settings.jid.length > 0) chosen.add(chunk.root.jid);
         traces++;
         bar.clear();
-        return output.send(piece);
+        return output.send(chunk);
       },
       sendLate(answer) {
         if (settings.jid.length === 0 || chosen.has(answer.root.jid)) output.sendLate(answer);

@@ -1,11 +1,11 @@
 import { Failure } from '../failure.ts';
+import { printable } from '../printable.ts';
+import type { Settings } from '../settings/table.ts';
 import { pause } from '../sources/retry.ts';
 import { ExporterAway, ExporterClient } from './exporter-client.ts';
-import type { Settings } from './settings/table.ts';
 import { stopSignal } from './stop-signal.ts';
 import { explanation } from './terminal/explanation.ts';
 import { ChangeLog, screenLines, type Watched } from './terminal/live.ts';
-import { printable } from './terminal/printable.ts';
 import { colors, cut, terminalWidth } from './terminal/text.ts';
 
 const POLL_MILLIS = 500;

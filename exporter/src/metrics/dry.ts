@@ -1,5 +1,5 @@
-import type { NodePart } from '../runs/model.ts';
-import { allWork, type RunTree, type WorkTree } from '../runs/tree.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { allWork, type RunTree, type WorkTree } from '../trees/tree.ts';
 
 /** The orchestrations in a tree that really ran, parents first. What a dry run nests is dry too. */
 export function realRuns(tree: WorkTree): RunTree[] {

@@ -1,6 +1,6 @@
 /** Failures as gauges. A counter's first step cannot be told from its birth, and names neither run nor trace. */
-import { isRetriedBy, type RunTree, type StepTree, type Trace } from '../runs/tree.ts';
 import { isBad } from '../salt/verdict.ts';
+import { isRetriedBy, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';

@@ -1,8 +1,9 @@
 /** What is known of each node apart from any run: its signs of life, its returns and its last state runs. */
-import type { Job, NodePart } from '../runs/model.ts';
-import { allWork, type Trace } from '../runs/tree.ts';
+import type { Job } from '../runs/model.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import type { Sighted } from '../salt/facts.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { allWork, type Trace } from '../trees/tree.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import { wasDry } from './dry.ts';
 import { type Page, quoted } from './exposition.ts';

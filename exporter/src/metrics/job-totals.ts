@@ -1,7 +1,8 @@
 /** The counters of jobs, returns and states, by function and SLS. */
-import type { Job, Link, NodePart } from '../runs/model.ts';
-import { allWork, type Trace, type WorkTree } from '../runs/tree.ts';
+import type { Job } from '../runs/model.ts';
 import type { Result } from '../salt/verdict.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { allWork, type Link, type Trace, type WorkTree } from '../trees/tree.ts';
 import type { Bounds } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import type { Page } from './exposition.ts';

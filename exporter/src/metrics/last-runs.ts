@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { Trace } from '../runs/tree.ts';
 import { toSeconds } from '../salt/clock.ts';
+import type { Trace } from '../trees/tree.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';

@@ -1,8 +1,9 @@
-import type { Board } from '../runs/board.ts';
-import type { Job, NodePart } from '../runs/model.ts';
+import type { LiveRuns } from '../progress/live-runs.ts';
+import type { Job } from '../runs/model.ts';
 import type { Limit } from '../runs/settings.ts';
-import type { Trace } from '../runs/tree.ts';
 import type { Sighted } from '../salt/facts.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import type { Trace } from '../trees/tree.ts';
 import { Accepted } from './accepted.ts';
 import { Bounds } from './bounds.ts';
 import { Page } from './exposition.ts';
@@ -24,7 +25,7 @@ const SAVE_PAUSE_MILLIS_PER_NODE = 3;
 
 /** What is read at each scrape. */
 export interface MetricsSources {
-  board: Pick<Board, 'open' | 'nodes' | 'baselines'>;
+  liveRuns: Pick<LiveRuns, 'open' | 'nodes' | 'baselines'>;
   /** In milliseconds since the epoch. */
   now(): number;
   version: string;
@@ -162,18 +163,23 @@ export class Metrics {
   async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
     const page = new Page();
     await this.#readKeys(page);
-    const { board, version } = this.#sources;
+    const { liveRuns, version } = this.#sources;
     const { nodeMetrics, nodeExpiryMillis } = this.#settings;
     const nowMillis = this.#sources.now();
-    const open = board.open().map(({ trace }) => trace);
-    collectRunning(page, open, { baselines: board.baselines, bounds: this.#bounds, masters: this.#masters, nowMillis });
-    this.#runs.begin(open, board.baselines);
+    const open = liveRuns.open().map(({ trace }) => trace);
+    collectRunning(page, open, {
+      baselines: liveRuns.baselines,
+      bounds: this.#bounds,
+      masters: this.#masters,
+      nowMillis,
+    });
+    this.#runs.begin(open, liveRuns.baselines);
     this.#failures.collect(page, open, nowMillis);
     this.#unanswered.collect(page, open, nodeMetrics, nowMillis);
     this.#fleet.collect(page, nowMillis);
     this.#accepted.collect(page, nodeMetrics);
     if (nodeMetrics) {
-      const current = board.nodes().filter(({ run }) => nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis);
+      const current = liveRuns.nodes().filter(({ run }) => nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis);
       collectNodeProgress(page, current);
     }
     for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#bounds]) part.collect(page);

@@ -1,5 +1,5 @@
 /** Each node's progress in its current or last run, which is what the Grafana panel reads from Prometheus. */
-import type { NodeRow } from '../runs/views.ts';
+import type { NodeRow } from '../progress/views.ts';
 import { CAPS } from './bounds.ts';
 import { type Page, quoted } from './exposition.ts';
 import { nodeLabels } from './fleet.ts';

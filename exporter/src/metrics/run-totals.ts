@@ -1,7 +1,7 @@
 /** The counters and histograms of orchestrations and their steps. */
-import type { Baselines } from '../runs/baselines.ts';
-import { allWork, type RunTree, type Trace } from '../runs/tree.ts';
+import type { Baselines } from '../baselines/baselines.ts';
 import { toSeconds } from '../salt/clock.ts';
+import { allWork, type RunTree, type Trace } from '../trees/tree.ts';
 import type { Bounds } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';

@@ -1,9 +1,9 @@
 /** The gauges of the orchestrations and steps that run now. */
-import { type Baselines, median } from '../runs/baselines.ts';
-import { stepStatus } from '../runs/node-rows.ts';
-import { allWork, type RunTree, type StepTree, type Trace } from '../runs/tree.ts';
+import { type Baselines, median } from '../baselines/baselines.ts';
+import { stepStatus } from '../progress/node-rows.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import { isAnnounced } from '../salt/steps.ts';
+import { allWork, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';

@@ -1,6 +1,6 @@
 /** The nodes that Salt gave up waiting for, grouped by the job or step that they missed. */
-import type { NodePart } from '../runs/model.ts';
-import { allSteps, allWork, type JobTree, type Trace } from '../runs/tree.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { allSteps, allWork, type JobTree, type Trace } from '../trees/tree.ts';
 import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
 import { type Page, quoted } from './exposition.ts';

@@ -1,9 +1,10 @@
 /** Keeps each node's part in a job: its progress, its answer, and Salt's polls of whether it still runs. */
 import { type Micros, SECOND } from '../salt/clock.ts';
-import type { Answer, Polled, Progressed, StateAllowance } from '../salt/facts.ts';
+import type { MinionReturn, Polled, Progressed, StateAllowance } from '../salt/facts.ts';
 import { NEVER_ANSWERED, type Verdict } from '../salt/verdict.ts';
+import type { NodePart, NodeResult } from '../trees/node-part.ts';
 import { jobsIn } from './matching.ts';
-import type { Job, NodePart, NodeResult } from './model.ts';
+import type { Job } from './model.ts';
 import type { OpenWork } from './open-work.ts';
 
 const MIN_STATES_PER_NODE = 3;
@@ -44,7 +45,7 @@ function allowance(work: OpenWork, job: Job | undefined): StateAllowance {
 export function reduceAnswer(
   work: OpenWork,
   job: Job | undefined,
-  answer: Answer,
+  answer: MinionReturn,
   notBefore: Micros | undefined,
   end: Micros,
 ): { result: NodeResult; start?: Micros; last?: Micros } {
@@ -66,7 +67,7 @@ export function finishPart(work: OpenWork, job: Job, part: NodePart, result: Nod
 }
 
 /** Takes a node's answer to a job that has not been sent. */
-export function takeAnswer(work: OpenWork, job: Job, part: NodePart, answer: Answer, at: Micros): void {
+export function takeAnswer(work: OpenWork, job: Job, part: NodePart, answer: MinionReturn, at: Micros): void {
   // A job that a minion started itself gets its jid only when it returns.
   const knowsStart = job.published || (!job.origin && part.start < at);
   const { result, start } = reduceAnswer(

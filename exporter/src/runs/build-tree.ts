@@ -2,11 +2,12 @@
 import type { Interval } from '../salt/clock.ts';
 import type { CustomEvent, Fields } from '../salt/facts.ts';
 import { combinedVerdict, plainVerdict, unfinished, type Verdict } from '../salt/verdict.ts';
-import { jobSpanId, stepSpanId } from './ids.ts';
+import { jobSpanId, stepSpanId } from '../trees/ids.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import type { JobTree, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
 import { isFinished, jobsIn } from './matching.ts';
-import type { Dispatch, Job, NodePart, Step } from './model.ts';
+import type { Dispatch, Job, Step } from './model.ts';
 import { inherit, nameOfCall, type OpenWork } from './open-work.ts';
-import type { JobTree, RunTree, StepTree, WorkTree } from './tree.ts';
 
 const isProbe = ({ place }: Job): boolean => place !== undefined && 'role' in place && place.role === 'probe';
 const byStart = (a: Interval, b: Interval): number => a.start - b.start;

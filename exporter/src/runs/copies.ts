@@ -1,9 +1,10 @@
 /** Uses the copies of returns in a final return: to fill in what was missed, and to tell identical jobs apart. */
-import type { Answer, Call, StepReport } from '../salt/facts.ts';
+import type { MinionReturn, Call, StepReport } from '../salt/facts.ts';
 import { NEVER_ANSWERED, unfinished } from '../salt/verdict.ts';
+import type { NodePart } from '../trees/node-part.ts';
 import { finishPart, giveUp, partOf, reduceAnswer } from './answers.ts';
 import { detach, placeInStep } from './matching.ts';
-import type { Dispatch, Job, NodePart, Step } from './model.ts';
+import type { Dispatch, Job, Step } from './model.ts';
 import type { OpenWork } from './open-work.ts';
 import { presumedStart } from './scopes.ts';
 
@@ -46,7 +47,7 @@ export function rebuildJob(work: OpenWork, run: Job, report: StepReport): Job | 
 }
 
 /** Whether a slice's answers are the ones that a step copied, if the copies can tell. */
-function isCopied(job: Job, copies: Map<string, Answer>): boolean | undefined {
+function isCopied(job: Job, copies: Map<string, MinionReturn>): boolean | undefined {
   for (const part of job.nodes.values()) {
     const mark = part.mark === undefined ? undefined : copies.get(part.node)?.mark?.();
     if (mark !== undefined) return mark === part.mark;
@@ -105,7 +106,7 @@ export function adoptStrays(work: OpenWork, run: Job, step: Step, report: StepRe
   return evicted;
 }
 
-function fillFromCopy(work: OpenWork, job: Job, part: NodePart, copy: Answer, report: StepReport): void {
+function fillFromCopy(work: OpenWork, job: Job, part: NodePart, copy: MinionReturn, report: StepReport): void {
   const { result, last } = reduceAnswer(work, job, copy, part.start, Math.max(report.end, part.start));
   finishPart(work, job, part, { ...result, end: last ?? result.end });
   job.call.sls ??= job.rebuilt ? result.states?.[0]?.sls : undefined;

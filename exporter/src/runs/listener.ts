@@ -1,11 +1,12 @@
 import type { Micros } from '../salt/clock.ts';
 import type { Fields, Sighted } from '../salt/facts.ts';
-import type { Job, NodePart, NodeResult, Root } from './model.ts';
+import type { NodePart, NodeResult } from '../trees/node-part.ts';
+import type { Root, Trace } from '../trees/tree.ts';
+import type { Job } from './model.ts';
 import type { Limit } from './settings.ts';
-import type { Trace } from './tree.ts';
 
 /** A finished part of a trace. Branches of it that are marked as sent have gone before. */
-export interface Piece extends Trace {
+export interface TraceChunk extends Trace {
   parentSpanId?: string;
   /** The bytes of this trace that have been sent so far. */
   spent: number;
@@ -16,7 +17,7 @@ export interface Piece extends Trace {
 }
 
 /** An answer that came after its job's span had gone. */
-export interface LateAnswer {
+export interface LateReturn {
   root: Root;
   jid: string;
   node: string;
@@ -27,9 +28,9 @@ export interface LateAnswer {
 
 /** What the correlation tells of. Repeats of an event never reach it. */
 export interface Listener {
-  /** Sends spans, and says how many bytes of the trace's budget they took. For the last piece, nothing reads that. */
-  send(piece: Piece): number;
-  sendLate(answer: LateAnswer): void;
+  /** Sends spans, and says how many bytes of the trace's budget they took. For the last chunk, nothing reads that. */
+  send(chunk: TraceChunk): number;
+  sendLate(answer: LateReturn): void;
   /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no trace. */
   closed(trace: Trace, traced: boolean): void;
   /** A job was published to so many more nodes, or began on the master. `first` is false for a further slice. */

@@ -1,7 +1,8 @@
 /** Finds a job's place while its run still goes, from the `args` event that its step fired just before. */
 import { type Micros, SECOND } from '../salt/clock.ts';
 import { wordDigest } from '../salt/digest.ts';
-import type { Dispatch, Job, Link, Place, Step } from './model.ts';
+import type { Link } from '../trees/tree.ts';
+import type { Dispatch, Job, Place, Step } from './model.ts';
 import type { OpenWork } from './open-work.ts';
 
 type Role = Extract<Place, { by: 'dispatch' }>['role'];

@@ -1,33 +1,9 @@
 /** The records of what is still open. They are plain data, and are what the store keeps through a restart. */
 import type { Micros } from '../salt/clock.ts';
-import type { Call, CustomEvent, Dispatched, Fields, State, StepIdentity, TraceParent } from '../salt/facts.ts';
-import type { StateCounts, Verdict } from '../salt/verdict.ts';
-
-/** How sure a job's parent is: the values of `salt.link`. */
-export type Link = 'exact' | 'inferred' | 'ambiguous';
-
-/** What a node's answer left behind. */
-export interface NodeResult {
-  end: Micros;
-  verdict: Verdict;
-  counts?: StateCounts;
-  /** The states that were kept, in the order that they ran. */
-  states?: State[];
-}
-
-/** One minion's part in a job. It runs until it has a verdict. */
-export interface NodePart extends Partial<NodeResult> {
-  node: string;
-  start: Micros;
-  /** From progress events, while it runs. */
-  progress?: { done: number; total?: number; last: string; at: Micros; failed?: State };
-  events?: CustomEvent[];
-  /** Its answer, which came after Salt had given up on it. */
-  late?: NodeResult;
-  /** Since when a `find_job` for it has gone unanswered. */
-  askedAt?: Micros;
-  mark?: Micros;
-}
+import type { Call, CustomEvent, Dispatched, Fields, StepIdentity, TraceParent } from '../salt/facts.ts';
+import type { Verdict } from '../salt/verdict.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import type { Link, Root } from '../trees/tree.ts';
 
 /** Where a job belongs. */
 export type Place =
@@ -164,13 +140,4 @@ export interface Closed {
   revivals?: number;
   /** The orchestration, if this jid is only its scope. */
   run?: string;
-}
-
-/** What every span says of the top-level job of its trace. */
-export interface Root {
-  jid: string;
-  name: string;
-  master: string;
-  dry: boolean;
-  traceParent?: TraceParent;
 }

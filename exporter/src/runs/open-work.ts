@@ -1,8 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Micros } from '../salt/clock.ts';
 import type { Call, Fields, Fired } from '../salt/facts.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import type { Root } from '../trees/tree.ts';
 import { DispatchIndex } from './dispatch-index.ts';
-import type { Closed, Dispatch, Job, NodePart, Root, Scope, Step } from './model.ts';
+import type { Closed, Dispatch, Job, Scope, Step } from './model.ts';
 import type { Limit, TrackerSettings } from './settings.ts';
 
 /** The keys of the records that changed since they were last taken. A key with no record was deleted. */

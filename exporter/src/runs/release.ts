@@ -1,16 +1,16 @@
 /** Decides when spans may go: once they are finished, and nothing that is still to come could move them. */
 import { type Micros, SECOND } from '../salt/clock.ts';
 import { isBad, unfinished } from '../salt/verdict.ts';
+import { jobSpanId, stepSpanId, traceIdOf } from '../trees/ids.ts';
+import type { WorkTree } from '../trees/tree.ts';
 import { giveUp } from './answers.ts';
 import { anchorOf, buildTree, namedStepSpanId, unreached } from './build-tree.ts';
 import { claimScopeEvents } from './custom-events.ts';
-import { jobSpanId, stepSpanId, traceIdOf } from './ids.ts';
 import type { Listener } from './listener.ts';
 import { detach, isFinished, jobsIn, match } from './matching.ts';
 import type { Dispatch, Job } from './model.ts';
 import { nameOfCall, type OpenWork } from './open-work.ts';
 import { assign } from './scopes.ts';
-import type { WorkTree } from './tree.ts';
 
 /** Salt gives a minion ten seconds to answer `find_job`, by default, and then stops waiting for it. */
 const UNANSWERED_POLL_MILLIS = 20_000;

@@ -1,10 +1,11 @@
 import type { Answered, Ended, Fact, Started } from '../salt/facts.ts';
 import { isBad } from '../salt/verdict.ts';
+import { traceIdOf } from '../trees/ids.ts';
+import type { Trace } from '../trees/tree.ts';
 import { announced, placeAsNoted } from './announced.ts';
 import { giveUp, partOf, polled, progressed, reduceAnswer, takeAnswer } from './answers.ts';
 import { buildTree } from './build-tree.ts';
 import { attach, claimLoose, fired } from './custom-events.ts';
-import { traceIdOf } from './ids.ts';
 import type { Listener } from './listener.ts';
 import { isFinished, match } from './matching.ts';
 import type { Job } from './model.ts';
@@ -13,7 +14,6 @@ import { closeTrace, releaseDue } from './release.ts';
 import { blind, dispatched, enterScope, presumedStart, requireScope, revive } from './scopes.ts';
 import type { TrackerSettings } from './settings.ts';
 import { settleRun } from './settling.ts';
-import type { Trace } from './tree.ts';
 
 /** Where a fact came from. */
 export interface Origin {

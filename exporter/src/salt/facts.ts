@@ -74,7 +74,7 @@ export interface StateAllowance {
 }
 
 /** One node's answer to a job. */
-export interface Answer {
+export interface MinionReturn {
   verdict: Verdict;
   counts?: StateCounts;
   /** The most telling states, placed on the master's clock, and the time that all of them took up. */
@@ -98,7 +98,7 @@ export interface StepReport extends State, StepIdentity {
   jid?: string;
   attempts: number;
   /** The copies of its nodes' answers. */
-  answers: () => Map<string, Answer>;
+  answers: () => Map<string, MinionReturn>;
   /** The copy of its nested orchestration's return. */
   nested: () => RunReport | undefined;
 }
@@ -141,7 +141,7 @@ export interface Started extends About {
 export interface Answered extends About {
   kind: 'answered';
   node: string;
-  answer: Answer;
+  answer: MinionReturn;
   /** The minion's account of the call, for a job whose start was not seen. */
   call: () => Call;
   /** How the minion came to run it, if no publish did. */

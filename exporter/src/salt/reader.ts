@@ -6,7 +6,7 @@ import { dataOf, type SaltEvent } from './event.ts';
 import type { Answered, Dispatched, Fact, Polled, Sighted } from './facts.ts';
 import { parseTraceParent, type Policy } from './policy.ts';
 import { DecodedState } from './state-rows.ts';
-import { describeState, readAnswer } from './states.ts';
+import { describeState, readMinionReturn } from './states.ts';
 import { readRunReport } from './steps.ts';
 import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt } from './values.ts';
 
@@ -113,7 +113,7 @@ export class FactReader {
     const isStateRun = runsStates(name);
     // The publish may have been missed, and with it the secrets that the states' names and errors can repeat.
     if (isStateRun || data.retcode) policy.scrubber.learn(given);
-    const answer = readAnswer(data, isStateRun, policy);
+    const answer = readMinionReturn(data, isStateRun, policy);
     const isLocal = jid === 'req' || data.tgt === node || data.tgt === 'salt-call';
     return {
       kind: 'answered',

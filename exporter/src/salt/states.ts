@@ -7,7 +7,7 @@ import {
   placeOnMasterClock,
   SECOND,
 } from './clock.ts';
-import type { Answer, State, StateAllowance } from './facts.ts';
+import type { MinionReturn, State, StateAllowance } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { splitStateKey, type StateRow, stateRows } from './state-rows.ts';
 import { mapOf, type SaltMap } from './values.ts';
@@ -110,7 +110,7 @@ function choose(rows: StateRow[], outcomes: Outcome[], keep: StateAllowance): nu
   return chosen.sort((a, b) => a - b);
 }
 
-function stateAnswer(unordered: StateRow[], policy: Policy): Answer {
+function stateAnswer(unordered: StateRow[], policy: Policy): MinionReturn {
   const rows = inRunOrder(unordered);
   const { verdict, counts, outcomes } = judgeRows(rows, 'failed_state', policy);
   return {
@@ -140,7 +140,7 @@ function rowsOfSeveral(value: unknown): StateRow[] | undefined {
 }
 
 /** Reads a minion's return. `runsStates` says that its function is one that returns states. */
-export function readAnswer(data: SaltMap, runsStates: boolean, policy: Policy): Answer {
+export function readMinionReturn(data: SaltMap, runsStates: boolean, policy: Policy): MinionReturn {
   const rows = runsStates ? stateRows(data.return) : Array.isArray(data.fun) ? rowsOfSeveral(data.return) : undefined;
   if (!rows) return { verdict: returnVerdict(data, runsStates, policy.scrubber) };
   const answer = stateAnswer(rows, policy);

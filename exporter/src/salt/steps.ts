@@ -1,8 +1,8 @@
 import { textDigest } from './digest.ts';
-import type { Answer, RunReport, State, StepReport } from './facts.ts';
+import type { MinionReturn, RunReport, State, StepReport } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { type StateRow, stateRows } from './state-rows.ts';
-import { describeState, inRunOrder, judgeRows, placeRows, readAnswer } from './states.ts';
+import { describeState, inRunOrder, judgeRows, placeRows, readMinionReturn } from './states.ts';
 import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
 import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict } from './verdict.ts';
 
@@ -28,15 +28,18 @@ function listedAfter(comment: string, words: string): string[] {
 }
 
 /** A step's `changes` copy the returns of its minions, but for those that changed nothing, which its comment lists. */
-function copiedAnswers(row: StateRow, step: State, policy: Policy): Map<string, Answer> {
-  const answers = new Map<string, Answer>();
+function copiedAnswers(row: StateRow, step: State, policy: Policy): Map<string, MinionReturn> {
+  const answers = new Map<string, MinionReturn>();
   const isStateRun = step.function === 'salt.state';
   if (!isStateRun && step.function !== 'salt.function') return answers;
   const comment = row.comment();
   const failed = new Set(listedAfter(comment, 'failed on minions: '));
   for (const [node, value] of Object.entries(mapOf(valueAt(row.fields(), 'changes.ret')) ?? {})) {
     if (isStateRun) {
-      answers.set(node, value === false ? { verdict: NEVER_ANSWERED } : readAnswer({ return: value }, true, policy));
+      answers.set(
+        node,
+        value === false ? { verdict: NEVER_ANSWERED } : readMinionReturn({ return: value }, true, policy),
+      );
     } else {
       answers.set(node, { verdict: failed.has(node) ? FAILED_BY_COMMENT : plainVerdict('done') });
     }

@@ -32,7 +32,7 @@ export interface Gap {
 }
 
 /** Fetches what a gap lacks from a place where Salt keeps its jobs, as `new` and `ret` events in the order of time. */
-export type Mender = (gap: Gap, sink: FrameSink, signal: AbortSignal) => Promise<void>;
+export type Backfill = (gap: Gap, sink: FrameSink, signal: AbortSignal) => Promise<void>;
 
 /** One way to read a master. */
 export interface Source {
@@ -43,7 +43,7 @@ export interface Source {
   /** Reads until `signal` aborts, and reconnects by itself. */
   run(sink: SourceSink, signal: AbortSignal): Promise<void>;
   /** Its own way to mend a gap, if it has one. */
-  readonly mend?: Mender;
+  readonly backfill?: Backfill;
 }
 
 /** The settings that sources take beside their URL. */

@@ -1,7 +1,7 @@
 /** The runs that are over. They are filed by when they closed here, which also starts their retention time. */
-import type { RunView } from '../runs/board.ts';
-import type { Trace } from '../runs/tree.ts';
-import type { Findings, RunSummary } from '../runs/views.ts';
+import type { RunView } from '../progress/live-runs.ts';
+import type { Findings, RunSummary } from '../progress/views.ts';
+import type { Trace } from '../trees/tree.ts';
 import { type Database, sortable } from './database.ts';
 
 type Kind = RunSummary['kind'];

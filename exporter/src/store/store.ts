@@ -1,12 +1,12 @@
 /** All that outlives the exporter. It keeps within its cap, and a disk that fails or stalls holds nothing else up. */
-import type { Baseline } from '../runs/baselines.ts';
+import type { Baseline } from '../baselines/baselines.ts';
 import type { SavedWork } from '../runs/open-work.ts';
 import { pause } from '../sources/retry.ts';
+import { Checkpoint } from './checkpoint.ts';
 import { Database } from './database.ts';
 import { DataFolder } from './folder.ts';
 import { History } from './history.ts';
 import { Outbox } from './outbox.ts';
-import { WorkRecords } from './saved-work.ts';
 
 /** What was read a second ago has to be on disk, also when a burst of events delays the timer. */
 const WRITE_MILLIS = 400;
@@ -38,7 +38,7 @@ export interface StoreObserver {
 export class Store<Span> {
   readonly outbox: Outbox<Span>;
   readonly history: History;
-  readonly work: WorkRecords;
+  readonly work: Checkpoint;
   /** Whether the last write succeeded. */
   writable = true;
   /** The size of the folder when it was last measured. */
@@ -56,7 +56,7 @@ export class Store<Span> {
     this.#observer = observer;
     this.outbox = new Outbox(database, (count) => observer.dropped('spans', count));
     this.history = new History(database, (count) => observer.dropped('runs', count));
-    this.work = new WorkRecords(database);
+    this.work = new Checkpoint(database);
   }
 
   /** Opens the folder, and gives what was open when the last exporter stopped. Throws `Failure`. */

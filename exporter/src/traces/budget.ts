@@ -100,7 +100,7 @@ function finish(group: Group, spans: Span[]): void {
 }
 
 /** How much a batch of spans tells, should one have to be dropped: failures most, and healthy nodes and states least. */
-export function worthOf(spans: readonly Span[]): number {
+export function priorityOf(spans: readonly Span[]): number {
   if (spans.some((span) => span.error !== undefined)) return 2;
   return spans.some(({ attributes }) => attributes[ATTR.node] === undefined) ? 1 : 0;
 }

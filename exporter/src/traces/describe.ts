@@ -1,10 +1,10 @@
 /** Words each branch of a run tree as a span. */
-import { nodeSpanId, stateSpanId, traceIdOf } from '../runs/ids.ts';
-import type { NodeResult, Root } from '../runs/model.ts';
-import type { JobTree, RunTree, StepTree, WorkTree } from '../runs/tree.ts';
 import type { Interval } from '../salt/clock.ts';
 import type { CustomEvent, Fields, State } from '../salt/facts.ts';
 import { isBad, type Result, type Verdict } from '../salt/verdict.ts';
+import { nodeSpanId, stateSpanId, traceIdOf } from '../trees/ids.ts';
+import type { NodeResult } from '../trees/node-part.ts';
+import type { JobTree, Root, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
 import { ATTR, ATTR_PREFIX } from './attributes.ts';
 import type { Attributes, Span } from './span.ts';
 

@@ -1,5 +1,5 @@
 /** Words a run's findings as attributes of its root span. */
-import type { CriticalStep, Difference, FailureGroup, Findings } from '../runs/views.ts';
+import type { CriticalStep, Difference, FailureGroup, Findings } from '../progress/views.ts';
 import type { Attributes } from './span.ts';
 
 /** The names of those attributes. They are public. */

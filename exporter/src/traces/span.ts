@@ -42,7 +42,7 @@ export function spanBytes(span: Span): number {
 }
 
 /** The spans in groups of at most `size`. */
-export function inChunks(spans: readonly Span[], size: number): Span[][] {
+export function inBatches(spans: readonly Span[], size: number): Span[][] {
   return Array.from({ length: Math.ceil(spans.length / size) }, (_, at) => spans.slice(at * size, (at + 1) * size));
 }
 

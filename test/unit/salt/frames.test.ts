@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decodeBus } from '../../lab/bus.ts';
-import { fixture } from '../../support/cli.ts';
 import { dataOf } from '../../../exporter/src/salt/event.ts';
 import { formatFrame, FrameReader } from '../../../exporter/src/salt/frames.ts';
 import { Policy } from '../../../exporter/src/salt/policy.ts';
 import { FactReader } from '../../../exporter/src/salt/reader.ts';
 import { BadEvent } from '../../../exporter/src/salt/values.ts';
+import { decodeBus } from '../../lab/bus.ts';
+import { fixture } from '../../support/cli.ts';
 
 const OPTIONS = { seed: 9736, numRuns: 200 };
 const bus = (name) => readFileSync(fixture(`recordings/salt-3007/${name}.bus`));

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { curveKeyPair, XPublisher } from 'zeromq';
 import type { SourceSink } from '../../../exporter/src/sources/source.ts';
-import { MessageReader } from '../../../exporter/src/sources/zmq-messages.ts';
 import { zmqSource } from '../../../exporter/src/sources/zmq.ts';
+import { MessageReader } from '../../../exporter/src/sources/zmq-messages.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'zmq-'));
 afterAll(() => rmSync(dir, { recursive: true }));

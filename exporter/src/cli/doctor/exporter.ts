@@ -1,13 +1,13 @@
 /** Checks what `saltscope run` would need with these settings, and the one that may be running. */
 import { Failure } from '../../failure.ts';
+import { dataDirOf } from '../../settings/data-dir.ts';
+import { sourceSettingsOf } from '../../settings/parts.ts';
+import type { Settings } from '../../settings/table.ts';
 import { openSource } from '../../sources/open.ts';
 import { SourceError } from '../../sources/source.ts';
 import { inspectDataDir } from '../../store/folder.ts';
 import { readOtelSettings } from '../../traces/otel-settings.ts';
 import { ExporterAway, ExporterClient } from '../exporter-client.ts';
-import { dataDirOf } from '../settings/data-dir.ts';
-import { sourceSettingsOf } from '../settings/parts.ts';
-import type { Settings } from '../settings/table.ts';
 import type { Check } from './check.ts';
 
 const CONNECT_MILLIS = 15_000;

@@ -1,4 +1,5 @@
 /** Prints a run's findings on one screen. */
+import { printable } from '../../printable.ts';
 import type {
   CriticalStep,
   Difference,
@@ -7,9 +8,8 @@ import type {
   RunDetail,
   StepView,
   Straggler,
-} from '../../runs/views.ts';
+} from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
-import { printable } from './printable.ts';
 import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
 import { aboutText, fleetText, pathOf, statusText, timeText } from './wording.ts';
 

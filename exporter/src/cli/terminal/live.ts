@@ -1,7 +1,7 @@
 /** Live progress: a screen for a terminal, and a line for each change for a pipe. */
-import type { NodeRow, RunSummary } from '../../runs/views.ts';
+import { printable } from '../../printable.ts';
+import type { NodeRow, RunSummary } from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
-import { printable } from './printable.ts';
 import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK, widthOf } from './text.ts';
 import { aboutText, BY_URGENCY, countsText, fleetText, pathOf, roughly, statusText, timeText } from './wording.ts';
 

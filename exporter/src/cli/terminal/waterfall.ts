@@ -1,10 +1,10 @@
 /** Prints spans as a tree, with results, lengths and a waterfall. */
-import type { Status } from '../../runs/views.ts';
+import { printable } from '../../printable.ts';
+import type { Status } from '../../progress/views.ts';
 import type { Interval } from '../../salt/clock.ts';
 import { shortTag } from '../../salt/custom-events.ts';
 import { ATTR, ATTR_PREFIX } from '../../traces/attributes.ts';
 import type { Span } from '../../traces/span.ts';
-import { printable } from './printable.ts';
 import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
 
 /** How many of a span's nodes, states and events are shown, unless all are asked for. */

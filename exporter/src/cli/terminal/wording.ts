@@ -1,6 +1,6 @@
 /** How `explain` and `watch` word a run and the places in it. */
-import type { RunSummary, Status } from '../../runs/views.ts';
-import { printable } from './printable.ts';
+import { printable } from '../../printable.ts';
+import type { RunSummary, Status } from '../../progress/views.ts';
 import { formatSeconds, formatTime, plural, STATUS_LOOK } from './text.ts';
 
 /** What needs a person comes first. */

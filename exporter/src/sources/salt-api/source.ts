@@ -3,9 +3,9 @@ import { LineSplitter } from '../lines.ts';
 import { Backoff, pause, scoped } from '../retry.ts';
 import { parseSaltJson } from '../salt-json.ts';
 import { RECONNECTS, type Source, SourceError, type SourceSettings, type SourceSink } from '../source.ts';
+import { apiBackfill } from './backfill.ts';
 import { LoginRefused, SaltApiClient } from './client.ts';
 import { Handover } from './handover.ts';
-import { apiMender } from './mender.ts';
 
 /** One open `/events`. */
 interface Stream {
@@ -129,7 +129,7 @@ export function saltApiSource(url: URL, settings: SourceSettings): Source {
   return {
     address: client.address,
     stored: false,
-    mend: apiMender(client),
+    backfill: apiBackfill(client),
     async run(sink, signal) {
       const outages = new Backoff(250, 5000);
       const refusals = new Backoff(15_000, 900_000);

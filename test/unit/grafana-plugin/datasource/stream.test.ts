@@ -1,10 +1,10 @@
 import { NEVER, of, throwError } from 'rxjs';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { originOf } from '../../../../grafana-plugin/shared/frames.ts';
-import { nodeRow, runDetail } from '../../../grafana/rows.ts';
 import { ExporterClient } from '../../../../grafana-plugin/datasource/client.ts';
 import { takeSnapshot } from '../../../../grafana-plugin/datasource/snapshot.ts';
 import { streamQuery } from '../../../../grafana-plugin/datasource/stream.ts';
+import { originOf } from '../../../../grafana-plugin/shared/frames.ts';
+import { nodeRow, runDetail } from '../../../grafana/rows.ts';
 
 const RANGE = { from: 100, to: 200, raw: { from: 'now-1h', to: 'now' } };
 let exporter;

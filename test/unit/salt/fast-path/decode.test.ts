@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { decode, encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeBus } from '../../../lab/bus.ts';
-import { fixture } from '../../../support/cli.ts';
 import { skim } from '../../../../exporter/src/salt/fast-path/decode.ts';
 import { Policy } from '../../../../exporter/src/salt/policy.ts';
 import { FactReader } from '../../../../exporter/src/salt/reader.ts';
+import { decodeBus } from '../../../lab/bus.ts';
+import { fixture } from '../../../support/cli.ts';
 
 const OPTIONS = { seed: 9736, numRuns: 500 };
 const NOW = Date.UTC(2026, 0, 15, 9) * 1000;

@@ -7,9 +7,7 @@ import { WriteReader } from '../../../../exporter/src/sources/etcd/writes.ts';
 const NOW = Date.UTC(2026, 11, 25) * 1000;
 const JID = '20261225034615653921';
 const PING = { id: 'web1', jid: JID, fun: 'test.ping', return: true, retcode: 0, success: true };
-const dump = JSON.parse(
-  readFileSync(new URL('../../../saved-forms/etcd-v2-keys.json', import.meta.url), 'utf8'),
-);
+const dump = JSON.parse(readFileSync(new URL('../../../saved-forms/etcd-v2-keys.json', import.meta.url), 'utf8'));
 
 /** The writes of Salt's returner for these returns, in its order. */
 const writesOf = (...returns) =>

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { encode } from '@msgpack/msgpack';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { jidTime } from '../../../../exporter/src/salt/clock.ts';
-import { jidAt } from '../../../../exporter/src/sources/stored/timing.ts';
-import { cacheMender } from '../../../../exporter/src/sources/job-cache/mender.ts';
+import { cacheBackfill } from '../../../../exporter/src/sources/job-cache/backfill.ts';
 import { cacheSource } from '../../../../exporter/src/sources/job-cache/source.ts';
+import { jidAt } from '../../../../exporter/src/sources/stored/timing.ts';
 
 const PATIENCE = { timeout: 20_000 };
 const ago = (seconds) => (Date.now() - seconds * 1000) * 1000 + 1;
@@ -81,7 +81,7 @@ test('a gap is mended with the jobs that were open, began or were answered in it
   const [, open, answered, begun] = [900, 800, 700, 30].map((seconds) => publish(ago(seconds), ['web1']));
   answer(answered, 'web1');
   const { said, sink } = collecting();
-  await cacheMender(root)({ since: jidTime(begun) - 1e6, jids: [open] }, sink, new AbortController().signal);
+  await cacheBackfill(root)({ since: jidTime(begun) - 1e6, jids: [open] }, sink, new AbortController().signal);
   expect(said).toEqual([
     ...[open, answered, begun].map((jid) => `salt/job/${jid}/new`),
     `salt/job/${answered}/ret/web1`,

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { nodeRow } from '../../../../grafana/rows.ts';
 import { arrange } from '../../../../../grafana-plugin/panel/model/arrange.ts';
 import { chooseCells, chooseColumns } from '../../../../../grafana-plugin/panel/model/columns.ts';
+import { nodeRow } from '../../../../grafana/rows.ts';
 
 const NODES = [
   nodeRow('web10'),

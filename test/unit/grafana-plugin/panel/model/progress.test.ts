@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { fromFrame, toFrame } from '../../../../../grafana-plugin/shared/frames.ts';
-import { nodeRow, runDetail } from '../../../../grafana/rows.ts';
 import { readProgress, runsToPointOut } from '../../../../../grafana-plugin/panel/model/progress.ts';
 import { stalenessOf } from '../../../../../grafana-plugin/panel/model/staleness.ts';
+import { fromFrame, toFrame } from '../../../../../grafana-plugin/shared/frames.ts';
+import { nodeRow, runDetail } from '../../../../grafana/rows.ts';
 
 const table = (columns, more = {}) => ({
   length: Object.values(columns)[0].length,

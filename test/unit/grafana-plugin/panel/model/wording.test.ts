@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { NO_FINDINGS, nodeRow, runDetail } from '../../../../grafana/rows.ts';
 import { summariseFindings } from '../../../../../grafana-plugin/panel/model/findings.ts';
 import { formatDuration, nodeNote, statesText } from '../../../../../grafana-plugin/panel/model/wording.ts';
+import { NO_FINDINGS, nodeRow, runDetail } from '../../../../grafana/rows.ts';
 
 it.each([
   [-5, false, '0s'],

@@ -1,0 +1,169 @@
+/** What earlier runs of each orchestration suggest of the next: its steps, their nodes, and how long they take. */
+import { LRUCache } from 'lru-cache';
+import type { Micros } from '../salt/clock.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { allWork, lastParts, minionJobs, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
+
+/** A step as it went before. */
+export interface UsualStep {
+  id: string;
+  name: string;
+  function: string;
+  target?: string;
+  nodes: string[];
+  /** The name of the orchestration that it nests, and the node that that one named. */
+  nests?: { name: string; node?: string };
+  /** It was skipped, as a rollback is when all goes well. */
+  skipped: boolean;
+  /** Salt has skipped it because its `onfail` did not call for it. */
+  onFailure?: boolean;
+  /** Its lengths in the latest runs in which it succeeded. */
+  durations: Micros[];
+  /** The lengths of its slowest states in those runs, each at the median of its nodes. */
+  states: [string, Micros[]][];
+}
+
+/** An orchestration as it went before. */
+export interface Baseline {
+  key: string;
+  /** The node that its pillar named. */
+  node?: string;
+  /** The lengths of its latest successful runs. */
+  durations: Micros[];
+  steps: UsualStep[];
+  /** Whether `steps` comes from a run that succeeded. */
+  proven: boolean;
+  /** The IDs of the steps, and of the steps and states as `step\0state`, that failed in its latest runs. */
+  failures: string[][];
+}
+
+const RUNS_REMEMBERED = 9;
+const MAX_BASELINES = 500;
+const MAX_STEPS = 1000;
+const STATES_PER_STEP = 20;
+
+/** The middle of some lengths of time. */
+export function median(values: readonly Micros[]): Micros | undefined {
+  const sorted = new Float64Array(values).sort();
+  const middle = (sorted.length - 1) / 2;
+  return sorted.length === 0 ? undefined : (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
+}
+
+const remember = <T>(earlier: readonly T[] | undefined, latest: T): T[] =>
+  [...(earlier ?? []), latest].slice(-RUNS_REMEMBERED);
+
+/** How long a node spent in each of its kept states. One ID can stand for several. */
+export function stateLengths(part: NodePart): Map<string, Micros> {
+  const lengths = new Map<string, Micros>();
+  for (const { id, start, end, timed, verdict } of part.states ?? []) {
+    if (timed && verdict.result !== 'skip') lengths.set(id, (lengths.get(id) ?? 0) + end - start);
+  }
+  return lengths;
+}
+
+/** The median length of each state over some nodes, where enough of them kept it to tell. */
+export function stateDurations(parts: readonly NodePart[]): Map<string, Micros> {
+  const byState = new Map<string, { lengths: Micros[]; keptByPartial: number }>();
+  let partial = 0;
+  for (const part of parts) {
+    const isPartial = Number((part.states?.length ?? 0) < (part.counts?.total ?? 0));
+    partial += isPartial;
+    for (const [id, length] of stateLengths(part)) {
+      const state = byState.get(id) ?? { lengths: [], keptByPartial: 0 };
+      byState.set(id, state);
+      state.lengths.push(length);
+      state.keptByPartial += isPartial;
+    }
+  }
+  // A large job keeps each node's slowest states, so the few nodes that kept one are no sample of the rest.
+  const known = [...byState].filter(([, { lengths, keptByPartial }]) => lengths.length >= partial - keptByPartial);
+  return new Map(known.map(([id, { lengths }]) => [id, median(lengths)!]));
+}
+
+/** How a baseline names the failure of a state, of a step, or with neither of the run itself. */
+export const failureKey = (step = '', state?: string): string => (state === undefined ? step : `${step}\0${state}`);
+
+function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
+  const { id, name, target } = step;
+  const parts = lastParts(step);
+  const nested = step.children.find((child) => child.kind === 'orchestration');
+  const usual: UsualStep = {
+    id,
+    name,
+    function: step.function,
+    target,
+    nodes: parts.map(({ node }) => node),
+    nests: nested && { name: nested.name, node: nested.call.node },
+    skipped: step.verdict?.outcome === 'skipped',
+    onFailure: step.verdict?.outcome === 'skipped' ? /\bonfail\b/.test(step.verdict.reason ?? '') : before?.onFailure,
+    durations: before?.durations ?? [],
+    states: before?.states ?? [],
+  };
+  if (step.verdict?.result !== 'success' || !step.timed) return usual;
+  const earlier = new Map(usual.states);
+  const slowest = [...stateDurations(parts)].sort((a, b) => b[1] - a[1]).slice(0, STATES_PER_STEP);
+  return {
+    ...usual,
+    durations: remember(usual.durations, step.end - step.start),
+    states: slowest.map(([state, length]) => [state, remember(earlier.get(state), length)]),
+  };
+}
+
+function failuresOf(run: RunTree): string[] {
+  const failed = run.steps.filter((step) => step.verdict?.result === 'failure');
+  const states = (step: StepTree): string[] =>
+    minionJobs(step)
+      .flatMap((job) => job.nodes.flatMap((part) => part.states ?? []))
+      .filter((state) => state.verdict.result === 'failure')
+      .map((state) => failureKey(step.id, state.id));
+  return [...new Set(failed.flatMap((step) => [failureKey(step.id), ...states(step)]))].slice(0, 100);
+}
+
+/** The baselines of the orchestrations that ran most recently. */
+export class Baselines {
+  readonly #byKey: LRUCache<string, Baseline>;
+  readonly #changed: (key: string, baseline: Baseline | undefined) => void;
+
+  /** `changed` is told of each baseline that is learnt or forgotten. */
+  constructor(
+    saved: readonly Baseline[] = [],
+    changed: (key: string, baseline: Baseline | undefined) => void = () => undefined,
+  ) {
+    this.#changed = changed;
+    this.#byKey = new LRUCache({
+      max: MAX_BASELINES,
+      dispose: (_baseline, key, why) => (why === 'evict' ? changed(key, undefined) : undefined),
+    });
+    for (const baseline of saved) this.#byKey.set(baseline.key, baseline);
+  }
+
+  of(master: string, name: string): Baseline | undefined {
+    return this.#byKey.get(`${master}\0${name}`);
+  }
+
+  /** Learns from every orchestration in a finished trace. Dry runs and runs that were given up teach nothing. */
+  learn({ root, tree }: Trace): void {
+    for (const run of allWork(tree)) {
+      if (run.kind !== 'orchestration' || root.dry || run.call.dry || run.verdict?.result === 'incomplete') continue;
+      if (run.steps.length === 0) continue;
+      const before = this.of(root.master, run.name);
+      const known = new Map(before?.steps.map((step) => [`${step.id}\0${step.name}`, step]));
+      const learnt = run.steps
+        .slice(0, MAX_STEPS)
+        .map((step) => learnStep(step, known.get(`${step.id}\0${step.name}`)));
+      const succeeded = run.verdict?.result === 'success';
+      // A failed run stops short or rolls back, so the plan stays that of the last good one.
+      const keepsPlan = !succeeded && before?.proven === true;
+      const baseline: Baseline = {
+        key: `${root.master}\0${run.name}`,
+        node: keepsPlan ? before.node : run.call.node,
+        durations: succeeded ? remember(before?.durations, run.end - run.start) : (before?.durations ?? []),
+        steps: keepsPlan ? before.steps : learnt,
+        proven: succeeded || keepsPlan,
+        failures: remember(before?.failures, failuresOf(run)),
+      };
+      this.#byKey.set(baseline.key, baseline);
+      this.#changed(baseline.key, baseline);
+    }
+  }
+}

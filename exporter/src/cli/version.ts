@@ -1,4 +1,0 @@
-import manifest from '../../../package.json' with { type: 'json' };
-
-/** Saltscope's version. */
-export const VERSION: string = manifest.version;

@@ -1,0 +1,79 @@
+/** Makes the exporter's parts from what its data folder holds. */
+import { Baselines } from '../baselines/baselines.ts';
+import { Metrics } from '../metrics/metrics.ts';
+import { LiveRuns, lastRunKey, viewOf } from '../progress/live-runs.ts';
+import { Tracker } from '../runs/tracker.ts';
+import { dataDirOf } from '../settings/data-dir.ts';
+import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
+import type { Settings } from '../settings/table.ts';
+import { Store, type StoreObserver } from '../store/store.ts';
+import type { Span } from '../traces/span.ts';
+import { VERSION } from '../version.ts';
+import type { Log } from './log.ts';
+import { listenerOf, type Sinks } from './sinks.ts';
+
+/** Each node's last run is looked for among so many of the latest, after a restart. */
+const RUNS_RESTORED = 5000;
+
+function storeObserver(log: Log, metrics: () => Metrics): StoreObserver {
+  return {
+    dropped(what, count) {
+      if (what === 'spans') metrics().spansDropped(count, 'disk');
+      else metrics().historyDropped(count);
+      const dropped = what === 'spans' ? 'unsent spans' : 'runs of history';
+      log.often(what, `dropped ${count} ${dropped} for lack of room. Raise --max-disk, or free the disk.`);
+    },
+    failed(error) {
+      metrics().storeFailed();
+      log.often('store', `cannot write to the data folder, and goes on in memory: ${error.message}`);
+    },
+    recovered: () => log.info('the data folder can be written again'),
+  };
+}
+
+/** Opens the data folder, and takes up what the last exporter left in it. */
+export async function restore(
+  settings: Settings,
+  sendsSpans: boolean,
+  log: Log,
+  clock: () => number,
+): Promise<Sinks & { tracker: Tracker }> {
+  const { store, work, baselines } = await Store.open<Span>(
+    { path: dataDirOf(settings), maxBytes: settings.maxDisk, retentionMillis: settings.retention },
+    storeObserver(log, () => metrics),
+  );
+  const tracker = new Tracker(
+    trackerSettingsOf(settings),
+    listenerOf(() => sinks),
+  );
+  tracker.work.now = clock();
+  tracker.work.restore(work);
+  const liveRuns = new LiveRuns(tracker, new Baselines(baselines, (...change) => store.saveBaseline(...change)), clock);
+  const metrics: Metrics = new Metrics(metricsSettingsOf(settings), {
+    liveRuns,
+    now: Date.now,
+    version: VERSION,
+    health: () => ({
+      spansWaiting: store.outbox.waiting,
+      oldestSpanWaitingSince: store.outbox.oldestSince,
+      storeBytes: store.bytes,
+      storeWritable: store.writable,
+      openJobs: tracker.work.jobs.size,
+    }),
+  });
+  const savedMetrics = await store.note('metrics');
+  if (savedMetrics !== undefined && !metrics.restore(savedMetrics)) log.warn('the saved metrics cannot be read');
+  const sinks: Sinks = { store, liveRuns, metrics, log, budget: sendsSpans ? settings.traceBudget : undefined };
+  log.info(
+    `keeping data in ${dataDirOf(settings)}: ${work.jobs.length} open jobs, ${store.outbox.waiting} unsent spans`,
+  );
+  return { ...sinks, tracker };
+}
+
+/** Puts each node's last runs back on the live runs. The exporter need not wait for that. */
+export async function restoreLastRuns({ store, liveRuns }: Sinks, signal: AbortSignal): Promise<void> {
+  for await (const { trace, closedAt } of store.history.lastOfEachNode(() => true, lastRunKey, RUNS_RESTORED)) {
+    if (signal.aborted) return;
+    liveRuns.remember(viewOf(trace), closedAt);
+  }
+}

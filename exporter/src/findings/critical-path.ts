@@ -1,0 +1,70 @@
+/** Finds the steps, and in each the node and states, that decided how long a run took. */
+import { median, stateLengths } from '../baselines/baselines.ts';
+import type { CriticalStep, Findings } from '../progress/views.ts';
+import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
+import type { JobTree, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
+import { lastWork, lengthOf, nestedIn, partsOf, runsIn } from './locations.ts';
+
+const MAX_STEPS = 1000;
+const STATES_SHOWN = 3;
+/** A state that takes less than this share of its node's time decided nothing. */
+const LEAST_SHARE = 0.1;
+/** A step is widened to hold its jobs, so it can seem to reach a little into the next. */
+const MAX_OVERLAP: Micros = 0.05 * SECOND;
+
+/** Goes back from what ended last, each time to what ended last before that began. */
+function chain<T extends StepTree | RunTree>(branches: readonly T[], latest: Micros): T[] {
+  const endOf = (branch: T): Micros => (branch.verdict ? branch.end : Math.max(latest, branch.end) + 1);
+  const path: T[] = [];
+  for (const branch of branches.toReversed().sort((a, b) => endOf(b) - endOf(a))) {
+    const next = path.at(-1);
+    const overlap = Math.min(MAX_OVERLAP, (endOf(branch) - branch.start) / 10);
+    if (!next || endOf(branch) - overlap <= next.start) path.push(branch);
+  }
+  return path.reverse();
+}
+
+function describe(holder: StepTree | JobTree, above: StepTree[], latest: Micros): CriticalStep {
+  const parts = partsOf(holder);
+  const lengths = parts.map((part) => lengthOf(part, latest));
+  // The nodes of one job start together, so the longest is the last. In a batch it is the one that held up the most.
+  const longest = lengths.reduce((best, length, index) => (length > lengths[best]! ? index : best), 0);
+  const slowest = parts[longest];
+  const begin = parts.reduce((least, { start }) => Math.min(least, start), Infinity);
+  const finish = parts.reduce((most, { start }, index) => Math.max(most, start + lengths[index]!), 0);
+  const waits = lengths.filter((_length, index) => index !== longest).map((length) => finish - begin - length);
+  const states = (slowest ? [...stateLengths(slowest)] : [])
+    .filter(([, length]) => length > 0 && length >= lengths[longest]! * LEAST_SHARE)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, STATES_SHOWN);
+  return {
+    step: holder.kind === 'job' ? holder.name : holder.id,
+    ...nestedIn(above),
+    seconds: toSeconds(lengthOf(holder, latest)),
+    node: slowest?.node ?? null,
+    nodes: parts.length,
+    states: states.map(([state, length]) => ({ state, seconds: toSeconds(length) })),
+    waitedSeconds: toSeconds(median(waits) ?? 0),
+  };
+}
+
+/** The path names a step before those nested in it. Only the innermost are described, so that their lengths add up. */
+export function criticalPathOf(tree: WorkTree): Pick<Findings, 'criticalPath' | 'criticalSteps'> {
+  const criticalPath: string[] = [];
+  const criticalSteps: CriticalStep[] = [];
+  const follow = (work: readonly WorkTree[], above: StepTree[]): void => {
+    for (const run of chain(runsIn(work), tree.end)) {
+      const ran = run.steps.filter((step) => !step.waiting && step.verdict?.result !== 'skip');
+      for (const step of chain(ran, tree.end)) {
+        if (criticalPath.length >= MAX_STEPS) return;
+        criticalPath.push(step.id);
+        const described = criticalSteps.length;
+        follow(lastWork(step), [...above, step]);
+        if (criticalSteps.length === described) criticalSteps.push(describe(step, above, tree.end));
+      }
+    }
+  };
+  follow([tree], []);
+  if (tree.kind === 'job' && tree.nodes.length > 0) criticalSteps.push(describe(tree, [], tree.end));
+  return { criticalPath, criticalSteps };
+}

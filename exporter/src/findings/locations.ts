@@ -1,0 +1,39 @@
+/** Where in a run something happened, and how long it took. */
+import type { Nested } from '../progress/views.ts';
+import type { Micros } from '../salt/clock.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../trees/tree.ts';
+
+/** A step with the orchestration that it belongs to, and the steps that nest that one. */
+export interface StepLocation {
+  step: StepTree;
+  run: RunTree;
+  above: StepTree[];
+}
+
+/** What a step started that counts: of a retried runner, only the last attempt. */
+export const lastWork = (step: StepTree): WorkTree[] =>
+  step.function === 'salt.runner' || step.function === 'salt.wheel' ? step.children.slice(-1) : step.children;
+
+/** The orchestrations directly below some jobs, or that are among them. */
+export const runsIn = (work: readonly WorkTree[]): RunTree[] =>
+  work.flatMap((each) => (each.kind === 'orchestration' ? each : runsIn(each.children)));
+
+/** Every step of some jobs and runs, each before the steps nested in it. */
+export function stepLocations(work: readonly WorkTree[], above: StepTree[] = []): StepLocation[] {
+  return runsIn(work).flatMap((run) =>
+    run.steps.flatMap((step) => [{ step, run, above }, ...stepLocations(lastWork(step), [...above, step])]),
+  );
+}
+
+/** The `within` of a finding. */
+export const nestedIn = (above: readonly StepTree[]): Nested =>
+  above.length > 0 ? { within: above.map(({ id }) => id) } : {};
+
+/** The nodes of a step's last attempt, or of a job. */
+export const partsOf = (holder: StepTree | JobTree): NodePart[] =>
+  holder.kind === 'job' ? holder.nodes : lastParts(holder);
+
+/** How long something took, or has taken by `latest` if it still runs. */
+export const lengthOf = (timed: StepTree | JobTree | NodePart, latest: Micros): Micros =>
+  Math.max(0, (timed.verdict ? timed.end! : latest) - timed.start);

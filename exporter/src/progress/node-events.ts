@@ -1,0 +1,64 @@
+import type { Interval } from '../salt/clock.ts';
+import type { CustomEvent } from '../salt/facts.ts';
+import type { Verdict } from '../salt/verdict.ts';
+import { nodeSpanId } from '../trees/ids.ts';
+import type { NodePart, NodeResult } from '../trees/node-part.ts';
+import { type JobTree, minionJobs } from '../trees/tree.ts';
+import { eventName, type Journey, toMillis, type Visit } from './node-rows.ts';
+import type { NodeEvent } from './views.ts';
+
+type Timed = Partial<Interval> & { verdict?: Verdict; timed?: boolean };
+
+function entry(
+  kind: NodeEvent['kind'],
+  name: string,
+  { start, end, verdict, timed }: Timed,
+  spanId?: string,
+): NodeEvent {
+  return {
+    level: kind === 'step' || kind === 'event' ? 'high' : 'low',
+    kind,
+    name,
+    time: start === undefined ? null : toMillis(start),
+    seconds: verdict && timed !== false && start !== undefined && end !== undefined ? (end - start) / 1e6 : null,
+    status: kind === 'event' ? null : (verdict?.result ?? 'running'),
+    outcome: verdict?.outcome ?? null,
+    reason: verdict?.reason ?? null,
+    spanId: spanId ?? null,
+  };
+}
+
+const customEntry = (event: CustomEvent): NodeEvent => entry('event', eventName(event), { start: event.at });
+
+function jobEntries(job: JobTree, part: NodePart): NodeEvent[] {
+  const name = job.call.sls ? `${job.call.function} ${job.call.sls}` : job.name;
+  const answer = (result: Partial<NodeResult>, late: boolean): NodeEvent[] => {
+    const spanId = result.verdict && nodeSpanId(job.jid, part.node, late);
+    const head = entry('job', name, { ...result, start: part.start }, spanId);
+    const states = (result.states ?? []).map((state) => entry('state', state.id, state, spanId));
+    return [late ? { ...head, outcome: 'answered_late' } : head, ...states];
+  };
+  return [
+    ...answer(part, false),
+    ...(part.late ? answer(part.late, true) : []),
+    ...(part.events ?? []).map(customEntry),
+  ];
+}
+
+function visitEntries(node: string, { step, name, status, part, job }: Visit): NodeEvent[] {
+  const timed = part ?? (step && status !== 'waiting' ? step : {});
+  const head = { ...entry('step', name, timed, step?.fixed ? step.spanId : undefined), status };
+  const attempts = step && !job?.probe ? minionJobs(step) : job ? [job] : [];
+  return [
+    head,
+    ...attempts.flatMap((each) =>
+      each.nodes.filter((other) => other.node === node).flatMap((own) => jobEntries(each, own)),
+    ),
+  ];
+}
+
+/** All that happened on a node in a run, in the order of time, and then the steps that it waits for. */
+export function nodeEvents(node: string, journey: Journey): NodeEvent[] {
+  const entries = [...journey.visits.flatMap((visit) => visitEntries(node, visit)), ...journey.events.map(customEntry)];
+  return entries.sort((a, b) => (a.time ?? Number.MAX_SAFE_INTEGER) - (b.time ?? Number.MAX_SAFE_INTEGER));
+}

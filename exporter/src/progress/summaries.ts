@@ -1,0 +1,61 @@
+import type { Micros } from '../salt/clock.ts';
+import { allSteps, type StepTree, type Trace, type WorkTree } from '../trees/tree.ts';
+import { stepStatus, toMillis } from './node-rows.ts';
+import type { NodeRow, RunSummary, Status, StepView } from './views.ts';
+
+/** The step that runs now: the innermost, and of parallel ones the latest. */
+export function currentStep(tree: WorkTree): StepTree | undefined {
+  return [...allSteps(tree)].findLast(({ step }) => stepStatus(step) === 'running')?.step;
+}
+
+/** A run in one line. */
+export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow[], expectedEnd?: Micros): RunSummary {
+  const nodeCounts: Record<Status, number> = {
+    waiting: 0,
+    running: 0,
+    success: 0,
+    failure: 0,
+    skip: 0,
+    no_return: 0,
+    incomplete: 0,
+  };
+  for (const row of rows) nodeCounts[row.status]++;
+  return {
+    jid: root.jid,
+    traceId,
+    kind: tree.kind,
+    name: root.name,
+    master: root.master,
+    user: tree.call.user ?? null,
+    node: tree.call.node ?? null,
+    metadata: tree.metadata ?? {},
+    dry: root.dry,
+    gap: tree.gap === true,
+    status: tree.verdict?.result ?? 'running',
+    reason: tree.verdict?.reason ?? null,
+    startTime: toMillis(tree.start),
+    endTime: tree.verdict ? toMillis(tree.end) : null,
+    expectedEndTime: expectedEnd === undefined ? null : toMillis(expectedEnd),
+    currentStep: currentStep(tree)?.id ?? null,
+    nodeCounts,
+  };
+}
+
+/** The steps of a run in order, with nested ones inside. */
+export function stepViews(tree: WorkTree): StepView[] {
+  if (tree.kind === 'job') return tree.children.flatMap(stepViews);
+  return tree.steps.map((step) => ({
+    id: step.id,
+    function: step.function,
+    target: step.target ?? null,
+    status: stepStatus(step),
+    expected: step.expected === true && !tree.planned,
+    reason: step.verdict?.reason ?? null,
+    startTime: step.waiting ? null : toMillis(step.start),
+    endTime: step.verdict ? toMillis(step.end) : null,
+    usualSeconds: step.usual === undefined ? null : step.usual / 1e6,
+    spanId: step.fixed ? step.spanId : null,
+    requires: step.requires.map(({ id }) => id),
+    steps: step.children.flatMap(stepViews),
+  }));
+}

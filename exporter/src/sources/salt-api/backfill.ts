@@ -1,0 +1,32 @@
+import { mapOf, textOf, valueAt } from '../../salt/values.ts';
+import { type Backfill, SourceError } from '../source.ts';
+import { describedJob } from '../stored/outputs.ts';
+import { deliver, inOrder, type ListedJob, planGap } from '../stored/timeline.ts';
+import type { SaltApiClient } from './client.ts';
+
+/** Heartbeats, and look-ups such as these, which are jobs themselves and would multiply with every gap. */
+const NOT_WORTH_FETCHING = /^(?:saltutil\.find_job$|runner\.jobs\.)/;
+
+/** Mends a gap with the master's `jobs` runner, from whichever job cache it has. It rejects with `SourceError`. */
+export function apiBackfill(client: SaltApiClient): Backfill {
+  return async (gap, sink, signal) => {
+    try {
+      const session = await client.login(signal);
+      const all = mapOf(await client.runner(session, 'jobs.list_jobs', {}, signal));
+      // Not every kind of job cache can list its jobs, but the open ones can still be asked for.
+      const jobs = (all ? Object.keys(all) : gap.jids)
+        .filter((jid) => !NOT_WORTH_FETCHING.test(textOf(valueAt(all?.[jid], 'Function')) ?? ''))
+        .map((jid): ListedJob => ({
+          jid,
+          read: async () => describedJob(jid, await client.runner(session, 'jobs.list_job', { jid }, signal)),
+        }));
+      await deliver(inOrder(await planGap(jobs, gap, { signal })), sink, { signal });
+      if (!all) {
+        const message = `${client.server.name} cannot list its jobs, so those that began in the gap are not fetched`;
+        throw new SourceError(message, 'Run "salt-run jobs.list_jobs" on the master to see why.');
+      }
+    } catch (error) {
+      if (!signal.aborted) throw client.server.explain(error);
+    }
+  };
+}
