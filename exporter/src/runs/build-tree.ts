@@ -187,6 +187,7 @@ export function buildTree(work: OpenWork, job: Job, above: Fields | undefined): 
       dry,
       node,
       arguments: job.call.arguments,
+      invented: job.call.invented,
     },
     spanId: jobSpanId(job.jid, job.revival?.count),
     link: job.place?.link,

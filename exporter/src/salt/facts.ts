@@ -51,6 +51,8 @@ export interface Call {
   traceParent?: TraceParent;
   /** The arguments that the settings opt in. */
   arguments?: Fields;
+  /** What saved output did not give, so that Saltscope made it up. */
+  invented?: ('jid' | 'time')[];
 }
 
 /** One state on one node. */

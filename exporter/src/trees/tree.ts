@@ -29,7 +29,10 @@ interface WorkBranch extends Branch {
   jid: string;
   /** The SLS of an orchestration or a state run, or else the function. */
   name: string;
-  call: Pick<Call, 'client' | 'function' | 'sls' | 'runsStates' | 'user' | 'target' | 'dry' | 'node' | 'arguments'>;
+  call: Pick<
+    Call,
+    'client' | 'function' | 'sls' | 'runsStates' | 'user' | 'target' | 'dry' | 'node' | 'arguments' | 'invented'
+  >;
   /** Absent at the top of a trace. */
   link?: Link;
   saltSpan?: TraceParent;
