@@ -1,18 +1,22 @@
 /** `npm run demo`: plays a recorded deployment at its real pace through the built exporter, and serves the panel on it. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { startPreview } from '../grafana-plugin/preview/server.ts';
-import type { BusEvent } from '../test/lab/bus.ts';
-import { EXPORTER_ENTRY, startExporter } from '../test/lab/exporter.ts';
-import { recording, stampTime, startPlayedBus } from '../test/lab/played-bus.ts';
+import { type BusEvent, decodeBus, shiftToNow, stampTime } from './bus-events.ts';
+import { EXPORTER_ENTRY, startExporter } from './exporter.ts';
+import { startPlayedBus } from './played-bus.ts';
 
 const PANEL_PORT = 9737;
 const LEAD_MILLIS = 4000;
 const AN_HOUR_MILLIS = 3_600_000;
-const DEPLOYMENT = fileURLToPath(new URL('../test/recordings/demo/deploy.bus', import.meta.url));
+const DEPLOYMENT = fileURLToPath(new URL('recordings/deploy.bus', import.meta.url));
+const PREVIOUS_DEPLOYMENT = fileURLToPath(new URL('recordings/previous.bus', import.meta.url));
+
+const readEvents = (path: string): BusEvent[] => decodeBus(readFileSync(path));
 
 async function saltscope(...args: string[]): Promise<void> {
   await once(spawn(process.execPath, [EXPORTER_ENTRY, ...args], { stdio: 'inherit' }), 'close');
@@ -41,9 +45,9 @@ const addresses = `
 `;
 console.log(`A deployment recorded from real Salt, 12 nodes in about 50 seconds, starts in a moment.\n${addresses}`);
 
-// The release before it gives the exporter the usual times, and the steps to expect.
-bus.publish(recording('demo/previous', undefined, Date.now() - AN_HOUR_MILLIS));
-const events = recording('demo/deploy', () => true, Date.now() + LEAD_MILLIS);
+// The previous deployment gives the exporter a baseline: the steps to expect and their usual durations.
+bus.publish(shiftToNow(readEvents(PREVIOUS_DEPLOYMENT), undefined, Date.now() - AN_HOUR_MILLIS));
+const events = shiftToNow(readEvents(DEPLOYMENT), () => true, Date.now() + LEAD_MILLIS);
 const playing = playInTime(events, (each) => bus.publish(each));
 await sleep(LEAD_MILLIS + 500);
 await saltscope('watch', String(events[0]!.data.jid), '--url', exporter.url);

@@ -5,7 +5,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { EXPORTER_ENTRY } from '../lab/exporter.ts';
+import { EXPORTER_ENTRY } from '../../demo/exporter.ts';
 import { makeTempDir } from '../lab/processes.ts';
 import { notingTheft, quantile } from './figures.ts';
 import { highstate, type Load, manyRuns, orchestration, ping, type Stream, writeLoad } from './loads.ts';

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { EXPORTER_ENTRY } from '../lab/exporter.ts';
+import { EXPORTER_ENTRY } from '../../demo/exporter.ts';
 import { freePort, LOOPBACK } from '../lab/loopback.ts';
 import { makeTempDir } from '../lab/processes.ts';
 import type { Stream } from './loads.ts';

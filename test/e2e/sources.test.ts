@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startExporter } from '../../demo/exporter.ts';
 import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import { startCollector } from '../lab/collector.ts';
 import { startEtcd } from '../lab/etcd.ts';
-import { startExporter } from '../lab/exporter.ts';
 import { freePort } from '../lab/loopback.ts';
 import { SCENARIOS } from '../lab/recording/scenarios.ts';
 import { startSalt } from '../lab/salt.ts';

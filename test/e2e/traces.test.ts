@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startExporter } from '../lab/exporter.ts';
+import { startExporter } from '../../demo/exporter.ts';
 import { startJaeger } from '../lab/jaeger.ts';
 import { pillar, SCENARIOS } from '../lab/recording/scenarios.ts';
 import { startSalt } from '../lab/salt.ts';

@@ -1,8 +1,8 @@
 import type { Browser } from 'playwright-core';
+import { startExporter, type Exporter, type ExporterOptions } from '../../demo/exporter.ts';
 import type { GrafanaVersion } from '../../grafana-plugin/preview/bundle.ts';
 import { startPreview } from '../../grafana-plugin/preview/server.ts';
 import type { BusEvent } from '../lab/bus.ts';
-import { startExporter, type Exporter, type ExporterOptions } from '../lab/exporter.ts';
 import { startPlayedBus, type PlayedBus } from '../lab/played-bus.ts';
 import { NO_COLLECTOR, PanelPage } from './panel-page.ts';
 

@@ -1,49 +1,11 @@
 import { once } from 'node:events';
 import { connect, type NetConnectOpts } from 'node:net';
-import { decode, decodeMulti } from '@msgpack/msgpack';
+import { type BusEvent, decodeBus } from '../../demo/bus-events.ts';
 import { waitFor } from './processes.ts';
 
-// The lab reads the bus with code of its own, so that a fault in the exporter cannot shape what tests expect.
+export { type BusEvent, decodeBus };
 
-const BARE_FRAME_FIRST_BYTE = 0x82;
-const LENGTH_BYTES = 4;
-
-/** One event of the master's bus. */
-export interface BusEvent {
-  tag: string;
-  data: Record<string, unknown>;
-}
-
-function withoutLengths(bytes: Buffer): Buffer {
-  const frames: Buffer[] = [];
-  for (let at = 0; at + LENGTH_BYTES <= bytes.length;) {
-    const end = at + LENGTH_BYTES + bytes.readUInt32BE(at);
-    frames.push(bytes.subarray(at + LENGTH_BYTES, end));
-    at = end;
-  }
-  return Buffer.concat(frames);
-}
-
-/** Decodes the bytes of the event socket, in either framing, as far as the last whole frame. */
-export function decodeBus(bytes: Buffer): BusEvent[] {
-  const events: BusEvent[] = [];
-  const frames = bytes[0] === BARE_FRAME_FIRST_BYTE ? bytes : withoutLengths(bytes);
-  const mapKeyConverter = (key: unknown): string => String(key instanceof Uint8Array ? Buffer.from(key) : key);
-  try {
-    for (const frame of decodeMulti(frames, { rawStrings: true, mapKeyConverter })) {
-      const body = Buffer.from((frame as { body: Uint8Array }).body);
-      const split = body.indexOf('\n\n');
-      const data = decode(body.subarray(split + 2), { mapKeyConverter }) as BusEvent['data'];
-      events.push({ tag: body.toString('utf8', 0, split), data });
-    }
-  } catch (error) {
-    // The decoder reports a frame that has not fully arrived as a RangeError.
-    if (!(error instanceof RangeError)) throw error;
-  }
-  return events;
-}
-
-/** A subscription to the master's bus, which keeps all that it reads. It does not outlast the master. */
+/** A subscription to the master's bus, which keeps everything it reads. It does not reconnect. */
 export interface BusTap {
   bytes(): Buffer;
   events(): BusEvent[];

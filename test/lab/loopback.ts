@@ -1,28 +1,6 @@
-import { randomInt } from 'node:crypto';
-import { connect, createServer, type NetConnectOpts } from 'node:net';
+import { connect, type NetConnectOpts } from 'node:net';
 
-/** The only address that the lab binds. */
-export const LOOPBACK = '127.0.0.1';
-
-const handedOut = new Set<number>();
-
-function canBind(port: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const server = createServer().once('error', () => resolve(false));
-    server.listen(port, LOOPBACK, () => server.close(() => resolve(true)));
-  });
-}
-
-/** Finds a free port below the kernel's ephemeral range, where no outgoing connection can take it during a restart. */
-export async function freePort(): Promise<number> {
-  for (let attempt = 0; attempt < 1000; attempt++) {
-    const port = randomInt(15_000, 32_000);
-    if (handedOut.has(port)) continue;
-    handedOut.add(port);
-    if (await canBind(port)) return port;
-  }
-  throw new Error(`Found no port to listen on at ${LOOPBACK}`);
-}
+export * from '../../demo/loopback.ts';
 
 /** Whether something accepts connections on a port or a Unix socket. */
 export function accepts(address: NetConnectOpts): Promise<boolean> {
@@ -32,13 +10,6 @@ export function accepts(address: NetConnectOpts): Promise<boolean> {
       resolve(true);
     }).once('error', () => resolve(false));
   });
-}
-
-/** Whether a URL answers with a 2xx status. */
-export async function answersOk(url: string): Promise<boolean> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
-  await response.arrayBuffer();
-  return response.ok;
 }
 
 /** Fetches JSON, and throws with the body when the status is not 2xx. */

@@ -1,7 +1,7 @@
 // Starts Salt, Jaeger and the exporter, and leaves them up until Ctrl-C.
 import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
-import { EXPORTER_ENTRY, startExporter } from './exporter.ts';
+import { EXPORTER_ENTRY, startExporter } from '../../demo/exporter.ts';
 import { startJaeger } from './jaeger.ts';
 import { DEMO_LAB } from './recording/demo.ts';
 import { startSalt } from './salt.ts';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { EXPORTER_ENTRY } from '../lab/exporter.ts';
+import { EXPORTER_ENTRY } from '../../demo/exporter.ts';
 
 /** The path of a file in `test`. */
 export const fixture = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
+import { type ExporterOptions, startExporter } from '../../demo/exporter.ts';
 import type { BusEvent } from '../lab/bus.ts';
 import { startCollector } from '../lab/collector.ts';
-import { type ExporterOptions, startExporter } from '../lab/exporter.ts';
 import { startPlayedBus } from '../lab/played-bus.ts';
 import { waitFor } from '../lab/processes.ts';
 
