@@ -5,7 +5,7 @@ import { answersOk, freePort, LOOPBACK } from './loopback.ts';
 import { makeTempDir, startDaemon, type Daemon } from './processes.ts';
 
 /** The built command. */
-export const EXPORTER_ENTRY = fileURLToPath(new URL('../../exporter/dist/saltscope.js', import.meta.url));
+export const EXPORTER_ENTRY = fileURLToPath(new URL('../exporter/dist/saltscope.js', import.meta.url));
 
 /** How to start `saltscope run`. To restart an exporter, pass the `port` and `dataDir` of the last one. */
 export interface ExporterOptions {
