@@ -23,6 +23,12 @@ const withoutSdkFileConfig: Plugin = {
     bundler.onLoad({ filter: /@opentelemetry.sdk-node.build.src.start\.js$/ }, () => ({ contents: '' })),
 };
 
+/** @hono/zod-openapi imports all of zod, whose messages in other languages are a third of it. */
+const withoutZodLocales: Plugin = {
+  name: 'without-zod-locales',
+  setup: (bundler) => bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {};' })),
+};
+
 /**
  * esbuild makes a chunk for each set of lazy imports that share code, and Node takes some milliseconds for each file.
  * If every lazy import also reaches all that `replay` needs, that code falls into one chunk.
@@ -57,7 +63,7 @@ const require = createBundleRequire(import.meta.url);`,
   metafile: true,
   platform: 'node',
   format: 'esm',
-  plugins: [withoutSdkFileConfig, withOneCoreChunk],
+  plugins: [withoutSdkFileConfig, withoutZodLocales, withOneCoreChunk],
   target: 'node20',
   write: false,
 });

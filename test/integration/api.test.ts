@@ -78,6 +78,11 @@ describe('with two demo deployments and a run from salt-api', () => {
     }
   });
 
+  test('exporter/openapi.json is current (if not, run `npm run openapi`)', async () => {
+    const packaged = JSON.parse(readFileSync(new URL('../../exporter/openapi.json', import.meta.url), 'utf8'));
+    expect(packaged).toEqual(await running.json('openapi.json'));
+  });
+
   test('the findings are on the root span too', () => {
     const root = running.collector.spans.find((span) => !span.parentSpanId && span.status === 'error');
     expect(root.attributes).toMatchObject({

@@ -1,6 +1,6 @@
 /**
  * A fleet's rows are megabytes, of which a poll changes a few. A client that asks for it by RFC 3229 gets only the rows
- * that differ from the answer that it has.
+ * that differ from the response that it has.
  */
 import type { Context } from 'hono';
 import { LRUCache } from 'lru-cache';
@@ -8,12 +8,12 @@ import { Body, etagOf } from './bodies.ts';
 import type { ChangedRows, NodeRow } from './types.ts';
 
 const CHANGED_ROWS: ChangedRows = 'changed-rows';
-const KEPT_BYTES = 32 * 1024 * 1024;
-const KEPT_MILLIS = 30_000;
+const MAX_CACHED_BYTES = 32 * 1024 * 1024;
+const TTL_MILLIS = 30_000;
 const IM_USED = 226;
 
-/** The rows of recent answers, by their ETag. */
-const earlier = new LRUCache<string, string[]>({ maxSize: KEPT_BYTES, ttl: KEPT_MILLIS, ttlAutopurge: true });
+/** The rows of recent responses, by their ETag. */
+const recentRows = new LRUCache<string, string[]>({ maxSize: MAX_CACHED_BYTES, ttl: TTL_MILLIS, ttlAutopurge: true });
 
 /** Compares what JSON can hold. Node's own `isDeepStrictEqual` takes longer than writing the JSON would. */
 function isSame(a: unknown, b: unknown): boolean {
@@ -31,18 +31,18 @@ function changedRows(rows: string[], before: string[]): string[] {
   return changed;
 }
 
-// Made here and not in the constructor, where it would hold on to every answer before.
+// Made here and not in the constructor, where it would hold on to every earlier response.
 const listWriter = (rows: string[]) => (): string => `{"nodes":[${rows.join()}]}`;
 
-/** An answer of `/api/v1/nodes`. */
+/** The response body of `/api/v1/nodes`. */
 export class NodeList extends Body {
   readonly #nodes: NodeRow[];
   readonly #rows: string[];
   readonly #etag: string | undefined;
 
-  /** The rows that `last`, the answer before to the same query, has are neither written nor hashed again. */
-  constructor(nodes: NodeRow[], last?: Body) {
-    const before = last instanceof NodeList && last.#nodes.length === nodes.length ? last : undefined;
+  /** Rows that are unchanged since `previous`, the last response to the same query, are not serialised or hashed again. */
+  constructor(nodes: NodeRow[], previous?: Body) {
+    const before = previous instanceof NodeList && previous.#nodes.length === nodes.length ? previous : undefined;
     const rows = nodes.map((row, index) =>
       before && isSame(row, before.#nodes[index]) ? before.#rows[index]! : JSON.stringify(row),
     );
@@ -61,14 +61,14 @@ export class NodeList extends Body {
     return this.#etag ?? super.etag;
   }
 
-  override async revalidated(context: Context): Promise<Response> {
-    if (context.req.header('A-IM') !== CHANGED_ROWS) return super.revalidated(context);
+  override async sendIfChanged(context: Context): Promise<Response> {
+    if (context.req.header('A-IM') !== CHANGED_ROWS) return super.sendIfChanged(context);
     const known = context.req.header('If-None-Match')?.replace(/^W\//, '') ?? '';
-    const before = known === this.etag ? undefined : earlier.get(known);
-    earlier.set(this.etag, this.#rows, { size: this.size });
-    if (before?.length !== this.#rows.length) return super.revalidated(context);
+    const before = known === this.etag ? undefined : recentRows.get(known);
+    recentRows.set(this.etag, this.#rows, { size: this.size });
+    if (before?.length !== this.#rows.length) return super.sendIfChanged(context);
     const changed = changedRows(this.#rows, before);
-    if (changed.length > before.length / 2) return super.revalidated(context);
+    if (changed.length > before.length / 2) return super.sendIfChanged(context);
     const headers = { ETag: `W/${this.etag}`, IM: CHANGED_ROWS, 'Cache-Control': 'no-store' };
     return context.body(`{"nodes":{${changed.join()}}}`, IM_USED, { ...headers, 'Content-Type': 'application/json' });
   }

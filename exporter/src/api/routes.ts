@@ -1,138 +1,134 @@
-/** The HTTP routes. All of them only read. `exporter/openapi.json` describes them. */
-import { createHash, timingSafeEqual } from 'node:crypto';
-import { type Context, Hono } from 'hono';
+/** The middleware, and a handler for each route in `definitions.ts`. */
+import { OpenAPIHono } from '@hono/zod-openapi';
+import type { Context } from 'hono';
+import { except } from 'hono/combine';
+import { HTTPException } from 'hono/http-exception';
+import { secureHeaders } from 'hono/secure-headers';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { LRUCache } from 'lru-cache';
-import openapi from '../../openapi.json' with { type: 'json' };
 import { nodeEvents } from '../progress/node-events.ts';
 import { journeys } from '../progress/node-rows.ts';
 import { stepViews } from '../progress/summaries.ts';
-import { Body } from './bodies.ts';
-import type { Catalog, Found } from './catalog.ts';
-import { allowOnly, BadQuery, readQuery } from './filters.ts';
+import type { RunDetail } from '../progress/views.ts';
+import { requireToken } from './auth.ts';
+import { Body, jsonBody } from './bodies.ts';
+import type { Catalog, FoundRun } from './catalog.ts';
+import * as routes from './definitions.ts';
+import { filterOf } from './filters.ts';
 import { NodeList } from './node-lists.ts';
-import type { ErrorAnswer, NodeAnswer, RunDetail, RunsAnswer, StatusAnswer } from './types.ts';
+import { describeBadQuery } from './parameters.ts';
+import { ResponseCache } from './response-cache.ts';
+import type { ErrorResponse, NodeResponse, RunsResponse, StatusResponse } from './types.ts';
 
-const CACHED_BYTES = 32 * 1024 * 1024;
-const CACHED_MILLIS = 60_000;
-const OPEN_PATHS = ['/healthz', '/readyz'];
-
-/** What the routes answer from. */
+/** What the handlers read from. */
 export interface Services {
   catalog: Catalog;
   metrics(accept: string | undefined): Promise<{ contentType: string; body: string }>;
-  status(): StatusAnswer;
-  /** If set, everything but the two probes asks for it. */
+  status(): StatusResponse;
+  /** If set, every route but the two probes requires it. */
   token: string | undefined;
   failed(error: Error): void;
 }
 
-/** Answers a request. `last` is what the same request got before. */
-type Answerer = (context: Context, parameters: URLSearchParams, last: Body | undefined) => Promise<object>;
-
 class NotFound extends Error {}
 
-const refuse = (context: Context, status: ContentfulStatusCode, error: string): Response =>
-  context.json({ error } satisfies ErrorAnswer, status);
-const jsonBody = (value: object): Body => new Body(() => JSON.stringify(value));
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const errorResponse = (context: Context, status: ContentfulStatusCode, error: string): Response =>
+  context.json({ error } satisfies ErrorResponse, status);
 
-function guard(app: Hono, token: string | undefined): void {
-  const expected = token === undefined ? undefined : digest(token);
+function addMiddleware(app: OpenAPIHono, token: string | undefined): void {
+  // HSTS covers every port of a host, so it would lock browsers out of a plain-HTTP Grafana beside the exporter.
+  app.use(secureHeaders({ strictTransportSecurity: false }));
+  if (token !== undefined) app.use(except([routes.getHealth.path, routes.getReadiness.path], requireToken(token)));
   app.use(async (context, next) => {
-    const { method, path } = context.req;
-    context.header('X-Content-Type-Options', 'nosniff');
-    if (expected && !OPEN_PATHS.includes(path)) {
-      const [, given = ''] = /^Bearer +(.*)$/i.exec(context.req.header('Authorization') ?? '') ?? [];
-      if (!timingSafeEqual(digest(given), expected)) {
-        context.header('WWW-Authenticate', 'Bearer');
-        return refuse(context, 401, given ? 'the bearer token is wrong' : 'this exporter asks for a bearer token');
-      }
-    }
-    if (method === 'GET' || method === 'HEAD') return next();
+    if (context.req.method === 'GET' || context.req.method === 'HEAD') return next();
     context.header('Allow', 'GET, HEAD');
-    return refuse(context, 405, 'every route is read-only');
+    return errorResponse(context, 405, 'every route is read-only');
   });
 }
 
-function addRuns(app: Hono, catalog: Catalog): void {
-  const cache = new LRUCache<string, { version: string; body: Body }>({
-    maxSize: CACHED_BYTES,
-    sizeCalculation: ({ body }, key) => body.size + key.length,
-    ttl: CACHED_MILLIS,
-    ttlAutopurge: true,
-    updateAgeOnGet: true,
-  });
-  const get = (path: string, answer: Answerer): void => {
-    app.get(`/api/v1${path}`, async (context) => {
-      const { pathname, search, searchParams } = new URL(context.req.url);
-      const { version } = catalog;
-      let known = cache.get(pathname + search);
-      if (known?.version !== version) {
-        const found = await answer(context, searchParams, known?.body);
-        known = { version, body: found instanceof Body ? found : jsonBody(found) };
-        cache.set(pathname + search, known);
-      }
-      return known.body.revalidated(context);
-    });
-  };
-  const find = async (jid: string): Promise<Found> => {
-    const found = await catalog.run(jid);
+function addRunRoutes(app: OpenAPIHono, services: Services): void {
+  const cache = new ResponseCache(() => services.catalog.version);
+  const find = async (jid: string): Promise<FoundRun> => {
+    const found = await services.catalog.run(jid);
     if (!found) throw new NotFound(`there is no run ${JSON.stringify(jid)}`);
     return found;
   };
 
-  get('/runs', async (_context, parameters): Promise<RunsAnswer> => {
-    return { runs: await catalog.runs(readQuery(parameters, 'limit'), parameters.toString()) };
+  app.openapi(routes.listRuns, (context) =>
+    cache.respond(context, async () => {
+      const { limit, ...filters } = context.req.valid('query');
+      return jsonBody<RunsResponse>({ runs: await services.catalog.runs(filterOf(filters), limit) });
+    }),
+  );
+  app.openapi(routes.getRun, (context) =>
+    cache.respond(context, async () => {
+      const run = await find(context.req.valid('param').jid);
+      return jsonBody<RunDetail>({ ...run.summary, steps: stepViews(run.trace.tree), findings: run.findings() });
+    }),
+  );
+  app.openapi(routes.getNode, (context) =>
+    cache.respond(context, async () => {
+      const { jid, node: name } = context.req.valid('param');
+      const { trace, rows, summary } = await find(jid);
+      const [node, journey] = [rows.find((row) => row.node === name), journeys(trace.tree).get(name)];
+      if (!node || !journey) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
+      return jsonBody<NodeResponse>({ node, events: nodeEvents(name, journey) });
+    }),
+  );
+  app.openapi(routes.listNodes, (context) =>
+    cache.respond(context, async (previous) => {
+      const { run, ...filters } = context.req.valid('query');
+      const filter = filterOf(filters);
+      if (run === undefined) return new NodeList(await services.catalog.nodes(filter), previous);
+      const { summary, rows } = await find(run);
+      return new NodeList(filter.matchesRun(summary) ? services.catalog.rows(rows, filter) : [], previous);
+    }),
+  );
+}
+
+function addExporterRoutes(app: OpenAPIHono, services: Services): void {
+  let document: ReturnType<typeof openApiDocument> | undefined;
+  app.openapi(routes.getStatus, (context) => jsonBody(services.status()).sendIfChanged(context));
+  app.openapi(routes.getOpenApi, (context) => context.json((document ??= openApiDocument(app))));
+  app.openapi(routes.getMetrics, async (context) => {
+    const { body, contentType } = await services.metrics(context.req.header('Accept'));
+    return new Body(() => body, contentType).send(context);
   });
-  get('/runs/:jid', async ({ req }, parameters): Promise<RunDetail> => {
-    allowOnly(parameters, []);
-    const run = await find(req.param('jid')!);
-    return { ...run.summary, steps: stepViews(run.trace.tree), findings: run.findings() };
+  app.openapi(routes.getHealth, (context) => context.text('ok\n', 200));
+  app.openapi(routes.getReadiness, (context) => {
+    const down = services.status().sources.filter(({ connected }) => !connected);
+    if (down.length === 0) return context.text('ok\n', 200);
+    return context.text(down.map(({ address }) => `not reading ${address}\n`).join(''), 503);
   });
-  get('/runs/:jid/nodes/:node', async ({ req }, parameters): Promise<NodeAnswer> => {
-    allowOnly(parameters, []);
-    const name = req.param('node')!;
-    const { trace, rows, summary } = await find(req.param('jid')!);
-    const [node, journey] = [rows.find((row) => row.node === name), journeys(trace.tree).get(name)];
-    if (!node || !journey) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
-    return { node, events: nodeEvents(name, journey) };
-  });
-  get('/nodes', async (_context, parameters, last): Promise<NodeList> => {
-    const query = readQuery(parameters, 'run');
-    if (query.run === undefined) return new NodeList(await catalog.nodes(query, parameters.toString()), last);
-    const { summary, rows } = await find(query.run);
-    return new NodeList(query.matchesRun(summary) ? catalog.rows(rows, query) : [], last);
+  app.get('/', (context) => {
+    const { paths = {} } = (document ??= openApiDocument(app));
+    return context.text(`Saltscope\n\n${Object.keys(paths).join('\n')}\n`);
   });
 }
 
-/** The exporter's HTTP routes. */
-export function createApp(services: Services): Hono {
-  const app = new Hono();
-  guard(app, services.token);
-  app.get('/healthz', (context) => context.text('ok\n'));
-  app.get('/readyz', (context) => {
-    const down = services.status().sources.filter(({ connected }) => !connected);
-    if (down.length === 0) return context.text('ok\n');
-    return context.text(down.map(({ address }) => `not reading ${address}\n`).join(''), 503);
+/** The OpenAPI document of an app's routes. */
+export function openApiDocument(app: OpenAPIHono): { paths?: object } {
+  return app.getOpenAPI31Document(routes.DOCUMENT_HEAD);
+}
+
+/** The exporter's HTTP app. */
+export function createApp(services: Services): OpenAPIHono {
+  const app = new OpenAPIHono({
+    defaultHook: (result, context) =>
+      result.success ? undefined : errorResponse(context, 400, describeBadQuery(result.error)),
   });
-  app.get('/metrics', async (context) => {
-    const { body, contentType } = await services.metrics(context.req.header('Accept'));
-    return new Body(() => body, contentType).sent(context);
-  });
-  app.get('/api/v1/status', (context) => jsonBody(services.status()).revalidated(context));
-  app.get('/api/v1/openapi.json', (context) => context.json(openapi));
-  addRuns(app, services.catalog);
-  app.get('/', (context) => context.text(`Saltscope\n\n${Object.keys(openapi.paths).join('\n')}\n`));
-  app.notFound((context) => refuse(context, 404, 'there is no such route: / lists them'));
+  app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
+  addMiddleware(app, services.token);
+  addRunRoutes(app, services);
+  addExporterRoutes(app, services);
+  app.notFound((context) => errorResponse(context, 404, 'there is no such route: / lists them'));
   app.onError((error, context) => {
-    if (error instanceof BadQuery) return refuse(context, 400, error.message);
-    if (error instanceof NotFound) return refuse(context, 404, error.message);
+    if (error instanceof HTTPException) return error.getResponse();
+    if (error instanceof NotFound) return errorResponse(context, 404, error.message);
     services.failed(error);
     const isStore = String((error as NodeJS.ErrnoException).code).startsWith('LEVEL_');
     return isStore
-      ? refuse(context, 503, 'history cannot be read from the data folder just now')
-      : refuse(context, 500, 'the exporter failed: its log says why');
+      ? errorResponse(context, 503, 'history cannot be read from the data folder just now')
+      : errorResponse(context, 500, 'the exporter failed: its log says why');
   });
   return app;
 }

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { createApp, type Services } from './routes.ts';
 
-/** A client that stops reading holds its answer in memory until this has passed. */
+/** A client that stops reading holds its response in memory until this has passed. */
 const IDLE_MILLIS = 60_000;
 const MAX_CONNECTIONS = 256;
 

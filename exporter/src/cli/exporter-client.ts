@@ -1,15 +1,8 @@
 /** Asks a running exporter's API. */
 import { LRUCache } from 'lru-cache';
-import type {
-  ErrorAnswer,
-  NodeRow,
-  NodesAnswer,
-  RunDetail,
-  RunsAnswer,
-  RunSummary,
-  StatusAnswer,
-} from '../api/types.ts';
+import type { ErrorResponse, NodesResponse, RunsResponse, StatusResponse } from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
+import type { NodeRow, RunDetail, RunSummary } from '../progress/views.ts';
 import { tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 
@@ -55,16 +48,16 @@ export class ExporterClient {
 
   /** The runs that are under way, and then the newest. */
   async runs(limit: number): Promise<RunSummary[]> {
-    return (await this.#require<RunsAnswer>(`runs?limit=${limit}`, 'runs')).runs;
+    return (await this.#require<RunsResponse>(`runs?limit=${limit}`, 'runs')).runs;
   }
 
   /** Every node of a run. */
   async nodes(jid: string): Promise<NodeRow[]> {
-    return (await this.#get<NodesAnswer>(`nodes?run=${encodeURIComponent(jid)}`, 'nodes'))?.nodes ?? [];
+    return (await this.#get<NodesResponse>(`nodes?run=${encodeURIComponent(jid)}`, 'nodes'))?.nodes ?? [];
   }
 
-  status(): Promise<StatusAnswer> {
-    return this.#require<StatusAnswer>('status', 'sources');
+  status(): Promise<StatusResponse> {
+    return this.#require<StatusResponse>('status', 'sources');
   }
 
   async #require<T extends object>(path: string, field: keyof T): Promise<T> {
@@ -91,7 +84,7 @@ export class ExporterClient {
     if (status >= 500 || status === 429) {
       throw new ExporterAway(`the exporter at ${this.address} answers with status ${status}`, 'See its log.');
     }
-    const body = parseObject(text) as (T & Partial<ErrorAnswer>) | undefined;
+    const body = parseObject(text) as (T & Partial<ErrorResponse>) | undefined;
     if (status === 404 && body?.error !== undefined) return undefined;
     if (status !== 200 || body?.[field] === undefined) throw this.#stranger();
     const etag = response.headers.get('etag');

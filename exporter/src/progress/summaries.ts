@@ -38,6 +38,7 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
     expectedEndTime: expectedEnd === undefined ? null : toMillis(expectedEnd),
     currentStep: currentStep(tree)?.id ?? null,
     nodeCounts,
+    invented: tree.call.invented ?? [],
   };
 }
 

@@ -1,195 +1,217 @@
-/** What people and programs are shown of a run. Times are milliseconds since the epoch, and what is unknown is null. */
+/**
+ * What the API and the commands show of a run. Times are milliseconds since the epoch, and what is unknown is null.
+ *
+ * Each schema gives both a type and a part of the OpenAPI document: after a change, run `npm run openapi`.
+ * Outside `api/`, import this file with `import type`, so that zod is not loaded.
+ */
+import * as z from 'zod';
 
-/** Where a run, step or node stands: not begun, under way, or its result. */
-export type Status = 'waiting' | 'running' | 'success' | 'failure' | 'skip' | 'no_return' | 'incomplete';
+export const Status = z
+  .enum(['waiting', 'running', 'success', 'failure', 'skip', 'no_return', 'incomplete'])
+  .meta({ id: 'Status', description: 'The status of a run, step or node: not started, running, or its result.' });
+export type Status = z.infer<typeof Status>;
 
-/** A top-level orchestration, or a state run outside one. */
-export interface RunSummary {
-  /** The jid that its caller got. */
-  jid: string;
-  traceId: string;
-  kind: 'orchestration' | 'job';
-  /** Its SLS, or else its function. */
-  name: string;
-  master: string;
-  user: string | null;
-  /** The node that its pillar names. */
-  node: string | null;
-  metadata: Record<string, string | number | boolean>;
-  dry: boolean;
-  /** Some of its events were missed. */
-  gap: boolean;
-  status: Status;
-  reason: string | null;
-  startTime: number;
-  endTime: number | null;
-  /** When earlier runs suggest that it will end. Null with no history, and once it has ended. */
-  expectedEndTime: number | null;
-  currentStep: string | null;
-  nodeCounts: Record<Status, number>;
-}
+/** `Status.describe()` would copy the enum into the OpenAPI document, where this refers to it. */
+const describedStatus = (description: string) => z.lazy(() => Status).describe(description);
 
-/** A step, with the steps of its nested orchestration inside. */
-export interface StepView {
-  /** Its ID. Until stock Salt's final return, that is taken from the last run, or else is its name. */
-  id: string;
-  /** The state function, such as `salt.state`. */
-  function: string;
-  target: string | null;
-  status: Status;
-  /** It is yet to come, and is only known from the last run of the same orchestration. */
-  expected: boolean;
-  reason: string | null;
-  startTime: number | null;
-  endTime: number | null;
-  /** How long it took in earlier runs, at the median. */
-  usualSeconds: number | null;
-  /** Null until it is certain. */
-  spanId: string | null;
-  /** The IDs of the steps that it waits for. Only the Salt extension tells. */
-  requires: string[];
-  steps: StepView[];
-}
+export const RunSummary = z
+  .object({
+    jid: z.string().describe('The jid that its caller got.'),
+    traceId: z.string(),
+    kind: z.enum(['orchestration', 'job']),
+    name: z.string().describe('Its SLS, or else its function.'),
+    master: z.string(),
+    user: z.string().nullable(),
+    node: z.string().nullable().describe('The node that its pillar names.'),
+    metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+    dry: z.boolean(),
+    gap: z.boolean().describe('Some of its events were missed.'),
+    status: Status,
+    reason: z.string().nullable(),
+    startTime: z.number(),
+    endTime: z.number().nullable(),
+    expectedEndTime: z
+      .number()
+      .nullable()
+      .describe('When earlier runs suggest that it will end. Null with no history, and once it has ended.'),
+    currentStep: z.string().nullable(),
+    nodeCounts: z.object(
+      Object.fromEntries(Status.options.map((status) => [status, z.number()])) as Record<Status, z.ZodNumber>,
+    ),
+    invented: z
+      .array(z.enum(['jid', 'time']))
+      .describe('What saved output did not give, so that Saltscope made it up.'),
+  })
+  .meta({ id: 'RunSummary', description: 'A top-level orchestration, or a state run outside one.' });
+export type RunSummary = z.infer<typeof RunSummary>;
 
-/** One node in one run. */
-export interface NodeRow {
-  node: string;
-  /** The jid of the top-level run. */
-  run: string;
-  orchestration: string;
-  master: string;
-  traceId: string;
-  spanId: string | null;
-  /** A node that failed stays failed, even while a later step runs on it. */
-  status: Status;
-  /** The step that failed on it, or that it is in, waits to start, or did last. */
-  step: string | null;
-  /** In that step. Both are null when Salt does not say: for a running state job, without `state_events`. */
-  statesDone: number | null;
-  statesTotal: number | null;
-  /** The state that it finished last, while it runs. */
-  lastState: string | null;
-  /** It runs states, and Salt has reported none of them so far. */
-  silent: boolean;
-  reason: string | null;
-  /** For a waiting node: the step that comes first, `earlier batches`, or `its job` in a step that has sent none. */
-  waitingFor: string | null;
-  /** That it waits is only known from the last run of the same orchestration. */
-  expected: boolean;
-  /** Each step that reaches this node, in order. */
-  segments: { step: string; status: Status }[];
-  /** Its latest high-level event. */
-  event: { name: string; time: number } | null;
-  startTime: number | null;
-  endTime: number | null;
-}
+export const StepView = z
+  .object({
+    id: z
+      .string()
+      .describe("Its ID. Until stock Salt's final return, that is taken from the last run, or else is its name."),
+    function: z.string().describe('The state function, such as `salt.state`.'),
+    target: z.string().nullable(),
+    status: Status,
+    expected: z
+      .boolean()
+      .describe('It has not started, and is only known from the last run of the same orchestration.'),
+    reason: z.string().nullable(),
+    startTime: z.number().nullable(),
+    endTime: z.number().nullable(),
+    usualSeconds: z.number().nullable().describe('How long it took in earlier runs, at the median.'),
+    spanId: z.string().nullable().describe('Null until it is certain.'),
+    requires: z
+      .array(z.string())
+      .describe('The IDs of the steps that it waits for. Only the Salt extension reports them.'),
+    get steps() {
+      return z.array(StepView);
+    },
+  })
+  .meta({ id: 'StepView', description: 'A step, with the steps of its nested orchestration inside.' });
+export type StepView = z.infer<typeof StepView>;
 
-/** Something that happened on a node. Steps and custom events are high-level; jobs and states are low-level. */
-export interface NodeEvent {
-  level: 'high' | 'low';
-  kind: 'step' | 'event' | 'job' | 'state';
-  name: string;
-  time: number | null;
-  /** Null if it still runs, has no length, or Salt gave none. */
-  seconds: number | null;
-  /** Null for a custom event. */
-  status: Status | null;
-  /** `changed`, `unchanged`, `would_change`, `blocked`, `answered_late` and so on. */
-  outcome: string | null;
-  reason: string | null;
-  spanId: string | null;
-}
+export const NodeRow = z
+  .object({
+    node: z.string(),
+    run: z.string().describe('The jid of the top-level run.'),
+    orchestration: z.string(),
+    master: z.string(),
+    traceId: z.string(),
+    spanId: z.string().nullable(),
+    status: describedStatus('A node that failed stays failed, even while a later step runs on it.'),
+    step: z.string().nullable().describe('The step that failed on it, or that it is in, waits to start, or did last.'),
+    statesDone: z
+      .number()
+      .nullable()
+      .describe(
+        'In that step. This and `statesTotal` are null when Salt does not say: for a running state job, without `state_events`.',
+      ),
+    statesTotal: z.number().nullable(),
+    lastState: z.string().nullable().describe('The state that it finished last, while it runs.'),
+    silent: z.boolean().describe('It runs states, and Salt has reported none of them so far.'),
+    reason: z.string().nullable(),
+    waitingFor: z
+      .string()
+      .nullable()
+      .describe(
+        'For a waiting node: the step that comes first, `earlier batches`, or `its job` in a step that has sent none.',
+      ),
+    expected: z.boolean().describe('That it waits is only known from the last run of the same orchestration.'),
+    segments: z
+      .array(z.object({ step: z.string(), status: Status }))
+      .describe('Each step that reaches this node, in order.'),
+    event: z.object({ name: z.string(), time: z.number() }).nullable().describe('Its latest high-level event.'),
+    startTime: z.number().nullable(),
+    endTime: z.number().nullable(),
+  })
+  .meta({ id: 'NodeRow', description: 'One node in one run.' });
+export type NodeRow = z.infer<typeof NodeRow>;
+
+export const NodeEvent = z
+  .object({
+    level: z.enum(['high', 'low']),
+    kind: z.enum(['step', 'event', 'job', 'state']),
+    name: z.string(),
+    time: z.number().nullable(),
+    seconds: z.number().nullable().describe('Null if it is still running, has no duration, or Salt gave none.'),
+    status: z.union([Status, z.null()]).describe('Null for a custom event.'),
+    outcome: z
+      .string()
+      .nullable()
+      .describe('`changed`, `unchanged`, `would_change`, `blocked`, `answered_late` and so on.'),
+    reason: z.string().nullable(),
+    spanId: z.string().nullable(),
+  })
+  .meta({
+    id: 'NodeEvent',
+    description:
+      'Something that happened on a node. Steps and custom events are high-level; jobs and states are low-level.',
+  });
+export type NodeEvent = z.infer<typeof NodeEvent>;
 
 /** Says where in a run a finding lies. */
-export interface Nested {
-  /** The IDs of the steps that nest its step, outermost first. Absent at the top. */
-  within?: string[];
-}
+export const Nested = z.object({
+  within: z
+    .array(z.string())
+    .optional()
+    .describe('The IDs of the steps that nest its step, outermost first. Absent at the top.'),
+});
+export type Nested = z.infer<typeof Nested>;
 
-/** The earliest failure that was not itself caused by another. */
-export interface FirstFailure extends Nested {
-  step: string | null;
-  node: string | null;
-  state: string | null;
-  reason: string;
-}
+export const FirstFailure = Nested.extend({
+  step: z.string().nullable(),
+  node: z.string().nullable(),
+  state: z.string().nullable(),
+  reason: z.string(),
+}).meta({ id: 'FirstFailure', description: 'The earliest failure that was not itself caused by another.' });
+export type FirstFailure = z.infer<typeof FirstFailure>;
 
-/** Nodes that failed the same way. */
-export interface FailureGroup extends Nested {
-  step: string | null;
-  state: string | null;
-  /** In the words of the node that failed first. */
-  reason: string;
-  /** `failure`, `no_return` or `incomplete`. */
-  result: Status;
-  /** Its step passed all the same, as with `allow_fail`. */
-  tolerated: boolean;
-  /** How many nodes. It is 0 for a failure on the master. */
-  count: number;
-  /** The first few of them. */
-  nodes: string[];
-}
+export const FailureGroup = Nested.extend({
+  step: z.string().nullable(),
+  state: z.string().nullable(),
+  reason: z.string().describe('As the node that failed first reported it.'),
+  result: describedStatus('`failure`, `no_return` or `incomplete`.'),
+  tolerated: z.boolean().describe('Its step passed anyway, as with `allow_fail`.'),
+  count: z.number().describe('How many nodes. It is 0 for a failure on the master.'),
+  nodes: z.array(z.string()).describe('The first few of them.'),
+}).meta({ id: 'FailureGroup', description: 'Nodes that failed the same way.' });
+export type FailureGroup = z.infer<typeof FailureGroup>;
 
-/** The step that was to answer the first failure. */
-export interface Rollback extends Nested {
-  step: string;
-  /** `skip` if it did not run. */
-  status: Status;
-  /** False where only its name and order, or an earlier run, suggest that it is a rollback. */
-  certain: boolean;
-}
+export const Rollback = Nested.extend({
+  step: z.string(),
+  status: describedStatus('`skip` if it did not run.'),
+  certain: z
+    .boolean()
+    .describe('False where only its name and order, or an earlier run, suggest that it is a rollback.'),
+}).meta({ id: 'Rollback', description: 'The step that was meant to handle the first failure.' });
+export type Rollback = z.infer<typeof Rollback>;
 
-/** A step on the critical path that nests no other. */
-export interface CriticalStep extends Nested {
-  step: string;
-  seconds: number;
-  /** The node that took longest. */
-  node: string | null;
-  /** How many nodes it ran on. */
-  nodes: number;
-  /** That node's slowest states. */
-  states: { state: string; seconds: number }[];
-  /** How long the other nodes only waited, at the median. */
-  waitedSeconds: number;
-}
+export const CriticalStep = Nested.extend({
+  step: z.string(),
+  seconds: z.number(),
+  node: z.string().nullable().describe('The node that took longest.'),
+  nodes: z.number().describe('How many nodes it ran on.'),
+  states: z.array(z.object({ state: z.string(), seconds: z.number() })).describe("That node's slowest states."),
+  waitedSeconds: z.number().describe('How long the other nodes only waited, at the median.'),
+}).meta({ id: 'CriticalStep', description: 'A step on the critical path that nests no other.' });
+export type CriticalStep = z.infer<typeof CriticalStep>;
 
-/** A node much slower than its peers on the same step. */
-export interface Straggler extends Nested {
-  node: string;
-  step: string | null;
-  /** The state in which it lost the time, if one stands out. */
-  state: string | null;
-  seconds: number;
-  /** How long its peers took, at the median. */
-  peerSeconds: number;
-}
+export const Straggler = Nested.extend({
+  node: z.string(),
+  step: z.string().nullable(),
+  state: z.string().nullable().describe('The state in which it lost the time, if one stands out.'),
+  seconds: z.number(),
+  peerSeconds: z.number().describe('How long its peers took, at the median.'),
+}).meta({ id: 'Straggler', description: 'A node much slower than its peers on the same step.' });
+export type Straggler = z.infer<typeof Straggler>;
 
-/** A step or state that went otherwise than in earlier runs of the same orchestration. */
-export interface Difference extends Nested {
-  kind: 'slower' | 'new_failure';
-  step: string | null;
-  state: string | null;
-  /** Null for a new failure. */
-  seconds: number | null;
-  /** Null also for a state that is new, or was too quick to be remembered. */
-  usualSeconds: number | null;
-}
+export const Difference = Nested.extend({
+  kind: z.enum(['slower', 'new_failure']),
+  step: z.string().nullable(),
+  state: z.string().nullable(),
+  seconds: z.number().nullable().describe('Null for a new failure.'),
+  usualSeconds: z.number().nullable().describe('Null also for a state that is new, or was too quick to be recorded.'),
+}).meta({ id: 'Difference', description: 'A step or state that differs from earlier runs of the same orchestration.' });
+export type Difference = z.infer<typeof Difference>;
 
-/** Why a run failed or was slow. */
-export interface Findings {
-  firstFailure: FirstFailure | null;
-  /** Earliest first, and the tolerated ones last. */
-  failures: FailureGroup[];
-  rollback: Rollback | null;
-  /** The IDs of the steps that decided how long the run took, each before those nested in it. */
-  criticalPath: string[];
-  criticalSteps: CriticalStep[];
-  stragglers: Straggler[];
-  differences: Difference[];
-}
+export const Findings = z
+  .object({
+    firstFailure: z.union([FirstFailure, z.null()]),
+    failures: z.array(FailureGroup).describe('Earliest first, and the tolerated ones last.'),
+    rollback: z.union([Rollback, z.null()]),
+    criticalPath: z
+      .array(z.string())
+      .describe('The IDs of the steps that decided how long the run took, each before those nested in it.'),
+    criticalSteps: z.array(CriticalStep),
+    stragglers: z.array(Straggler),
+    differences: z.array(Difference),
+  })
+  .meta({ id: 'Findings', description: 'Why a run failed or was slow.' });
+export type Findings = z.infer<typeof Findings>;
 
-/** A run with its steps. */
-export interface RunDetail extends RunSummary {
-  steps: StepView[];
-  findings: Findings;
-}
+export const RunDetail = RunSummary.extend({ steps: z.array(StepView), findings: Findings }).meta({
+  id: 'RunDetail',
+  description: 'A run with its steps.',
+});
+export type RunDetail = z.infer<typeof RunDetail>;

@@ -1,0 +1,114 @@
+/** Each route's path, parameters and responses. Routing, validation and the OpenAPI document all come from here. */
+import { createRoute } from '@hono/zod-openapi';
+import * as z from 'zod';
+import { RunDetail } from '../progress/views.ts';
+import { NodesQuery, NoQuery, RunsQuery } from './parameters.ts';
+import { ErrorResponse, NodeResponse, NodesResponse, RunsResponse, StatusResponse } from './responses.ts';
+
+const json = (description: string, schema: z.ZodType) => ({ description, content: { 'application/json': { schema } } });
+const text = (description: string) => ({ description, content: { 'text/plain': { schema: z.string() } } });
+
+const jsonWithEtag = (schema: z.ZodType) => ({
+  200: { ...json(schema.description!, schema), headers: { ETag: { schema: { type: 'string' as const } } } },
+  304: { description: 'Unchanged since the response whose ETag is in If-None-Match.' },
+  default: json('A bad query (400), a missing or wrong token (401), or an unknown run or node (404).', ErrorResponse),
+});
+
+const jid = z.string().describe("The jid that the run's caller got.");
+
+export const listRuns = createRoute({
+  method: 'get',
+  path: '/api/v1/runs',
+  operationId: 'listRuns',
+  summary: 'Running runs first, then the newest.',
+  request: { query: RunsQuery },
+  responses: jsonWithEtag(RunsResponse),
+});
+
+export const getRun = createRoute({
+  method: 'get',
+  path: '/api/v1/runs/{jid}',
+  operationId: 'getRun',
+  summary: 'A run with its steps and findings.',
+  request: { params: z.object({ jid }), query: NoQuery },
+  responses: jsonWithEtag(RunDetail),
+});
+
+export const getNode = createRoute({
+  method: 'get',
+  path: '/api/v1/runs/{jid}/nodes/{node}',
+  operationId: 'getNode',
+  summary: "A node's row and events in one run.",
+  request: { params: z.object({ jid, node: z.string().describe('A minion id.') }), query: NoQuery },
+  responses: jsonWithEtag(NodeResponse),
+});
+
+export const listNodes = createRoute({
+  method: 'get',
+  path: '/api/v1/nodes',
+  operationId: 'listNodes',
+  summary: "Each node's current or last run.",
+  request: { query: NodesQuery },
+  responses: {
+    ...jsonWithEtag(NodesResponse),
+    226: { description: 'With "A-IM: changed-rows": the rows that changed since If-None-Match, in a map by position.' },
+  },
+});
+
+export const getStatus = createRoute({
+  method: 'get',
+  path: '/api/v1/status',
+  operationId: 'getStatus',
+  summary: "The exporter's version, and whether it reads each source.",
+  responses: jsonWithEtag(StatusResponse),
+});
+
+export const getOpenApi = createRoute({
+  method: 'get',
+  path: '/api/v1/openapi.json',
+  operationId: 'getOpenApi',
+  summary: 'This document.',
+  responses: { 200: { description: 'JSON.' } },
+});
+
+export const getMetrics = createRoute({
+  method: 'get',
+  path: '/metrics',
+  operationId: 'getMetrics',
+  summary: 'Metrics.',
+  responses: {
+    200: text("Prometheus's text format, or OpenMetrics."),
+    401: { description: 'A missing or wrong token.' },
+  },
+});
+
+export const getHealth = createRoute({
+  method: 'get',
+  path: '/healthz',
+  operationId: 'getHealth',
+  summary: 'Whether the exporter is running.',
+  security: [],
+  responses: { 200: text('It is.') },
+});
+
+export const getReadiness = createRoute({
+  method: 'get',
+  path: '/readyz',
+  operationId: 'getReadiness',
+  summary: 'Whether the exporter reads every source.',
+  security: [],
+  responses: { 200: text('It does.'), 503: text('The sources that it does not read.') },
+});
+
+/** The part of the OpenAPI document that is not about one route. */
+export const DOCUMENT_HEAD = {
+  openapi: '3.1.0',
+  info: {
+    title: 'Saltscope',
+    version: '1',
+    description: 'Every route is read-only. Times are milliseconds since the epoch, and what is unknown is null.',
+    license: { name: 'Apache-2.0', identifier: 'Apache-2.0' },
+  },
+  servers: [{ url: 'http://127.0.0.1:9736' }],
+  security: [{}, { token: [] }] as Record<string, string[]>[],
+};

@@ -1,0 +1,33 @@
+/** The response bodies of `/api/v1`. Generated clients use each `id` as a type name, so the ids must not change. */
+import * as z from 'zod';
+import { NodeEvent, NodeRow, RunSummary } from '../progress/views.ts';
+
+export const RunsResponse = z
+  .object({ runs: z.array(RunSummary) })
+  .meta({ id: 'RunsAnswer', description: 'Running runs first, then the newest.' });
+export type RunsResponse = z.infer<typeof RunsResponse>;
+
+export const NodesResponse = z
+  .object({ nodes: z.array(NodeRow) })
+  .meta({ id: 'NodesAnswer', description: "Each node's current or last run, or every node of one run." });
+export type NodesResponse = z.infer<typeof NodesResponse>;
+
+export const NodeResponse = z
+  .object({ node: NodeRow, events: z.array(NodeEvent) })
+  .meta({ id: 'NodeAnswer', description: "A node's row and events in one run." });
+export type NodeResponse = z.infer<typeof NodeResponse>;
+
+export const StatusResponse = z
+  .object({
+    version: z.string(),
+    sources: z.array(
+      z.object({ master: z.string(), address: z.string(), connected: z.boolean(), error: z.string().nullable() }),
+    ),
+  })
+  .meta({ id: 'StatusAnswer', description: "The exporter's version, and whether it reads each source." });
+export type StatusResponse = z.infer<typeof StatusResponse>;
+
+export const ErrorResponse = z
+  .object({ error: z.string() })
+  .meta({ id: 'ErrorAnswer', description: 'The body of every response with a status of 400 or more.' });
+export type ErrorResponse = z.infer<typeof ErrorResponse>;
