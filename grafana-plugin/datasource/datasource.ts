@@ -34,7 +34,9 @@ export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData>
     this.client = new ExporterClient(getBackendSrv(), settings.url ?? '');
     this.pollMillis = Math.max(LEAST_POLL_MILLIS, Number(settings.jsonData.pollMillis) || DEFAULT_POLL_MILLIS);
     this.annotations = runAnnotations;
-    this.variables = new SaltscopeVariables(this);
+    this.variables = new SaltscopeVariables((query, { scopedVars, range }) =>
+      takeSnapshot(this.client, withVariables(query, scopedVars), range),
+    );
   }
 
   override getDefaultQuery(): Partial<SaltscopeQuery> {
@@ -61,11 +63,6 @@ export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData>
         });
       }),
     );
-  }
-
-  /** Runs a query once, and throws if it fails. */
-  ask(query: SaltscopeQuery, { scopedVars, range }: Pick<DataQueryRequest, 'scopedVars' | 'range'>): Promise<Snapshot> {
-    return takeSnapshot(this.client, withVariables(query, scopedVars), range);
   }
 
   async testDatasource(): Promise<TestDataSourceResponse> {

@@ -1,13 +1,16 @@
 import { createDataFrame, CustomVariableSupport, dateTimeFormat, FieldType } from '@grafana/data';
-import type { DataQueryRequest, DataQueryResponse } from '@grafana/data';
+import type { DataQueryRequest, DataQueryResponse, DataSourceApi } from '@grafana/data';
 import { defer, type Observable } from 'rxjs';
-import { DEFAULT_RUN_LIMIT, type VariableQuery } from '../shared/query.ts';
+import { DEFAULT_RUN_LIMIT, type SaltscopeQuery, type VariableQuery } from '../shared/query.ts';
 import { LATEST_RUNS, runTitle } from '../shared/run-text.ts';
-import type { SaltscopeDataSource } from './datasource.ts';
 import { VariableEditor } from './QueryEditor.tsx';
+import type { Snapshot } from './snapshot.ts';
 
-const RUNS_TO_SURVEY = 1000;
+const RUNS_TO_SCAN = 1000;
 const RUN_PROPERTIES = { orchestrations: 'name', users: 'user', masters: 'master' } as const;
+
+/** Runs a query once, and throws if it fails. */
+type QueryOnce = (query: SaltscopeQuery, request: Pick<DataQueryRequest, 'scopedVars' | 'range'>) => Promise<Snapshot>;
 
 interface Choice {
   text: string;
@@ -21,10 +24,10 @@ function distinct(values: (string | null)[]): Choice[] {
 }
 
 /** Fills dashboard variables with runs, orchestrations, nodes, users or masters. */
-export class SaltscopeVariables extends CustomVariableSupport<SaltscopeDataSource, VariableQuery> {
+export class SaltscopeVariables extends CustomVariableSupport<DataSourceApi<SaltscopeQuery>, VariableQuery> {
   editor = VariableEditor;
 
-  constructor(private readonly datasource: SaltscopeDataSource) {
+  constructor(private readonly queryOnce: QueryOnce) {
     super();
   }
 
@@ -32,7 +35,7 @@ export class SaltscopeVariables extends CustomVariableSupport<SaltscopeDataSourc
     return { refId: 'variable', list: 'runs' };
   }
 
-  // An arrow, because Grafana may call it without its object.
+  // An arrow function, because Grafana may call it without `this`.
   query = (request: DataQueryRequest<VariableQuery>): Observable<DataQueryResponse> =>
     defer(async () => {
       const choices = await this.choices(request);
@@ -43,11 +46,11 @@ export class SaltscopeVariables extends CustomVariableSupport<SaltscopeDataSourc
   private async choices(request: DataQueryRequest<VariableQuery>): Promise<Choice[]> {
     const { list = 'runs', offerLatest = true, ...filters } = request.targets[0] ?? { refId: 'variable' };
     if (list === 'nodes') {
-      const { nodes } = await this.datasource.ask({ ...filters, queryType: 'nodes' }, request);
+      const { nodes } = await this.queryOnce({ ...filters, queryType: 'nodes' }, request);
       return distinct(nodes?.nodes.map(({ node }) => node) ?? []);
     }
-    const limit = list === 'runs' ? DEFAULT_RUN_LIMIT : RUNS_TO_SURVEY;
-    const runs = (await this.datasource.ask({ ...filters, queryType: 'runs', limit }, request)).runs?.runs ?? [];
+    const limit = list === 'runs' ? DEFAULT_RUN_LIMIT : RUNS_TO_SCAN;
+    const runs = (await this.queryOnce({ ...filters, queryType: 'runs', limit }, request)).runs?.runs ?? [];
     if (list !== 'runs') return distinct(runs.map((run) => run[RUN_PROPERTIES[list]]));
     // No status in the text: a variable's choices are not refreshed when the run ends.
     const choices = runs.map((run) => ({
