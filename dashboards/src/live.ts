@@ -12,15 +12,10 @@ const chosen = selector(OF_MASTERS, 'orchestration=~"$orchestration"');
 const FILTERS = { master: ['$master'], orchestration: ['$orchestration'] };
 const STEP_LABELS = ['orchestration', 'step', 'run', 'trace_id'];
 
-/** The SDK has no builder for another's query. */
+/** The SDK has no builder for a plugin's query. */
 const target = (query: SaltscopeQuery): Builder<Dataquery> => ({ build: () => query as unknown as Dataquery });
 
-const listVariable = (name: string, title: string, query: Omit<VariableQuery, 'refId'>) =>
-  new dashboard.QueryVariableBuilder(name)
-    .label(title)
-    .datasource(SALTSCOPE)
-    .query({ refId: 'variable', ...query })
-    .refresh(dashboard.VariableRefresh.OnTimeRangeChanged);
+const ORCHESTRATIONS: VariableQuery = { refId: 'variable', list: 'orchestrations', master: FILTERS.master };
 
 const progress = (title: string): dashboard.PanelBuilder =>
   new dashboard.PanelBuilder()
@@ -43,8 +38,13 @@ export function liveDashboard(): dashboard.DashboardBuilder {
       variables.saltscopeVariable(),
       variables.tracesVariable(),
       variables.masterVariable(),
-      anyOf(listVariable('orchestration', 'Orchestration', { list: 'orchestrations', master: FILTERS.master })),
-      listVariable('run', 'Run', { list: 'runs', ...FILTERS }),
+      anyOf(
+        variables
+          .listVariable('orchestration', 'Orchestration')
+          .datasource(SALTSCOPE)
+          .query({ ...ORCHESTRATIONS }),
+      ),
+      variables.runVariable(),
     ])
     .withPanel(figure('Running', 'Top-level orchestrations.', `sum(${ofMasters('salt_runs_running')})`).span(6))
     .withPanel(

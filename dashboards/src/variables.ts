@@ -1,17 +1,23 @@
-/** The dashboards' variables. No dashboard names a data source, so each can be imported anywhere. */
+/**
+ * The dashboards' variables. No dashboard names a data source, so each can be imported anywhere.
+ *
+ * Whenever Grafana loads a list variable's options, it replaces a value that is not among them, even with
+ * `allowCustomValue`. A value from the URL survives only the first load. So a value that no list can cover goes in a
+ * text box, and lists load only with the dashboard, not on each refresh.
+ */
 import {
-  CustomVariableBuilder,
   DatasourceVariableBuilder,
   QueryVariableBuilder,
+  TextBoxVariableBuilder,
   VariableRefresh,
   VariableSort,
 } from '@grafana/grafana-foundation-sdk/dashboard';
 import { DATASOURCE_ID } from '../../grafana-plugin/shared/query.ts';
 
-/** The Prometheus that is chosen. */
+/** The selected Prometheus data source. */
 export const PROMETHEUS = { type: 'prometheus', uid: '${prometheus}' };
 
-/** The exporter that is chosen. */
+/** The selected Saltscope data source. */
 export const SALTSCOPE = { type: DATASOURCE_ID, uid: '${saltscope}' };
 
 /** Chooses `PROMETHEUS`. */
@@ -22,22 +28,30 @@ export const prometheusVariable = (): DatasourceVariableBuilder =>
 export const saltscopeVariable = (): DatasourceVariableBuilder =>
   new DatasourceVariableBuilder('saltscope').label('Saltscope').type(SALTSCOPE.type);
 
+const textVariable = (name: string, title: string, value: string): TextBoxVariableBuilder =>
+  new TextBoxVariableBuilder(name).label(title).defaultValue(value).current({ text: value, value });
+
 /** Chooses where traces open. A data source variable lists only one type, and this may be Jaeger or Tempo. */
-export const tracesVariable = (): CustomVariableBuilder =>
-  new CustomVariableBuilder('traces')
-    .label('Traces')
-    .description('The uid of the Jaeger or Tempo data source in which traces open. Type in any other.')
-    .values('jaeger,tempo')
-    .current({ text: 'jaeger', value: 'jaeger' })
-    .allowCustomValue(true);
+export const tracesVariable = (): TextBoxVariableBuilder =>
+  textVariable('traces', 'Traces', 'jaeger').description(
+    'The uid of the Jaeger or Tempo data source that opens traces.',
+  );
+
+/** Holds the chosen run's jid. The progress panel's run picker sets it. */
+export const runVariable = (): TextBoxVariableBuilder =>
+  textVariable('run', 'Run', '').description(
+    "Paste a jid, or pick a run in the Nodes panel. Leave it empty for each node's latest run.",
+  );
+
+/** A variable whose options come from a query. */
+export const listVariable = (name: string, title: string): QueryVariableBuilder =>
+  new QueryVariableBuilder(name).label(title).refresh(VariableRefresh.OnDashboardLoad);
 
 /** Chooses one value of a label, from those that these series have. */
 export const labelVariable = (label: string, title: string, series: string): QueryVariableBuilder =>
-  new QueryVariableBuilder(label)
-    .label(title)
+  listVariable(label, title)
     .datasource(PROMETHEUS)
     .query(`label_values(${series}, ${label})`)
-    .refresh(VariableRefresh.OnTimeRangeChanged)
     .sort(VariableSort.AlphabeticalAsc);
 
 /** Lets a variable have several values, and starts it with all. */

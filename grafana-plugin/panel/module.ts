@@ -36,7 +36,7 @@ export const plugin = new PanelPlugin<PanelOptions>(ProgressPanel).setPanelOptio
     })
     .addBooleanSwitch(option('showSteps', "Show the run's steps"))
     .addBooleanSwitch(option('showFindings', 'Show findings', 'Why the run failed or was slow'))
-    .addTextInput(option('runVariable', 'Run variable', 'The dashboard variable that follows the chosen run, if any'))
+    .addTextInput(option('runVariable', 'Run variable', 'A text box variable that holds the chosen run, if any'))
     .addCustomEditor({
       ...option('traceDatasource', 'Data source', 'Tempo or Jaeger. Links open in Explore'),
       id: 'traceDatasource',

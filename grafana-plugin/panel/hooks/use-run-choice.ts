@@ -20,7 +20,7 @@ export function useRunChoice(
   }, []);
   const name = variable.replace(/^\$/, '');
   const reference = `\${${name}}`;
-  const value = name ? replaceVariables(reference) : reference;
+  const value = name ? replaceVariables(reference).trim() : reference;
   const exists = value !== reference;
   const choose = useCallback(
     (jid: string) => (exists ? locationService.partial({ [`var-${name}`]: jid }) : setOwn(jid)),

@@ -18,7 +18,7 @@ export function traceLinker(
         .replaceAll('{spanId}', encodeURIComponent(spanId ?? ''));
       return textUtil.sanitizeUrl(replaceVariables(url));
     }
-    const datasourceUid = traceDatasource && replaceVariables(traceDatasource);
+    const datasourceUid = traceDatasource && replaceVariables(traceDatasource).trim();
     if (!datasourceUid) return undefined;
     // Tempo and Jaeger both read a trace id from `query` when it has no `queryType`.
     const internalLink = {
