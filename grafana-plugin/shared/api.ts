@@ -1,2 +1,2 @@
-/** The exporter's types, by one path. No code of the exporter goes into a plugin. */
+/** The exporter's API types. The only exporter code in a plugin is `findings/wording.ts`. */
 export type * from '../../exporter/src/api/types.ts';

@@ -35,7 +35,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     const opened = await stage.open();
     const { page, panel } = opened;
     await textOf(panel.locator('header')).toMatch(/shop\.deploy\s+Failed[^]*by root[^]*release=2\.14\.0/);
-    await textOf(panel.getByRole('region', { name: 'Findings' })).toMatch(/2 nodes failed[^]*roll back: done/);
+    await textOf(panel.getByRole('region', { name: 'Findings' })).toMatch(/2 nodes failed[^]*roll back: succeeded/);
 
     const nested = panel.getByRole('list', { name: 'Steps of migrate database' });
     expect(await nested.count()).toBe(0);
@@ -123,6 +123,10 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await choose('Latest on each node');
     await textOf(panel.locator('header')).toContain('release=2.14.0');
     expect(page.url()).toContain(`var-run=${jidOf(previous)}`);
+
+    const pasted = await stage.open(`var-run=%20${jidOf(previous)}%20`);
+    await textOf(pasted.panel.locator('header')).toContain('release=2.13.4');
+    await eventually(() => pasted.order()).toHaveLength(12);
   });
 
   it("takes filters from the query editor, and shows the exporter's word on a bad one", async () => {
@@ -194,6 +198,19 @@ describe('the panel', () => {
     expect(await opened.node('web01').locator('[data-segment=running][data-counted=false]').count()).toBe(1);
     await textOf(opened.panel.locator('header')).toMatch(/about .* left|past its expected end/);
     expect(await opened.panel.getByRole('button', { name: 'switch traffic: Expected' }).count()).toBe(1);
+  });
+
+  it("shows a failure that allow_fail tolerated apart from the run's own failures", async () => {
+    const { panel } = await (await staged({ events: recording('salt-3007/bad-steps') })).open();
+    const findings = panel.getByRole('region', { name: 'Findings' });
+    await findings.getByRole('button', { name: /\d more/ }).click();
+    await eventually(() => findings.locator('strong').allInnerTexts()).toEqual([
+      'Failed',
+      '1 node failed',
+      '1 node failed',
+      'Tolerated on 1 node',
+      'Critical path',
+    ]);
   });
 
   it('shows a large fleet as cells, of which only those in view are in the document', async () => {

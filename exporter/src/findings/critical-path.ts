@@ -3,16 +3,16 @@ import { median, stateLengths } from '../baselines/baselines.ts';
 import type { CriticalStep, Findings } from '../progress/views.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { JobTree, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
-import { lastWork, lengthOf, nestedIn, partsOf, runsIn } from './locations.ts';
+import { lastWork, durationOf, nestedIn, partsOf, runsIn } from './locations.ts';
 
 const MAX_STEPS = 1000;
 const STATES_SHOWN = 3;
-/** A state that takes less than this share of its node's time decided nothing. */
-const LEAST_SHARE = 0.1;
-/** A step is widened to hold its jobs, so it can seem to reach a little into the next. */
+/** A state that takes less than this share of its node's time is not listed. */
+const MIN_SHARE = 0.1;
+/** A step is widened to hold its jobs, so it may overlap the next one slightly. */
 const MAX_OVERLAP: Micros = 0.05 * SECOND;
 
-/** Goes back from what ended last, each time to what ended last before that began. */
+/** Walks back from the branch that ended last, each time to the last one that ended before it started. */
 function chain<T extends StepTree | RunTree>(branches: readonly T[], latest: Micros): T[] {
   const endOf = (branch: T): Micros => (branch.verdict ? branch.end : Math.max(latest, branch.end) + 1);
   const path: T[] = [];
@@ -26,21 +26,21 @@ function chain<T extends StepTree | RunTree>(branches: readonly T[], latest: Mic
 
 function describe(holder: StepTree | JobTree, above: StepTree[], latest: Micros): CriticalStep {
   const parts = partsOf(holder);
-  const lengths = parts.map((part) => lengthOf(part, latest));
-  // The nodes of one job start together, so the longest is the last. In a batch it is the one that held up the most.
+  const lengths = parts.map((part) => durationOf(part, latest));
+  // The nodes of one job start together, so the longest is the last. In a batch it is the one that caused the longest delay.
   const longest = lengths.reduce((best, length, index) => (length > lengths[best]! ? index : best), 0);
   const slowest = parts[longest];
   const begin = parts.reduce((least, { start }) => Math.min(least, start), Infinity);
   const finish = parts.reduce((most, { start }, index) => Math.max(most, start + lengths[index]!), 0);
   const waits = lengths.filter((_length, index) => index !== longest).map((length) => finish - begin - length);
   const states = (slowest ? [...stateLengths(slowest)] : [])
-    .filter(([, length]) => length > 0 && length >= lengths[longest]! * LEAST_SHARE)
+    .filter(([, length]) => length > 0 && length >= lengths[longest]! * MIN_SHARE)
     .sort((a, b) => b[1] - a[1])
     .slice(0, STATES_SHOWN);
   return {
     step: holder.kind === 'job' ? holder.name : holder.id,
     ...nestedIn(above),
-    seconds: toSeconds(lengthOf(holder, latest)),
+    seconds: toSeconds(durationOf(holder, latest)),
     node: slowest?.node ?? null,
     nodes: parts.length,
     states: states.map(([state, length]) => ({ state, seconds: toSeconds(length) })),

@@ -3,26 +3,26 @@ import { type Baseline, failureKey, median, stateDurations } from '../baselines/
 import type { Difference } from '../progress/views.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { StepTree } from '../trees/tree.ts';
-import type { FaultGroup } from './failures.ts';
-import { lengthOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
+import type { GroupedFailure } from './failures.ts';
+import { durationOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
 
 type BaselineOf = (name: string) => Baseline | undefined;
 
-const MAX_OF_A_KIND = 10;
+const MAX_SLOWER = 10;
 const STATES_PER_STEP = 3;
 /** A state with no history is named if it accounts for this much of the time that its step lost. */
-const LEAST_SHARE = 1 / 3;
+const MIN_SHARE = 1 / 3;
 
-/** Half as long again and a second more, or a fifth longer and half a minute more. */
+/** At least 50% and 1 s longer, or at least 20% and 30 s longer. */
 const isSlower = (length: Micros, usual: Micros): boolean =>
   length - usual >= Math.min(Math.max(usual / 2, SECOND), Math.max(usual / 5, 30 * SECOND));
 
-/** The failures that none of the remembered runs had. */
-export function newFailures(groups: readonly FaultGroup[], baselineOf: BaselineOf): Difference[] {
+/** The failures that no run in the baseline had. */
+export function newFailures(groups: readonly GroupedFailure[], baselineOf: BaselineOf): Difference[] {
   const found = new Map<string, Difference>();
   for (const { run, step, state, above, tolerated, verdict } of groups.map(({ first }) => first)) {
     const baseline = run && baselineOf(run.name);
-    // History holds neither of these, so nothing says whether they are new.
+    // The baseline records neither tolerated nor incomplete results, so they cannot be compared.
     if (!baseline || tolerated || verdict.result === 'incomplete') continue;
     if (step && !step.named && !baseline.steps.some(({ id }) => id === step.id)) continue;
     const key = failureKey(step?.id, state);
@@ -30,7 +30,7 @@ export function newFailures(groups: readonly FaultGroup[], baselineOf: BaselineO
     const at = { step: step?.id ?? null, ...nestedIn(above), state: state ?? null };
     found.set(`${run.name}\0${key}`, { kind: 'new_failure', ...at, seconds: null, usualSeconds: null });
   }
-  return [...found.values()].slice(0, MAX_OF_A_KIND);
+  return [...found.values()];
 }
 
 function compare({ step, run, above }: StepLocation, baselineOf: BaselineOf, latest: Micros) {
@@ -48,30 +48,30 @@ function compare({ step, run, above }: StepLocation, baselineOf: BaselineOf, lat
       usualSeconds: usualLength === undefined ? null : toSeconds(usualLength),
     } satisfies Difference,
   });
-  const length = lengthOf(step, latest);
+  const length = durationOf(step, latest);
   const own = isSlower(length, usual) ? [slower(null, length, usual)] : [];
   const earlier = new Map(before!.states);
   const states = [...stateDurations(partsOf(step))].flatMap(([id, took]) => {
     const usualState = median(earlier.get(id) ?? []);
-    const tells =
+    const isNotable =
       usualState === undefined
-        ? earlier.size > 0 && own.length > 0 && took >= (length - usual) * LEAST_SHARE
+        ? earlier.size > 0 && own.length > 0 && took >= (length - usual) * MIN_SHARE
         : isSlower(took, usualState);
-    return tells ? [slower(id, took, usualState)] : [];
+    return isNotable ? [slower(id, took, usualState)] : [];
   });
   return [...own, ...states.sort((a, b) => b.lost - a.lost).slice(0, STATES_PER_STEP)];
 }
 
 /** The steps that lost the most time, each followed by its states that did. */
-export function slowerSteps(places: readonly StepLocation[], baselineOf: BaselineOf, latest: Micros): Difference[] {
-  const compared = places
-    .map((place) => ({ place, found: compare(place, baselineOf, latest) }))
+export function slowerSteps(locations: readonly StepLocation[], baselineOf: BaselineOf, latest: Micros): Difference[] {
+  const compared = locations
+    .map((location) => ({ location, found: compare(location, baselineOf, latest) }))
     .filter(({ found }) => found.length > 0);
-  // A step that nests a slower one only passes that on.
-  const outer = new Set<StepTree>(compared.flatMap(({ place }) => place.above));
+  // A step that is slower only because of a nested step is left out.
+  const outer = new Set<StepTree>(compared.flatMap(({ location }) => location.above));
   return compared
-    .filter(({ place }) => !outer.has(place.step))
+    .filter(({ location }) => !outer.has(location.step))
     .sort((a, b) => b.found[0]!.lost - a.found[0]!.lost)
     .flatMap(({ found }) => found.map(({ difference }) => difference))
-    .slice(0, MAX_OF_A_KIND);
+    .slice(0, MAX_SLOWER);
 }

@@ -1,6 +1,6 @@
-/** Finds where failures arose, past the steps, jobs and states that only pass them on, and groups those alike. */
+/** Finds each failure at its origin, skipping the steps, jobs and states that only propagate it, and groups duplicates. */
 import type { Micros } from '../salt/clock.ts';
-import { isBad, type Verdict } from '../salt/verdict.ts';
+import { isBad, plainVerdict, type Verdict } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import {
   isRetriedBy,
@@ -13,93 +13,106 @@ import {
 } from '../trees/tree.ts';
 import { lastWork } from './locations.ts';
 
-interface Setting {
+interface Context {
   run?: RunTree;
   step?: StepTree;
   above: StepTree[];
-  /** A step passed all the same, as with `allow_fail`. */
+  /** The step succeeded anyway, as with `allow_fail`. */
   tolerated: boolean;
 }
 
-/** A failure at the place where it arose. */
-export interface Fault extends Setting {
+/** A failure at its origin. */
+export interface Failure extends Context {
   at: Micros;
   node?: string;
   state?: string;
   verdict: Verdict;
 }
 
-/** Faults that are alike, told by the earliest. */
-export interface FaultGroup {
-  first: Fault;
+/** The same failure on one or more nodes. `first` is the earliest. */
+export interface GroupedFailure {
+  first: Failure;
   nodes: Set<string>;
 }
 
-/** A node counts once in a step, by the first of its states that failed. */
-function nodeFaults(parts: readonly NodePart[], setting: Setting): Fault[] {
-  const failed = parts.filter(({ verdict, progress }) => (verdict ? isBad(verdict.result) : progress?.failed));
-  return failed.map(({ node, verdict, progress, states, end }) => {
-    const state = states?.find((each) => each.verdict.result === 'failure') ?? progress?.failed;
-    return state
-      ? { ...setting, node, at: state.end, state: state.id, verdict: state.verdict }
-      : { ...setting, node, at: end!, verdict: verdict! };
+/** Stands for failed states that were counted but not kept, as past the limit on states per job. */
+function droppedStates(count: number): Verdict {
+  const states = count === 1 ? '1 more failed state is' : `${count} more failed states are`;
+  return {
+    ...plainVerdict('failed'),
+    reason: `${states} not listed; see the full return with salt-run jobs.lookup_jid`,
+  };
+}
+
+/** One failure for each failed state, or the node's own if it has none. A state whose requisite failed is a `skip`. */
+function nodeFailures(parts: readonly NodePart[], context: Context): Failure[] {
+  return parts.flatMap(({ node, verdict, progress, states = [], counts, end }): Failure[] => {
+    if (verdict ? !isBad(verdict.result) : !progress?.failed) return [];
+    const failed = states.filter((state) => state.verdict.result === 'failure');
+    if (failed.length === 0 && progress?.failed) failed.push(progress.failed);
+    if (failed.length === 0) return [{ ...context, node, at: end!, verdict: verdict! }];
+    const dropped = (counts?.failed ?? 0) - failed.length;
+    return [
+      ...failed.map((state) => ({ ...context, node, at: state.end, state: state.id, verdict: state.verdict })),
+      ...(dropped > 0 ? [{ ...context, node, at: end!, verdict: droppedStates(dropped) }] : []),
+    ];
   });
 }
 
-/** Adds a branch's own verdict to the faults below it, if none of those accounts for it. */
-function orOwn(below: Fault[], { verdict, end }: WorkTree | StepTree, setting: Setting): Fault[] {
-  if (!isBad(verdict?.result) || below.some((fault) => fault.tolerated === setting.tolerated)) return below;
-  // Why a step was left unfinished is only known of its run.
-  const given = verdict!.result === 'incomplete' && setting.run?.verdict?.result === 'incomplete';
-  return [...below, { ...setting, at: end, verdict: given ? setting.run!.verdict! : verdict! }];
+/** Adds a branch's own verdict to the failures below it, if none of those accounts for it. */
+function withOwnFailure(below: Failure[], { verdict, end }: WorkTree | StepTree, context: Context): Failure[] {
+  if (!isBad(verdict?.result) || below.some((failure) => failure.tolerated === context.tolerated)) return below;
+  // Only the run's verdict says why a step was left unfinished.
+  const useRunVerdict = verdict!.result === 'incomplete' && context.run?.verdict?.result === 'incomplete';
+  return [...below, { ...context, at: end, verdict: useRunVerdict ? context.run!.verdict! : verdict! }];
 }
 
-function stepFaults(step: StepTree, outer: Setting): Fault[] {
-  const setting = { ...outer, step, tolerated: outer.tolerated || step.verdict?.result === 'success' };
+function stepFailures(step: StepTree, outer: Context): Failure[] {
+  const context = { ...outer, step, tolerated: outer.tolerated || step.verdict?.result === 'success' };
   const parts = lastParts(step);
-  // A batch does not fail for the nodes that it passes over.
-  const aside = { ...setting, tolerated: setting.tolerated || parts.length > 0 };
+  // A batch skips the nodes that miss its ping, and does not fail because of them.
+  const skipped = { ...context, tolerated: context.tolerated || parts.length > 0 };
   const below = [
-    ...nodeFaults(parts, setting),
-    ...nodeFaults(
+    ...nodeFailures(parts, context),
+    ...nodeFailures(
       passedOver(step).map(({ part }) => part),
-      aside,
+      skipped,
     ),
     ...lastWork(step).flatMap((child) =>
-      child.kind === 'orchestration' || child.call.client !== 'minion' ? workFaults(child, setting) : [],
+      child.kind === 'orchestration' || child.call.client !== 'minion' ? workFailures(child, context) : [],
     ),
   ];
-  return orOwn(below, step, setting);
+  return withOwnFailure(below, step, context);
 }
 
-function jobFaults(job: JobTree, setting: Setting): Fault[] {
-  // What a job started can fail without the job failing.
-  const inner = { ...setting, tolerated: setting.tolerated || job.verdict?.result === 'success' };
-  const below = job.children.flatMap((child) => workFaults(child, inner));
-  return orOwn([...nodeFaults(job.nodes, setting), ...below], job, setting);
+function jobFailures(job: JobTree, context: Context): Failure[] {
+  // A job can succeed even though a job that it started failed.
+  const inner = { ...context, tolerated: context.tolerated || job.verdict?.result === 'success' };
+  const below = job.children.flatMap((child) => workFailures(child, inner));
+  return withOwnFailure([...nodeFailures(job.nodes, context), ...below], job, context);
 }
 
-function workFaults(work: WorkTree, setting: Setting): Fault[] {
-  if (work.kind === 'job') return jobFaults(work, setting);
-  const above = setting.step ? [...setting.above, setting.step] : setting.above;
+function workFailures(work: WorkTree, context: Context): Failure[] {
+  if (work.kind === 'job') return jobFailures(work, context);
+  const above = context.step ? [...context.above, context.step] : context.above;
   const below = work.steps.flatMap((step, index) =>
     !work.verdict && isRetriedBy(step, work.steps[index + 1])
       ? []
-      : stepFaults(step, { run: work, above, tolerated: setting.tolerated }),
+      : stepFailures(step, { run: work, above, tolerated: context.tolerated }),
   );
-  return orOwn(below, work, setting.step ? setting : { ...setting, run: work });
+  return withOwnFailure(below, work, context.step ? context : { ...context, run: work });
 }
 
 const byName = (a = '', b = ''): number => (a < b ? -1 : a > b ? 1 : 0);
 
-/** Every fault of a tree: those that count, earliest first, and then the tolerated ones. */
-export const faultsOf = (tree: WorkTree): Fault[] =>
-  workFaults(tree, { above: [], tolerated: false }).sort(
+/** Every failure of a tree: earliest first, with the tolerated ones last. */
+export const failuresOf = (tree: WorkTree): Failure[] =>
+  workFailures(tree, { above: [], tolerated: false }).sort(
     (a, b) => Number(a.tolerated) - Number(b.tolerated) || a.at - b.at || byName(a.node, b.node),
   );
 
-/** What differs from node to node in one and the same error. Other numbers, such as ports and exit codes, tell. */
-const INCIDENTAL = new RegExp(
+/** The parts of an error that vary between nodes. Other numbers, such as ports and exit codes, make errors distinct. */
+const VARIABLE_PARTS = new RegExp(
   [
     String.raw`\d{4}-\d\d-\d\d[T ]?|\d\d:\d\d:\d\d(?:[.,]\d+)?`,
     String.raw`\b\d{1,3}(?:\.\d{1,3}){3}\b`,
@@ -111,7 +124,7 @@ const INCIDENTAL = new RegExp(
   'gi',
 );
 
-/** Takes a node's name out of a text, where it stands as a word. */
+/** Masks a node's name in a text, wherever it is a whole word. */
 function withoutName(text: string, node: string): string {
   let rest = text;
   for (const name of new Set([node, node.split('.', 1)[0]!])) {
@@ -125,25 +138,30 @@ function withoutName(text: string, node: string): string {
   return rest;
 }
 
-/** Groups the faults that differ only in their node, also across the nested runs of one orchestration. */
-export function groupFaults(faults: readonly Fault[]): FaultGroup[] {
-  const texts = faults.map(({ run, step, state, verdict, tolerated }) =>
+/** Groups the failures that differ only in their node, also across the nested runs of one orchestration. */
+export function groupFailures(failures: readonly Failure[]): GroupedFailure[] {
+  const texts = failures.map(({ run, step, state, verdict, tolerated }) =>
     [tolerated, verdict.result, run?.name, step?.id, state, verdict.reason].join('\n'),
   );
-  const uses = new Map<string, number>();
-  for (const text of texts) uses.set(text, (uses.get(text) ?? 0) + 1);
+  const firstNode = new Map<string, string | undefined>();
+  const shared = new Set<string>();
+  failures.forEach(({ node }, index) => {
+    const text = texts[index]!;
+    if (!firstNode.has(text)) firstNode.set(text, node);
+    else if (firstNode.get(text) !== node) shared.add(text);
+  });
 
   const keys = new Map<string, string>();
-  const groups = new Map<string, FaultGroup>();
-  faults.forEach((fault, index) => {
+  const groups = new Map<string, GroupedFailure>();
+  failures.forEach((failure, index) => {
     const text = texts[index]!;
-    // Where several nodes say the very same, a name in it is not the speaker's own: "cannot reach db1".
-    const own = fault.node !== undefined && uses.get(text) === 1 ? withoutName(text, fault.node) : text;
-    const key = keys.get(own) ?? own.replace(INCIDENTAL, '\0');
+    // If several nodes report the same text, a name in it means one particular host: "cannot reach db1".
+    const own = failure.node !== undefined && !shared.has(text) ? withoutName(text, failure.node) : text;
+    const key = keys.get(own) ?? own.replace(VARIABLE_PARTS, '\0');
     keys.set(own, key);
-    const group = groups.get(key) ?? { first: fault, nodes: new Set() };
+    const group = groups.get(key) ?? { first: failure, nodes: new Set() };
     groups.set(key, group);
-    if (fault.node !== undefined) group.nodes.add(fault.node);
+    if (failure.node !== undefined) group.nodes.add(failure.node);
   });
   return [...groups.values()];
 }

@@ -11,7 +11,7 @@ export interface StepLocation {
   above: StepTree[];
 }
 
-/** What a step started that counts: of a retried runner, only the last attempt. */
+/** The jobs and runs that a step started. For a retried runner, only the last attempt. */
 export const lastWork = (step: StepTree): WorkTree[] =>
   step.function === 'salt.runner' || step.function === 'salt.wheel' ? step.children.slice(-1) : step.children;
 
@@ -35,5 +35,5 @@ export const partsOf = (holder: StepTree | JobTree): NodePart[] =>
   holder.kind === 'job' ? holder.nodes : lastParts(holder);
 
 /** How long something took, or has taken by `latest` if it still runs. */
-export const lengthOf = (timed: StepTree | JobTree | NodePart, latest: Micros): Micros =>
+export const durationOf = (timed: StepTree | JobTree | NodePart, latest: Micros): Micros =>
   Math.max(0, (timed.verdict ? timed.end! : latest) - timed.start);

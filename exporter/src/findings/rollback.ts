@@ -1,21 +1,21 @@
-/** Finds the step that answered a failure. Stock Salt's return does not say that a step ran by its `onfail`. */
+/** Finds the rollback step that follows a failure. Stock Salt's return does not say that a step ran by its `onfail`. */
 import type { Baseline } from '../baselines/baselines.ts';
 import { stepStatus } from '../progress/node-rows.ts';
 import type { Rollback } from '../progress/views.ts';
 import { isBad } from '../salt/verdict.ts';
-import type { Fault } from './failures.ts';
+import type { Failure } from './failures.ts';
 import { nestedIn, type StepLocation } from './locations.ts';
 
-const UNDOING = /(?<![a-z])(?:roll(?:ing|ed)?[ _.-]?back|back[ _.-]?out|revert|restore|undo|recover|downgrade)/i;
+const ROLLBACK_NAME = /(?<![a-z])(?:roll(?:ing|ed)?[ _.-]?back|back[ _.-]?out|revert|restore|undo|recover|downgrade)/i;
 
-/** The rollback after the first fault of a run, if there is one. */
+/** The rollback after the first failure of a run, if there is one. */
 export function rollbackOf(
-  first: Fault,
-  places: readonly StepLocation[],
+  first: Failure,
+  locations: readonly StepLocation[],
   baselineOf: (name: string) => Baseline | undefined,
 ): Rollback | null {
   const failedIn = new Set([...first.above, first.step]);
-  const candidates = places.flatMap(({ step, run, above }) => {
+  const candidates = locations.flatMap(({ step, run, above }) => {
     // A rollback is a later step of a run that the failure reached.
     if (failedIn.has(step) || !above.every((outer) => failedIn.has(outer))) return [];
     const failed = run.steps.find((other) => failedIn.has(other));
@@ -27,12 +27,12 @@ export function rollbackOf(
     const follows = run.steps.some(
       (other) => isBad(other.verdict?.result) && step.requires.some(({ spanId }) => spanId === other.spanId),
     );
-    // A step that waits for changes does not run after a failure, so one that did run was waiting for a failure.
+    // An `onchanges` step does not run after a failure, so a conditional step that did run has `onfail`.
     const hasRun = status !== 'skip' && status !== 'waiting';
     const certain = hasRun && ((step.conditional === true && follows) || (step.named && usual?.onFailure === true));
     const isRoutine = (run.planned && !step.conditional) || (baseline?.proven === true && usual?.skipped === false);
     const names = [step.id, ...step.children.map(({ name }) => name)];
-    const isNamed = !isRoutine && !UNDOING.test(run.name) && names.some((name) => UNDOING.test(name));
+    const isNamed = !isRoutine && !ROLLBACK_NAME.test(run.name) && names.some((name) => ROLLBACK_NAME.test(name));
     if (!certain && !isNamed && !(hasRun && usual?.onFailure)) return [];
     const rank = 4 * Number(hasRun) + 2 * Number(isNamed) + Number(certain);
     return [{ rank, rollback: { step: step.id, ...nestedIn(above), status, certain } }];

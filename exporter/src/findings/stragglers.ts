@@ -4,28 +4,32 @@ import type { Straggler } from '../progress/views.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { WorkTree } from '../trees/tree.ts';
-import { lengthOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
+import { durationOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
 
 const MAX_STRAGGLERS = 10;
 /** A state is named if it accounts for this much of the time that its node lost. */
-const LEAST_SHARE = 1 / 3;
+const MIN_SHARE = 1 / 3;
 
 interface Member {
   part: NodePart;
   length: Micros;
-  place?: StepLocation;
+  location?: StepLocation;
 }
 
-/** Twice as long and a second more, or half as long again and half a minute more. */
+/** At least 100% and 1 s longer, or at least 50% and 30 s longer. */
 const straggles = (length: Micros, peers: Micros): boolean =>
   length - peers >= Math.min(Math.max(peers, SECOND), Math.max(peers / 2, 30 * SECOND));
 
 const isPeer = ({ part }: Member): boolean => part.verdict?.result === 'success';
-const wasHeard = ({ part }: Member): boolean =>
+const hasReturnedOrRuns = ({ part }: Member): boolean =>
   part.verdict?.result !== 'no_return' && part.verdict?.result !== 'incomplete';
 
-function poolsOf(tree: WorkTree, places: readonly StepLocation[]): Member[][] {
-  const member = (part: NodePart, place?: StepLocation): Member => ({ part, length: lengthOf(part, tree.end), place });
+function peerGroups(tree: WorkTree, locations: readonly StepLocation[]): Member[][] {
+  const member = (part: NodePart, location?: StepLocation): Member => ({
+    part,
+    length: durationOf(part, tree.end),
+    location,
+  });
   const pools = new Map<unknown, Member[]>();
   if (tree.kind === 'job') {
     pools.set(
@@ -33,9 +37,9 @@ function poolsOf(tree: WorkTree, places: readonly StepLocation[]): Member[][] {
       tree.nodes.map((part) => member(part)),
     );
   }
-  for (const place of places) {
-    const { step, run } = place;
-    const members = partsOf(step).map((part) => member(part, place));
+  for (const location of locations) {
+    const { step, run } = location;
+    const members = partsOf(step).map((part) => member(part, location));
     // Where an orchestration is nested once for each node, a node's peers are in the other runs of it.
     const isOwn = step.named && members.length === 1 && members[0]!.part.node === run.call.node;
     const key = isOwn ? `${run.name}\0${step.id}` : step;
@@ -44,7 +48,7 @@ function poolsOf(tree: WorkTree, places: readonly StepLocation[]): Member[][] {
   return [...pools.values()];
 }
 
-/** The median of sorted lengths without one of those in their upper half. */
+/** The median of sorted durations, leaving out one from the upper half if the node is among them. */
 function medianOfOthers(sorted: Float64Array, isAmongThem: boolean): Micros | undefined {
   const middle = (sorted.length - Number(isAmongThem) - 1) / 2;
   return middle < 0 ? undefined : (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
@@ -53,31 +57,31 @@ function medianOfOthers(sorted: Float64Array, isAmongThem: boolean): Micros | un
 function slowState(part: NodePart, usual: Map<string, Micros>, lost: Micros): string | null {
   const excess = [...stateLengths(part)].map(([id, length]) => ({ id, by: length - (usual.get(id) ?? 0) }));
   const [worst] = excess.sort((a, b) => b.by - a.by);
-  return worst && worst.by >= lost * LEAST_SHARE ? worst.id : null;
+  return worst && worst.by >= lost * MIN_SHARE ? worst.id : null;
 }
 
-/** The nodes that lost the most time. A node that failed stopped short, and so is nobody's peer. */
-export function stragglersOf(tree: WorkTree, places: readonly StepLocation[]): Straggler[] {
-  const found = poolsOf(tree, places).flatMap((pool) => {
+/** The nodes that lost the most time. A failed node stopped early, so it does not count as a peer. */
+export function stragglersOf(tree: WorkTree, locations: readonly StepLocation[]): Straggler[] {
+  const found = peerGroups(tree, locations).flatMap((pool) => {
     const sorted = new Float64Array(pool.filter(isPeer).map(({ length }) => length)).sort();
     const [ofPeer, ofOther] = [true, false].map((isAmongThem) => medianOfOthers(sorted, isAmongThem));
     const peersOf = (member: Member): Micros => (isPeer(member) ? ofPeer : ofOther) ?? NaN;
     return pool
-      .filter((member) => wasHeard(member) && straggles(member.length, peersOf(member)))
+      .filter((member) => hasReturnedOrRuns(member) && straggles(member.length, peersOf(member)))
       .map((member) => ({ member, peers: peersOf(member), pool }));
   });
   const worst = found.sort((a, b) => b.member.length - b.peers - (a.member.length - a.peers)).slice(0, MAX_STRAGGLERS);
   const slow = new Set(found.map(({ member }) => member));
   const usualStates = new Map<Member[], Map<string, Micros>>();
-  return worst.map(({ member: { part, length, place }, peers, pool }) => {
+  return worst.map(({ member: { part, length, location }, peers, pool }) => {
     const usual =
       usualStates.get(pool) ??
       stateDurations(pool.filter((other) => isPeer(other) && !slow.has(other)).map((other) => other.part));
     usualStates.set(pool, usual);
     return {
       node: part.node,
-      step: place?.step.id ?? null,
-      ...nestedIn(place?.above ?? []),
+      step: location?.step.id ?? null,
+      ...nestedIn(location?.above ?? []),
       state: slowState(part, usual, length - peers),
       seconds: toSeconds(length),
       peerSeconds: toSeconds(peers),

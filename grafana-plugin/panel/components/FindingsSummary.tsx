@@ -2,20 +2,22 @@ import { css, cx } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { Fragment, useState, type ReactElement } from 'react';
+import { EXPLAIN_FULL, moreLine } from '../../../exporter/src/findings/wording.ts';
 import { summariseFindings } from '../model/findings.ts';
 import { nodeKey, type ShownRun } from '../model/progress.ts';
 import { ELLIPSIS, textButton } from './look.ts';
 
-const MOST_NODES = 3;
+const MAX_NODES = 3;
+const MAX_LINES = 200;
 
 interface Props {
   run: ShownRun;
-  /** How many lines show until the rest is asked for. */
+  /** How many lines show while the summary is collapsed. */
   folded: number;
   onOpen: (key: string) => void;
 }
 
-/** Why the run failed or was slow, in a line or two that unfold. */
+/** Why the run failed or was slow, in a line or two that can be expanded. */
 export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | null {
   const styles = useStyles2(getStyles);
   const [unfolded, setUnfolded] = useState(false);
@@ -25,12 +27,12 @@ export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | 
   return (
     <section aria-label="Findings" className={cx(styles.box, findings[0]?.tone === 'bad' && styles.badBox)}>
       <ul className={unfolded ? styles.whole : styles.cut}>
-        {(unfolded ? findings : findings.slice(0, folded)).map((finding, index) => {
-          const { lead, tone, text, place, nodes = [], count = nodes.length } = finding;
-          const named = nodes.slice(0, MOST_NODES);
+        {findings.slice(0, unfolded ? MAX_LINES : folded).map((finding, index) => {
+          const { heading, tone, text, location, nodes = [], count = nodes.length } = finding;
+          const named = nodes.slice(0, MAX_NODES);
           return (
             <li key={index}>
-              <strong className={styles[tone]}>{lead}</strong> {text}
+              <strong className={styles[tone]}>{heading}</strong> {text}
               <span className={styles.faint}>
                 {named.map((node, nth) => (
                   <Fragment key={node}>
@@ -41,11 +43,14 @@ export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | 
                   </Fragment>
                 ))}
                 {count > named.length && ` and ${count - named.length} more`}
-                {place && ` · in ${place}`}
+                {location && `${text ? ' · ' : ''}in ${location}`}
               </span>
             </li>
           );
         })}
+        {unfolded && findings.length > MAX_LINES && (
+          <li className={styles.faint}>{moreLine(findings.length - MAX_LINES, `${EXPLAIN_FULL} ${run.jid}`)}</li>
+        )}
       </ul>
       <button type="button" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
         {unfolded ? 'Less' : hidden > 0 ? `${hidden} more` : 'More'}

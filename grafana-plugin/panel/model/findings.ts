@@ -1,77 +1,66 @@
+/** Orders and colours a run's findings for the panel. The exporter's module supplies the words. */
+import * as wording from '../../../exporter/src/findings/wording.ts';
 import type { Findings } from '../../shared/api.ts';
 import { isBad, STATUS_LABELS } from '../../shared/statuses.ts';
 import type { ShownRun } from './progress.ts';
-import { counted, formatDuration } from './wording.ts';
+import { formatDuration } from './wording.ts';
 
-/** One line of the summary: a lead, the nodes that it is about, and the rest. */
+/** One line of the summary. */
 export interface Finding {
-  lead: string;
+  heading: string;
   tone: 'bad' | 'warning' | 'plain';
   text: string;
-  /** Where it happened. */
-  place?: string;
+  /** The steps and the state where it happened. */
+  location?: string;
   nodes?: string[];
-  /** How many nodes it is about, where `nodes` has only the first. */
+  /** How many nodes it affects, when `nodes` names only the first few. */
   count?: number;
 }
 
-const seconds = (value: number): string => formatDuration(value * 1000, true);
-const placeOf = (at: { step: string | null; state: string | null }): string =>
-  [at.step, at.state].filter(Boolean).join(' › ');
+const formatSeconds = (seconds: number): string => formatDuration(seconds * 1000, true);
 
-function failuresOf(run: ShownRun, { failures, firstFailure }: Findings): Finding[] {
-  const groups = failures.map(({ reason, count, nodes, ...at }): Finding => {
-    const lead = count > 0 ? `${counted(count, 'node')} failed` : 'Failed';
-    return { lead, tone: 'bad', text: reason, place: placeOf(at), nodes, count };
-  });
-  // A failure on the master belongs to no group of nodes.
-  if (
-    firstFailure &&
-    !failures.some(({ reason, step }) => reason === firstFailure.reason || step === firstFailure.step)
-  ) {
-    const nodes = firstFailure.node ? [firstFailure.node] : [];
-    groups.unshift({ lead: 'Failed', tone: 'bad', text: firstFailure.reason, place: placeOf(firstFailure), nodes });
-  }
-  if (groups.length > 0 || !isBad(run.status) || !run.reason) return groups;
-  return [{ lead: STATUS_LABELS[run.status], tone: 'bad', text: run.reason }];
+const toLine = ({ label, location, detail }: wording.FindingText, tone: Finding['tone']): Finding => ({
+  heading: label.charAt(0).toUpperCase() + label.slice(1),
+  tone,
+  text: detail,
+  location,
+});
+
+function failureLine(failure: Findings['failures'][number]): Finding {
+  const text = { ...wording.describeFailure(failure), label: wording.failureHeadline(failure) };
+  return { ...toLine(text, failure.tolerated ? 'warning' : 'bad'), nodes: failure.nodes, count: failure.count };
 }
 
-/** Why a run failed or was slow, the most pressing first. */
+/** The failures that count against the run, or else the run's own reason. */
+function runFailures(run: ShownRun, { failures }: Findings): Finding[] {
+  const lines = failures.filter(({ tolerated }) => !tolerated).map(failureLine);
+  if (lines.length > 0 || !isBad(run.status) || !run.reason) return lines;
+  return [{ heading: STATUS_LABELS[run.status], tone: 'bad', text: run.reason }];
+}
+
+function rollbackLine(rollback: NonNullable<Findings['rollback']>): Finding {
+  const { label, ...text } = wording.describeRollback(rollback);
+  const detail = wording.findingLine({ ...text, label: '' });
+  return toLine({ label, subject: '', location: '', detail }, isBad(rollback.status) ? 'bad' : 'plain');
+}
+
+/** Why a run failed or was slow, most urgent first. */
 export function summariseFindings(run: ShownRun): Finding[] {
   const { findings } = run;
   if (!findings) return [];
-  const { rollback, stragglers, differences, criticalSteps } = findings;
-  const [first, ...laterFailures] = failuresOf(run, findings);
-  const lines: (Finding | undefined | null | false)[] = [
-    first,
-    rollback && {
-      lead: rollback.certain ? 'Rollback' : 'Likely rollback',
-      tone: isBad(rollback.status) ? 'bad' : 'plain',
-      text: `${rollback.step}: ${STATUS_LABELS[rollback.status].toLowerCase()}`,
-    },
-    ...laterFailures,
-    ...stragglers.map(({ node, ...slow }): Finding => ({
-      lead: 'Straggler',
-      tone: 'warning',
-      text: `${seconds(slow.seconds)}, where its peers took ${seconds(slow.peerSeconds)}`,
-      place: placeOf(slow),
-      nodes: [node],
+  const { failures, rollback, stragglers, differences, criticalSteps } = findings;
+  const failed = runFailures(run, findings);
+  const hasCriticalPath = run.endTime !== null && criticalSteps.length > 1;
+  return [
+    ...failed.slice(0, 1),
+    ...(rollback ? [rollbackLine(rollback)] : []),
+    ...failed.slice(1),
+    ...failures.filter(({ tolerated }) => tolerated).map(failureLine),
+    ...stragglers.map((straggler) => ({
+      ...toLine({ ...wording.describeStraggler(straggler, formatSeconds), label: 'straggler' }, 'warning'),
+      nodes: [straggler.node],
     })),
-    ...differences.map(({ kind, seconds: took, usualSeconds, ...at }): Finding => ({
-      lead: kind === 'slower' ? 'Slower' : 'New failure',
-      tone: 'warning',
-      text:
-        kind === 'slower' && took !== null && usualSeconds !== null
-          ? `${seconds(took)}, usually ${seconds(usualSeconds)}`
-          : 'not seen in earlier runs',
-      place: placeOf(at),
-    })),
-    run.endTime !== null &&
-      criticalSteps.length > 1 && {
-        lead: 'Critical path',
-        tone: 'plain',
-        text: criticalSteps.map(({ step, seconds: took }) => `${step} (${seconds(took)})`).join(' → '),
-      },
+    ...differences.map((difference) => toLine(wording.describeDifference(difference, formatSeconds), 'warning')),
+    ...(hasCriticalPath ? [toLine(wording.describeCriticalPath(criticalSteps, formatSeconds), 'plain')] : []),
   ];
-  return lines.filter((line) => !!line);
 }

@@ -3,7 +3,7 @@ import { widthOf } from './text.ts';
 /** The space between two columns. */
 export const GUTTER = '  ';
 
-/** Widths for columns of plain text that together take at most `room`. The widest give way first. */
+/** Widths for columns of plain text that together take at most `room`. The widest shrink first. */
 export function shareWidth(columns: readonly (readonly string[])[], room: number): number[] {
   const widths = columns.map((cells) => cells.reduce((most, cell) => Math.max(most, widthOf(cell)), 0));
   let left = Math.max(0, room);

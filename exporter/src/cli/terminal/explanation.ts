@@ -1,25 +1,16 @@
 /** Prints a run's findings on one screen. */
+import * as wording from '../../findings/wording.ts';
 import { printable } from '../../printable.ts';
-import type {
-  CriticalStep,
-  Difference,
-  FailureGroup,
-  Findings,
-  RunDetail,
-  StepView,
-  Straggler,
-} from '../../progress/views.ts';
+import type { CriticalStep, FailureGroup, Findings, RunDetail, StepView } from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
 import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
 import { aboutText, fleetText, pathOf, statusText, timeText } from './wording.ts';
 
-/** How many of each finding are shown, unless all are asked for. */
-const SHOWN = { failures: 3, steps: 6, stragglers: 3, differences: 4, reasonLines: 3 };
+/** How many of each finding are shown, without `--full`. */
+const SHOWN = { failures: 5, steps: 6, stragglers: 3, differences: 4, reasonLines: 3 };
 const LABEL_WIDTH = 15;
 const TIME_WIDTH = 7;
 const WAIT_HEADING = 'others waited';
-/** Shorter waits are Salt's own jitter. */
-const LEAST_WAIT_SECONDS = 0.05;
 
 interface Layout {
   width: number;
@@ -36,10 +27,14 @@ const paragraph = (text: string, { width }: Layout, paint = plain): string[] =>
 const section = (label: string, lines: string[]): string[] =>
   lines.map((line, index) => (index === 0 ? colors.bold(label.padEnd(LABEL_WIDTH)) : ' '.repeat(LABEL_WIDTH)) + line);
 
-function some<T>(items: T[], most: number, layout: Layout, linesOf: (item: T) => string[]): string[] {
+/** The lines of the first `most` items, then a count of the rest. */
+function firstItems<T>(items: T[], most: number, layout: Layout, linesOf: (item: T) => string[]): string[] {
   const shown = layout.full ? items : items.slice(0, most);
   const hidden = items.length - shown.length;
-  return [...shown.flatMap(linesOf), ...(hidden > 0 ? [colors.dim(`… ${hidden} more; --full shows them`)] : [])];
+  return [
+    ...shown.flatMap(linesOf),
+    ...(hidden > 0 ? [colors.dim(wording.moreLine(hidden, 'add --full to see them'))] : []),
+  ];
 }
 
 function nodeList({ nodes, count }: FailureGroup, { width, full }: Layout): string {
@@ -53,8 +48,9 @@ function nodeList({ nodes, count }: FailureGroup, { width, full }: Layout): stri
 
 function failureLines(failure: FailureGroup, layout: Layout, most: number): string[] {
   const { within = [], step, state, count, nodes, tolerated } = failure;
-  const paint = tolerated ? colors.yellow : STATUS_LOOK[failure.result ?? 'failure'].paint;
-  const reason = paragraph((count > 1 ? `${plural(count, 'node')}: ` : '') + printable(failure.reason), layout);
+  const paint = tolerated ? colors.yellow : STATUS_LOOK[failure.result].paint;
+  const { subject, detail } = wording.describeFailure(failure);
+  const reason = paragraph(printable(count > 1 ? `${subject}: ${detail}` : detail), layout);
   const kept = layout.full || reason.length <= most ? reason : [...reason.slice(0, most - 1), `${reason[most - 1]}…`];
   return [
     ...paragraph(pathOf(...within, step, count > 1 && most === 1 ? null : nodes[0], state) || 'the run itself', layout),
@@ -69,8 +65,8 @@ function failureSections({ failures }: Findings, layout: Layout): string[] {
   const brief = (failure: FailureGroup): string[] => failureLines(failure, layout, 1);
   return [
     ...section('First failure', first ? failureLines(first, layout, SHOWN.reasonLines) : []),
-    ...section('Also failed', some(later, SHOWN.failures, layout, brief)),
-    ...section('Tolerated', some(tolerated, first ? 1 : SHOWN.failures, layout, brief)),
+    ...section('Also failed', firstItems(later, SHOWN.failures, layout, brief)),
+    ...section('Tolerated', firstItems(tolerated, first ? 1 : SHOWN.failures, layout, brief)),
   ];
 }
 
@@ -79,45 +75,36 @@ const everyStep = (steps: StepView[]): StepView[] => steps.flatMap((step) => [st
 function rollbackLines(run: RunDetail, { rollback, firstFailure }: Findings, layout: Layout): string[] {
   if (!firstFailure || run.kind === 'job' || run.steps.length === 0) return [];
   if (!rollback) return [colors.dim(run.endTime === null ? 'none so far' : 'none found')];
-  const { within = [], step, status, certain } = rollback;
-  const outcome = status === 'skip' ? `${STATUS_LOOK.skip.mark} did not run` : statusText(status);
-  const basis = certain ? '' : ' (going by its name and order)';
-  const { paint } = STATUS_LOOK[status];
-  return paragraph(`${pathOf(...within, step)}: ${outcome}${basis}`, layout, (line) =>
+  const { label, location, detail } = wording.describeRollback(rollback);
+  const { mark, paint } = STATUS_LOOK[rollback.status];
+  const outcome = `${mark} ${detail}`;
+  const basis = rollback.certain ? '' : ` (${label}, judging by its name and order)`;
+  return paragraph(`${printable(location)}: ${outcome}${basis}`, layout, (line) =>
     line.replace(outcome, () => paint(outcome)),
   );
 }
 
-function stragglerLines(slow: Straggler, layout: Layout): string[] {
-  const { node, within = [], step, state, seconds, peerSeconds } = slow;
-  const took = `took ${formatSeconds(seconds)}, its peers ${formatSeconds(peerSeconds)}`;
-  const place = pathOf(...within, step, state);
-  return paragraph(`${printable(node)} ${took}${place && `, in ${place}`}`, layout);
-}
-
-function differenceLines(difference: Difference, layout: Layout): string[] {
-  const { within = [], step, state, seconds, usualSeconds } = difference;
-  const place = pathOf(...within, step, state) || 'the run itself';
-  if (seconds === null) return paragraph(`new failure: ${place}`, layout);
-  const usually = usualSeconds === null ? 'new or quick before' : `usually ${formatSeconds(usualSeconds)}`;
-  return paragraph(`slower: ${place} took ${formatSeconds(seconds)}, ${usually}`, layout);
-}
+const findingLines = (text: wording.FindingText, layout: Layout): string[] =>
+  paragraph(printable(wording.findingLine(text)), layout);
 
 function comparison(run: RunDetail, { differences }: Findings, layout: Layout): string[] {
-  if (differences.length > 0)
-    return some(differences, SHOWN.differences, layout, (each) => differenceLines(each, layout));
+  if (differences.length > 0) {
+    return firstItems(differences, SHOWN.differences, layout, (each) =>
+      findingLines(wording.describeDifference(each, formatSeconds), layout),
+    );
+  }
   if (run.kind === 'job' || run.dry) return [];
   const hasHistory = everyStep(run.steps).some(({ usualSeconds }) => usualSeconds !== null);
   return [colors.dim(hasHistory ? 'nothing slower, and no new failure' : 'none to compare with')];
 }
 
-/** A place cut from the left, since its innermost step tells the most. */
+/** A path of steps, shortened from the left because the innermost step matters most. */
 function fitPath(names: string[], width: number): string {
   const shorter = names.map((_name, from) => (from > 0 ? '… › ' : '') + pathOf(...names.slice(from)));
   return fit(shorter.find((text) => widthOf(text) <= width) ?? pathOf(names.at(-1)), width);
 }
 
-/** As many of a node's states as fit, the slowest first, each with its length. */
+/** As many of a node's states as fit, the slowest first, each with its duration. */
 function fitStates(states: CriticalStep['states'], width: number): string {
   const [first, ...rest] = states;
   if (!first) return fit('', width);
@@ -137,7 +124,7 @@ function criticalTable(run: RunDetail, { criticalSteps }: Findings, { width, ful
   const hidden = new Set(full || criticalSteps.length <= SHOWN.steps + 1 ? [] : byLength.slice(SHOWN.steps));
   const shown = criticalSteps.filter((step) => !hidden.has(step));
   const heading = run.endTime === null ? 'Critical path so far' : 'Critical path';
-  const hasWaits = shown.some(({ waitedSeconds }) => waitedSeconds >= LEAST_WAIT_SECONDS);
+  const hasWaits = shown.some(({ waitedSeconds }) => waitedSeconds >= wording.MIN_WAIT_SECONDS);
   const nodes = shown.map(({ node }) => printable(node ?? ''));
   const states = shown.map((step) => fitStates(step.states, width).trimEnd());
   const titles = [nodes.some(Boolean) ? 'node' : '', states.some(Boolean) ? 'slowest states' : ''] as const;
@@ -152,7 +139,7 @@ function criticalTable(run: RunDetail, { criticalSteps }: Findings, { width, ful
   const row = (...cells: string[]): string => cells.join(GUTTER).trimEnd();
   const rows = shown.map((step, index) => {
     const paint = step === byLength[0] && shown.length > 1 ? colors.bold : plain;
-    const waited = step.waitedSeconds >= LEAST_WAIT_SECONDS ? formatSeconds(step.waitedSeconds) : '';
+    const waited = step.waitedSeconds >= wording.MIN_WAIT_SECONDS ? formatSeconds(step.waitedSeconds) : '';
     return row(
       '',
       paint(fitPath([...(step.within ?? []), step.step], stepWidth)),
@@ -198,7 +185,9 @@ export function explanation(run: RunDetail, now: number, layout: Layout): string
     ...section('Rollback', rollbackLines(run, findings, layout)),
     ...section(
       'Stragglers',
-      some(findings.stragglers, SHOWN.stragglers, layout, (each) => stragglerLines(each, layout)),
+      firstItems(findings.stragglers, SHOWN.stragglers, layout, (each) =>
+        findingLines(wording.describeStraggler(each, formatSeconds), layout),
+      ),
     ),
     ...section('Earlier runs', comparison(run, findings, layout)),
   ];

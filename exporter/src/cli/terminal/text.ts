@@ -21,10 +21,10 @@ export const STATUS_LOOK: Record<Status, { mark: string; word: string; paint: (t
   incomplete: { mark: '!', word: 'incomplete', paint: colors.yellow },
 };
 
-/** How many columns there are to fill. */
+/** The terminal's width in columns. */
 export const terminalWidth = (): number => stdout.columns || Number(env.COLUMNS) || 100;
 
-/** A length of time, to about three digits. */
+/** A duration, to about three digits. */
 export function formatSeconds(seconds: number): string {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 59.95) return `${seconds.toFixed(1)} s`;
@@ -34,18 +34,18 @@ export function formatSeconds(seconds: number): string {
   return `${Math.floor(whole / 3600)}h ${two(Math.floor(whole / 60) % 60)}m`;
 }
 
-/** An instant in milliseconds, as UTC to the second. */
+/** A time in milliseconds, as UTC to the second. */
 export const formatTime = (millis: number): string =>
   `${new Date(millis).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 
-/** A count with its noun. A small one needs no separator, and so no locale to be loaded. */
+/** A count with its noun. Counts below 1,000 skip `toLocaleString`, which is slow to load. */
 export const plural = (count: number, noun: string): string =>
   `${count < 1000 ? count : count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** How many columns a text takes. */
 export const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 
-/** Plain text cut to at most so many columns. */
+/** Plain text cut to at most `width` columns. */
 export function cut(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   const characters = [...text].slice(0, Math.max(0, width - 1));
@@ -53,7 +53,7 @@ export function cut(text: string, width: number): string {
   return `${characters.join('')}…`;
 }
 
-/** Plain text cut or padded to exactly so many columns. */
+/** Plain text cut or padded to exactly `width` columns. */
 export function fit(text: string, width: number): string {
   const short = cut(text, width);
   return short + ' '.repeat(Math.max(0, width - widthOf(short)));

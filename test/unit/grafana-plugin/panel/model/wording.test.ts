@@ -37,9 +37,18 @@ it("puts a failure's reason before the latest event", () => {
 describe('findings', () => {
   const summary = (findings, run = {}) =>
     summariseFindings(runDetail('1', { ...run, findings: { ...NO_FINDINGS, ...findings } })).map(
-      ({ lead, text }) => `${lead} ${text}`,
+      ({ heading, text }) => `${heading} ${text}`,
     );
-  const group = (reason, count) => ({ step: 'deploy', state: 'start', reason, count, nodes: ['a'] });
+  const group = (reason, count, more = {}) => ({
+    step: 'deploy',
+    state: 'start',
+    result: 'failure',
+    tolerated: false,
+    reason,
+    count,
+    nodes: ['a'].slice(0, count),
+    ...more,
+  });
 
   it('lead with the first failure and its rollback, which is marked when it is a guess', () => {
     const findings = {
@@ -49,15 +58,32 @@ describe('findings', () => {
     };
     expect(summary(findings)).toEqual([
       '37 nodes failed port in use',
-      'Likely rollback undo: done',
+      'Likely rollback undo: succeeded',
       '1 node failed disk full',
     ]);
   });
 
   it("include a failure on the master, or else the run's own reason", () => {
-    const firstFailure = { step: 'check', node: null, state: null, reason: 'No minions matched' };
-    expect(summary({ firstFailure })).toEqual(['Failed No minions matched']);
+    expect(summary({ failures: [group('No minions matched', 0)] })).toEqual(['Failed No minions matched']);
     expect(summary({}, { status: 'incomplete', reason: 'It went silent' })).toEqual(['Incomplete It went silent']);
+  });
+
+  it('show a tolerated failure as a warning, never as the reason that the run failed', () => {
+    const failures = [group('port in use', 1, { tolerated: true })];
+    expect(summariseFindings(runDetail('1', { findings: { ...NO_FINDINGS, failures } }))).toMatchObject([
+      { heading: 'Tolerated on 1 node', tone: 'warning', text: 'port in use' },
+    ]);
+    expect(summary({ failures }, { status: 'incomplete', reason: 'It went silent' })).toEqual([
+      'Incomplete It went silent',
+      'Tolerated on 1 node port in use',
+    ]);
+  });
+
+  it('tell a missing return from a failure, and name the steps around a nested one', () => {
+    const failures = [group('timed out', 2, { result: 'no_return', within: ['outer'], state: null })];
+    expect(summariseFindings(runDetail('1', { findings: { ...NO_FINDINGS, failures } }))).toMatchObject([
+      { heading: '2 nodes did not return', tone: 'bad', location: 'outer › deploy' },
+    ]);
   });
 
   it('are nothing for a plain good run', () => {

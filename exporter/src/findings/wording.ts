@@ -1,0 +1,112 @@
+/**
+ * The wording of findings, shared by span attributes, `explain` and the Grafana panel, which only lay it out.
+ * It runs in the browser, so it must import nothing but types.
+ */
+import type { CriticalStep, Difference, FailureGroup, Rollback, Status, Straggler } from '../progress/views.ts';
+
+/** One finding in words. The parts that do not apply are empty. */
+export interface FindingText {
+  /** The kind of finding, where its list holds several kinds. */
+  label: string;
+  /** The node's name, or how many nodes there are. */
+  subject: string;
+  /** The steps and the state, outermost first. */
+  location: string;
+  detail: string;
+}
+
+/** Formats a duration in seconds. */
+export type FormatSeconds = (seconds: number) => string;
+
+/** A shorter wait is Salt's own jitter, and is not shown. */
+export const MIN_WAIT_SECONDS = 0.05;
+
+/** The command that lists the findings which did not fit elsewhere. */
+export const EXPLAIN_FULL = 'saltscope explain --full';
+
+const OUTCOMES: Record<Status, string> = {
+  waiting: 'waiting',
+  running: 'running',
+  success: 'succeeded',
+  failure: 'failed',
+  skip: 'did not run',
+  no_return: 'did not return',
+  incomplete: 'did not finish',
+};
+
+const EMPTY: FindingText = { label: '', subject: '', location: '', detail: '' };
+
+/** Joins steps, nodes and states, outermost first, and leaves out the unknown ones. */
+export const joinPath = (...names: (string | null | undefined)[]): string => names.filter(Boolean).join(' › ');
+
+const locationOf = (at: { within?: string[]; step: string | null; state?: string | null }): string =>
+  joinPath(...(at.within ?? []), at.step, at.state);
+
+/** A finding on one line. */
+export const findingLine = ({ label, subject, location, detail }: FindingText): string =>
+  [label, subject, location, detail].filter(Boolean).join(': ');
+
+/** Ends a list that was cut: how many items are left out, and how to see them. */
+export const moreLine = (count: number, command?: string): string => `… ${count} more${command ? `: ${command}` : ''}`;
+
+/** Such as "tolerated: 2 nodes: deploy › start service: port 8080 is in use". */
+export function describeFailure(failure: FailureGroup): FindingText {
+  const { count, nodes, reason, tolerated } = failure;
+  return {
+    label: tolerated ? 'tolerated' : '',
+    subject: count > 1 ? `${count} nodes` : (nodes[0] ?? ''),
+    location: locationOf(failure),
+    detail: reason,
+  };
+}
+
+/** Such as "2 nodes failed", "1 node did not return" or "tolerated on 2 nodes". */
+export function failureHeadline({ count, result, tolerated }: FailureGroup): string {
+  const nodes = count === 0 ? '' : count === 1 ? '1 node' : `${count.toLocaleString('en')} nodes`;
+  if (tolerated) return nodes ? `tolerated on ${nodes}` : 'tolerated';
+  return `${nodes} ${OUTCOMES[result]}`.trimStart();
+}
+
+/** Such as "likely rollback: undo: succeeded". */
+export const describeRollback = (rollback: Rollback): FindingText => ({
+  ...EMPTY,
+  label: rollback.certain ? 'rollback' : 'likely rollback',
+  location: locationOf(rollback),
+  detail: OUTCOMES[rollback.status],
+});
+
+/** Such as "web03: deploy › download: 14.9 s, peers 5.3 s". */
+export const describeStraggler = (straggler: Straggler, format: FormatSeconds): FindingText => ({
+  ...EMPTY,
+  subject: straggler.node,
+  location: locationOf(straggler),
+  detail: `${format(straggler.seconds)}, peers ${format(straggler.peerSeconds)}`,
+});
+
+/** Such as "slower: deploy: 20.6 s, usually 11.5 s" or "new failure: deploy › start service". */
+export function describeDifference(difference: Difference, format: FormatSeconds): FindingText {
+  const { seconds, usualSeconds } = difference;
+  const location = locationOf(difference);
+  if (seconds === null) return { ...EMPTY, label: 'new failure', location };
+  const usually = usualSeconds === null ? '' : `, usually ${format(usualSeconds)}`;
+  return { ...EMPTY, label: 'slower', location, detail: format(seconds) + usually };
+}
+
+/** Such as "deploy: 20.6 s, longest on web03, 10.2 s in download, others waited 14.9 s". */
+export function describeCriticalStep(step: CriticalStep, format: FormatSeconds): FindingText {
+  const [state] = step.states;
+  const details = [
+    format(step.seconds),
+    step.node !== null && `longest on ${step.node}`,
+    state && `${format(state.seconds)} in ${state.state}`,
+    step.waitedSeconds >= MIN_WAIT_SECONDS && `others waited ${format(step.waitedSeconds)}`,
+  ];
+  return { ...EMPTY, location: locationOf(step), detail: details.filter(Boolean).join(', ') };
+}
+
+/** Such as "migrate (5.7 s) → deploy (20.6 s)". */
+export const describeCriticalPath = (steps: readonly CriticalStep[], format: FormatSeconds): FindingText => ({
+  ...EMPTY,
+  label: 'critical path',
+  detail: steps.map(({ step, seconds }) => `${step} (${format(seconds)})`).join(' → '),
+});
