@@ -9,6 +9,7 @@ import { fleet, MILLI, Scene } from '../support/scene.ts';
 
 const nested = recording('salt-3007/nested');
 const NESTED_SPANS = new Player().play(nested).waitOut().sent.length;
+const WEB_PAGE = { status: 200, headers: { 'content-type': 'text/html' }, body: '<!doctype html>' };
 const distinct = (spans) => new Set(spans.map((span) => span.traceId + span.spanId)).size;
 
 describe('the built exporter', () => {
@@ -36,17 +37,18 @@ describe('the built exporter', () => {
     expect(collector.spans[0]).toMatchObject({ service: 'deploys', resource: { site: 'ams' } });
   });
 
-  test.each(['hang', 'reset', { status: 503 }, { status: 401 }])(
+  test.each(['hang', 'reset', { status: 503 }, { status: 401 }, WEB_PAGE])(
     'while the collector does %o, events are still read, and spans wait through a restart',
-    async (fault) => {
+    async (failure) => {
       const running = await runningForTest({ env: { OTEL_EXPORTER_OTLP_TIMEOUT: '300' } });
-      running.collector.reply = () => fault;
+      running.collector.reply = () => failure;
       await running.feed(nested);
       await running.closed();
       await waitFor('a failure', () => running.metric('saltscope_export_failures_total'));
       expect(await running.metric('saltscope_spans_waiting')).toBe(NESTED_SPANS);
       await running.exporter.stop();
       running.collector.reply = () => undefined;
+      running.collector.spans.length = 0;
       await running.startAgain();
       await running.drained();
       expect(distinct(running.collector.spans)).toBe(NESTED_SPANS);

@@ -77,7 +77,7 @@ test('history ends after its retention', async () => {
   await expect.poll(() => running.json('runs'), { timeout: 60_000 }).toEqual({ runs: [] });
 });
 
-test('at its cap, the store drops the spans of least worth, counts them, and goes on', async () => {
+test('at its cap, the store drops the spans of lowest priority, counts them, and goes on', async () => {
   const maxBytes = 32e6;
   let dropped = 0;
   const observer = {

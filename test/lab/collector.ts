@@ -7,19 +7,19 @@ import { LOOPBACK } from './loopback.ts';
 import { parseOtlpJson } from './otlp-json.ts';
 import { waitFor } from './processes.ts';
 
-/** How to answer a request: with a status, not at all, or by closing the connection. */
-export type Reply = { status: number; headers?: Record<string, string>; body?: object } | 'hang' | 'reset';
+/** How to respond: with a status, not at all, or by closing the connection. A text body is sent as it is. */
+export type Reply = { status: number; headers?: Record<string, string>; body?: object | string } | 'hang' | 'reset';
 
-/** A stand-in for a collector, for the faults that Jaeger cannot be made to have. It reads OTLP/JSON. */
+/** A stand-in for a collector, for the failures that Jaeger cannot be made to have. It reads OTLP/JSON. */
 export interface Collector {
   url: string;
   /** The variables that make an exporter send to it. */
   env: Record<string, string>;
-  /** Every span of every request that it answered with 200, repeats included. */
+  /** Every span of every request that got status 200, repeats included. */
   spans: Span[];
-  /** Decides each answer, and may be replaced at any time. Undefined takes the request. */
+  /** Decides each response, and may be replaced at any time. Undefined accepts the request. */
   reply: (spans: Span[], headers: IncomingHttpHeaders) => Reply | undefined;
-  /** Waits until a trace has its root, and gives its spans. */
+  /** Waits until a trace has its root, and returns its spans. */
   waitForTrace(traceId: string): Promise<Span[]>;
   stop(): Promise<void>;
 }
@@ -35,7 +35,7 @@ export async function startCollector(): Promise<Collector> {
         if (typeof reply === 'string') return;
         if (reply.status === 200) collector.spans.push(...spans);
         response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
-        response.end(JSON.stringify(reply.body ?? {}));
+        response.end(typeof reply.body === 'string' ? reply.body : JSON.stringify(reply.body ?? {}));
       },
       () => response.destroy(),
     );

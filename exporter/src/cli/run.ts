@@ -1,11 +1,12 @@
 /** `saltscope run`: wires the parts of the exporter together, and takes them apart in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Catalog } from '../api/catalog.ts';
-import { openConnections, type Positions, positionsOf } from '../daemon/connections.ts';
+import { type GapJids, gapJidsOf, openConnections, type Positions, positionsOf } from '../daemon/connections.ts';
 import { sendSpans } from '../daemon/export.ts';
 import { type Log, openLog } from '../daemon/log.ts';
 import { restore, restoreLastRuns } from '../daemon/restore.ts';
 import { serve, serverSettingsOf } from '../daemon/server.ts';
+import { reportInternalError } from '../daemon/sinks.ts';
 import { keepTicking } from '../daemon/ticker.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { Annotator } from '../kubernetes/annotator.ts';
@@ -47,7 +48,7 @@ export async function run(settings: Settings): Promise<void> {
   log.info(
     `Saltscope ${VERSION} ${otel.enabled ? `sends traces to ${otel.endpoint} (${otel.protocol})` : 'sends no traces'}`,
   );
-  for (const name of unknownVariables(process.env)) log.warn(`${name} is no setting, and is passed over`);
+  for (const name of unknownVariables(process.env)) log.warn(`ignoring unknown variable ${name}`);
 
   if (settings.pkiDir !== undefined) {
     await acceptedKeys(settings.pkiDir).catch((error: Error) => {
@@ -58,7 +59,8 @@ export async function run(settings: Settings): Promise<void> {
   const parts = await restore(settings, otel.enabled, log, clock);
   const { store, liveRuns, metrics, tracker } = parts;
   let positions = (await store.note<Positions>('positions')) ?? {};
-  const connections = await openConnections(settings, positions, { tracker, reader, metrics, log, clock });
+  let gapJids = (await store.note<GapJids>('gap-jids')) ?? {};
+  const connections = await openConnections(settings, { positions, gapJids }, { tracker, reader, metrics, log, clock });
   const annotator = await annotatorOf(settings, store.owner, log);
   const server = await serve(
     serverSettings,
@@ -67,7 +69,7 @@ export async function run(settings: Settings): Promise<void> {
       catalog: new Catalog(liveRuns, store.history),
       metrics: (accept) => metrics.render(accept),
       status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
-      failed: (error) => log.often('server', `cannot answer a request: ${error.stack}`),
+      failed: (error) => log.often('server', `HTTP request failed: ${error.stack}`),
     },
     log,
   );
@@ -77,6 +79,8 @@ export async function run(settings: Settings): Promise<void> {
     store.work.stage(tracker.work);
     const read = { ...positions, ...positionsOf(connections) };
     if (JSON.stringify(read) !== JSON.stringify(positions)) store.saveNote('positions', (positions = read));
+    const inGaps = gapJidsOf(connections);
+    if (JSON.stringify(inGaps) !== JSON.stringify(gapJids)) store.saveNote('gap-jids', (gapJids = inGaps));
     if (!isLast && (metrics.revision === saved.revision || clock() - saved.at < SAVE_METRICS_MILLIS)) return;
     store.saveNote('metrics', metrics.save());
     Object.assign(saved, { revision: metrics.revision, at: clock() });
@@ -86,7 +90,7 @@ export async function run(settings: Settings): Promise<void> {
     if (isDone) annotator?.update(tracker.activeNodes());
     return isDone;
   };
-  const stopTicking = keepTicking(tick, log);
+  const stopTicking = keepTicking(tick, (error) => reportInternalError(parts, 'close', error));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const closing = new AbortController();
   const storing = store.run(stage, closing.signal);
@@ -109,6 +113,6 @@ export async function run(settings: Settings): Promise<void> {
   if (store.writable) log.info(`stopped, with ${kept} kept for the next start`);
   else log.error(`stopped, and could not save ${kept}`);
   await log.flush();
-  // A request to a collector that does not answer would keep the process alive.
+  // A request to a collector that does not respond would keep the process alive.
   process.exit(store.writable ? 0 : 1);
 }

@@ -1,21 +1,25 @@
-/** Reads one source into the tracker, and mends what it misses. */
+/** Reads one source into the tracker, and backfills what it misses. */
 import { existsSync } from 'node:fs';
 import type { StatusAnswer } from '../api/types.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Origin, Tracker } from '../runs/tracker.ts';
-import { type Micros, SECOND } from '../salt/clock.ts';
+import type { Micros } from '../salt/clock.ts';
+import type { Fact } from '../salt/facts.ts';
 import type { FrameSink } from '../salt/frames.ts';
 import type { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
-import { type Backfill, type Source, SourceError, type SourceSink } from '../sources/source.ts';
+import type { Backfill, Source, SourceSink } from '../sources/source.ts';
+import { Backfiller } from './backfill.ts';
 import type { Log } from './log.ts';
 
-/** Events reach the bus a little out of the order of their stamps. */
-const OVERLAP: Micros = 2 * SECOND;
-/** Nothing is closed while a gap is being mended, unless that takes longer than this. */
-const MENDING_HOLD_MILLIS = 30_000;
+/** What the last exporter saved about a master. */
+export interface ResumePoint {
+  position: Micros | undefined;
+  /** The jobs that were open during a gap that it could not fill. */
+  gapJids: readonly string[];
+}
 
-/** What a connection feeds and tells. */
+/** What a connection feeds and reports to. */
 export interface Dependencies {
   tracker: Tracker;
   reader: FactReader;
@@ -25,7 +29,7 @@ export interface Dependencies {
   clock: () => number;
 }
 
-/** The job cache of the master whose socket this is, if it lies where Salt puts it. */
+/** The job cache of the master whose socket this is, if it is where Salt puts it. */
 export function jobCacheBeside(source: URL): string | undefined {
   const [, root] = /^(.*?)(?:\/var)?\/run\/salt\/master\/[^/]+$/.exec(decodeURIComponent(source.pathname)) ?? [];
   const path = `${root}/var/cache/salt/master/jobs`;
@@ -36,90 +40,97 @@ export function jobCacheBeside(source: URL): string | undefined {
 export class Connection {
   readonly source: Source;
   readonly master: string;
-  readonly #around: Dependencies;
-  readonly #mend: Backfill | undefined;
+  readonly #deps: Dependencies;
+  readonly #backfiller: Backfiller | undefined;
   readonly #counters: ReturnType<Metrics['source']>;
   #connected = false;
-  #fault: string | undefined;
+  #error: string | undefined;
   /** The stamp of the last event that was read. */
   #readUntil: Micros | undefined;
-  /** Where the earliest gap that has not been mended begins. */
-  #unmended: Micros | undefined;
-  #mending: Promise<void> | undefined;
-  #mendAgain = false;
-  #holdUntil = 0;
 
-  /** `position` is what this connection last gave as its own, before a restart. */
-  constructor(
-    source: Source,
-    master: string,
-    mend: Backfill | undefined,
-    position: Micros | undefined,
-    around: Dependencies,
-  ) {
+  constructor(source: Source, master: string, backfill: Backfill | undefined, resume: ResumePoint, deps: Dependencies) {
     this.source = source;
     this.master = master;
-    this.#mend = mend;
-    this.#around = around;
-    this.#counters = around.metrics.source(master, source.address);
-    this.#readUntil = position;
-    this.#openGap();
+    this.#deps = deps;
+    this.#counters = deps.metrics.source(master, source.address);
+    this.#backfiller =
+      backfill &&
+      new Backfiller({
+        master,
+        fetch: backfill,
+        sink: (isWanted) => this.#sink({ master, stored: true }, isWanted),
+        metrics: this.#counters,
+        log: deps.log,
+        clock: deps.clock,
+      });
+    this.#readUntil = resume.position;
+    this.#openGap(resume.gapJids);
   }
 
-  /** Up to when nothing is missing that could still be fetched. */
+  /** Where to resume after a restart. It stays at the start of a gap until the gap is filled. */
   get position(): Micros | undefined {
-    return this.#unmended ?? this.#readUntil;
+    return this.#backfiller?.since ?? this.#readUntil;
   }
 
-  /** Whether returns that were missed are about to come. */
+  /** The jobs that were open during the unfilled gap. */
+  get gapJids(): string[] {
+    return this.#backfiller?.jids ?? [];
+  }
+
+  /** Whether missed returns are about to arrive. */
   get isBackfilling(): boolean {
-    return this.#mending !== undefined && this.#around.clock() < this.#holdUntil;
+    return this.#backfiller?.isFetching ?? false;
   }
 
   get status(): StatusAnswer['sources'][number] {
     const { master, source } = this;
-    return { master, address: source.address, connected: this.#connected, error: this.#fault ?? null };
+    return { master, address: source.address, connected: this.#connected, error: this.#error ?? null };
   }
 
   /** Reads until `signal` aborts. */
   async run(signal: AbortSignal): Promise<void> {
-    const { log, clock } = this.#around;
+    const { log, clock } = this.#deps;
     const { address, stored } = this.source;
+    const advance = ({ at }: Fact): boolean => {
+      this.#readUntil = at;
+      this.#backfiller?.sawLiveEvent(at);
+      return true;
+    };
     const sink: SourceSink = {
-      ...this.#sink({ master: this.master, stored }, true),
+      ...this.#sink({ master: this.master, stored }, advance),
       connected: () => {
-        log.info(`reading ${address}, the master ${this.master}`);
+        log.info(`reading master ${this.master} from ${address}`);
         this.#connected = true;
-        this.#fault = undefined;
+        this.#error = undefined;
         this.#counters.connected(true);
+        this.#backfill(signal);
         this.#readUntil ??= clock() * 1000;
-        this.#closeGap(signal);
       },
       disconnected: (error) => {
-        if (error.message !== this.#fault) log.warn(error.advice);
+        if (error.message !== this.#error) log.warn(error.advice);
         if (this.#connected) this.#openGap();
         this.#connected = false;
-        this.#fault = error.message;
+        this.#error = error.message;
         this.#counters.connected(false);
       },
       missed: (count) => {
-        log.often('missed', `missed ${count} events of ${address}`);
+        log.often('missed', `missed ${count} events from ${address}`);
         this.#counters.missed(count);
-        this.#openGap();
-        this.#closeGap(signal);
+        this.#backfill(signal);
       },
     };
     await this.source.run(sink, signal);
-    await this.#mending;
+    await this.#backfiller?.stop();
   }
 
-  #sink(origin: Origin, isLive: boolean): FrameSink {
-    const { tracker, reader, log, clock } = this.#around;
+  /** `onFact` sees each fact first, and returns whether the tracker should get it. */
+  #sink(origin: Origin, onFact: (fact: Fact) => boolean): FrameSink {
+    const { tracker, reader, log, clock } = this.#deps;
     const skip = (error: unknown): void => {
       const kind = error instanceof BadEvent ? error.kind : 'internal';
-      const why = error instanceof BadEvent ? error.message : `Saltscope failed on it: ${(error as Error).stack}`;
+      const why = error instanceof BadEvent ? error.message : `internal error: ${(error as Error).stack}`;
       this.#counters.badEvent(kind);
-      log.often(kind, `skipped an event of ${this.master}: ${why}`);
+      log.often(kind, `skipped an event from master ${this.master}: ${why}`);
     };
     return {
       event: (event) => {
@@ -127,9 +138,7 @@ export class Connection {
         const now = clock();
         try {
           const fact = reader.read(event, now * 1000);
-          if (!fact) return;
-          if (isLive) this.#readUntil = fact.at;
-          tracker.accept(fact, origin, now);
+          if (fact && onFact(fact)) tracker.accept(fact, origin, now);
         } catch (error) {
           skip(error);
         }
@@ -138,34 +147,21 @@ export class Connection {
     };
   }
 
-  /** A store keeps what is written to it meanwhile. The bus does not. */
-  #openGap(): void {
-    if (this.source.stored || this.#readUntil === undefined) return;
-    this.#unmended ??= this.#readUntil;
-    this.#around.tracker.gap(this.master);
+  /** Returns whether events can have been missed. A store keeps what is written meanwhile, and the bus does not. */
+  #openGap(earlierJids: readonly string[] = []): boolean {
+    if (this.source.stored || this.#readUntil === undefined) return false;
+    const open = this.#deps.tracker.gap(this.master);
+    this.#backfiller?.addGap(this.#readUntil, [...earlierJids, ...open]);
+    return true;
   }
 
-  #closeGap(signal: AbortSignal): void {
-    if (!this.#mend) this.#unmended = undefined;
-    if (this.#unmended === undefined) return;
-    this.#mendAgain = true;
-    this.#holdUntil = this.#around.clock() + MENDING_HOLD_MILLIS;
-    this.#mending ??= this.#mendAll(this.#mend!, signal).finally(() => (this.#mending = undefined));
-  }
-
-  async #mendAll(mend: Backfill, signal: AbortSignal): Promise<void> {
-    const { tracker, log } = this.#around;
-    const sink = this.#sink({ master: this.master, stored: true }, false);
-    while (this.#mendAgain && !signal.aborted) {
-      this.#mendAgain = false;
-      try {
-        await mend({ since: this.#unmended! - OVERLAP, jids: tracker.gap(this.master) }, sink, signal);
-        if (!signal.aborted) log.info(`fetched what was missed of ${this.master}`);
-      } catch (error) {
-        const why = error instanceof SourceError ? error.advice : (error as Error).stack;
-        log.warn(`cannot fetch what was missed of ${this.master}: ${why}`);
-      }
-    }
-    if (this.#connected && !signal.aborted) this.#unmended = undefined;
+  #backfill(signal: AbortSignal): void {
+    if (!this.#openGap()) return;
+    if (this.#backfiller) return this.#backfiller.start(signal);
+    const since = new Date(this.#readUntil! / 1000).toISOString();
+    this.#deps.log.often(
+      `no backfill ${this.master}`,
+      `cannot backfill master ${this.master} without its job cache: jobs since ${since} may be missing. Set --job-cache.`,
+    );
   }
 }

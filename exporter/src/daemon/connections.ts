@@ -10,7 +10,10 @@ import { Connection, jobCacheBeside, type Dependencies } from './connection.ts';
 /** How far each master has been read. */
 export type Positions = Record<string, Micros | undefined>;
 
-/** A store is written to a while after the times that it gives. */
+/** For each master with an unfilled gap, the jobs that were open during it. */
+export type GapJids = Record<string, string[]>;
+
+/** A record reaches a store some time after its timestamp. */
 const STORE_OVERLAP: Micros = 60 * SECOND;
 
 function cacheBackfillAt(path: string | undefined, settings: Settings): Backfill | undefined {
@@ -24,8 +27,8 @@ function cacheBackfillAt(path: string | undefined, settings: Settings): Backfill
 /** A connection for each source. None reads yet. */
 export async function openConnections(
   settings: Settings,
-  saved: Positions,
-  around: Dependencies,
+  saved: { positions: Positions; gapJids: GapJids },
+  deps: Dependencies,
 ): Promise<Connection[]> {
   if (settings.jobCache !== undefined && new Set(settings.source.map(masterOf)).size > 1) {
     const fix = 'Give each master a source of its own instead: --source cache:///path#NAME.';
@@ -35,20 +38,30 @@ export async function openConnections(
   return Promise.all(
     settings.source.map(async (url) => {
       const master = masterOf(url);
-      const position = Object.hasOwn(saved, master) ? saved[master] : undefined;
+      const position = Object.hasOwn(saved.positions, master) ? saved.positions[master] : undefined;
+      const gapJids = Object.hasOwn(saved.gapJids, master) ? saved.gapJids[master]! : [];
       const since = position === undefined ? shared.since : position - STORE_OVERLAP;
       const source = await openSource(url, { ...shared, since });
-      const mend = cacheBackfillAt(settings.jobCache ?? jobCacheBeside(url), settings) ?? source.backfill;
-      return new Connection(source, master, mend, position, around);
+      const backfill = cacheBackfillAt(settings.jobCache ?? jobCacheBeside(url), settings) ?? source.backfill;
+      return new Connection(source, master, backfill, { position, gapJids }, deps);
     }),
   );
 }
 
-/** How far each master has been read: as far as the source of it that is furthest behind. */
+/** How far each master has been read: the position of its slowest source. */
 export function positionsOf(connections: readonly Connection[]): Positions {
   const byMaster = new Map<string, Micros>();
   for (const { master, position } of connections) {
     if (position !== undefined) byMaster.set(master, Math.min(position, byMaster.get(master) ?? Infinity));
+  }
+  return Object.fromEntries(byMaster);
+}
+
+/** The jobs to fetch after a restart, in addition to those that began after the saved position. */
+export function gapJidsOf(connections: readonly Connection[]): GapJids {
+  const byMaster = new Map<string, string[]>();
+  for (const { master, gapJids } of connections) {
+    if (gapJids.length > 0) byMaster.set(master, [...(byMaster.get(master) ?? []), ...gapJids]);
   }
   return Object.fromEntries(byMaster);
 }

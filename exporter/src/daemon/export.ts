@@ -16,24 +16,26 @@ export function sendSpans(
   const send: Send = async (spans) => {
     // Loading it and writing the first request each take long, so others get a turn between them.
     collector ??= import('../traces/collector.ts').then(({ openCollector }) => nextTurn(openCollector(otel)));
+    collector.catch(() => (collector = undefined));
     return (await collector)(spans);
   };
-  let fault: string | undefined;
+  let lastError: string | undefined;
   const observer: DeliveryObserver = {
     sent(count) {
-      if (fault !== undefined) log.info(`${otel.endpoint} takes spans again`);
-      fault = undefined;
+      if (lastError !== undefined) log.info(`${otel.endpoint} accepts spans again`);
+      lastError = undefined;
       metrics.spansSent(count);
     },
     dropped(count, why, reason) {
       metrics.spansDropped(count, why);
-      log.often(why, `${otel.endpoint} ${why} ${count} spans, which are dropped: ${reason}`);
+      const cause = why === 'internal' ? 'could not be encoded' : `${otel.endpoint} ${why}`;
+      log.often(`spans ${why}`, `dropped ${count} spans that ${cause}: ${reason}`);
     },
     failed(reason) {
       metrics.exportFailed();
-      if (reason !== fault)
-        log.warn(`cannot send spans to ${otel.endpoint}, and keeps them: ${reason}. ${COLLECTOR_FIX}`);
-      fault = reason;
+      if (reason !== lastError)
+        log.warn(`cannot send spans to ${otel.endpoint}, will retry: ${reason}. ${COLLECTOR_FIX}`);
+      lastError = reason;
     },
   };
   return deliver(queue, send, observer, signal);

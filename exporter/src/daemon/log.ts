@@ -1,4 +1,4 @@
-/** The exporter's log, on standard error. A reader of it that stalls loses lines, and holds nothing up. */
+/** The exporter's log, on standard error. If its reader stalls, lines are dropped and nothing blocks. */
 import pino from 'pino';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
@@ -6,7 +6,7 @@ import type { Settings } from '../settings/table.ts';
 const MAX_UNWRITTEN_BYTES = 1024 * 1024;
 const REPEAT_MILLIS = 10_000;
 
-/** Where the exporter says what happens. */
+/** The exporter's logger. */
 export interface Log extends Record<Settings['logLevel'], (message: string) => void> {
   /** Warns of something that may happen thousands of times a second: at most every ten seconds for each topic. */
   often(topic: string, message: string): void;
@@ -14,9 +14,18 @@ export interface Log extends Record<Settings['logLevel'], (message: string) => v
   flush(): Promise<void>;
 }
 
-function asText(line: string): string {
-  const { time, level, msg } = JSON.parse(line) as { time: string; level: string; msg: string };
-  return `${time} ${level.toUpperCase().padEnd(5)} ${printable(msg)}\n`;
+/** A destination that writes text in place of JSON. pino sets the `last…` fields before each write. */
+function textDestination(output: pino.DestinationStream): pino.DestinationStream {
+  const destination = {
+    [pino.symbols.needsMetadataGsym]: true,
+    lastLevel: 0,
+    lastMsg: '',
+    write(): void {
+      const level = pino.levels.labels[destination.lastLevel]!.toUpperCase();
+      output.write(`${new Date().toISOString()} ${level.padEnd(5)} ${printable(destination.lastMsg)}\n`);
+    },
+  };
+  return destination;
 }
 
 /** Opens the log. */
@@ -30,9 +39,9 @@ export function openLog({ logLevel, logFormat }: Settings): Log {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     },
-    { write: (line) => void output.write(logFormat === 'json' ? line : asText(line)) },
+    logFormat === 'json' ? { write: (line) => void output.write(line) } : textDestination(output),
   );
-  const topics = new Map<string, { quietUntil: number; held: number }>();
+  const topics = new Map<string, { quietUntil: number; suppressed: number }>();
   return {
     debug: (message) => logger.debug(message),
     info: (message) => logger.info(message),
@@ -40,9 +49,9 @@ export function openLog({ logLevel, logFormat }: Settings): Log {
     error: (message) => logger.error(message),
     often(topic, message) {
       const last = topics.get(topic);
-      if (last && performance.now() < last.quietUntil) return void last.held++;
-      topics.set(topic, { quietUntil: performance.now() + REPEAT_MILLIS, held: 0 });
-      logger.warn(last?.held ? `${message} (and ${last.held} more like it since the last such line)` : message);
+      if (last && performance.now() < last.quietUntil) return void last.suppressed++;
+      topics.set(topic, { quietUntil: performance.now() + REPEAT_MILLIS, suppressed: 0 });
+      logger.warn(last?.suppressed ? `${message} (${last.suppressed} similar messages suppressed)` : message);
     },
     flush: () =>
       new Promise((resolve) => {

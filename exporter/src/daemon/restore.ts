@@ -6,14 +6,22 @@ import { Tracker } from '../runs/tracker.ts';
 import { dataDirOf } from '../settings/data-dir.ts';
 import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
-import { Store, type StoreObserver } from '../store/store.ts';
+import { Store, type StoreObserver, type StoreOperation } from '../store/store.ts';
 import type { Span } from '../traces/span.ts';
 import { VERSION } from '../version.ts';
 import type { Log } from './log.ts';
 import { listenerOf, type Sinks } from './sinks.ts';
 
-/** Each node's last run is looked for among so many of the latest, after a restart. */
+/** After a restart, this many of the latest runs are searched for each node's last run. */
 const RUNS_RESTORED = 5000;
+
+const STORE_FAILURES: Record<StoreOperation, string> = {
+  write: 'cannot write to the data folder, keeping changes in memory',
+  read: 'cannot read unsent spans from the data folder, will retry',
+  expire: 'cannot delete expired history from the data folder, will retry',
+  reserve: 'cannot reserve space in the data folder, will retry',
+  shrink: 'cannot keep the data folder within --max-disk, will retry',
+};
 
 function storeObserver(log: Log, metrics: () => Metrics): StoreObserver {
   return {
@@ -21,17 +29,21 @@ function storeObserver(log: Log, metrics: () => Metrics): StoreObserver {
       if (what === 'spans') metrics().spansDropped(count, 'disk');
       else metrics().historyDropped(count);
       const dropped = what === 'spans' ? 'unsent spans' : 'runs of history';
-      log.often(what, `dropped ${count} ${dropped} for lack of room. Raise --max-disk, or free the disk.`);
+      log.often(what, `dropped ${count} ${dropped} for lack of space. Raise --max-disk, or free disk space.`);
     },
-    failed(error) {
+    damaged(count, key, error) {
+      metrics().spansDropped(count, 'damaged');
+      log.often('damaged', `set aside a damaged batch of ${count} unsent spans (${key}): ${error.message}`);
+    },
+    failed(operation, error) {
       metrics().storeFailed();
-      log.often('store', `cannot write to the data folder, and goes on in memory: ${error.message}`);
+      log.often(`store ${operation}`, `${STORE_FAILURES[operation]}: ${error.message}`);
     },
     recovered: () => log.info('the data folder can be written again'),
   };
 }
 
-/** Opens the data folder, and takes up what the last exporter left in it. */
+/** Opens the data folder, and restores what the last exporter saved. */
 export async function restore(
   settings: Settings,
   sendsSpans: boolean,

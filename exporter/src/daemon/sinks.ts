@@ -1,5 +1,6 @@
 /** Passes what the correlation finds on to the outbox, history, the live runs and the metrics. */
 import { analyseFinishedRun } from '../findings/finished-run.ts';
+import type { ErrorStage } from '../metrics/health.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { type LiveRuns, viewOf } from '../progress/live-runs.ts';
 import type { Findings } from '../progress/views.ts';
@@ -23,7 +24,21 @@ export interface Sinks {
   budget: number | undefined;
 }
 
-/** The tracker's listener. The sinks are asked for late, since the live runs in turn reads from the tracker. */
+const CONSEQUENCES: Record<ErrorStage, string> = {
+  close: 'while closing a job',
+  spans: 'while building spans, so a trace is incomplete',
+  history: 'while saving a run, so it is missing from history',
+  metrics: 'while updating metrics',
+};
+
+/** Counts and logs an exception that is a bug in Saltscope. */
+export function reportInternalError({ metrics, log }: Sinks, stage: ErrorStage, error: unknown, jid?: string): void {
+  metrics.internalError(stage);
+  const detail = error instanceof Error ? error.stack : String(error);
+  log.often(`internal ${stage}`, `internal error ${CONSEQUENCES[stage]}${jid ? ` (jid ${jid})` : ''}: ${detail}`);
+}
+
+/** The tracker's listener. `sinks` is a function because the live runs, one of the sinks, need the tracker first. */
 export function listenerOf(sinks: () => Sinks): Listener {
   let findings: Findings | undefined;
   const enqueue = (spans: Span[]): void => {
@@ -39,17 +54,17 @@ export function listenerOf(sinks: () => Sinks): Listener {
     store.history.add(view, findings, Date.now());
     log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);
   };
-  /** A fault in one outlet must not keep a trace open for ever, and with it every trace behind it. */
-  const guarded = <T>(act: () => T): T | undefined => {
+  /** An exception in one sink must not keep a trace open, or block the traces behind it. */
+  const guarded = <T>(stage: ErrorStage, jid: string | undefined, act: () => T): T | undefined => {
     try {
       return act();
     } catch (error) {
-      sinks().log.often('outlet', `failed on a finished job: ${(error as Error).stack}`);
+      reportInternalError(sinks(), stage, error, jid);
       return undefined;
     }
   };
   const send = (chunk: TraceChunk, found?: Findings): number =>
-    guarded(() => {
+    guarded('spans', chunk.root.jid, () => {
       const { budget } = sinks();
       if (budget === undefined) return 0;
       const { spans, bytes } = chunkSpans(chunk, budget, found);
@@ -63,15 +78,17 @@ export function listenerOf(sinks: () => Sinks): Listener {
       sinks().store.outbox.fillSoon(send.bind(undefined, chunk, findings));
       return 0;
     },
-    sendLate: (answer) => void (sinks().budget !== undefined && enqueue(lateSpans(answer))),
+    sendLate: (late) => {
+      if (sinks().budget !== undefined) guarded('spans', late.jid, () => enqueue(lateSpans(late)));
+    },
     closed(trace, traced) {
       findings = undefined;
-      guarded(() => sinks().metrics.closed(trace, traced));
-      if (isRun(trace.tree)) guarded(() => keep(trace));
+      guarded('metrics', trace.root.jid, () => sinks().metrics.closed(trace, traced));
+      if (isRun(trace.tree)) guarded('history', trace.root.jid, () => keep(trace));
     },
-    started: (job, nodes, first) => sinks().metrics.started(job, nodes, first),
-    answered: (job, part) => sinks().metrics.answered(job, part),
-    sighted: (fact, master) => sinks().metrics.sighted(fact, master),
+    started: (job, nodes, first) => guarded('metrics', job.jid, () => sinks().metrics.started(job, nodes, first)),
+    answered: (job, part) => guarded('metrics', job.jid, () => sinks().metrics.answered(job, part)),
+    sighted: (fact, master) => guarded('metrics', undefined, () => sinks().metrics.sighted(fact, master)),
     refused(limit) {
       sinks().metrics.refused(limit);
       sinks().log.often(limit, limitMessage(limit));

@@ -1,11 +1,9 @@
-import type { Log } from './log.ts';
-
 const TICK_MILLIS = 200;
 /** When much is due at once, the sources and the HTTP server get a turn this often. */
 const TURN_MILLIS = 20;
 
-/** Calls `tick` again and again, and at once while it says that it is not done. It gives the way to stop. */
-export function keepTicking(tick: (isTimeUp: () => boolean) => boolean, log: Log): () => void {
+/** Calls `tick` periodically, and again at once while it returns false. Returns a function that stops it. */
+export function keepTicking(tick: (isTimeUp: () => boolean) => boolean, onError: (error: unknown) => void): () => void {
   let next: NodeJS.Immediate | undefined;
   const turn = (): void => {
     const turnEnd = performance.now() + TURN_MILLIS;
@@ -13,7 +11,7 @@ export function keepTicking(tick: (isTimeUp: () => boolean) => boolean, log: Log
     try {
       if (!tick(() => performance.now() >= turnEnd)) next = setImmediate(turn);
     } catch (error) {
-      log.often('tick', `failed on what was due: ${(error as Error).stack}`);
+      onError(error);
     }
   };
   let last = { at: performance.now(), skipped: false };

@@ -4,7 +4,7 @@ import type { BadEventKind } from '../salt/values.ts';
 import type { Page } from './exposition.ts';
 import { Tally } from './tally.ts';
 
-/** How the delivery, the store and the correlation stand. */
+/** The current state of delivery, the store and the correlation. */
 export interface HealthReading {
   spansWaiting: number;
   /** In milliseconds since the epoch. */
@@ -20,10 +20,18 @@ export interface SourceMetrics {
   badEvent(kind: BadEventKind | 'internal'): void;
   missed(count: number): void;
   connected(up: boolean): void;
+  backfillPending(pending: boolean): void;
+  backfillFailed(): void;
 }
 
-/** Why spans were given up. */
-export type DropReason = 'refused' | 'rejected' | 'disk';
+const DROP_REASONS = ['refused', 'rejected', 'disk', 'damaged', 'internal'] as const;
+const ERROR_STAGES = ['close', 'spans', 'history', 'metrics'] as const;
+
+/** Why spans were dropped. */
+export type DropReason = (typeof DROP_REASONS)[number];
+
+/** What the exporter was doing with a job when it hit a bug. */
+export type ErrorStage = (typeof ERROR_STAGES)[number];
 
 const SKIP_REASONS: (BadEventKind | 'internal')[] = [
   'bad_frame',
@@ -35,7 +43,6 @@ const SKIP_REASONS: (BadEventKind | 'internal')[] = [
   'forged',
   'internal',
 ];
-const DROP_REASONS: DropReason[] = ['refused', 'rejected', 'disk'];
 const LIMITS: Limit[] = ['open_jobs', 'nodes_per_job', 'events_per_span'];
 
 /** The counters that the other parts report to. */
@@ -45,6 +52,9 @@ export class Health {
   readonly #events = new Tally('saltscope_events_total');
   readonly #skipped = new Tally('saltscope_events_skipped_total');
   readonly #missed = new Tally('saltscope_events_missed_total');
+  readonly #backfillPending = new Tally('saltscope_backfill_pending');
+  readonly #backfillFailures = new Tally('saltscope_backfill_failures_total');
+  readonly #errors = new Tally('saltscope_internal_errors_total');
   readonly #refused = new Tally('saltscope_refused_total');
   readonly #dropped = new Tally('saltscope_spans_dropped_total');
   spansSent = 0;
@@ -55,6 +65,7 @@ export class Health {
   constructor() {
     for (const limit of LIMITS) this.#refused.cell({ limit });
     for (const reason of DROP_REASONS) this.#dropped.cell({ reason });
+    for (const stage of ERROR_STAGES) this.#errors.cell({ stage });
   }
 
   source(master: string, source: string): SourceMetrics {
@@ -63,11 +74,15 @@ export class Health {
     const disconnects = this.#disconnects.cell(labels);
     const events = this.#events.cell(labels);
     const missed = this.#missed.cell(labels);
+    const backfillPending = this.#backfillPending.cell(labels);
+    const backfillFailures = this.#backfillFailures.cell(labels);
     const skipped = new Map(SKIP_REASONS.map((reason) => [reason, this.#skipped.cell({ ...labels, reason })]));
     return {
       event: () => void events.value++,
       badEvent: (kind) => void skipped.get(kind)!.value++,
       missed: (count) => void (missed.value += count),
+      backfillPending: (pending) => void (backfillPending.value = Number(pending)),
+      backfillFailed: () => void backfillFailures.value++,
       connected: (up) => {
         if (connected.value === 1 && !up) disconnects.value++;
         connected.value = Number(up);
@@ -79,13 +94,18 @@ export class Health {
     this.#refused.cell({ limit }).value++;
   }
 
+  internalError(stage: ErrorStage): void {
+    this.#errors.cell({ stage }).value++;
+  }
+
   spansDropped(count: number, reason: DropReason): void {
     this.#dropped.cell({ reason }).value += count;
   }
 
   collect(page: Page, reading: HealthReading, version: string, nowMillis: number): void {
     const ofSources = [this.#connected, this.#disconnects, this.#events, this.#skipped, this.#missed];
-    for (const tally of [...ofSources, this.#refused, this.#dropped]) tally.collect(page);
+    const ofBackfills = [this.#backfillPending, this.#backfillFailures];
+    for (const tally of [...ofSources, ...ofBackfills, this.#refused, this.#dropped, this.#errors]) tally.collect(page);
     const waitedMillis = Math.max(0, nowMillis - (reading.oldestSpanWaitingSince ?? nowMillis));
     const { user, system } = process.cpuUsage();
     page.add('saltscope_build_info', { version }, 1);

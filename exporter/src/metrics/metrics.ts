@@ -9,7 +9,7 @@ import { Bounds } from './bounds.ts';
 import { Page } from './exposition.ts';
 import { Failures } from './failures.ts';
 import { Fleet } from './fleet.ts';
-import { type DropReason, Health, type HealthReading, type SourceMetrics } from './health.ts';
+import { type DropReason, type ErrorStage, Health, type HealthReading, type SourceMetrics } from './health.ts';
 import { JobTotals } from './job-totals.ts';
 import { LastRuns } from './last-runs.ts';
 import { collectNodeProgress } from './node-progress.ts';
@@ -98,7 +98,7 @@ export class Metrics {
     this.#health.refused(limit);
   }
 
-  /** Adds a source, which counts as cut off until it says otherwise. */
+  /** Adds a source, which counts as disconnected until it connects. */
   source(master: string, address: string): SourceMetrics {
     this.#masters.add(master);
     for (const part of [this.#jobs, this.#fleet, this.#accepted]) part.addMaster(master);
@@ -111,6 +111,10 @@ export class Metrics {
 
   spansDropped(count: number, why: DropReason): void {
     this.#health.spansDropped(count, why);
+  }
+
+  internalError(stage: ErrorStage): void {
+    this.#health.internalError(stage);
   }
 
   exportFailed(): void {
@@ -147,7 +151,7 @@ export class Metrics {
     };
   }
 
-  /** Takes back what `save` gave, before the first event. Anything else is left alone, and gives false. */
+  /** Restores what `save` returned, before the first event. Returns false for anything else. */
   restore(saved: unknown): boolean {
     const { data } = SAVED.safeParse(saved);
     if (!data) return false;

@@ -11,6 +11,15 @@ const READ_AHEAD = 200;
 /** A number as a part of a key, so that keys sort by it. */
 export const sortable = (value: number): string => String(Math.floor(value)).padStart(15, '0');
 
+const codeOf = (error: unknown): unknown => (error as { code?: unknown }).code;
+
+/** Whether a read failed because the record itself is damaged, so that no retry can succeed. */
+export const isDamaged = (error: unknown): boolean =>
+  error instanceof SyntaxError || codeOf(error) === 'LEVEL_CORRUPTION';
+
+/** Whether a read failed only because the database is being reopened. */
+export const isClosed = (error: unknown): boolean => codeOf(error) === 'LEVEL_DATABASE_NOT_OPEN';
+
 /** The embedded database. */
 export class Database {
   readonly #level: ClassicLevel<string, string>;
@@ -33,15 +42,18 @@ export class Database {
         () => undefined,
         (error: Error) => (error.cause as Error | undefined) ?? error,
       );
-    let fault = await attempt();
-    if (fault && /no space left/i.test(fault.message)) fault = await folder.releaseReserve().then(attempt);
-    if (fault?.code === 'LEVEL_LOCKED') {
+    let openError = await attempt();
+    if (openError && /no space left/i.test(openError.message)) openError = await folder.releaseReserve().then(attempt);
+    if (openError?.code === 'LEVEL_LOCKED') {
       throw new Failure(`another exporter is using ${path}`, 'Stop it, or give this one its own --data-dir.');
     }
-    if (fault && /^Corruption/.test(fault.message)) {
-      throw new Failure(`the database in ${path} is damaged: ${fault.message}`, 'Move the folder away to start anew.');
+    if (openError && /^Corruption/.test(openError.message)) {
+      throw new Failure(
+        `the database in ${path} is damaged: ${openError.message}`,
+        'Move the folder away to start anew.',
+      );
     }
-    if (fault) throw unusable(path, fault);
+    if (openError) throw unusable(path, openError);
     return new Database(level);
   }
 
@@ -60,9 +72,14 @@ export class Database {
 
   /** The value of a key, whether or not it has reached the disk. */
   async get<T>(key: string): Promise<T | undefined> {
-    const unwritten = [this.#pending, this.#writing].find((changes) => changes.has(key));
-    const text = unwritten ? unwritten.get(key) : await this.#level.get(key);
+    const text = await this.text(key);
     return text === undefined ? undefined : (JSON.parse(text) as T);
+  }
+
+  /** As `get`, but unparsed. */
+  async text(key: string): Promise<string | undefined> {
+    const unwritten = [this.#pending, this.#writing].find((changes) => changes.has(key));
+    return unwritten ? unwritten.get(key) : this.#level.get(key);
   }
 
   /** The keys and values on disk under a prefix, in order. */
@@ -84,9 +101,9 @@ export class Database {
     return values;
   }
 
-  /** The keys on disk under a prefix, in order. */
-  keys(prefix: string): Promise<string[]> {
-    return this.#level.keys({ gte: prefix, lt: prefix + LAST }).all();
+  /** The keys on disk under a prefix, in order. With `below`, only those whose remainder sorts before it. */
+  keys(prefix: string, below = LAST): Promise<string[]> {
+    return this.#level.keys({ gte: prefix, lt: prefix + below }).all();
   }
 
   /** Writes all changes so far, or none. If it fails they are kept for the next time. One may run at a time. */
@@ -110,13 +127,13 @@ export class Database {
     }
   }
 
-  /** Deletes keys at once, past whatever waits to be written, which a full disk may have no room for. */
+  /** Deletes keys at once, ahead of the pending changes, for which a full disk may have no space. */
   async erase(keys: readonly string[]): Promise<void> {
     for (const key of keys) if (this.#pending.has(key) || this.#writing.has(key)) this.delete(key);
     await this.#level.batch(keys.map((key) => ({ type: 'del', key })));
   }
 
-  /** Gives the room of what was deleted back to the disk. */
+  /** Frees the disk space of deleted records. */
   compact(): Promise<void> {
     return this.#level.compactRange('', LAST);
   }

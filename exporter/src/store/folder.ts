@@ -9,17 +9,18 @@ export const FORMAT_VERSION = 1;
 
 const FORMAT_FILE = 'FORMAT';
 const DATABASE_FOLDER = 'db';
-/** LevelDB needs room to delete anything, so on a full disk this file makes way. */
+const LEVELDB_FILE = /^(?:\d{6,}\.(?:log|ldb|sst|dbtmp)|MANIFEST-\d+|CURRENT|LOG|LOG\.old)$/;
+/** LevelDB needs free space to delete anything, so on a full disk this file is removed first. */
 const RESERVE_FILE = 'reserve';
 const RESERVE_BYTES = 8 * 1024 * 1024;
 
 interface Format {
   format: number;
-  /** Tells this exporter from others, for as long as the folder lasts. */
+  /** Identifies this exporter, for as long as the folder lasts. */
   owner: string;
 }
 
-/** Words an error of the file system. */
+/** Turns a file system error into a message with a fix. */
 export function unusable(path: string, error: unknown): Failure {
   const { code, message } = error as NodeJS.ErrnoException;
   const fix =
@@ -49,15 +50,21 @@ async function readFormat(path: string): Promise<Format | undefined> {
   throw new Failure(`${file} is not Saltscope's`, 'Give another --data-dir. The folder has not been touched.');
 }
 
-async function bytesIn(path: string): Promise<number> {
-  const names = await readdir(path).catch(() => []);
-  // A compaction deletes files while they are counted.
-  const sizes = await Promise.all(names.map((name) => stat(join(path, name)).catch(() => undefined)));
-  return sizes.reduce((sum, stats) => sum + (stats?.isFile() ? stats.size : 0), 0);
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+  return undefined;
 }
 
-const sizeOf = async (path: string): Promise<number> =>
-  (await bytesIn(path)) + (await bytesIn(join(path, DATABASE_FOLDER)));
+/** The size of Saltscope's own files. Other files in the folder do not count, since we cannot delete them. */
+async function sizeOf(path: string): Promise<number> {
+  const names = (await readdir(join(path, DATABASE_FOLDER)).catch(unlessMissing)) ?? [];
+  const database = names.filter((name) => LEVELDB_FILE.test(name)).map((name) => join(DATABASE_FOLDER, name));
+  // A compaction deletes files while they are counted.
+  const sizes = await Promise.all(
+    [FORMAT_FILE, RESERVE_FILE, ...database].map((file) => stat(join(path, file)).catch(unlessMissing)),
+  );
+  return sizes.reduce((sum, stats) => sum + (stats?.isFile() ? stats.size : 0), 0);
+}
 
 async function freeBytesAt(path: string): Promise<number> {
   const { bavail, bsize } = await statfs(path);
@@ -110,7 +117,7 @@ export class DataFolder {
     return new DataFolder(path, format.owner);
   }
 
-  /** How much of the disk it takes. */
+  /** The size of Saltscope's files in it, in bytes. */
   size(): Promise<number> {
     return sizeOf(this.path);
   }
@@ -120,7 +127,7 @@ export class DataFolder {
     return (await freeBytesAt(this.path)) <= 2 * RESERVE_BYTES;
   }
 
-  /** Sets room aside for a full disk, and says whether there is some. */
+  /** Reserves space for when the disk fills up. Returns whether the reserve exists. */
   async keepReserve(): Promise<boolean> {
     const file = join(this.path, RESERVE_FILE);
     if ((await stat(file).catch(() => undefined))?.size === RESERVE_BYTES) return true;

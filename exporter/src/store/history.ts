@@ -1,8 +1,8 @@
-/** The runs that are over. They are filed by when they closed here, which also starts their retention time. */
+/** Finished runs. They are indexed by when they closed here, which also starts their retention time. */
 import type { RunView } from '../progress/live-runs.ts';
 import type { Findings, RunSummary } from '../progress/views.ts';
 import type { Trace } from '../trees/tree.ts';
-import { type Database, sortable } from './database.ts';
+import { type Database, isDamaged, sortable } from './database.ts';
 
 type Kind = RunSummary['kind'];
 
@@ -11,7 +11,7 @@ const KINDS: readonly Kind[] = ['job', 'orchestration'];
 const KEYS = { list: 'history/', run: 'run/', nodes: 'run-nodes/' };
 /** The latest runs are also listed from memory, since the disk may not have them yet. */
 const RECENT_RUNS = 200;
-/** While the disk takes nothing, no more than this waits for it. */
+/** While writes fail, no more than this waits in memory. */
 const MAX_PENDING_BYTES = 64 * 1024 * 1024;
 const ERASED_AT_ONCE = 1000;
 
@@ -32,6 +32,8 @@ export interface PastRun {
 const listKey = ({ summary, closedAt }: Listed): string =>
   `${KEYS.list}${summary.kind}/${sortable(closedAt)}/${summary.jid}`;
 
+const jidOf = (key: string): string => key.split('/').slice(3).join('/');
+
 /** The history of runs. */
 export class History {
   /** Rises with every change. */
@@ -39,23 +41,26 @@ export class History {
   readonly #database: Database;
   readonly #dropped: (count: number) => void;
   #recent: Listed[] = [];
+  /** For each deletion in progress, the jids that it is about to delete. `add` takes a jid back out. */
+  readonly #deleting = new Set<Set<string>>();
 
-  /** `dropped` is told of runs that go for lack of room, and not of those whose time is up. */
+  /** `dropped` is called for runs that are deleted for lack of space, and not for expired ones. */
   constructor(database: Database, dropped: (count: number) => void) {
     this.#database = database;
     this.#dropped = dropped;
   }
 
-  /** Adds a run, in place of an earlier account of it that had given it up. */
+  /** Adds a run. A run that timed out and finished later closes twice, and the newer record replaces the older. */
   add({ trace, summary, rows }: RunView, findings: Findings, closedAt: number): void {
     if (this.#database.pendingBytes > MAX_PENDING_BYTES) return this.#dropped(1);
     const listed = { summary, closedAt };
-    this.#database.put(listKey(listed), listed);
     this.#database.put(KEYS.run + summary.jid, { trace, findings, closedAt } satisfies PastRun);
     this.#database.put(
       KEYS.nodes + summary.jid,
       rows.map(({ node }) => node),
     );
+    this.#database.put(listKey(listed), listed);
+    for (const jids of this.#deleting) jids.delete(summary.jid);
     if (this.#recent.unshift(listed) > RECENT_RUNS) this.#recent.pop();
     this.version++;
   }
@@ -120,29 +125,49 @@ export class History {
   /** Deletes the runs that closed before this time. */
   async expire(before: number): Promise<void> {
     for (const kind of KINDS) {
-      const expired: Listed[] = [];
-      for await (const [, listed] of this.#database.entries<Listed>(`${KEYS.list}${kind}/`)) {
-        if (listed.closedAt >= before) break;
-        if (expired.push(listed) >= ERASED_AT_ONCE) await this.#erase(expired.splice(0).map(listKey));
-      }
-      await this.#erase(expired.map(listKey));
+      await this.#erase(await this.#database.keys(`${KEYS.list}${kind}/`, sortable(Math.max(0, before))));
     }
   }
 
-  /** Drops the oldest share of one kind of run, and says whether there were any. */
+  /** Drops the oldest share of one kind of run, and returns whether there were any. */
   async shed(kind: Kind, share: number): Promise<boolean> {
     const keys = await this.#database.keys(`${KEYS.list}${kind}/`);
     const oldest = keys.slice(0, Math.ceil(keys.length * share));
-    await this.#erase(oldest);
-    if (oldest.length > 0) this.#dropped(oldest.length);
+    const dropped = await this.#erase(oldest);
+    if (dropped > 0) this.#dropped(dropped);
     return oldest.length > 0;
   }
 
-  async #erase(listKeys: string[]): Promise<void> {
-    if (listKeys.length === 0) return;
-    const jids = new Set(listKeys.map((key) => key.split('/').slice(3).join('/')));
-    await this.#database.erase([...listKeys, ...[...jids].flatMap((jid) => [KEYS.run + jid, KEYS.nodes + jid])]);
-    this.#recent = this.#recent.filter(({ summary }) => !jids.has(summary.jid));
-    this.version++;
+  /** Deletes list entries, and their runs unless those closed again later. Returns how many runs it deleted. */
+  async #erase(listKeys: string[]): Promise<number> {
+    let erased = 0;
+    for (let start = 0; start < listKeys.length; start += ERASED_AT_ONCE) {
+      const keys = new Set(listKeys.slice(start, start + ERASED_AT_ONCE));
+      const jids = new Set([...keys].map(jidOf));
+      this.#deleting.add(jids);
+      try {
+        const current = new Set<string>();
+        for (const key of keys) if (await this.#isCurrent(key)) current.add(jidOf(key));
+        const runs = [...jids].filter((jid) => current.has(jid));
+        await this.#database.erase([...keys, ...runs.flatMap((jid) => [KEYS.run + jid, KEYS.nodes + jid])]);
+        erased += runs.length;
+      } finally {
+        this.#deleting.delete(jids);
+      }
+      this.#recent = this.#recent.filter((listed) => !keys.has(listKey(listed)));
+      this.version++;
+    }
+    return erased;
+  }
+
+  /** Whether the run's record is the one that this list entry was written with. A damaged record counts as that. */
+  async #isCurrent(key: string): Promise<boolean> {
+    try {
+      const run = await this.run(jidOf(key));
+      return !run || sortable(run.closedAt) === key.split('/')[2];
+    } catch (error) {
+      if (isDamaged(error)) return true;
+      throw error;
+    }
   }
 }

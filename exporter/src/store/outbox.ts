@@ -1,39 +1,54 @@
 /** Where spans wait for the collector. Those that it takes before the next write never touch the disk. */
-import { type Database, sortable } from './database.ts';
+import { type Database, isClosed, isDamaged, sortable } from './database.ts';
 
 const PREFIX = 'outbox/';
+/** Damaged batches are kept here for inspection, by the time at which they were found. */
+const DAMAGED_PREFIX = 'damaged/';
+const READ_RETRY_MILLIS = 5000;
 /** Past so many spans in memory, those that are on disk are read from there. */
 const CACHED_SPANS = 20_000;
-/** While the disk takes nothing, at most so many wait in memory. */
+/** While writes fail, at most so many wait in memory. */
 const MAX_UNWRITTEN_SPANS = 200_000;
 
 interface Entry<T> {
   id: number;
   count: number;
   /** When room runs out, the lowest goes first. */
-  worth: number;
+  priority: number;
   since: number;
   spans?: T[];
   written: boolean;
+  /** After an I/O error, when to read it again. */
+  retryAt?: number;
+}
+
+/** What the outbox reports. */
+export interface OutboxObserver {
+  /** Spans were dropped for lack of space. */
+  dropped(count: number): void;
+  /** A batch can never be read or written, and has left the queue. */
+  damaged(count: number, key: string, error: Error): void;
+  /** A batch could not be read this time, and stays in the queue. */
+  readFailed(error: Error): void;
 }
 
 /** All that is needed to list a batch is in its key. */
-const keyOf = ({ id, count, worth, since }: Entry<unknown>): string =>
-  `${PREFIX}${sortable(id)}/${count}/${worth}/${since}`;
+const keyOf = ({ id, count, priority, since }: Entry<unknown>): string =>
+  `${PREFIX}${sortable(id)}/${count}/${priority}/${since}`;
 
 /** A durable queue of batches of spans. */
 export class Outbox<T> {
   readonly #database: Database;
-  readonly #dropped: (count: number) => void;
+  readonly #observer: OutboxObserver;
   readonly #entries = new Map<number, Entry<T>>();
   readonly #unwritten = new Set<Entry<T>>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0 };
-  readonly #promised: (() => void)[] = [];
+  readonly #deferred: (() => void)[] = [];
   #nextId = 0;
 
-  constructor(database: Database, dropped: (count: number) => void) {
+  constructor(database: Database, observer: OutboxObserver) {
     this.#database = database;
-    this.#dropped = dropped;
+    this.#observer = observer;
   }
 
   /** How many spans wait. */
@@ -48,15 +63,15 @@ export class Outbox<T> {
 
   async load(): Promise<void> {
     for (const key of await this.#database.keys(PREFIX)) {
-      const [id = 0, count = 0, worth = 0, since = 0] = key.slice(PREFIX.length).split('/').map(Number);
-      this.#entries.set(id, { id, count, worth, since, written: true });
+      const [id = 0, count = 0, priority = 0, since = 0] = key.slice(PREFIX.length).split('/').map(Number);
+      this.#entries.set(id, { id, count, priority, since, written: true });
       this.#counts.waiting += count;
       this.#nextId = id + 1;
     }
   }
 
-  add(spans: T[], worth: number, now: number): void {
-    const entry = { id: this.#nextId++, count: spans.length, worth, since: Math.floor(now), spans, written: false };
+  add(spans: T[], priority: number, now: number): void {
+    const entry = { id: this.#nextId++, count: spans.length, priority, since: Math.floor(now), spans, written: false };
     this.#entries.set(entry.id, entry);
     this.#unwritten.add(entry);
     this.#count(entry, 1);
@@ -65,21 +80,21 @@ export class Outbox<T> {
 
   /** Calls `fill`, which adds spans, once others have had a turn, and in any case before the next write. */
   fillSoon(fill: () => void): void {
-    if (this.#promised.push(fill) === 1) setImmediate(() => this.#fill());
+    if (this.#deferred.push(fill) === 1) setImmediate(() => this.#fill());
   }
 
-  /** The oldest batches, up to about so many spans, other than those to pass over. */
-  async peek(maxSpans: number, passOver: ReadonlySet<number>): Promise<{ id: number; spans: T[] }[]> {
+  /** The oldest batches, up to about so many spans, except those in `skip`. */
+  async peek(maxSpans: number, skip: ReadonlySet<number>): Promise<{ id: number; spans: T[] }[]> {
     const batches: { id: number; spans: T[] }[] = [];
     let total = 0;
-    let isReadable = true;
+    let isOpen = true;
     for (const entry of this.#entries.values()) {
-      if (passOver.has(entry.id) || !(entry.spans ?? isReadable)) continue;
+      if (skip.has(entry.id) || (!entry.spans && (!isOpen || Date.now() < (entry.retryAt ?? 0)))) continue;
       if (batches.length > 0 && total + entry.count > maxSpans) break;
-      // While the database is being opened again, what is in memory can still go.
-      const spans = entry.spans ?? (await this.#database.get<T[]>(keyOf(entry)).catch(() => undefined));
-      isReadable &&= spans !== undefined;
-      if (!spans) continue;
+      const spans = entry.spans ?? (await this.#read(entry));
+      // While the database is being reopened, the batches in memory can still be sent.
+      if (spans === 'closed') isOpen = false;
+      if (!Array.isArray(spans)) continue;
       batches.push({ id: entry.id, spans });
       total += entry.count;
     }
@@ -98,7 +113,14 @@ export class Outbox<T> {
   stage(): void {
     this.#fill();
     for (const entry of this.#unwritten) {
-      this.#database.put(keyOf(entry), entry.spans);
+      try {
+        this.#database.put(keyOf(entry), entry.spans);
+      } catch (error) {
+        // A batch that cannot be encoded would fail every later write too.
+        this.#forget(entry);
+        this.#observer.damaged(entry.count, keyOf(entry), error as Error);
+        continue;
+      }
       this.#count(entry, -1);
       entry.written = true;
       if (this.#counts.inMemory > CACHED_SPANS) entry.spans = undefined;
@@ -107,7 +129,7 @@ export class Outbox<T> {
     this.#unwritten.clear();
   }
 
-  /** Drops a share of the spans on disk, and says whether there were any. */
+  /** Drops a share of the spans on disk, and returns whether there were any. */
   async shed(share: number): Promise<boolean> {
     const written = [...this.#entries.values()].filter((entry) => entry.written);
     const dropped = this.#drop(written, (this.#counts.waiting - this.#counts.unwritten) * share);
@@ -115,21 +137,54 @@ export class Outbox<T> {
     return dropped.length > 0;
   }
 
-  #fill(): void {
-    for (const fill of this.#promised.splice(0)) fill();
+  /** Deletes the damaged batches that were set aside before this time, or else all of them. */
+  async deleteDamaged(before?: number): Promise<void> {
+    const below = before === undefined ? undefined : sortable(Math.max(0, before));
+    await this.#database.erase(await this.#database.keys(DAMAGED_PREFIX, below));
   }
 
-  /** The least worth goes first, and of equals the oldest. */
+  async #read(entry: Entry<T>): Promise<T[] | 'closed' | undefined> {
+    let text: string | undefined;
+    try {
+      text = await this.#database.text(keyOf(entry));
+      const spans: unknown = JSON.parse(text ?? 'null');
+      if (Array.isArray(spans)) return spans as T[];
+      this.#setAside(entry, text, new Error('the record is missing or is not a list of spans'));
+    } catch (error) {
+      if (isClosed(error)) return 'closed';
+      if (isDamaged(error)) {
+        this.#setAside(entry, text, error as Error);
+      } else {
+        entry.retryAt = Date.now() + READ_RETRY_MILLIS;
+        this.#observer.readFailed(error as Error);
+      }
+    }
+    return undefined;
+  }
+
+  #setAside(entry: Entry<T>, text: string | undefined, error: Error): void {
+    // It may have been shed, and counted, while it was being read.
+    if (!this.#entries.has(entry.id)) return;
+    if (text !== undefined) this.#database.put(`${DAMAGED_PREFIX}${sortable(Date.now())}/${keyOf(entry)}`, text);
+    this.remove([entry.id]);
+    this.#observer.damaged(entry.count, keyOf(entry), error);
+  }
+
+  #fill(): void {
+    for (const fill of this.#deferred.splice(0)) fill();
+  }
+
+  /** Drops the lowest priority first, and within it the oldest. */
   #drop(entries: Entry<T>[], wanted: number): Entry<T>[] {
     let count = 0;
     const dropped: Entry<T>[] = [];
-    for (const entry of entries.sort((a, b) => a.worth - b.worth)) {
+    for (const entry of entries.sort((a, b) => a.priority - b.priority)) {
       if (count >= wanted) break;
       count += entry.count;
       dropped.push(entry);
       this.#forget(entry);
     }
-    if (count > 0) this.#dropped(count);
+    if (count > 0) this.#observer.dropped(count);
     return dropped;
   }
 

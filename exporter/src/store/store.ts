@@ -1,4 +1,4 @@
-/** All that outlives the exporter. It keeps within its cap, and a disk that fails or stalls holds nothing else up. */
+/** Everything that survives a restart. It stays within `--max-disk`, and a failing or slow disk blocks nothing else. */
 import type { Baseline } from '../baselines/baselines.ts';
 import type { SavedWork } from '../runs/open-work.ts';
 import { pause } from '../sources/retry.ts';
@@ -13,7 +13,7 @@ const WRITE_MILLIS = 400;
 const RETRY_MILLIS = 2000;
 const MEASURE_MILLIS = 1000;
 const EXPIRE_MILLIS = 60_000;
-/** Room is made from this share of the cap down to that one, so that it is seldom done. */
+/** Above the first share of the cap, data is dropped down to the second, so that this is seldom needed. */
 const HIGH_WATER = 0.85;
 const LOW_WATER = 0.7;
 const SHED_SHARE = 0.25;
@@ -26,11 +26,16 @@ export interface StoreSettings {
   retentionMillis: number;
 }
 
-/** What the store tells of. */
+/** What the store was doing when the disk failed. */
+export type StoreOperation = 'write' | 'read' | 'expire' | 'reserve' | 'shrink';
+
+/** What the store reports. */
 export interface StoreObserver {
   dropped(what: 'spans' | 'runs', count: number): void;
-  /** A write failed. What it held is kept, and tried again. */
-  failed(error: Error): void;
+  /** A batch of unsent spans is damaged, and has left the queue. */
+  damaged(count: number, key: string, error: Error): void;
+  /** An operation failed. No data is lost, and it is tried again. */
+  failed(operation: StoreOperation, error: Error): void;
   recovered(): void;
 }
 
@@ -54,12 +59,16 @@ export class Store<Span> {
     this.#database = database;
     this.#settings = settings;
     this.#observer = observer;
-    this.outbox = new Outbox(database, (count) => observer.dropped('spans', count));
+    this.outbox = new Outbox(database, {
+      dropped: (count) => observer.dropped('spans', count),
+      damaged: (...batch) => observer.damaged(...batch),
+      readFailed: (error) => this.#report('read', error),
+    });
     this.history = new History(database, (count) => observer.dropped('runs', count));
     this.work = new Checkpoint(database);
   }
 
-  /** Opens the folder, and gives what was open when the last exporter stopped. Throws `Failure`. */
+  /** Opens the folder, and returns what was open when the last exporter stopped. Throws `Failure`. */
   static async open<Span>(
     settings: StoreSettings,
     observer: StoreObserver,
@@ -71,7 +80,7 @@ export class Store<Span> {
     return { store, work: await store.work.load(), baselines: await database.values<Baseline>(KEYS.baseline) };
   }
 
-  /** Tells this exporter from others, over restarts. */
+  /** Identifies this exporter across restarts. */
   get owner(): string {
     return this.#folder.owner;
   }
@@ -95,20 +104,19 @@ export class Store<Span> {
    * together with the spans that it gave rise to, so that a crash can never keep the one and lose the other.
    */
   async run(stage: (isLast: boolean) => void, signal: AbortSignal): Promise<void> {
-    const tidy = async (): Promise<void> => {
+    const maintain = async (): Promise<void> => {
       for (let expiredAt = 0; !signal.aborted; await pause(MEASURE_MILLIS, signal)) {
         const isExpiryDue = Date.now() - expiredAt >= Math.min(EXPIRE_MILLIS, this.#settings.retentionMillis);
         if (isExpiryDue) expiredAt = Date.now();
-        // A failure here is one of the disk's, which the next write meets and reports.
-        if (this.writable) await this.#tidy(isExpiryDue, signal).catch(() => undefined);
+        if (this.writable) await this.#maintain(isExpiryDue, signal);
       }
     };
-    const tidying = tidy();
+    const maintaining = maintain();
     while (!signal.aborted) {
       await pause(this.writable ? WRITE_MILLIS : RETRY_MILLIS, signal);
       await this.#write(() => stage(false));
     }
-    await tidying;
+    await maintaining;
     await this.#write(() => stage(true));
     await this.#database.close();
   }
@@ -123,8 +131,12 @@ export class Store<Span> {
       this.writable = true;
     } catch (error) {
       this.writable = false;
-      this.#observer.failed(((error as Error).cause as Error | undefined) ?? (error as Error));
+      this.#report('write', error as Error);
     }
+  }
+
+  #report(operation: StoreOperation, error: Error): void {
+    this.#observer.failed(operation, error.cause instanceof Error ? error.cause : error);
   }
 
   /** Whoever filled the disk, making room costs a share of our own data only once, until the disk has room again. */
@@ -142,13 +154,26 @@ export class Store<Span> {
     return (await this.history.shed('job', SHED_SHARE)) || this.history.shed('orchestration', SHED_SHARE);
   }
 
-  async #tidy(isExpiryDue: boolean, signal: AbortSignal): Promise<void> {
-    const { maxBytes, retentionMillis } = this.#settings;
-    if (isExpiryDue) await this.history.expire(Date.now() - retentionMillis);
-    if (await this.#folder.keepReserve()) this.#hasShedForDisk = false;
+  /** A step that fails is reported, and does not stop the others. */
+  async #maintain(isExpiryDue: boolean, signal: AbortSignal): Promise<void> {
+    if (isExpiryDue) await this.#expire().catch((error: Error) => this.#report('expire', error));
+    const hasReserve = await this.#folder.keepReserve().catch((error: Error) => this.#report('reserve', error));
+    if (hasReserve === true) this.#hasShedForDisk = false;
+    await this.#shrink(signal).catch((error: Error) => this.#report('shrink', error));
+  }
+
+  async #expire(): Promise<void> {
+    const before = Date.now() - this.#settings.retentionMillis;
+    await this.history.expire(before);
+    await this.outbox.deleteDamaged(before);
+  }
+
+  async #shrink(signal: AbortSignal): Promise<void> {
+    const { maxBytes } = this.#settings;
     this.bytes = await this.#folder.size();
     if (this.bytes <= maxBytes * HIGH_WATER) return;
-    // What has been delivered or has expired may be all that has to go. After that, history matters less than spans
+    await this.outbox.deleteDamaged();
+    // Compacting away what was delivered or has expired may be enough. After that, history matters less than spans
     // that nobody has seen yet. Open runs are never dropped.
     do {
       await this.#database.compact();

@@ -11,11 +11,11 @@ export const DEFAULT_BUDGET_BYTES = 4_000_000;
 
 /**
  * How full the trace may be for each class of span to be let in. While a run goes on, nobody knows what its later
- * steps will bring, so the less a span tells, the sooner it has to leave room.
+ * steps will bring, so the less informative a span is, the sooner it has to leave room.
  */
 const SHARE_WHILE_RUNNING = { firstFailures: 1, failures: 0.7, nodes: 0.8, telling: 0.6, plain: 0.25 };
 const SHARE_AT_THE_END = { firstFailures: 1, failures: 0.9, nodes: 0.9, telling: 1, plain: 1 };
-/** The count of what was left out is added to a span after it was weighed. */
+/** The count of what was left out is added to a span after it was measured. */
 const COUNT_BYTES = 32;
 
 /** A node that could get a span. */
@@ -26,7 +26,7 @@ export interface Candidate {
   stateSpans?: Map<State, Span>;
 }
 
-/** A job's candidates. `parent` is absent for a late answer, whose job has gone. */
+/** A job's candidates. `parent` is absent for a late return, whose job span has been sent. */
 export interface Group {
   parentSpanId: string;
   parent?: Span;
@@ -49,7 +49,7 @@ function stateItem({ group, node }: Item, state: State | undefined): Item {
   return { group, node, state, score: state ? interest(state.verdict.outcome, length(state)) : 0 };
 }
 
-/** The states of these nodes, from the one that tells most. */
+/** The states of these nodes, the most informative first. */
 function rankedStates(nodes: Item[]): Item[] {
   const items: Item[] = [];
   for (const node of nodes) for (const state of node.node.account.states ?? []) items.push(stateItem(node, state));
@@ -99,7 +99,7 @@ function finish(group: Group, spans: Span[]): void {
   if (omittedEvents > 0) attributes[ATTR.eventsOmitted] = omittedEvents + Number(attributes[ATTR.eventsOmitted] ?? 0);
 }
 
-/** How much a batch of spans tells, should one have to be dropped: failures most, and healthy nodes and states least. */
+/** A batch's priority when spans must be dropped: failures are highest, and healthy nodes and states lowest. */
 export function priorityOf(spans: readonly Span[]): number {
   if (spans.some((span) => span.error !== undefined)) return 2;
   return spans.some(({ attributes }) => attributes[ATTR.node] === undefined) ? 1 : 0;

@@ -1,77 +1,86 @@
-/** Sends one request through OpenTelemetry's exporters, and says what OTLP's rules make of the answer. */
+/**
+ * Sends one request through OpenTelemetry's exporters. Their callback reports success for any HTTP 2xx, and omits
+ * `Retry-After` and partial successes, so each transport here also captures the response itself.
+ */
 import { subscribe } from 'node:diagnostics_channel';
-import type { ClientRequest, IncomingMessage } from 'node:http';
-import { OTLPTraceExporter as GrpcExporter } from '@opentelemetry/exporter-trace-otlp-grpc';
+import type { Agent, IncomingMessage } from 'node:http';
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
-import { api, core } from '@opentelemetry/sdk-node';
+import { convertLegacyHttpOptions } from '@opentelemetry/otlp-exporter-base/node-http';
+import { convertLegacyOtlpGrpcOptions, createOtlpGrpcExportDelegate } from '@opentelemetry/otlp-grpc-exporter-base';
+import { ProtobufTraceSerializer, TraceExporterMetricsHelper } from '@opentelemetry/otlp-transformer';
+import type { tracing } from '@opentelemetry/sdk-node';
 import type { Reply, Send } from './delivery.ts';
 import type { OtelSettings } from './otel-settings.ts';
+import { grpcErrorReply, grpcReply, httpReply } from './otlp-response.ts';
 import { toSdkSpans } from './sdk.ts';
 
 const USER_AGENT = 'saltscope';
-const GRPC = { invalidArgument: 3, resourceExhausted: 8, failedPrecondition: 9, internal: 13 };
+const GRPC_METHOD = '/opentelemetry.proto.collector.trace.v1.TraceService/Export';
 
-const EXPORTERS = { grpc: GrpcExporter, 'http/json': JsonExporter, 'http/protobuf': ProtobufExporter };
+type Exporter = Pick<tracing.SpanExporter, 'export'>;
 
-function parseRetryAfter(header: string | undefined): number | undefined {
-  const millis = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
-  return millis >= 0 ? millis : undefined;
-}
-
-function judgeHttp(status: number, retryAfterMillis: number | undefined): Reply {
-  const reason = `HTTP ${status}`;
-  if (status === 413) return { kind: 'too_large', reason };
-  if (status === 400 || status === 422) return { kind: 'refused', reason };
-  if (status === 500) return { kind: 'faulty', reason };
-  // A wrong token or path says nothing against the spans, which can go once it is mended.
-  return { kind: 'unavailable', reason, retryAfterMillis };
-}
-
-function judgeGrpc(error: Error & { code?: unknown }): Reply {
-  const reason = error.message;
-  if (error.code === GRPC.resourceExhausted && /larger than max/i.test(reason)) return { kind: 'too_large', reason };
-  if (error.code === GRPC.invalidArgument || error.code === GRPC.failedPrecondition) return { kind: 'refused', reason };
-  return { kind: error.code === GRPC.internal ? 'faulty' : 'unavailable', reason };
-}
-
-/** Connects to the collector that the `OTEL_*` variables name. Only one request may be under way at a time. */
-export function openCollector(settings: OtelSettings): Send {
-  const exporter = new EXPORTERS[settings.protocol]({ userAgent: USER_AGENT });
-  let response: IncomingMessage | undefined;
-  let partial: { rejectedSpans?: number | string; errorMessage?: string } = {};
-
-  // The exporters tell their caller neither the status and `Retry-After` of a refusal, nor of a partial success.
+/** The exporter takes its HTTP agent from us, and Node's diagnostics channel shows the responses on that agent. */
+function httpExporter(protocol: OtelSettings['protocol'], onReply: (reply: Reply) => void): Exporter {
+  // The SDK's own agent, which has the certificates from the OTEL_* variables.
+  const { agentFactory } = convertLegacyHttpOptions({}, 'TRACES', 'v1/traces', {});
+  let agent: Agent | undefined;
   subscribe('http.client.response.finish', (message) => {
-    const exchange = message as { request: ClientRequest; response: IncomingMessage };
-    if (String(exchange.request.getHeader('user-agent')).startsWith(`${USER_AGENT} OTel`)) response = exchange.response;
+    const { response } = message as { response: IncomingMessage };
+    if (!Object.values(agent?.sockets ?? {}).some((sockets) => sockets?.includes(response.socket))) return;
+    const { 'content-type': contentType, 'retry-after': retryAfter } = response.headers;
+    // The exporter ends a response that is too long.
+    const chunks: Buffer[] = [];
+    response.on('data', (chunk: Buffer) => chunks.push(chunk));
+    response.on('end', () =>
+      onReply(httpReply({ status: response.statusCode!, contentType, retryAfter, body: Buffer.concat(chunks) })),
+    );
   });
-  const ignore = (): void => undefined;
-  const warn = (message: string, detail: unknown): void => {
-    if (message.includes('Partial Success') && typeof detail === 'string')
-      partial = JSON.parse(detail) as typeof partial;
-  };
-  const logger = { warn, error: ignore, info: ignore, debug: ignore, verbose: ignore };
-  api.diag.setLogger(logger, { logLevel: api.DiagLogLevel.WARN, suppressOverrideMessage: true });
+  return new (protocol === 'http/json' ? JsonExporter : ProtobufExporter)({
+    userAgent: USER_AGENT,
+    httpAgentOptions: async (scheme: string) => (agent = await agentFactory(scheme)),
+  });
+}
 
+/** The SDK's gRPC exporter, with a serializer that passes the response on. */
+function grpcExporter(onReply: (reply: Reply) => void): Exporter {
+  const serializer: typeof ProtobufTraceSerializer = {
+    serializeRequest: (spans) => ProtobufTraceSerializer.serializeRequest(spans),
+    deserializeResponse(body) {
+      onReply(grpcReply(body));
+      return {};
+    },
+  };
+  return createOtlpGrpcExportDelegate(
+    convertLegacyOtlpGrpcOptions({ userAgent: USER_AGENT }, 'TRACES'),
+    serializer,
+    'otlp_grpc_span_exporter',
+    TraceExporterMetricsHelper,
+    undefined,
+    'TraceExportService',
+    GRPC_METHOD,
+  );
+}
+
+function withoutResponse(error: NodeJS.ErrnoException | undefined, isGrpc: boolean): Reply {
+  if (!error) return { kind: 'unavailable', reason: 'the response was cut short' };
+  return isGrpc ? grpcErrorReply(error) : { kind: 'unavailable', reason: error.message || String(error.code) };
+}
+
+/** Connects to the collector that the `OTEL_*` variables name. Only one request may be in progress at a time. */
+export function openCollector({ protocol }: OtelSettings): Send {
+  let reply: Reply | undefined;
+  const onReply = (received: Reply): void => void (reply = received);
+  const exporter = protocol === 'grpc' ? grpcExporter(onReply) : httpExporter(protocol, onReply);
   return (spans) =>
     new Promise((resolve) => {
-      response = undefined;
-      partial = {};
-      exporter.export(toSdkSpans(spans), ({ code, error = new Error('the export failed') }) => {
-        if (code === core.ExportResultCode.SUCCESS) {
-          resolve({
-            kind: 'accepted',
-            rejected: Number(partial.rejectedSpans ?? 0),
-            reason: partial.errorMessage ?? '',
-          });
-        } else if (settings.protocol === 'grpc') {
-          resolve(judgeGrpc(error));
-        } else if (response?.statusCode && response.statusCode >= 300) {
-          resolve(judgeHttp(response.statusCode, parseRetryAfter(response.headers['retry-after'])));
-        } else {
-          resolve({ kind: 'unavailable', reason: error.message || String((error as NodeJS.ErrnoException).code) });
-        }
-      });
+      reply = undefined;
+      try {
+        exporter.export(toSdkSpans(spans), ({ error }) =>
+          resolve(reply ?? withoutResponse(error, protocol === 'grpc')),
+        );
+      } catch (error) {
+        resolve({ kind: 'unencodable', reason: String(error) });
+      }
     });
 }

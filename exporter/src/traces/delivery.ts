@@ -2,21 +2,23 @@
 import { pause } from '../sources/retry.ts';
 import type { Span } from './span.ts';
 
-/** What became of one request. */
+/** The outcome of one request. */
 export type Reply = { reason: string } & (
   | { kind: 'accepted'; rejected: number }
   | { kind: 'unavailable'; retryAfterMillis?: number }
-  /** `faulty` is an error of the collector's, which may pass or may be caused by these very spans. */
-  | { kind: 'too_large' | 'refused' | 'faulty' }
+  /** `server_error` may be temporary, or may be caused by these very spans. */
+  | { kind: 'too_large' | 'refused' | 'server_error' }
+  /** Encoding the spans threw, so nothing was sent. */
+  | { kind: 'unencodable' }
 );
 
 /** Sends one request. */
 export type Send = (spans: readonly Span[]) => Promise<Reply>;
 
-/** What delivery tells of. */
+/** What delivery reports. */
 export interface DeliveryObserver {
   sent(count: number): void;
-  dropped(count: number, why: 'refused' | 'rejected', reason: string): void;
+  dropped(count: number, why: 'refused' | 'rejected' | 'internal', reason: string): void;
   /** A request failed, and its spans are kept. */
   failed(reason: string): void;
 }
@@ -29,8 +31,8 @@ export interface Batch {
 
 /** Where spans wait. */
 export interface Queue {
-  /** The oldest batches, up to about so many spans, other than those to pass over. */
-  peek(maxSpans: number, passOver: ReadonlySet<number>): Promise<Batch[]>;
+  /** The oldest batches, up to about so many spans, except those in `skip`. */
+  peek(maxSpans: number, skip: ReadonlySet<number>): Promise<Batch[]>;
   remove(ids: readonly number[]): void;
 }
 
@@ -40,17 +42,17 @@ const FIRST_BACKOFF_MILLIS = 250;
 const MAX_BACKOFF_MILLIS = 15_000;
 const MAX_RETRY_AFTER_MILLIS = 3_600_000;
 const IDLE_MILLIS = 100;
-/** A batch is dropped once the collector has failed on it this often while taking others in between. */
-const MAX_FAULTS = 5;
+/** A batch is dropped once the collector has failed on it this often while accepting others in between. */
+const MAX_SERVER_ERRORS = 5;
 
-/** Sends spans, in halves for as long as they are too large. It gives the reply that stopped it, if one did. */
+/** Sends spans, halving a request that is too large or cannot be encoded. Returns the reply that stopped it, if any. */
 export async function sendAll(
   spans: readonly Span[],
   send: Send,
   observer: Omit<DeliveryObserver, 'failed'>,
 ): Promise<Reply | undefined> {
   const reply = await send(spans);
-  if (reply.kind === 'too_large' && spans.length > 1) {
+  if ((reply.kind === 'too_large' || reply.kind === 'unencodable') && spans.length > 1) {
     const half = Math.ceil(spans.length / 2);
     return (await sendAll(spans.slice(0, half), send, observer)) ?? sendAll(spans.slice(half), send, observer);
   }
@@ -60,6 +62,8 @@ export async function sendAll(
     if (rejected > 0) observer.dropped(rejected, 'rejected', reply.reason);
   } else if (reply.kind === 'too_large') {
     observer.dropped(1, 'refused', reply.reason);
+  } else if (reply.kind === 'unencodable') {
+    observer.dropped(1, 'internal', reply.reason);
   } else {
     return reply;
   }
@@ -82,23 +86,26 @@ export async function deliver(
   signal: AbortSignal,
 ): Promise<void> {
   /** Batches that the collector failed on wait behind the others. */
-  const setAside = new Set<number>();
-  const faults = new Map<number, { count: number; accepted: number }>();
+  const postponed = new Set<number>();
+  const serverErrors = new Map<number, { count: number; accepted: number }>();
   /** So many batches go one by one, to find which of them a request was refused for. */
   let suspects = 0;
   let failures = 0;
   let accepted = 0;
 
   while (!signal.aborted) {
-    const batches = await queue.peek(suspects > 0 ? 1 : SPANS_PER_REQUEST, setAside);
+    const batches = await queue.peek(suspects > 0 ? 1 : SPANS_PER_REQUEST, postponed);
     if (batches.length === 0) {
-      if (setAside.size === 0) faults.clear();
-      setAside.clear();
+      if (postponed.size === 0) serverErrors.clear();
+      postponed.clear();
       await pause(IDLE_MILLIS, signal);
       continue;
     }
     const spans = batches.flatMap((batch) => batch.spans);
-    const reply = await sendAll(spans, send, observer);
+    const reply = await sendAll(spans, send, observer).catch(
+      // This says nothing about the spans: the SDK may have failed to load.
+      (error: unknown): Reply => ({ kind: 'unavailable', reason: String(error) }),
+    );
     const { id } = batches[0]!;
     suspects--;
     if (!reply) {
@@ -111,12 +118,12 @@ export async function deliver(
       suspects = batches.length;
       continue;
     }
-    if (reply.kind === 'faulty') {
-      const before = faults.get(id) ?? { count: 0, accepted };
-      faults.set(id, { count: before.count + Number(accepted > before.accepted), accepted });
-      setAside.add(id);
+    if (reply.kind === 'server_error') {
+      const before = serverErrors.get(id) ?? { count: 0, accepted };
+      serverErrors.set(id, { count: before.count + Number(accepted > before.accepted), accepted });
+      postponed.add(id);
     }
-    if (reply.kind === 'refused' || (faults.get(id)?.count ?? 0) >= MAX_FAULTS) {
+    if (reply.kind === 'refused' || (serverErrors.get(id)?.count ?? 0) >= MAX_SERVER_ERRORS) {
       observer.dropped(spans.length, 'refused', reply.reason);
       queue.remove([id]);
     } else {

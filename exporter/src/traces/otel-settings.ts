@@ -3,8 +3,8 @@ import { BAD_USAGE, Failure } from '../failure.ts';
 
 const PROTOCOLS = ['http/protobuf', 'http/json', 'grpc'] as const;
 
-/** What to do about a collector that takes nothing. */
-export const COLLECTOR_FIX = 'Check that the collector runs, and that OTEL_EXPORTER_OTLP_ENDPOINT names it.';
+/** What to do about a collector that accepts nothing. */
+export const COLLECTOR_FIX = 'Check that the collector runs, and that OTEL_EXPORTER_OTLP_ENDPOINT names its OTLP port.';
 
 /** Where and how spans are sent. */
 export interface OtelSettings {
@@ -15,7 +15,7 @@ export interface OtelSettings {
   endpoint: string;
 }
 
-/** A variable whose value is not allowed. The SDK would pass over it in silence and use its default. */
+/** A variable whose value is not allowed. The SDK would silently ignore it and use its default. */
 const notAllowed = (message: string): Failure => new Failure(message, undefined, BAD_USAGE);
 
 /** The variable for traces if it is set, or else the general one. */
@@ -42,7 +42,7 @@ function endpointOf(env: NodeJS.ProcessEnv, isGrpc: boolean): string {
   return `${url.protocol}//${url.host}${url.pathname.replace(/\/$/, '')}`;
 }
 
-/** Checks the variables, and says what they choose. Throws `Failure`. */
+/** Checks the variables, and returns what they choose. Throws `Failure`. */
 export function readOtelSettings(env: NodeJS.ProcessEnv): OtelSettings {
   const protocol = oneOf(variable(env, 'PROTOCOL'), PROTOCOLS);
   oneOf(variable(env, 'COMPRESSION'), ['none', 'gzip']);

@@ -29,19 +29,19 @@ export const checkSource = (url: URL, settings: Settings): Promise<Check> =>
   checking('Source', async () => {
     const source = await openSource(url, { ...sourceSettingsOf(settings), since: Date.now() * 1000 });
     const done = new AbortController();
-    let fault: SourceError | undefined = new SourceError(
-      `${source.address} does not answer`,
+    let failure: SourceError | undefined = new SourceError(
+      `${source.address} does not respond`,
       'Check its address, and any firewall on the way.',
     );
     const settle = (error?: SourceError): void => {
-      if (!done.signal.aborted) fault = error;
+      if (!done.signal.aborted) failure = error;
       done.abort();
     };
     const timer = setTimeout(() => done.abort(), CONNECT_MILLIS);
     const ignore = (): void => undefined;
     const sink = { event: ignore, badEvent: ignore, missed: ignore, connected: settle, disconnected: settle };
     await source.run(sink, done.signal).finally(() => clearTimeout(timer));
-    if (fault) throw fault;
+    if (failure) throw failure;
     return { level: 'ok', found: `${source.address} can be read` };
   });
 
@@ -54,11 +54,11 @@ export const checkCollector = (): Promise<Check> =>
     }
     const send = (await import('../../traces/collector.ts')).openCollector(otel);
     const { kind, reason } = await send([]);
-    if (kind === 'accepted') return { level: 'ok', found: `${otel.endpoint} takes ${otel.protocol}` };
+    if (kind === 'accepted') return { level: 'ok', found: `${otel.endpoint} accepts ${otel.protocol}` };
     const fix = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason)
       ? 'Give its credentials in OTEL_EXPORTER_OTLP_HEADERS.'
       : 'Start it, or name it in OTEL_EXPORTER_OTLP_ENDPOINT. Port 4318 takes HTTP, and 4317 OTEL_EXPORTER_OTLP_PROTOCOL=grpc.';
-    return { level: 'fault', found: `${otel.endpoint} takes no ${otel.protocol}: ${reason}`, fix };
+    return { level: 'fault', found: `${otel.endpoint} does not accept ${otel.protocol}: ${reason}`, fix };
   });
 
 /** Looks at the data folder without changing it. */
@@ -77,8 +77,8 @@ export const checkExporter = (settings: Settings): Promise<Check> =>
   checking('Exporter', async () => {
     const client = new ExporterClient(settings);
     const { version, sources } = await client.status();
-    const cutOff = sources.find(({ connected }) => !connected);
-    if (!cutOff) return { level: 'ok', found: `${version} runs at ${client.address}, and reads its sources` };
-    const found = `it runs at ${client.address}, and is cut off: ${cutOff.error ?? cutOff.address}`;
+    const disconnected = sources.find(({ connected }) => !connected);
+    if (!disconnected) return { level: 'ok', found: `${version} runs at ${client.address}, and reads its sources` };
+    const found = `it runs at ${client.address}, but a source is disconnected: ${disconnected.error ?? disconnected.address}`;
     return { level: 'fault', found, fix: 'Its log has the fix. It may run as another user than this check.' };
   });

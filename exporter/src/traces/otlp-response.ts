@@ -1,0 +1,83 @@
+/** Applies OTLP's rules to a collector's response. Only an OTLP response can accept or refuse spans. */
+import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
+import * as z from 'zod/mini';
+import type { Reply } from './delivery.ts';
+
+const GRPC = { invalidArgument: 3, resourceExhausted: 8, failedPrecondition: 9, internal: 13 };
+const PROTOBUF_TYPES = ['application/x-protobuf', 'application/protobuf'];
+const OTLP_TYPES = [...PROTOBUF_TYPES, 'application/json'];
+
+/** An ExportTraceServiceResponse. Any other JSON object comes from some other API. */
+const EXPORT_RESPONSE = z.union([
+  z.object({
+    partialSuccess: z.nullable(
+      z.object({ rejectedSpans: z.optional(z.coerce.number()), errorMessage: z.nullish(z.string()) }),
+    ),
+  }),
+  z.strictObject({ partialSuccess: z.optional(z.undefined()) }),
+]);
+
+/** A complete HTTP response. */
+export interface HttpResponse {
+  status: number;
+  contentType: string | undefined;
+  retryAfter: string | undefined;
+  body: Buffer;
+}
+
+function acceptedIfValid(decode: () => unknown): Reply | undefined {
+  try {
+    const { partialSuccess } = EXPORT_RESPONSE.parse(decode());
+    return {
+      kind: 'accepted',
+      rejected: Math.max(0, partialSuccess?.rejectedSpans ?? 0),
+      reason: partialSuccess?.errorMessage ?? '',
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+const fromProtobuf = (body: Uint8Array): Reply | undefined =>
+  acceptedIfValid(() => ProtobufTraceSerializer.deserializeResponse(body));
+
+function fromSuccessBody(type: string | undefined, body: Buffer): Reply | undefined {
+  // An empty body is a valid protobuf message, and not every collector gives it a content type.
+  if (body.length === 0) return type === undefined || OTLP_TYPES.includes(type) ? fromProtobuf(body) : undefined;
+  const asProtobuf = PROTOBUF_TYPES.includes(type ?? '') ? fromProtobuf(body) : undefined;
+  return asProtobuf ?? acceptedIfValid(() => JSON.parse(body.toString()));
+}
+
+function parseRetryAfter(header: string | undefined): number | undefined {
+  const millis = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
+  return millis >= 0 ? millis : undefined;
+}
+
+/** The outcome of an OTLP/HTTP request. */
+export function httpReply({ status, contentType, retryAfter, body }: HttpResponse): Reply {
+  const type = contentType?.split(';')[0]!.trim().toLowerCase();
+  const reason = `HTTP ${status}`;
+  if (status < 300) {
+    const notOtlp = `${reason}, but the body (${type ?? 'no content type'}) is not an OTLP response`;
+    return fromSuccessBody(type, body) ?? { kind: 'unavailable', reason: notOtlp };
+  }
+  if (status === 413) return { kind: 'too_large', reason };
+  // A proxy also responds 400, to plain HTTP on its TLS port for example, and would do so for every span.
+  if (status === 400 || status === 422)
+    return { kind: OTLP_TYPES.includes(type ?? '') ? 'refused' : 'server_error', reason };
+  if (status === 500) return { kind: 'server_error', reason };
+  // A wrong token or path is not the spans' fault. They can be sent once it is fixed.
+  return { kind: 'unavailable', reason, retryAfterMillis: parseRetryAfter(retryAfter) };
+}
+
+/** The outcome of a gRPC call that returned this message. */
+export const grpcReply = (body: Uint8Array): Reply =>
+  fromProtobuf(body) ?? { kind: 'unavailable', reason: 'the gRPC response is not an OTLP response' };
+
+/** The outcome of a gRPC call that failed. */
+export function grpcErrorReply(error: Error & { code?: unknown }): Reply {
+  const reason = error.message;
+  if (error.code === GRPC.resourceExhausted && /larger than max/i.test(reason)) return { kind: 'too_large', reason };
+  if (error.code === GRPC.invalidArgument || error.code === GRPC.failedPrecondition) return { kind: 'refused', reason };
+  return { kind: error.code === GRPC.internal ? 'server_error' : 'unavailable', reason };
+}
