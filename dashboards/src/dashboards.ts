@@ -7,7 +7,7 @@ import { orchestrationDashboard } from './orchestration.ts';
 export const panelsOf = ({ panels = [] }: Dashboard): (Panel | RowPanel)[] =>
   panels.flatMap((panel) => [panel, ...('panels' in panel ? panel.panels : [])]);
 
-/** The SDK leaves panels without the ids that links and the editor go by. */
+/** The SDK leaves panels without the ids that links and the editor need. */
 function build(builder: DashboardBuilder): Dashboard {
   const dashboard = builder.build();
   panelsOf(dashboard).forEach((panel, index) => (panel.id = index + 1));

@@ -1,49 +1,58 @@
 import { type DashboardBuilder, RowBuilder } from '@grafana/grafana-foundation-sdk/dashboard';
-import { bars, figure, graph, page, table, trouble, words } from './panels.ts';
-import { gained, overTime, selector, type SeriesName } from './queries.ts';
+import { bars, statPanel, graph, baseDashboard, table, problemCount, valueMappings } from './panels.ts';
+import { increaseOf, overTime, selector, type SeriesName } from './queries.ts';
 import * as variables from './variables.ts';
 
 const ofMasters = selector(variables.OF_MASTERS);
 
-/** What belongs to no master is taken from the exporters that serve the chosen ones. */
+/** Selects series without a master label, from the exporters that serve the chosen masters. */
 const ofExporters = (expression: string): string =>
   `(${expression} and on (job, instance) ${ofMasters('saltscope_source_connected')})`;
 
-const perInterval = (series: string, by: string): string => `round(sum by (${by}) (${gained(series, '$__interval')}))`;
+const perInterval = (series: string, by: string): string =>
+  `round(sum by (${by}) (${increaseOf(series, '$__interval')}))`;
 const rate = (series: string): string => `rate(${series}[$__rate_interval])`;
 
-function addFleet(liveRuns: DashboardBuilder): void {
+function addFleet(dashboard: DashboardBuilder): void {
   const seen = ofMasters('salt_node_last_seen_timestamp_seconds');
   const accepted = ofMasters('salt_nodes_accepted');
   const orNone = `or 0 * sum(${accepted})`;
   const ofHighstates = (name: SeriesName): string => ofMasters(name, 'sls="highstate"');
   const ofFailing = (expression: string): string =>
     `${expression} * on (job, instance, master, node) group_right () (${ofMasters('salt_node_highstate_failures')} > bool 0)`;
-  liveRuns
+  dashboard
     .withRow(new RowBuilder('Fleet'))
-    .withPanel(figure('Accepted', 'Minions whose keys are accepted.', `sum(${accepted})`))
+    .withPanel(statPanel('Accepted', 'Minions whose keys are accepted.', `sum(${accepted})`))
     .withPanel(
-      figure('Seen in the last hour', 'By a return, a beacon or presence.', `count(time() - ${seen} < 3600) ${orNone}`),
+      statPanel(
+        'Seen in the last hour',
+        'Nodes that sent a return or a beacon, or were reported present.',
+        `count(time() - ${seen} < 3600) ${orNone}`,
+      ),
     )
     .withPanel(
-      figure(
+      statPanel(
         'Beacons in the last 10 minutes',
         'Nodes with a heartbeat. It needs a beacon on each minion, such as status.',
         `count(time() - ${ofMasters('salt_node_heartbeat_timestamp_seconds')} < 600) ${orNone}`,
       ),
     )
     .withPanel(
-      trouble(
-        'Silent',
-        'Nodes that did not answer a job in the last hour, and have not been back since.',
+      problemCount(
+        'Unresponsive',
+        'Nodes that did not return a job in the last hour, and have not been seen since.',
         `sum(${ofMasters('salt_unanswered_nodes')}) ${orNone}`,
       ),
     )
     .withPanel(
-      trouble('Highstate failing', 'By their last highstate.', `sum(${ofMasters('salt_highstate_failing_nodes')})`),
+      problemCount(
+        'Highstate failing',
+        'Nodes whose last highstate failed.',
+        `sum(${ofMasters('salt_highstate_failing_nodes')})`,
+      ),
     )
     .withPanel(
-      figure(
+      statPanel(
         'Highstate made changes',
         'Nodes whose last highstate changed something.',
         `count(${ofHighstates('salt_node_state_run_states_changed')} > 0) ${orNone}`,
@@ -54,7 +63,7 @@ function addFleet(liveRuns: DashboardBuilder): void {
         'Failing highstates',
         ['master', 'node', 'state', 'trace_id'],
         [
-          { title: 'In a row', unit: 'short', expression: ofMasters('salt_node_highstate_failures') },
+          { title: 'Failures in a row', unit: 'short', expression: ofMasters('salt_node_highstate_failures') },
           {
             title: 'Last',
             unit: 'dateTimeFromNow',
@@ -65,9 +74,9 @@ function addFleet(liveRuns: DashboardBuilder): void {
     )
     .withPanel(
       table(
-        'Longest unseen',
+        'Not seen for longest',
         ['master', 'node'],
-        [{ title: 'Unseen for', unit: 's', expression: `topk(100, time() - ${seen})` }],
+        [{ title: 'Not seen for', unit: 's', expression: `topk(100, time() - ${seen})` }],
       ),
     )
     .withPanel(bars('Jobs', overTime(perInterval(ofMasters('salt_job_starts_total'), 'function'), '{{function}}')))
@@ -86,33 +95,41 @@ function addFleet(liveRuns: DashboardBuilder): void {
     );
 }
 
-function addExporter(liveRuns: DashboardBuilder): void {
+function addExporter(dashboard: DashboardBuilder): void {
   const inRange = (series: string): string => `increase(${series}[$__range])`;
   const total = (name: SeriesName): string => `round(sum(${ofExporters(inRange(name))}))`;
   const each = (expression: string) => overTime(ofExporters(expression), '{{instance}}');
   const summed = (expression: string, legend: string) => overTime(`sum(${expression})`, legend);
-  liveRuns
+  dashboard
     .withRow(new RowBuilder('Exporter'))
     .withPanel(
-      figure('Salt', 'Whether every source is being read.', `min(${ofMasters('saltscope_source_connected')})`).mappings(
-        words({ 0: { text: 'Cut off', color: 'red' }, 1: { text: 'Connected', color: 'green' } }),
+      statPanel(
+        'Salt',
+        'Whether every source is being read.',
+        `min(${ofMasters('saltscope_source_connected')})`,
+      ).mappings(
+        valueMappings({ 0: { text: 'Disconnected', color: 'red' }, 1: { text: 'Connected', color: 'green' } }),
       ),
     )
     .withPanel(
-      figure('Data folder', 'Whether it can be written.', `min(${ofExporters('saltscope_store_writable')})`).mappings(
-        words({ 0: { text: 'Failing', color: 'red' }, 1: { text: 'Writable', color: 'green' } }),
-      ),
+      statPanel(
+        'Data folder',
+        'Whether it can be written.',
+        `min(${ofExporters('saltscope_store_writable')})`,
+      ).mappings(valueMappings({ 0: { text: 'Failing', color: 'red' }, 1: { text: 'Writable', color: 'green' } })),
     )
     .withPanel(
-      figure(
+      statPanel(
         'Oldest unsent span',
         'How long it has waited for the collector.',
         `max(${ofExporters('saltscope_spans_waiting_seconds')})`,
       ).unit('s'),
     )
-    .withPanel(trouble('Spans dropped', "In the dashboard's time.", total('saltscope_spans_dropped_total')))
-    .withPanel(trouble('Refused', 'Jobs, nodes and events past a limit.', total('saltscope_refused_total')))
-    .withPanel(figure('Labels folded', 'Names that became __other__.', total('saltscope_labels_folded_total')))
+    .withPanel(problemCount('Spans dropped', 'In the selected time range.', total('saltscope_spans_dropped_total')))
+    .withPanel(problemCount('Refused', 'Jobs, nodes and events past a limit.', total('saltscope_refused_total')))
+    .withPanel(
+      statPanel('Labels over the limit', 'Label values replaced by __other__.', total('saltscope_labels_folded_total')),
+    )
     .withPanel(
       graph(
         'Events',
@@ -135,7 +152,7 @@ function addExporter(liveRuns: DashboardBuilder): void {
     )
     .withPanel(
       graph(
-        'Held',
+        'Open jobs and unsent spans',
         'short',
         summed(ofExporters('saltscope_open_jobs'), 'open jobs'),
         summed(ofExporters('saltscope_spans_waiting'), 'spans waiting'),
@@ -148,11 +165,15 @@ function addExporter(liveRuns: DashboardBuilder): void {
 
 /** The minions, and the exporter's own health. */
 export function fleetDashboard(): DashboardBuilder {
-  const liveRuns = page('saltscope-fleet', 'Salt: fleet and exporter', "Minions, jobs, and the exporter's own health.")
+  const dashboard = baseDashboard(
+    'saltscope-fleet',
+    'Salt: fleet and exporter',
+    "Minions, jobs, and the exporter's own health.",
+  )
     .time({ from: 'now-6h', to: 'now' })
     .refresh('1m')
     .variables([variables.prometheusVariable(), variables.tracesVariable(), variables.masterVariable()]);
-  addFleet(liveRuns);
-  addExporter(liveRuns);
-  return liveRuns;
+  addFleet(dashboard);
+  addExporter(dashboard);
+  return dashboard;
 }

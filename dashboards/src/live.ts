@@ -2,7 +2,7 @@ import type { Builder, Dataquery } from '@grafana/grafana-foundation-sdk/cog';
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
 import { DEFAULT_OPTIONS, PANEL_ID, PROMETHEUS_QUERIES } from '../../grafana-plugin/panel/options.ts';
 import type { SaltscopeQuery, VariableQuery } from '../../grafana-plugin/shared/query.ts';
-import { figure, page, table, trouble, words } from './panels.ts';
+import { statPanel, baseDashboard, table, problemCount, valueMappings } from './panels.ts';
 import { rows, selector } from './queries.ts';
 import * as variables from './variables.ts';
 
@@ -30,7 +30,11 @@ export function liveDashboard(): dashboard.DashboardBuilder {
   const gauges = Object.entries(PROMETHEUS_QUERIES).map(([refId, name]) =>
     rows(refId === 'info' ? chosen(name) : ofMasters(name)).refId(refId),
   );
-  return page('saltscope-live', 'Salt: live deployments', 'What runs now, node by node, and what has just failed.')
+  return baseDashboard(
+    'saltscope-live',
+    'Salt: live deployments',
+    'What runs now, node by node, and what has just failed.',
+  )
     .time({ from: 'now-1h', to: 'now' })
     .refresh('10s')
     .variables([
@@ -46,24 +50,26 @@ export function liveDashboard(): dashboard.DashboardBuilder {
       ),
       variables.runVariable(),
     ])
-    .withPanel(figure('Running', 'Top-level orchestrations.', `sum(${ofMasters('salt_runs_running')})`).span(6))
+    .withPanel(statPanel('Running', 'Top-level orchestrations.', `sum(${ofMasters('salt_runs_running')})`).span(6))
     .withPanel(
-      trouble(
+      problemCount(
         'Failed runs',
-        'Runs of the last day that no later run has made good.',
+        'Runs that failed in the last day, with no successful rerun since.',
         `count(${chosen('salt_run_failure_age_seconds')}) or 0 * sum(${ofMasters('salt_runs_running')})`,
       ).span(6),
     )
     .withPanel(
-      trouble(
-        'Silent nodes',
-        'Nodes that did not answer a job in the last hour, and have not been back since.',
+      problemCount(
+        'Unresponsive nodes',
+        'Nodes that did not return a job in the last hour, and have not been seen since.',
         `sum(${ofMasters('salt_unanswered_nodes')}) or 0 * sum(${ofMasters('salt_runs_running')})`,
       ).span(6),
     )
     .withPanel(
-      figure('Salt', 'Whether every source is being read.', `min(${ofMasters('saltscope_source_connected')})`)
-        .mappings(words({ 0: { text: 'Cut off', color: 'red' }, 1: { text: 'Connected', color: 'green' } }))
+      statPanel('Salt', 'Whether every source is being read.', `min(${ofMasters('saltscope_source_connected')})`)
+        .mappings(
+          valueMappings({ 0: { text: 'Disconnected', color: 'red' }, 1: { text: 'Connected', color: 'green' } }),
+        )
         .span(6),
     )
     .withPanel(

@@ -1,22 +1,22 @@
 import { LineInterpolation, VisibilityMode } from '@grafana/grafana-foundation-sdk/common';
 import type { DashboardBuilder } from '@grafana/grafana-foundation-sdk/dashboard';
 import type { PanelBuilder } from '@grafana/grafana-foundation-sdk/timeseries';
-import { bars, colours, figure, graph, page, table, words } from './panels.ts';
-import { gained, overTime, selector, type SeriesName } from './queries.ts';
+import { bars, thresholds, statPanel, graph, baseDashboard, table, valueMappings } from './panels.ts';
+import { increaseOf, overTime, selector, type SeriesName } from './queries.ts';
 import * as variables from './variables.ts';
 
 const ofMasters = selector(variables.OF_MASTERS);
 const chosen = selector(variables.OF_MASTERS, 'orchestration="$orchestration"');
 
-/** What some series have gained over the dashboard's time, in all or by labels. */
-const inRange = (series: string, by = ''): string => `sum by (${by}) (${gained(series, '$__range')})`;
+/** How much some series have increased over the selected time range, in all or by labels. */
+const inRange = (series: string, by = ''): string => `sum by (${by}) (${increaseOf(series, '$__range')})`;
 
 const meanOf = (histogram: 'salt_run_duration_seconds' | 'salt_step_duration_seconds', by = ''): string =>
   `${inRange(chosen(`${histogram}_sum`), by)} / (${inRange(chosen(`${histogram}_count`), by)} > 0)`;
 
 /** The 90th percentile of each interval, with a dot for each trace. */
 function withTraces(title: string, buckets: SeriesName, by: string): PanelBuilder {
-  const quantile = `histogram_quantile(0.9, sum by (le, ${by}) (${gained(chosen(buckets), '$__interval')})) >= 0`;
+  const quantile = `histogram_quantile(0.9, sum by (le, ${by}) (${increaseOf(chosen(buckets), '$__interval')})) >= 0`;
   return graph(title, 's', overTime(quantile, `{{${by}}}`).exemplar(true))
     .description(
       "Round points are estimates from a histogram's buckets. Each diamond is one span, and opens its trace.",
@@ -34,7 +34,11 @@ export function orchestrationDashboard(): DashboardBuilder {
   // Each run has a series of its own for as long as it is the last.
   const eachRun = (series: string): string =>
     `last_over_time((${series} * ignoring (run, trace_id, result) group_right () ${chosen('salt_run_last_info')})[$__range:$__interval])`;
-  return page('saltscope-orchestration', 'Salt: one orchestration', 'Success rate and durations, down to each step.')
+  return baseDashboard(
+    'saltscope-orchestration',
+    'Salt: one orchestration',
+    'Success rate and durations, down to each step.',
+  )
     .time({ from: 'now-24h', to: 'now' })
     .refresh('1m')
     .variables([
@@ -44,38 +48,46 @@ export function orchestrationDashboard(): DashboardBuilder {
       variables.labelVariable('orchestration', 'Orchestration', ofMasters('salt_run_last_info')),
     ])
     .withPanel(
-      figure(
+      statPanel(
         'Last run',
         'With several masters or metadata labels, it has failed if the last run of any did.',
         `min(${chosen('salt_run_last_info', 'result="success"')} or 0 * ${chosen('salt_run_last_info')})`,
-      ).mappings(words({ 0: { text: 'Failed', color: 'red' }, 1: { text: 'Succeeded', color: 'green' } })),
+      ).mappings(valueMappings({ 0: { text: 'Failed', color: 'red' }, 1: { text: 'Succeeded', color: 'green' } })),
     )
-    .withPanel(figure('Last ended', 'Dry runs aside.', `1000 * max(${lastEnd})`).unit('dateTimeFromNow'))
+    .withPanel(statPanel('Last ended', 'Excludes dry runs.', `1000 * max(${lastEnd})`).unit('dateTimeFromNow'))
     .withPanel(
-      figure('Last succeeded', 'Dry runs aside.', `1000 * max(${succeeded})`).unit('dateTimeFromNow').noValue('Never'),
+      statPanel('Last succeeded', 'Excludes dry runs.', `1000 * max(${succeeded})`)
+        .unit('dateTimeFromNow')
+        .noValue('Never'),
     )
-    .withPanel(figure('Runs', "In the dashboard's time.", `round(${runs})`))
+    .withPanel(statPanel('Runs', 'In the selected time range.', `round(${runs})`))
     .withPanel(
-      figure(
+      statPanel(
         'Success rate',
-        "In the dashboard's time.",
+        'In the selected time range.',
         `${inRange(chosen('salt_runs_total', 'result="success"'))} / (${runs} > 0)`,
       )
         .unit('percentunit')
         .decimals(0)
-        .thresholds(colours('red', [0.8, 'orange'], [0.95, 'green'])),
+        .thresholds(thresholds('red', [0.8, 'orange'], [0.95, 'green'])),
     )
-    .withPanel(figure('Mean duration', 'Of all its runs.', meanOf('salt_run_duration_seconds')).unit('s'))
+    .withPanel(
+      statPanel(
+        'Mean duration',
+        'Over all its runs in the selected time range.',
+        meanOf('salt_run_duration_seconds'),
+      ).unit('s'),
+    )
     .withPanel(
       bars(
         'Runs by result',
-        overTime(`round(sum by (result) (${gained(chosen('salt_runs_total'), '$__interval')}))`, '{{result}}'),
+        overTime(`round(sum by (result) (${increaseOf(chosen('salt_runs_total'), '$__interval')}))`, '{{result}}'),
       ),
     )
     .withPanel(withTraces('Run duration, with traces', 'salt_run_duration_seconds_bucket', 'result'))
     .withPanel(
       graph(
-        'Each step, the last time that it ran',
+        'Last duration of each step',
         's',
         overTime(`max by (step) (${chosen('salt_step_last_duration_seconds')})`, '{{step}}'),
       ).lineInterpolation(LineInterpolation.StepAfter),
@@ -109,7 +121,7 @@ export function orchestrationDashboard(): DashboardBuilder {
           { title: 'Took', unit: 's', expression: eachRun(chosen('salt_run_last_duration_seconds')) },
         ],
       )
-        .description('Of runs that ended close together, only the last is listed.')
+        .description('If several runs ended close together, only the last is listed.')
         .maxDataPoints(3000)
         .height(10),
     );

@@ -10,43 +10,43 @@ import { PROMETHEUS } from './variables.ts';
 
 const RESULT_COLOURS = { success: 'green', failure: 'red', no_return: 'orange', incomplete: 'purple', skip: 'text' };
 
-const lettered = (queries: DataqueryBuilder[]): DataqueryBuilder[] =>
+const withRefIds = (queries: DataqueryBuilder[]): DataqueryBuilder[] =>
   queries.map((query, index) => query.refId(String.fromCharCode(65 + index)));
 
 /** One colour, and others from these values up. */
-export const colours = (base: string, ...steps: [number, string][]): dashboard.ThresholdsConfigBuilder =>
+export const thresholds = (base: string, ...steps: [number, string][]): dashboard.ThresholdsConfigBuilder =>
   new dashboard.ThresholdsConfigBuilder()
     .mode(dashboard.ThresholdsMode.Absolute)
     .steps([{ value: null, color: base }, ...steps.map(([value, color]) => ({ value, color }))]);
 
 /** Shows each value as a word in a colour. */
-export const words = (options: Record<string, { text: string; color: string }>): dashboard.ValueMapping[] => [
+export const valueMappings = (options: Record<string, { text: string; color: string }>): dashboard.ValueMapping[] => [
   { type: dashboard.MappingType.ValueToText, options },
 ];
 
 /** One number. */
-export const figure = (title: string, description: string, expression: string): stat.PanelBuilder =>
+export const statPanel = (title: string, description: string, expression: string): stat.PanelBuilder =>
   new stat.PanelBuilder()
     .title(title)
     .description(description)
     .datasource(PROMETHEUS)
-    .targets(lettered([latest(expression)]))
+    .targets(withRefIds([latest(expression)]))
     .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(['lastNotNull']))
     .graphMode(common.BigValueGraphMode.None)
-    .thresholds(colours('text'))
+    .thresholds(thresholds('text'))
     .height(3)
     .span(4);
 
 /** A count that should be 0. */
-export const trouble = (title: string, description: string, expression: string): stat.PanelBuilder =>
-  figure(title, description, expression).thresholds(colours('green', [1, 'red']));
+export const problemCount = (title: string, description: string, expression: string): stat.PanelBuilder =>
+  statPanel(title, description, expression).thresholds(thresholds('green', [1, 'red']));
 
 /** Lines over time. A series that is named after a result has that result's colour. */
 export function graph(title: string, unit: string, ...queries: DataqueryBuilder[]): timeseries.PanelBuilder {
   const panel = new timeseries.PanelBuilder()
     .title(title)
     .datasource(PROMETHEUS)
-    .targets(lettered(queries))
+    .targets(withRefIds(queries))
     .unit(unit)
     .min(0)
     .legend(new common.VizLegendOptionsBuilder().showLegend(true).placement(common.LegendPlacement.Bottom))
@@ -75,7 +75,7 @@ export const bars = (title: string, ...queries: DataqueryBuilder[]): timeseries.
 export interface Column {
   title: string;
   unit: string;
-  /** Series with the table's labels. Of several that agree in those, the greatest counts. */
+  /** Series with the table's labels. If several share those labels, the largest is shown. */
   expression: string;
 }
 
@@ -90,7 +90,7 @@ const TRACE_URL = `/explore?left=${JSON.stringify({
 
 /** A row for each set of these labels, sorted by the first column of numbers. A trace id leads to its trace. */
 export function table(title: string, labels: string[], columns: [Column, ...Column[]]): tables.PanelBuilder {
-  const queries = lettered(columns.map(({ expression }) => rows(`max by (${labels.join(', ')}) (${expression})`)));
+  const queries = withRefIds(columns.map(({ expression }) => rows(`max by (${labels.join(', ')}) (${expression})`)));
   // Grafana numbers its value fields only if there are several queries.
   const values = queries.map((query) => (queries.length > 1 ? `Value #${query.build().refId}` : 'Value'));
   const fields = [...labels, ...values];
@@ -120,7 +120,7 @@ export function table(title: string, labels: string[], columns: [Column, ...Colu
 }
 
 /** A dashboard that links to the others. */
-export const page = (uid: string, title: string, description: string): dashboard.DashboardBuilder =>
+export const baseDashboard = (uid: string, title: string, description: string): dashboard.DashboardBuilder =>
   new dashboard.DashboardBuilder(title)
     .uid(uid)
     .description(description)

@@ -14,22 +14,22 @@ export const selector =
     `${name}{${[...shared, ...own].join(', ')}}`;
 
 /**
- * How much a counter has gained. `increase()` alone misses the value that a series is born with, and for something as
+ * How much a counter has increased. `increase()` alone misses the value that a new series starts with, and for something as
  * rare as a deployment that is often all there is.
  */
-export function gained(series: string, range: string): string {
+export function increaseOf(series: string, range: string): string {
   const nothing = `0 * last_over_time(${series}[${range}])`;
-  const atBirth = `min_over_time(${series}[${range}]) unless last_over_time(${series}[1h] offset ${range})`;
-  return `((increase(${series}[${range}]) or ${nothing}) + ((${atBirth}) or ${nothing}))`;
+  const initial = `min_over_time(${series}[${range}]) unless last_over_time(${series}[1h] offset ${range})`;
+  return `((increase(${series}[${range}]) or ${nothing}) + ((${initial}) or ${nothing}))`;
 }
 
 const query = (expression: string): DataqueryBuilder => new DataqueryBuilder().datasource(PROMETHEUS).expr(expression);
 
-/** A line for each series, over the dashboard's time. */
+/** A line for each series, over the selected time range. */
 export const overTime = (expression: string, legend: string): DataqueryBuilder =>
   query(expression).range().legendFormat(legend);
 
-/** The values at the end of the dashboard's time. */
+/** The values at the end of the selected time range. */
 export const latest = (expression: string): DataqueryBuilder => query(expression).instant();
 
 /** The same, with a row for each series and a column for each label. */

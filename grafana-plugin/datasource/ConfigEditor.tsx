@@ -1,7 +1,7 @@
 import type { DataSourcePluginOptionsEditorProps } from '@grafana/data';
 import { Field, Input, SecretInput, Switch } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
-import { DEFAULT_POLL_MILLIS, LEAST_POLL_MILLIS, type SecureSettings } from '../shared/query.ts';
+import { DEFAULT_POLL_MILLIS, MIN_POLL_MILLIS, type SecureSettings } from '../shared/query.ts';
 import type { JsonData } from './datasource.ts';
 
 const BEARER = 'Bearer ';
@@ -37,7 +37,7 @@ export function ConfigEditor(props: DataSourcePluginOptionsEditorProps<JsonData,
           onChange={({ currentTarget }) => onOptionsChange({ ...options, access: 'proxy', url: currentTarget.value })}
         />
       </Field>
-      <Field label="Token" description="Only if the exporter wants one. It stays on Grafana's server.">
+      <Field label="Token" description="Only if the exporter requires one. It stays on Grafana's server.">
         <SecretInput
           id="saltscope-token"
           width={WIDTH}
@@ -49,10 +49,10 @@ export function ConfigEditor(props: DataSourcePluginOptionsEditorProps<JsonData,
         />
       </Field>
       <Field
-        label="Pause between polls"
-        description="A poll gets an empty answer when nothing has changed."
-        invalid={(jsonData.pollMillis ?? DEFAULT_POLL_MILLIS) < LEAST_POLL_MILLIS}
-        error={`The least is ${LEAST_POLL_MILLIS} ms`}
+        label="Poll interval"
+        description="A poll gets an empty response when nothing has changed."
+        invalid={(jsonData.pollMillis ?? DEFAULT_POLL_MILLIS) < MIN_POLL_MILLIS}
+        error={`The minimum is ${MIN_POLL_MILLIS} ms`}
       >
         <Input
           id="saltscope-poll"

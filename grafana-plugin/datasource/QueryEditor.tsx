@@ -10,7 +10,7 @@ interface Props<Query> {
 }
 
 const QUERY_TYPES = [
-  { value: 'progress', label: 'Progress', description: 'All that the Saltscope progress panel shows' },
+  { value: 'progress', label: 'Progress', description: 'The query for the Saltscope progress panel' },
   { value: 'nodes', label: 'Nodes', description: 'A table with a row for each node' },
   { value: 'runs', label: 'Runs', description: 'A table of current and recent runs' },
   { value: 'events', label: 'Events', description: 'A table of what happened on one node in one run' },
@@ -67,14 +67,19 @@ export function QueryEditor(props: Props<SaltscopeQuery>): ReactElement {
       </InlineFieldRow>
       <FilterFields filters={props.query} onChange={update} />
       <InlineFieldRow>
-        <Toggle label="Live" tooltip="Stream what changes" value={live} onChange={(v) => update({ live: v })} />
+        <Toggle
+          label="Live"
+          tooltip="Keep polling, and update as runs change"
+          value={live}
+          onChange={(v) => update({ live: v })}
+        />
         <Toggle
           label="In time range"
-          tooltip="Only runs that were under way in the dashboard's time range"
+          tooltip="Only runs that were running during the dashboard's time range"
           value={inTimeRange}
           onChange={(value) => update({ inTimeRange: value })}
         />
-        <InlineField label="Most runs" tooltip="The length of the list of runs" labelWidth={LABEL_WIDTH}>
+        <InlineField label="Run limit" tooltip="The maximum number of runs to list" labelWidth={LABEL_WIDTH}>
           <Input
             id={`${id}-limit`}
             type="number"

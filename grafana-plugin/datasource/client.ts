@@ -1,20 +1,20 @@
 import type { BackendSrv, FetchError } from '@grafana/runtime';
 import { lastValueFrom, timeout, TimeoutError } from 'rxjs';
-import type { ChangedRows, ErrorAnswer, NodesAnswer } from '../shared/api.ts';
+import type { ChangedRows, ErrorResponse, NodesResponse } from '../shared/api.ts';
 
 const TIMEOUT_MILLIS = 10_000;
 const CACHED_PATHS = 32;
 const CHANGED_ROWS: ChangedRows = 'changed-rows';
 const IM_USED = 226;
 // The Date header has whole seconds, so a smaller difference says nothing about the clocks.
-const LEAST_SKEW_MILLIS = 3000;
+const MIN_SKEW_MILLIS = 3000;
 
-/** Says why a request failed, in words that name the fix. */
+/** Says why a request failed, and how to fix it. */
 export function explainFailure(failure: unknown): string {
-  if (failure instanceof TimeoutError) return `The exporter did not answer within ${TIMEOUT_MILLIS / 1000} s.`;
+  if (failure instanceof TimeoutError) return `The exporter did not respond within ${TIMEOUT_MILLIS / 1000} s.`;
   const { status, data, message } = failure as Partial<FetchError<unknown>>;
-  const body = (typeof data === 'string' ? { message: data } : (data ?? {})) as Partial<ErrorAnswer> & Partial<Error>;
-  // Grafana's proxy turns a 401 into a 400, so that the browser does not take its own login for expired.
+  const body = (typeof data === 'string' ? { message: data } : (data ?? {})) as Partial<ErrorResponse> & Partial<Error>;
+  // Grafana's proxy turns a 401 into a 400, so that the browser does not think that its Grafana session has expired.
   if (status === 401 || body.message?.includes('Authentication to data source failed')) {
     return "The exporter refused the token. Set it in the data source's settings.";
   }
@@ -23,10 +23,10 @@ export function explainFailure(failure: unknown): string {
   }
   if (!status || status < 0) return message ?? body.message ?? 'The browser cannot reach Grafana.';
   const cause = body.error ?? body.message;
-  return `The exporter answered ${status}${cause ? `: ${cause.slice(0, 300)}` : '.'}`;
+  return `The exporter responded with HTTP ${status}${cause ? `: ${cause.slice(0, 300)}` : '.'}`;
 }
 
-/** Asks the exporter through Grafana's proxy. An answer that has not changed comes back as the same object. */
+/** Calls the exporter through Grafana's proxy. An unchanged response is returned as the same object. */
 export class ExporterClient {
   /** What to add to the browser's clock to get the exporter's. */
   skewMillis = 0;
@@ -37,8 +37,8 @@ export class ExporterClient {
     private readonly proxyUrl: string,
   ) {}
 
-  /** Gets `/api/v1/<path>`, whose answer must have the property `key`. */
-  async get<Answer extends object>(path: string, key: keyof Answer): Promise<Answer> {
+  /** Gets `/api/v1/<path>`, whose response must have the property `key`. */
+  async get<Body extends object>(path: string, key: keyof Body): Promise<Body> {
     const known = this.cache.get(path);
     const request = this.backend.fetch<unknown>({
       url: `${this.proxyUrl}/api/v1/${path}`,
@@ -54,22 +54,22 @@ export class ExporterClient {
       response = await lastValueFrom(request.pipe(timeout(TIMEOUT_MILLIS)));
     } catch (failure) {
       // Grafana throws every status outside 2xx.
-      if (known && (failure as FetchError).status === 304) return this.remember(path, known) as Answer;
+      if (known && (failure as FetchError).status === 304) return this.remember(path, known) as Body;
       throw new Error(explainFailure(failure), { cause: failure });
     }
     const { data: body, headers } = response;
     if (typeof body !== 'object' || body === null || !(key in body)) {
-      throw new Error("That is not a Saltscope exporter's answer. Check the data source's URL.");
+      throw new Error("The response is not from a Saltscope exporter. Check the data source's URL.");
     }
     const skewMillis = Date.parse(headers.get('date') ?? '') + 500 - Date.now();
-    this.skewMillis = Math.abs(skewMillis) > LEAST_SKEW_MILLIS ? skewMillis : 0;
+    this.skewMillis = Math.abs(skewMillis) > MIN_SKEW_MILLIS ? skewMillis : 0;
     const etag = headers.get('etag');
     if (known && response.status === IM_USED) {
-      const nodes = Object.assign([...(known.body as NodesAnswer).nodes], (body as NodesAnswer).nodes);
-      return this.remember(path, { etag, body: { nodes } }) as Answer;
+      const nodes = Object.assign([...(known.body as NodesResponse).nodes], (body as NodesResponse).nodes);
+      return this.remember(path, { etag, body: { nodes } }) as Body;
     }
-    // A proxy or the browser's cache may turn a 304 into the whole answer again.
-    return this.remember(path, etag !== null && etag === known?.etag ? known : { etag, body }) as Answer;
+    // A proxy or the browser's cache may turn a 304 into a full response.
+    return this.remember(path, etag !== null && etag === known?.etag ? known : { etag, body }) as Body;
   }
 
   private remember(path: string, entry: { etag: string | null; body: unknown }): unknown {

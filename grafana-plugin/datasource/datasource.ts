@@ -3,13 +3,8 @@ import type { DataQueryRequest, DataQueryResponse, DataSourceInstanceSettings } 
 import type { DataSourceJsonData, ScopedVars, TestDataSourceResponse } from '@grafana/data';
 import { getBackendSrv, getTemplateSrv } from '@grafana/runtime';
 import { merge, of, type Observable } from 'rxjs';
-import type { StatusAnswer } from '../shared/api.ts';
-import {
-  DEFAULT_POLL_MILLIS,
-  LEAST_POLL_MILLIS,
-  type DataSourceSettings,
-  type SaltscopeQuery,
-} from '../shared/query.ts';
+import type { StatusResponse } from '../shared/api.ts';
+import { DEFAULT_POLL_MILLIS, MIN_POLL_MILLIS, type DataSourceSettings, type SaltscopeQuery } from '../shared/query.ts';
 import { runAnnotations } from './annotations.ts';
 import { ExporterClient } from './client.ts';
 import { interpolate } from './interpolate.ts';
@@ -32,7 +27,7 @@ export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData>
   constructor(settings: DataSourceInstanceSettings<JsonData>) {
     super(settings);
     this.client = new ExporterClient(getBackendSrv(), settings.url ?? '');
-    this.pollMillis = Math.max(LEAST_POLL_MILLIS, Number(settings.jsonData.pollMillis) || DEFAULT_POLL_MILLIS);
+    this.pollMillis = Math.max(MIN_POLL_MILLIS, Number(settings.jsonData.pollMillis) || DEFAULT_POLL_MILLIS);
     this.annotations = runAnnotations;
     this.variables = new SaltscopeVariables((query, { scopedVars, range }) =>
       takeSnapshot(this.client, withVariables(query, scopedVars), range),
@@ -67,14 +62,14 @@ export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData>
 
   async testDatasource(): Promise<TestDataSourceResponse> {
     try {
-      const { version, sources } = await this.client.get<StatusAnswer>('status', 'sources');
+      const { version, sources } = await this.client.get<StatusResponse>('status', 'sources');
       const down = sources.filter(({ connected }) => !connected);
       if (down.length === 0) {
         const masters = sources.map(({ master }) => master).join(', ');
-        return { status: 'success', message: `Saltscope ${version} answers, and is listening to ${masters}.` };
+        return { status: 'success', message: `Saltscope ${version} is up and listening to ${masters}.` };
       }
       const causes = down.map(({ address, error }) => (error ? `${address} (${error})` : address)).join(', ');
-      return { status: 'error', message: `Saltscope ${version} answers, but is not connected to Salt at ${causes}.` };
+      return { status: 'error', message: `Saltscope ${version} is up, but is not connected to Salt at ${causes}.` };
     } catch (error) {
       return { status: 'error', message: (error as Error).message };
     }

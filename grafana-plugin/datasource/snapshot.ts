@@ -1,15 +1,15 @@
 import type { TimeRange } from '@grafana/data';
-import type { NodeAnswer, NodesAnswer, RunDetail, RunsAnswer, StatusAnswer } from '../shared/api.ts';
+import type { NodeResponse, NodesResponse, RunDetail, RunsResponse, StatusResponse } from '../shared/api.ts';
 import { DEFAULT_RUN_LIMIT, FILTER_NAMES, type SaltscopeQuery } from '../shared/query.ts';
 import type { ExporterClient } from './client.ts';
 
-/** The exporter's answers to one poll. A part that has not changed is the same object as in the poll before. */
+/** The exporter's responses in one poll. A part that has not changed is the same object as in the poll before. */
 export interface Snapshot {
-  nodes?: NodesAnswer;
-  runs?: RunsAnswer;
+  nodes?: NodesResponse;
+  runs?: RunsResponse;
   run?: RunDetail;
-  events?: NodeAnswer;
-  status?: StatusAnswer;
+  events?: NodeResponse;
+  status?: StatusResponse;
 }
 
 function pathWith(route: string, query: SaltscopeQuery, range: TimeRange, more: Record<string, string>): string {
@@ -23,7 +23,7 @@ function pathWith(route: string, query: SaltscopeQuery, range: TimeRange, more: 
   return search.size > 0 ? `${route}?${search.toString()}` : route;
 }
 
-/** Asks the exporter for all that a query needs. `before` is the last poll's answer to the same query. */
+/** Asks the exporter for all that a query needs. `before` is the last poll's result for the same query. */
 export async function takeSnapshot(
   client: ExporterClient,
   query: SaltscopeQuery,
@@ -34,10 +34,10 @@ export async function takeSnapshot(
   const runPath = (jid: string): string => `runs/${encodeURIComponent(jid)}`;
   const getRun = (jid: string) => client.get<RunDetail>(runPath(jid), 'steps');
   const getRuns = (filters: SaltscopeQuery) =>
-    client.get<RunsAnswer>(pathWith('runs', filters, range, { limit: String(limit) }), 'runs');
+    client.get<RunsResponse>(pathWith('runs', filters, range, { limit: String(limit) }), 'runs');
   // The other filters pick runs, and would only blank the one that was chosen.
   const nodeFilters = run ? { refId: query.refId, node: query.node, result: query.result } : query;
-  const getNodes = () => client.get<NodesAnswer>(pathWith('nodes', nodeFilters, range, run ? { run } : {}), 'nodes');
+  const getNodes = () => client.get<NodesResponse>(pathWith('nodes', nodeFilters, range, run ? { run } : {}), 'nodes');
 
   switch (query.queryType ?? 'progress') {
     case 'nodes':
@@ -47,13 +47,13 @@ export async function takeSnapshot(
     case 'events': {
       const [node, ...others] = query.node ?? [];
       if (!run || !node || others.length > 0) throw new Error('A query for events needs one run and one node.');
-      return { events: await client.get<NodeAnswer>(`${runPath(run)}/nodes/${encodeURIComponent(node)}`, 'events') };
+      return { events: await client.get<NodeResponse>(`${runPath(run)}/nodes/${encodeURIComponent(node)}`, 'events') };
     }
     case 'progress': {
       const [nodes, runs, status, sameRun] = await Promise.all([
         getNodes(),
         getRuns({ ...query, result: [] }),
-        client.get<StatusAnswer>('status', 'sources'),
+        client.get<StatusResponse>('status', 'sources'),
         // It is mostly still the same run, and asking now saves a second round trip.
         before?.run && getRun(before.run.jid).catch(() => undefined),
       ]);
@@ -67,7 +67,7 @@ export async function takeSnapshot(
   }
 }
 
-/** Whether two polls gave the same answers. */
+/** Whether two polls got the same responses. */
 export function sameSnapshot(a: Snapshot, b: Snapshot): boolean {
   return a.nodes === b.nodes && a.runs === b.runs && a.run === b.run && a.events === b.events && a.status === b.status;
 }

@@ -9,7 +9,7 @@ export interface StreamOptions extends Pick<Origin, 'datasource' | 'query'> {
   poll: () => Promise<Snapshot>;
   pollMillis: number;
   skewMillis: () => number;
-  /** True while nobody looks, as in a background tab. */
+  /** True while the page is hidden, as in a background tab. */
   paused: () => boolean;
 }
 
@@ -25,7 +25,7 @@ function framesOf(nodes: DataFrame | undefined, { runs, run, events }: Snapshot,
 }
 
 /**
- * Polls, and emits when the answer or the failure has changed. A failure is a response like any other, with the last
+ * Polls, and emits when the response or the error has changed. A failure is a response like any other, with the last
  * frames marked as stale, because an error in the stream would end it.
  */
 export function streamQuery(options: StreamOptions): Observable<DataQueryResponse> {
@@ -34,24 +34,24 @@ export function streamQuery(options: StreamOptions): Observable<DataQueryRespons
   return defer(() => {
     let last: Snapshot | undefined;
     let nodes: Table<NodeRow> | undefined;
-    let answeredTime = 0;
+    let lastResponseTime = 0;
     let failure: string | undefined;
 
     const pollOnce = async (): Promise<DataQueryResponse | undefined> => {
       const before = { last, failure };
       try {
         last = await poll();
-        answeredTime = Date.now();
+        lastResponseTime = Date.now();
         failure = undefined;
       } catch (error) {
         failure = (error as Error).message;
       }
-      const sameAnswer = before.last && last ? sameSnapshot(before.last, last) : before.last === last;
-      if (sameAnswer && before.failure === failure) return undefined;
+      const isUnchanged = before.last && last ? sameSnapshot(before.last, last) : before.last === last;
+      if (isUnchanged && before.failure === failure) return undefined;
       const origin: Origin = {
         datasource,
         query,
-        staleSince: failure === undefined ? null : answeredTime,
+        staleSince: failure === undefined ? null : lastResponseTime,
         skewMillis: skewMillis(),
         disconnected: last?.status?.sources.filter(({ connected }) => !connected) ?? [],
       };

@@ -22,11 +22,11 @@ export interface PanelOptions {
   sortBy: SortKey;
   showSteps: boolean;
   showFindings: boolean;
-  /** The dashboard variable that holds the chosen run's jid. Without it, the panel keeps the choice to itself. */
+  /** The dashboard variable that holds the chosen run's jid. Without it, the choice stays inside the panel. */
   runVariable: string;
   /** The uid of a Tempo or Jaeger data source, or a variable that holds it. Trace links then open in Explore. */
   traceDatasource: string;
-  /** A plain link to a trace, with `{traceId}` and `{spanId}` in it. It wins over `traceDatasource`. */
+  /** A plain link to a trace, with `{traceId}` and `{spanId}` in it. It overrides `traceDatasource`. */
   traceUrl: string;
 }
 

@@ -31,7 +31,7 @@ export interface Preview {
   stop(): Promise<void>;
 }
 
-/** Passes a request on as Grafana's proxy does, down to its answers for a refused token and an absent server. */
+/** Passes a request on as Grafana's proxy does, including its responses for a refused token and an unreachable server. */
 async function forward({ req }: Context, prefix: string, target: string, headers: Record<string, string> = {}) {
   const { pathname, search } = new URL(req.url);
   const asked = Object.entries(req.header()).filter(([name]) => ['if-none-match', 'a-im'].includes(name));

@@ -1,2 +1,3 @@
 /** The exporter's API types. The only exporter code in a plugin is `findings/wording.ts`. */
 export type * from '../../exporter/src/api/types.ts';
+export type { RunDetail, RunSummary } from '../../exporter/src/progress/views.ts';

@@ -1,6 +1,6 @@
-/** The data frames between the data source and the panel: one row for each answer, one field for each property. */
+/** The data frames between the data source and the panel: one row for each item, one field for each property. */
 import type { DataFrame, FieldType } from '@grafana/data';
-import type { NodeEvent, NodeRow, RunDetail, RunSummary, StatusAnswer } from './api.ts';
+import type { NodeEvent, NodeRow, RunDetail, RunSummary, StatusResponse } from './api.ts';
 import type { SaltscopeQuery } from './query.ts';
 
 /** What a row holds, by the name of its frame. `run` has one row at most: the run that all of `nodes` belong to. */
@@ -16,11 +16,11 @@ export interface Origin {
   datasource: { type: string; uid: string };
   /** With its variables filled in. */
   query: SaltscopeQuery;
-  /** When the exporter last answered, by the browser's clock, once it no longer does. */
+  /** When the exporter last responded, by the browser's clock. Null while it still responds. */
   staleSince: number | null;
   /** What to add to the browser's clock to get the exporter's. */
   skewMillis: number;
-  disconnected: StatusAnswer['sources'];
+  disconnected: StatusResponse['sources'];
 }
 
 type Columns<Row> = Record<keyof Row, `${FieldType}`>;
@@ -41,6 +41,7 @@ const RUN_COLUMNS: Columns<RunSummary> = {
   master: 'string',
   dry: 'boolean',
   gap: 'boolean',
+  invented: 'other',
   metadata: 'other',
   nodeCounts: 'other',
 };

@@ -19,9 +19,9 @@ export interface SaltscopeQuery extends QueryFilters {
   queryType?: 'progress' | 'nodes' | 'runs' | 'events';
   /** A jid, or a variable such as `$run`. Empty means each node's current or last run. `events` needs it and a node. */
   run?: string;
-  /** Only runs that were under way in the dashboard's time range. Off by default. */
+  /** Only runs that were running during the dashboard's time range. Off by default. */
   inTimeRange?: boolean;
-  /** The most runs to list. */
+  /** The maximum number of runs to list. */
   limit?: number;
   /** Keep polling, and stream what changes. On by default. */
   live?: boolean;
@@ -38,7 +38,7 @@ export interface VariableQuery extends QueryFilters {
 /** The data source's `jsonData`. Its `url` is the exporter's address, as Grafana's server reaches it. */
 export interface DataSourceSettings {
   pollMillis?: number;
-  /** `Authorization` when the exporter wants a token. Grafana's proxy adds this header to each request. */
+  /** `Authorization` when the exporter requires a token. Grafana's proxy adds this header to each request. */
   httpHeaderName1?: string;
   tlsSkipVerify?: boolean;
 }
@@ -49,11 +49,11 @@ export interface SecureSettings {
   httpHeaderValue1?: string;
 }
 
-/** How often a live query asks, unless the data source's settings say otherwise. */
+/** How often a live query polls, unless the data source's settings say otherwise. */
 export const DEFAULT_POLL_MILLIS = 750;
 
-/** The shortest pause between polls that the settings can ask for. */
-export const LEAST_POLL_MILLIS = 250;
+/** The shortest poll interval that the settings allow. */
+export const MIN_POLL_MILLIS = 250;
 
 /** How many runs a query lists, unless it says otherwise. */
 export const DEFAULT_RUN_LIMIT = 50;

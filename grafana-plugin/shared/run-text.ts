@@ -1,9 +1,9 @@
 import type { RunSummary } from './api.ts';
 
-/** What it is called when no run is chosen. */
+/** The title shown when no run is chosen. */
 export const LATEST_RUNS = 'Latest on each node';
 
-/** A run's name, with the node that tells it from its siblings. */
+/** A run's name, with the node that distinguishes it from other runs of that name. */
 export function runTitle({ name, node }: Pick<RunSummary, 'name' | 'node'>): string {
   return node ? `${name} on ${node}` : name;
 }

@@ -6,7 +6,7 @@ export const STATUSES: Status[] = ['failure', 'no_return', 'incomplete', 'runnin
 /** The word for each status. */
 export const STATUS_LABELS: Record<Status, string> = {
   failure: 'Failed',
-  no_return: 'No answer',
+  no_return: 'No return',
   incomplete: 'Incomplete',
   running: 'Running',
   waiting: 'Waiting',
@@ -19,7 +19,7 @@ export function isBad(status: Status | null): boolean {
   return status === 'failure' || status === 'no_return' || status === 'incomplete';
 }
 
-/** Reads a status from a frame. One that we do not know must not pass for fine. */
+/** Reads a status from a frame. One that we do not know must not look like a success. */
 export function toStatus(value: unknown): Status {
   return STATUSES.includes(value as Status) ? (value as Status) : 'incomplete';
 }

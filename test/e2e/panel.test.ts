@@ -129,7 +129,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await eventually(() => pasted.order()).toHaveLength(12);
   });
 
-  it("takes filters from the query editor, and shows the exporter's word on a bad one", async () => {
+  it("takes filters from the query editor, and shows the exporter's error for a bad one", async () => {
     const opened = await stage.open('view=edit', { width: 1800, height: 1000 });
     const add = async (filter, value) => {
       await opened.page.getByRole('region', { name: 'Query' }).getByRole('textbox', { name: filter }).fill(value);
@@ -138,7 +138,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await add('Node', 'lb1');
     await eventually(() => opened.order()).toEqual(['lb1']);
     await add('Result', 'broken');
-    await textOf(opened.panel.getByRole('alert')).toMatch(/answered 400.*result/);
+    await textOf(opened.panel.getByRole('alert')).toMatch(/HTTP 400.*result/);
   });
 
   it('fills variables and annotations', async () => {
@@ -239,7 +239,7 @@ describe('the panel', () => {
     const settings = page.getByRole('region', { name: 'Settings' });
     for (const [token, verdict] of [
       ['wrong', /refused the token/],
-      ['open-sesame', /Saltscope \S+ answers, and is listening/],
+      ['open-sesame', /Saltscope \S+ is up and listening/],
     ]) {
       await page.locator('#saltscope-token').fill(token);
       await settings.getByRole('button', { name: 'Save & test' }).click();

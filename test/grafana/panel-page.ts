@@ -5,7 +5,7 @@ import { buildPage, type GrafanaVersion } from '../../grafana-plugin/preview/bun
 /** Options for an exporter that sends its spans nowhere. */
 export const NO_COLLECTOR = { otlpEndpoint: '', env: { OTEL_TRACES_EXPORTER: 'none' } };
 
-/** Builds the plugins and the pages afresh, since `startPreview` would make do with old ones. */
+/** Builds the plugins and the pages afresh, since `startPreview` would reuse old builds. */
 export async function rebuild(versions: readonly GrafanaVersion[]): Promise<void> {
   await Promise.all([buildPlugins(), ...versions.map(buildPage)]);
 }

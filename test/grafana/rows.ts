@@ -1,7 +1,7 @@
 import { countByStatus } from '../../grafana-plugin/panel/model/node-runs.ts';
 import type { Findings, NodeRow, RunDetail } from '../../grafana-plugin/shared/api.ts';
 
-/** A node that is done, but for `changes`. */
+/** A node that is done, with `changes` applied. */
 export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {
   return {
     node,
@@ -27,7 +27,7 @@ export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {
   };
 }
 
-/** Findings of nothing. */
+/** Empty findings. */
 export const NO_FINDINGS: Findings = {
   firstFailure: null,
   failures: [],
@@ -38,7 +38,7 @@ export const NO_FINDINGS: Findings = {
   differences: [],
 };
 
-/** A run that went well, but for `changes`. */
+/** A run that went well, with `changes` applied. */
 export function runDetail(jid: string, changes: Partial<RunDetail> = {}): RunDetail {
   return {
     jid,
@@ -51,6 +51,7 @@ export function runDetail(jid: string, changes: Partial<RunDetail> = {}): RunDet
     metadata: {},
     dry: false,
     gap: false,
+    invented: [],
     status: 'success',
     reason: null,
     startTime: 1000,

@@ -9,7 +9,7 @@ import { ELLIPSIS, GLYPHS, statusColor } from './look.ts';
 interface Props {
   id: string | undefined;
   index: number;
-  /** How many nodes from `node` on it stands for. */
+  /** How many consecutive nodes it draws, starting at `node`. */
   count: number;
   node: string;
   status: Status;
@@ -17,7 +17,7 @@ interface Props {
   selected: boolean;
 }
 
-/** One node in the grid, or neighbours of one status. Its props are plain values, so only the changed render again. */
+/** One node in the grid, or neighbours of one status. Its props are plain values, so only changed cells render again. */
 export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
   const { id, index, count, node, status, named, selected } = props;
   const isOne = count === 1;

@@ -53,13 +53,13 @@ function Events({ row, origin, range, level, onLevel }: EventsProps): ReactEleme
 }
 
 interface Props extends EventsProps {
-  /** It stands in place of the list, and so takes the keyboard's focus. */
+  /** It replaces the list, so it takes the keyboard focus. */
   alone: boolean;
   onChoose: (jid: string) => void;
   onClose: () => void;
 }
 
-/** One node: where it stands, why it failed, and its events. */
+/** One node: its status, why it failed, and its events. */
 export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): ReactElement {
   const { row } = props;
   const theme = useTheme2();

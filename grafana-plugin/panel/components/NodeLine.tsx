@@ -14,7 +14,7 @@ import { StepBar } from './StepBar.tsx';
 interface Props {
   row: NodeRow;
   columns: Column[];
-  /** The step and the note go on a second line, for want of columns of their own. */
+  /** The step and the note go on a second line, when there is no room for their columns. */
   twoLines: boolean;
 }
 

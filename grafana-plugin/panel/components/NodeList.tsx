@@ -181,7 +181,7 @@ function getStyles(theme: GrafanaTheme2, named: boolean, cellHeight: number) {
       overflowX: 'hidden',
       overflowY: 'auto',
       scrollbarWidth: 'thin',
-      // Without a GPU, blending a see-through layer takes longer than a frame lasts.
+      // Without a GPU, blending a translucent layer takes longer than a frame lasts.
       background: 'var(--surface)',
       willChange: 'scroll-position',
       '&:focus, &:focus-visible': { outline: 'none', boxShadow: 'none' },

@@ -7,7 +7,7 @@ import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 import type { Staleness } from '../model/staleness.ts';
 import { StatusIcon } from './StatusIcon.tsx';
 
-// A node is also silent during its first state, so the hint gives that a moment to end.
+// A node is also silent during its first state, so the hint waits a moment.
 const HINT_AFTER_MILLIS = 5000;
 
 interface MessageProps {
@@ -18,7 +18,7 @@ interface MessageProps {
   children?: ReactNode;
 }
 
-/** Fills the place of the nodes while there are none to show. */
+/** Shown instead of the node list when it is empty. */
 export function Message({ icon, title, bad, children }: MessageProps): ReactElement {
   const styles = useStyles2(getStyles);
   const { colors } = useTheme2();
@@ -35,7 +35,7 @@ export function Message({ icon, title, bad, children }: MessageProps): ReactElem
   );
 }
 
-/** Says that what shows may no longer be true, and why. */
+/** Warns that the data may be stale, and says why. */
 export function StaleBanner({ staleness: { since, cause } }: { staleness: Staleness }): ReactElement {
   const styles = useStyles2(getStyles);
   const { timeZone } = useDashboard();
@@ -65,7 +65,7 @@ export function StateEventsHint({ nodes }: { nodes: NodeRow[] }): ReactElement |
     <div role="note" className={styles.hint}>
       <Icon name="info-circle" size="sm" />
       <span>
-        Salt has reported no single states, so progress moves by step. For more, set <code>state_events: True</code> on
+        Salt has sent no per-state events, so progress moves by step. For more, set <code>state_events: True</code> on
         the master.
       </span>
       <IconButton name="times" size="sm" aria-label="Dismiss the hint" onClick={() => setHint('needless')} />

@@ -3,7 +3,7 @@ import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
 import { runTitle } from '../../shared/run-text.ts';
-import { runsToPointOut, type Progress } from '../model/progress.ts';
+import { notableRuns, type Progress } from '../model/progress.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { chip, ELLIPSIS } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
@@ -14,10 +14,10 @@ interface Props {
   onChoose: (jid: string) => void;
 }
 
-/** Shortcuts to the runs that deserve a look, other than the one in the header. */
+/** Shortcuts to the runs that need attention, other than the one in the header. */
 export function OtherRuns({ progress, most, onChoose }: Props): ReactElement | null {
   const style = useStyles2(getStyle);
-  const runs = runsToPointOut(progress);
+  const runs = notableRuns(progress);
   if (runs.length === 0) return null;
   return (
     <div role="group" aria-label="Runs to look at" className={style}>

@@ -33,13 +33,13 @@ interface Props {
 }
 
 function NoNodes({ progress: { run }, chosen }: Pick<Props, 'progress' | 'chosen'>): ReactElement {
-  if (run?.status === 'running') return <Message icon="hourglass" title="This run has reached no node yet" />;
-  if (run) return <Message icon="info-circle" title="This run reached no node" />;
+  if (run?.status === 'running') return <Message icon="hourglass" title="This run has not reached any node yet" />;
+  if (run) return <Message icon="info-circle" title="This run did not reach any node" />;
   return (
     <Message icon="search" title="No nodes to show">
       {chosen
         ? 'No node has this as its current or last run.'
-        : "No run that matches the panel's query has reached one."}
+        : "No run that matches the panel's query has reached a node."}
     </Message>
   );
 }

@@ -13,7 +13,7 @@ import { ELLIPSIS, statusTextColor } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
 import { TraceButton } from './TraceButton.tsx';
 
-const MOST_TAGS = 6;
+const MAX_TAGS = 6;
 
 function TimeLeft({ endTime }: { endTime: number }): ReactElement {
   const left = endTime - useClock();
@@ -50,12 +50,12 @@ function Facts({ run }: { run: ShownRun }): ReactElement {
       <span data-optional style={{ userSelect: 'all' }} title={`The run's jid, on ${run.master}`}>
         {run.jid}
       </span>
-      {pairs.slice(0, MOST_TAGS).map((pair) => (
+      {pairs.slice(0, MAX_TAGS).map((pair) => (
         <code key={pair} title={pair}>
           {pair}
         </code>
       ))}
-      {pairs.length > MOST_TAGS && <code title={pairs.slice(MOST_TAGS).join('\n')}>+{pairs.length - MOST_TAGS}</code>}
+      {pairs.length > MAX_TAGS && <code title={pairs.slice(MAX_TAGS).join('\n')}>+{pairs.length - MAX_TAGS}</code>}
     </>
   );
 }

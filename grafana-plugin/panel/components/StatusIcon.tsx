@@ -17,9 +17,9 @@ interface Props {
   /** Drawn dashed: it is only known from an earlier run. */
   expected?: boolean;
   size?: number;
-  /** Its word stands beside it, so a screen reader need not hear it twice. */
+  /** Its label is next to it, so screen readers skip the icon. */
   decorative?: boolean;
-  /** It turns while it runs. Each that does keeps the browser drawing, so only a few may. */
+  /** Spin while running. Each spinning icon keeps the browser repainting, so use it sparingly. */
   turns?: boolean;
 }
 

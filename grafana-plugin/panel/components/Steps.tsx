@@ -48,7 +48,7 @@ export function Steps({ steps, traceId, width, label = 'Steps' }: Props): ReactE
   const styles = useStyles2(getStyles);
   const [openIndex, setOpenIndex] = useState<number>();
   const open = openIndex === undefined ? undefined : steps[openIndex];
-  // Past two lines, only the steps that need a look keep their names.
+  // Past two lines, only the steps that need attention keep their names.
   const crowded = steps.length * CHIP_WIDTH > 2 * width;
   return (
     <div>

@@ -2,7 +2,7 @@ import type { CSSObject } from '@emotion/css/create-instance';
 import type { GrafanaTheme2 } from '@grafana/data';
 import type { Status } from '../../shared/api.ts';
 
-/** Each status's mark as a stroke in a 16 by 16 box, so that it can be told without colour. */
+/** Each status's mark as a stroke in a 16 by 16 box, so that it is recognisable without colour. */
 export const GLYPHS: Record<Status, string> = {
   success: 'M4.8 8.3l2.2 2.2 4.2-4.6',
   failure: 'M5.4 5.4l5.2 5.2m0-5.2l-5.2 5.2',

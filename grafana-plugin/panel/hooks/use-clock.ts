@@ -1,6 +1,6 @@
 import { createContext, useContext, useEffect, useState } from 'react';
 
-/** The time that lengths of running things are measured to. It stands still while the data is stale. */
+/** The current time for elapsed durations. It stops while the data is stale. */
 export const ClockContext = createContext(0);
 
 /** Reads `ClockContext`. */

@@ -17,7 +17,7 @@ interface NodeKeys {
   onKeyDown: (event: KeyboardEvent) => void;
 }
 
-/** Moves a cursor over the nodes with the keyboard. It keeps to its node when the order changes. */
+/** Moves a cursor over the nodes with the keyboard. It stays on its node when the order changes. */
 export function useNodeKeys({ nodes, perLine, linesPerPage, openKey, onOpen, scrollToLine }: Options): NodeKeys {
   const [cursorKey, setCursorKey] = useState<string>();
   const cursor = useMemo(() => Math.max(0, indexOfKey(nodes, cursorKey)), [nodes, cursorKey]);

@@ -16,7 +16,7 @@ const LOADING: Feed = { frames: [], error: undefined, loading: true };
 /** Streams a query of the panel's own, for what the dashboard's queries do not hold. */
 export function useOwnQuery(ask: Pick<Origin, 'datasource' | 'query'> | undefined, range: TimeRange): Feed | undefined {
   const key = ask && JSON.stringify({ datasource: ask.datasource, query: ask.query });
-  const [answer, setAnswer] = useState<{ key: string; feed: Feed }>();
+  const [result, setResult] = useState<{ key: string; feed: Feed }>();
   // While a query streams, Grafana moves a relative range on with every update.
   const latestRange = useRef(range);
   useEffect(() => void (latestRange.current = range));
@@ -36,7 +36,7 @@ export function useOwnQuery(ask: Pick<Origin, 'datasource' | 'query'> | undefine
       startTime: Date.now(),
     };
     const show = (frames: DataFrame[], error?: string): void =>
-      setAnswer({ key, feed: { frames, error, loading: false } });
+      setResult({ key, feed: { frames, error, loading: false } });
     const subscription = from(getDataSourceSrv().get(datasource))
       .pipe(switchMap((source) => from(source.query(request))))
       .subscribe({
@@ -45,10 +45,10 @@ export function useOwnQuery(ask: Pick<Origin, 'datasource' | 'query'> | undefine
       });
     return () => {
       subscription.unsubscribe();
-      setAnswer(undefined);
+      setResult(undefined);
     };
   }, [key]);
 
   if (key === undefined) return undefined;
-  return answer?.key === key ? answer.feed : LOADING;
+  return result?.key === key ? result.feed : LOADING;
 }

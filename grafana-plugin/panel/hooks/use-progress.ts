@@ -19,7 +19,7 @@ export function useProgress(data: PanelData, chosen: string | undefined): Feed &
     loading: data.state === LoadingState.Loading || data.state === LoadingState.NotStarted,
   };
   const last = useRef<Progress>(undefined);
-  // As with Grafana's own queries, the last answer stays until the next one comes.
+  // As with Grafana's own queries, the last result stays until the next one arrives.
   const isWaiting = own?.loading;
   const progress = useMemo(
     () => (isWaiting ? last.current : readProgress(feed.frames, chosen, last.current)),

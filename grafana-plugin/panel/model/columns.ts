@@ -23,7 +23,7 @@ export interface Contents {
   notes: boolean;
 }
 
-/** Looks the nodes over for `chooseColumns`. `live` ones get notes sooner or later, so their column stays put. */
+/** Scans the nodes for `chooseColumns`. `live` ones get notes sooner or later, so that column is always shown. */
 export function contentsOf(nodes: NodeRow[], live: boolean): Contents {
   return {
     longestName: nodes.reduce((longest, { node }) => Math.max(longest, node.length), 0),
@@ -57,7 +57,7 @@ export interface Cells {
   named: boolean;
 }
 
-/** The grid's cells: as large as lets all the nodes show at once, with their names while those fit. */
+/** The grid's cells: the largest that still show all nodes at once, with their names while those fit. */
 export function chooseCells(count: number, width: number, height: number, longestName: number): Cells {
   const layout = (least: number, cellHeight: number, named: boolean) => {
     const perLine = Math.max(1, Math.floor(width / least));

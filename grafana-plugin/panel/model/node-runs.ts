@@ -24,6 +24,7 @@ function summarise(first: NodeRow, nodes: NodeRow[]): RunSummary {
     metadata: {},
     dry: false,
     gap: false,
+    invented: [],
     status: busy ? 'running' : nodes.some(({ status }) => isBad(status)) ? 'failure' : 'success',
     reason: null,
     startTime: starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : NaN,
@@ -34,7 +35,7 @@ function summarise(first: NodeRow, nodes: NodeRow[]): RunSummary {
   };
 }
 
-/** The runs that node rows tell of, newest first. A start that no node gives is NaN. */
+/** The runs derived from node rows, newest first. A start that no node gives is NaN. */
 export function runsOfNodes(nodes: NodeRow[]): RunSummary[] {
   const byRun = new Map<string, [NodeRow, ...NodeRow[]]>();
   for (const row of nodes) {

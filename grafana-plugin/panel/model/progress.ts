@@ -9,7 +9,7 @@ import { runsOfNodes } from './node-runs.ts';
 /** A run in the header. Without `steps`, all that is known of it comes from its nodes. */
 export type ShownRun = RunSummary & Partial<Pick<RunDetail, 'steps' | 'findings'>>;
 
-/** All that the panel knows. */
+/** The panel's view model. */
 export interface Progress {
   nodes: NodeRow[];
   /** What `nodes` were read from, unless that was Prometheus. */
@@ -24,7 +24,7 @@ export interface Progress {
   sampledTime: number | undefined;
 }
 
-/** What tells a node from every other: two masters may each have a minion of one name. */
+/** A node's unique key: two masters may each have a minion of one name. */
 export function nodeKey({ master, node }: Pick<NodeRow, 'master' | 'node'>): string {
   return `${master}/${node}`;
 }
@@ -82,7 +82,7 @@ export function readProgress(frames: DataFrame[], chosen = '', before?: Progress
  * The runs outside the header that are running, that left a shown node failed, or that failed last. One that fails
  * before it reaches a node has no row, and would otherwise go unseen.
  */
-export function runsToPointOut({ runs, run: shown, nodes }: Progress): RunSummary[] {
+export function notableRuns({ runs, run: shown, nodes }: Progress): RunSummary[] {
   const withFailedNode = new Set(nodes.filter(({ status }) => isBad(status)).map(({ run }) => run));
   const newest = runs.reduce((time, { startTime }) => (startTime > time ? startTime : time), 0);
   const matters = ({ jid, status, startTime }: RunSummary): boolean =>

@@ -2,14 +2,14 @@ import type { Progress } from './progress.ts';
 
 const OLD_SAMPLE_MILLIS = 60_000;
 
-/** Why what the panel shows may no longer be true. */
+/** Why the panel's data may be stale. */
 export interface Staleness {
   /** When it was last known to be true, by the browser's clock. */
   since: number | undefined;
   cause: string;
 }
 
-/** Judges the data, given its query's error. Undefined while it is current. */
+/** Checks whether the data is stale, given its query's error. Undefined while it is current. */
 export function stalenessOf(progress: Progress, error: string | undefined, now: number): Staleness | undefined {
   const { origin, sampledTime, nodes } = progress;
   if (error !== undefined) return { since: origin?.staleSince ?? (sampledTime || undefined), cause: error };

@@ -1,6 +1,6 @@
 import type { NodeRow } from '../../shared/api.ts';
 
-/** So many nodes in a row, from an index on. */
+/** `count` consecutive nodes, starting at `index`. */
 export interface Stretch {
   index: number;
   count: number;
@@ -8,7 +8,7 @@ export interface Stretch {
 
 /**
  * Cuts a line of the grid into stretches of one status, each of which is one element: a screen holds thousands of
- * cells, and a browser takes long over so many. A node that `standsAlone` is a stretch by itself.
+ * cells, and a browser is slow with that many elements. A node that `standsAlone` is a stretch by itself.
  */
 export function stretchesOf(
   nodes: readonly Pick<NodeRow, 'status'>[],

@@ -1,7 +1,7 @@
 import type { NodeRow } from '../../shared/api.ts';
 import { isBad } from '../../shared/statuses.ts';
 
-/** A length of time in two units at most, with tenths of a second where `fine` asks for them. */
+/** A duration in at most two units. `fine` adds milliseconds and tenths of a second to short ones. */
 export function formatDuration(millis: number, fine = false): string {
   const seconds = Math.floor(Math.max(0, millis) / 1000);
   if (fine && seconds < 1) return `${Math.floor(Math.max(0, millis))}ms`;
@@ -24,7 +24,7 @@ export function statesText({ statesDone, statesTotal }: NodeRow): string {
   return statesTotal === null ? String(statesDone) : `${statesDone}/${statesTotal}`;
 }
 
-/** What most needs saying of a node: why it failed, what it waits for, or else what it did last. */
+/** A node's most useful note: why it failed, what it waits for, or else what it did last. */
 export function nodeNote(row: NodeRow): string {
   if (isBad(row.status) && row.reason) return row.reason;
   if (row.status === 'waiting') {

@@ -13,7 +13,7 @@ interface Series {
 /** An instant query, laid out as the table format of Grafana's Prometheus data source. */
 async function queryTable(refId: string, query: string, time: string): Promise<DataFrame> {
   const response = await fetch(`${proxyPath('prometheus')}/api/v1/query?${new URLSearchParams({ query, time })}`);
-  if (!response.ok) throw new Error(`Prometheus answered ${response.status}.`);
+  if (!response.ok) throw new Error(`Prometheus responded with HTTP ${response.status}.`);
   const { result } = ((await response.json()) as { data: { result: Series[] } }).data;
   const labels = [...new Set(result.flatMap(({ metric }) => Object.keys(metric)))].sort();
   const fields = [

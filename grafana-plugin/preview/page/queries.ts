@@ -22,19 +22,19 @@ export function requestFor<Query extends DataQuery>(target: Query): DataQueryReq
 
 /** Runs a query for a panel, as Grafana does: the last frames stay while it loads, and fields get their display. */
 export function usePanelData(run: () => ObservableInput<DataQueryResponse>, theme: GrafanaTheme2): PanelData {
-  const [answer, setAnswer] = useState<{ run: unknown; response: DataQueryResponse }>();
+  const [result, setResult] = useState<{ run: unknown; response: DataQueryResponse }>();
   useEffect(() => {
-    const subscription = from(run()).subscribe((response) => setAnswer({ run, response }));
+    const subscription = from(run()).subscribe((response) => setResult({ run, response }));
     return () => subscription.unsubscribe();
   }, [run]);
   return useMemo(() => {
-    const { data = [], errors, state = LoadingState.Done } = answer?.response ?? {};
+    const { data = [], errors, state = LoadingState.Done } = result?.response ?? {};
     const fieldConfig = { defaults: {}, overrides: [] };
     return {
       series: applyFieldOverrides({ data: data as DataFrame[], fieldConfig, replaceVariables, theme }),
-      state: answer?.run === run ? state : LoadingState.Loading,
+      state: result?.run === run ? state : LoadingState.Loading,
       errors,
       timeRange: getDefaultTimeRange(),
     };
-  }, [answer, run, theme]);
+  }, [result, run, theme]);
 }

@@ -40,8 +40,8 @@ function request(config: BackendSrvRequest): Observable<FetchResponse<unknown>> 
   }).pipe(
     switchMap(({ response, text }) => {
       const { status, statusText, ok, headers, redirected, type, url } = response;
-      const answer = { status, statusText, ok, headers, redirected, type, url, config, data: parse(text) };
-      return ok ? [answer] : Promise.reject(Object.assign(new Error(statusText), answer));
+      const result = { status, statusText, ok, headers, redirected, type, url, config, data: parse(text) };
+      return ok ? [result] : Promise.reject(Object.assign(new Error(statusText), result));
     }),
   );
 }

@@ -13,7 +13,7 @@ beforeEach(() => {
   vi.useFakeTimers({ now: 1_000_000 });
   exporter = {
     asked: [],
-    answers: {
+    responses: {
       nodes: { nodes: [nodeRow('a')] },
       runs: { runs: [runDetail('1')] },
       'runs/1': runDetail('1'),
@@ -21,7 +21,7 @@ beforeEach(() => {
     },
     fetch({ url, headers }) {
       const path = url.replace('/proxy/api/v1/', '');
-      const data = exporter.answers[path.split('?')[0]];
+      const data = exporter.responses[path.split('?')[0]];
       const etag = encodeURIComponent(JSON.stringify(data));
       const status = headers['If-None-Match'] === etag ? 304 : 200;
       exporter.asked.push({ path, status });
@@ -48,12 +48,12 @@ async function watch(query = {}, paused = () => false) {
   return { seen, subscription };
 }
 
-it('emits under one key, and only when an answer changes', async () => {
+it('emits under one key, and only when a response changes', async () => {
   const { seen } = await watch();
   await vi.advanceTimersByTimeAsync(3000);
   expect(seen.map(({ data }) => data.map(({ name }) => name))).toEqual([['nodes', 'runs', 'run']]);
   expect(exporter.asked.slice(4).map(({ status }) => status)).toEqual(Array(12).fill(304));
-  exporter.answers.nodes = { nodes: [nodeRow('b')] };
+  exporter.responses.nodes = { nodes: [nodeRow('b')] };
   await vi.advanceTimersByTimeAsync(1000);
   expect(seen).toMatchObject(Array(2).fill({ key: 'A', state: 'Streaming' }));
 });
@@ -72,11 +72,11 @@ it('outlives a failure, with the last frames marked as stale', async () => {
 });
 
 it.each([
-  [NEVER, 'did not answer within 10 s'],
+  [NEVER, 'did not respond within 10 s'],
   [throwError(() => ({ status: 400, data: { message: 'Authentication to data source failed' } })), 'refused the token'],
   [throwError(() => ({ status: 400, data: { error: 'result: no such status' } })), '400: result: no such status'],
   [throwError(() => ({ status: 502, data: {} })), 'cannot reach the exporter'],
-  [of({ data: '<html>', headers: new Headers() }), "not a Saltscope exporter's answer"],
+  [of({ data: '<html>', headers: new Headers() }), 'not from a Saltscope exporter'],
 ])('names the cause of failure %#', async (fault, message) => {
   exporter.fault = fault;
   const { seen } = await watch();

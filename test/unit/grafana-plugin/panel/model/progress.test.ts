@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readProgress, runsToPointOut } from '../../../../../grafana-plugin/panel/model/progress.ts';
+import { readProgress, notableRuns } from '../../../../../grafana-plugin/panel/model/progress.ts';
 import { stalenessOf } from '../../../../../grafana-plugin/panel/model/staleness.ts';
 import { fromFrame, toFrame } from '../../../../../grafana-plugin/shared/frames.ts';
 import { nodeRow, runDetail } from '../../../../grafana/rows.ts';
@@ -75,7 +75,7 @@ describe("frames of Saltscope's data source", () => {
       runDetail('1'),
     ];
     const progress = readProgress([toFrame('nodes', [nodeRow('a')]), toFrame('runs', runs)]);
-    expect(runsToPointOut(progress).map(({ jid }) => jid)).toEqual(['4', '3']);
+    expect(notableRuns(progress).map(({ jid }) => jid)).toEqual(['4', '3']);
   });
 });
 
