@@ -139,6 +139,17 @@ groups:
           description: Prometheus cannot scrape it, so its masters' runs raise no alerts.
           runbook: Prometheus's Targets page has the error. If the exporter has stopped, the end of its log says why.
 
+      # While the source is disconnected, SaltscopeCutOff covers it.
+      - alert: SaltscopeBackfillFailing
+        expr: saltscope_backfill_pending == 1 and saltscope_source_connected == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Saltscope cannot backfill {{ $labels.master }}
+          description: Jobs that ran while {{ $labels.instance }} was not reading {{ $labels.source }} are missing.
+          runbook: Search the exporter's log for "backfill failed". Fix the cause before Salt's job cache expires.
+
       - alert: SaltscopeTracesNotDelivered
         expr: saltscope_spans_waiting_seconds > 300
         labels:
@@ -146,7 +157,7 @@ groups:
         annotations:
           summary: Saltscope on {{ $labels.instance }} cannot deliver traces
           description: The oldest span has waited for {{ $value | humanizeDuration }}. Spans are kept until the disk limit.
-          runbook: Check the collector and OTEL_EXPORTER_OTLP_ENDPOINT. "saltscope doctor" tries it and gives its answer.
+          runbook: Check the collector and OTEL_EXPORTER_OTLP_ENDPOINT. "saltscope doctor" tests the endpoint.
 
       - alert: SaltscopeSpansDropped
         expr: increase(saltscope_spans_dropped_total[15m]) > 0
@@ -156,8 +167,17 @@ groups:
           summary: Saltscope on {{ $labels.instance }} has dropped spans
           description: About {{ $value | printf "%.0f" }} were lost in 15 minutes ({{ $labels.reason }}).
           runbook: >-
-            For "disk", mend the collector or raise --max-disk. Otherwise the exporter's log has the collector's answer;
+            For "disk", fix the collector or raise --max-disk. Otherwise the exporter's log has the cause;
             if that is about size, lower --trace-budget.
+
+      - alert: SaltscopeInternalErrors
+        expr: increase(saltscope_internal_errors_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Saltscope on {{ $labels.instance }} failed to process a job
+          description: A trace, a run's history or a metric is incomplete (stage {{ $labels.stage }}).
+          runbook: This is a bug. Search the exporter's log for "internal error", and report the stack trace.
 
       - alert: SaltscopeStoreFailing
         expr: saltscope_store_writable == 0

@@ -54,7 +54,7 @@ tests:
               summary: Saltscope on i cannot deliver traces
               description: The oldest span has waited for 6m 0s. Spans are kept until the disk limit.
               runbook: >-
-                Check the collector and OTEL_EXPORTER_OTLP_ENDPOINT. "saltscope doctor" tries it and gives its answer.
+                Check the collector and OTEL_EXPORTER_OTLP_ENDPOINT. "saltscope doctor" tests the endpoint.
       - { eval_time: 7m, alertname: SaltscopeTracesNotDelivered }
 
   - name: the first dropped spans fire for a quarter of an hour
@@ -71,8 +71,7 @@ tests:
               summary: Saltscope on i has dropped spans
               description: About 3 were lost in 15 minutes (rejected).
               runbook: >-
-                For "disk", mend the collector or raise --max-disk. Otherwise the exporter's log has the collector's
-                answer; if that is about size, lower --trace-budget.
+                For "disk", fix the collector or raise --max-disk. Otherwise the exporter's log has the cause; if that is about size, lower --trace-budget.
       - { eval_time: 37m, alertname: SaltscopeSpansDropped }
 
   - name: a data folder that cannot be written fires, until it can
@@ -90,3 +89,37 @@ tests:
               description: A restart now would lose open runs and unsent spans.
               runbook: Check the free space and the permissions of --data-dir. The exporter's log has the error.
       - { eval_time: 3m, alertname: SaltscopeStoreFailing }
+
+  - name: a gap fires after ten connected minutes, until it is filled
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_backfill_pending{instance="i",master="m",source="ipc:///bus"}', values: 1x30 0 }
+      - { series: 'saltscope_source_connected{instance="i",master="m",source="ipc:///bus"}', values: 0x14 1x16 }
+    alert_rule_test:
+      - { eval_time: 14m, alertname: SaltscopeBackfillFailing }
+      - { eval_time: 24m, alertname: SaltscopeBackfillFailing }
+      - eval_time: 25m
+        alertname: SaltscopeBackfillFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i, master: m, source: 'ipc:///bus' }
+            exp_annotations:
+              summary: Saltscope cannot backfill m
+              description: Jobs that ran while i was not reading ipc:///bus are missing.
+              runbook: Search the exporter's log for "backfill failed". Fix the cause before Salt's job cache expires.
+      - { eval_time: 31m, alertname: SaltscopeBackfillFailing }
+
+  - name: one internal error fires for a quarter of an hour
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_internal_errors_total{instance="i",stage="spans"}', values: 0 0 1x20 }
+    alert_rule_test:
+      - { eval_time: 1m, alertname: SaltscopeInternalErrors }
+      - eval_time: 2m
+        alertname: SaltscopeInternalErrors
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i, stage: spans }
+            exp_annotations:
+              summary: Saltscope on i failed to process a job
+              description: A trace, a run's history or a metric is incomplete (stage spans).
+              runbook: This is a bug. Search the exporter's log for "internal error", and report the stack trace.
+      - { eval_time: 18m, alertname: SaltscopeInternalErrors }
