@@ -41,8 +41,8 @@ async function expectSameDespiteKills(names, kills, seed) {
   const cuts = Array.from({ length: kills }, () => Math.floor(random() * events.length)).sort((a, b) => a - b);
   const rough = await runningForTest({ args });
   for (const [index, cut] of cuts.entries()) {
-    const fault = [undefined, undefined, 'reset', 'hang', { status: 503 }][Math.floor(random() * 5)];
-    rough.collector.reply = () => fault;
+    const failure = [undefined, undefined, 'reset', 'hang', { status: 503 }][Math.floor(random() * 5)];
+    rough.collector.reply = () => failure;
     await rough.feed(events.slice(cuts[index - 1] ?? 0, cut));
     // The promise covers what was read over a second ago. Past that, the kill falls anywhere in the next write.
     await sleep(1000 + random() * 400);
@@ -73,7 +73,7 @@ test('on a full disk it reads and serves, says so, and writes again once there i
 
   await running.feed(recording('demo/deploy'));
   await running.drained();
-  await waitFor('the fault to be counted', () => running.metric('saltscope_store_failures_total'));
+  await waitFor('the failure to be counted', () => running.metric('saltscope_store_failures_total'));
   expect(running.exporter.logs()).toContain('cannot write to the data folder');
   expect((await running.json('nodes')).nodes).toHaveLength(12);
 

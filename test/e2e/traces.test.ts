@@ -75,7 +75,7 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
 
   if (!isWhole) return;
 
-  test('208 sub-jobs from 8 runs at a time, with twins and strangers, end under the step that Salt names', async () => {
+  test('208 sub-jobs from 8 runs at a time, with identical runs and unrelated jobs, end under the step that Salt names', async () => {
     const play = async (_salt, bus) => {
       const lane = async (index) => {
         // Three words over eight lanes, so most runs have a twin, from the command line or from salt-api.
@@ -89,12 +89,12 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
         }
       };
       let isOver = false;
-      const strangers = (async () => {
+      const unrelatedJobs = (async () => {
         while (!isOver) await salt.salt(['web1', 'test.echo', 'red 0']);
       })();
       await Promise.all(Array.from({ length: 8 }, (_, index) => lane(index)));
       isOver = true;
-      await strangers;
+      await unrelatedJobs;
     };
     const { events, expected } = await observe(salt, { play });
     expect(Object.keys(expected.trace_of)).toHaveLength(208);
@@ -117,6 +117,6 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
       live.ambiguous += Number(isMarked);
       live.wrongUnmarked += Number(!isRight && !isMarked);
     }
-    console.log(`Of 208 sub-jobs among ${expected.alone.length} strangers, live:`, live);
+    console.log(`Of 208 sub-jobs among ${expected.alone.length} unrelated jobs, live:`, live);
   });
 });

@@ -10,6 +10,8 @@ import { fleet, MILLI, Scene } from '../support/scene.ts';
 const nested = recording('salt-3007/nested');
 const NESTED_SPANS = new Player().play(nested).waitOut().sent.length;
 const WEB_PAGE = { status: 200, headers: { 'content-type': 'text/html' }, body: '<!doctype html>' };
+const ordered = recording('salt-3007/ordered');
+const ORDERED_SPANS = new Player().play(ordered).waitOut().sent.length;
 const distinct = (spans) => new Set(spans.map((span) => span.traceId + span.spanId)).size;
 
 describe('the built exporter', () => {
@@ -45,13 +47,15 @@ describe('the built exporter', () => {
       await running.feed(nested);
       await running.closed();
       await waitFor('a failure', () => running.metric('saltscope_export_failures_total'));
-      expect(await running.metric('saltscope_spans_waiting')).toBe(NESTED_SPANS);
+      await running.feed(ordered);
+      await running.closed();
+      await expect.poll(() => running.metric('saltscope_spans_waiting')).toBe(NESTED_SPANS + ORDERED_SPANS);
       await running.exporter.stop();
       running.collector.reply = () => undefined;
       running.collector.spans.length = 0;
       await running.startAgain();
       await running.drained();
-      expect(distinct(running.collector.spans)).toBe(NESTED_SPANS);
+      expect(distinct(running.collector.spans)).toBe(NESTED_SPANS + ORDERED_SPANS);
     },
   );
 
@@ -72,18 +76,22 @@ describe('the built exporter', () => {
     expect([await metric('saltscope_spans_dropped_total'), collector.spans.length]).toEqual([1, NESTED_SPANS]);
   });
 
-  test('a refused batch is counted, and does not block the rest', async () => {
-    const { collector, feed, drained, metric } = await runningForTest();
+  test('a refused batch is counted, and the batches that shared its request are delivered', async () => {
+    const { collector, feed, closed, drained, metric } = await runningForTest();
+    // The batches pile up first, so that one request holds both runs.
+    collector.reply = () => ({ status: 401 });
+    await feed([...nested, ...ordered]);
+    await closed();
+    await expect.poll(() => metric('saltscope_spans_waiting')).toBe(NESTED_SPANS + ORDERED_SPANS);
     collector.reply = (spans) =>
       spans.some(({ attributes }) => attributes['salt.run.name'] === 'orch.nested') ? { status: 400 } : undefined;
-    await feed([...nested, ...recording('salt-3007/ordered')]);
     await drained();
     expect(await metric('saltscope_spans_dropped_total')).toBe(NESTED_SPANS);
+    expect(collector.spans).toHaveLength(ORDERED_SPANS);
     expectWellFormed(collector.spans);
-    expect(collector.spans.map(({ name }) => name)).toContain('orch.ordered');
   });
 
-  test("a collector's Retry-After is heard", async () => {
+  test("a collector's Retry-After is honoured", async () => {
     const { collector, feed, metric } = await runningForTest();
     const replies = [{ status: 429, headers: { 'retry-after': '3600' } }];
     collector.reply = () => replies.pop();

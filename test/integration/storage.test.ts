@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { ClassicLevel } from 'classic-level';
 import { expect, onTestFinished, test } from 'vitest';
 import { Store } from '../../exporter/src/store/store.ts';
 import { recorded, recording } from '../lab/played-bus.ts';
@@ -67,14 +67,36 @@ test('a folder of format 1 opens whole: its history, its unsent spans and its op
     expectTraces(running.collector.spans, expectedOf(`salt-3007/${name}`));
 });
 
-test('history ends after its retention', async () => {
-  const running = await runningForTest({ args: ['--retention', '2s'] });
+test('history is kept until its retention ends', async () => {
+  const running = await runningForTest();
   await running.feed(recording('salt-3007/ordered'));
   await running.drained();
-  await sleep(2000);
   await running.exporter.stop();
   await running.startAgain();
-  await expect.poll(() => running.json('runs'), { timeout: 60_000 }).toEqual({ runs: [] });
+  const { runs } = await running.json('runs');
+  expect(runs).toMatchObject([{ name: 'orch.ordered' }]);
+  await running.exporter.stop();
+
+  const brief = await runningForTest({ dataDir: running.exporter.dataDir, args: ['--retention', '1s'] });
+  await expect.poll(() => brief.json('runs'), { timeout: 60_000 }).toEqual({ runs: [] });
+  expect((await brief.get(`/api/v1/runs/${runs[0].jid}`)).status).toBe(404);
+});
+
+test('a damaged batch is counted and logged, and the spans behind it are delivered', async () => {
+  const dataDir = makeTempDir('data');
+  cpSync(fixture('data-folders/format-1'), dataDir, { recursive: true });
+  const level = new ClassicLevel(join(dataDir, 'db'));
+  const [[key, text]] = await level.iterator({ gt: 'outbox/', lt: 'outbox0' }).all();
+  const damaged = JSON.parse(text).length;
+  await level.put(key, '[{"traceId":');
+  await level.put(key.replace(/\d+/, '9'.padEnd(15, '0')), text);
+  await level.close();
+
+  const { collector, exporter, metric } = await runningForTest({ dataDir });
+  await waitFor('the queue to empty', async () => (await metric('saltscope_spans_waiting')) === 0);
+  expect(collector.spans.length).toBeGreaterThanOrEqual(damaged);
+  expect(await metric('saltscope_spans_dropped_total{reason="damaged"')).toBe(damaged);
+  await expect.poll(exporter.logs).toMatch(new RegExp(`^\\S+Z WARN  set aside a damaged batch of ${damaged} `, 'm'));
 });
 
 test('at its cap, the store drops the spans of lowest priority, counts them, and goes on', async () => {
@@ -96,7 +118,7 @@ test('at its cap, the store drops the spans of lowest priority, counts them, and
   expect((await store.outbox.peek(1, new Set()))[0].spans).toEqual(['a failure']);
 });
 
-test('spans that were put off go to disk in the same write as the end of their run', async () => {
+test('deferred spans go to disk in the same write as the end of their run', async () => {
   const settings = { path: makeTempDir('data'), maxBytes: 1e9, retentionMillis: 1e9 };
   const observer = { dropped: expect.unreachable, failed: expect.unreachable, recovered: expect.unreachable };
   const { store } = await Store.open(settings, observer);

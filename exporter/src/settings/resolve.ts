@@ -29,7 +29,7 @@ async function readConfig(path: string): Promise<Map<string, string[]>> {
   const { parse } = await import('yaml');
   let document: unknown;
   try {
-    // Every scalar stays text, so that a jid keeps its digits. The fault is told without its line, which may be secret.
+    // Every scalar stays text, so that a jid keeps its digits. An error omits its line, which may hold a secret.
     document = parse(content, { schema: 'failsafe', logLevel: 'error' }) || {};
   } catch (error) {
     throw bad(`${path} is not YAML: ${(error as Error).message.split('\n', 1)[0]!.replace(/:$/, '')}`);
