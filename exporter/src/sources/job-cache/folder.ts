@@ -16,14 +16,14 @@ const CLOCK_TICK: Micros = 2 * SECOND;
 const SAMPLED_JOBS = 50;
 const PUBLISH_DELAY: Micros = 2 * SECOND;
 
-const isGone = (error: unknown): boolean => /^ENO(?:ENT|TDIR)$/.test((error as NodeJS.ErrnoException).code ?? '');
+const isMissing = (error: unknown): boolean => /^ENO(?:ENT|TDIR)$/.test((error as NodeJS.ErrnoException).code ?? '');
 
-/** Salt removes old jobs at any moment, so a file that is gone is no fault. */
-function unlessGone<T>(path: string, read: (path: string) => T): T | undefined {
+/** Salt removes old jobs at any moment, so a file that is gone is not an error. */
+function ifExists<T>(path: string, read: (path: string) => T): T | undefined {
   try {
     return read(path);
   } catch (error) {
-    if (isGone(error)) return undefined;
+    if (isMissing(error)) return undefined;
     throw new SourceError(
       `cannot read the job cache: ${(error as Error).message}`,
       'Run Saltscope as the user that salt-master runs as, or read a copy of the folder.',
@@ -31,11 +31,11 @@ function unlessGone<T>(path: string, read: (path: string) => T): T | undefined {
   }
 }
 
-const namesIn = (dir: string): string[] => unlessGone(dir, (path) => readdirSync(path)) ?? [];
+const namesIn = (dir: string): string[] => ifExists(dir, (path) => readdirSync(path)) ?? [];
 
 /** When a file or folder was last written. */
 export function writtenAt(path: string): Micros | undefined {
-  const stats = unlessGone(path, (each) => statSync(each));
+  const stats = ifExists(path, (each) => statSync(each));
   return stats && Math.round(stats.mtimeMs * 1000);
 }
 
@@ -62,37 +62,41 @@ export class CacheFolder {
   async folders(): Promise<string[]> {
     if (existsSync(join(this.#path, LOAD))) return [this.#path];
     const root = existsSync(join(this.#path, 'jobs')) ? join(this.#path, 'jobs') : this.#path;
-    const names = unlessGone(root, (path) => readdirSync(path));
+    const names = ifExists(root, (path) => readdirSync(path));
     if (!names) {
       throw new SourceError(
         `there is no folder ${root}`,
         "Give the master's job cache, by default /var/cache/salt/master/jobs.",
       );
     }
-    const breathe = breather();
+    // The systemd unit bind-mounts this folder, and a bind mount keeps showing a deleted folder as empty.
+    if (names.length === 0 && ifExists(root, (path) => statSync(path))?.nlink === 0) {
+      throw new SourceError(`${root} was deleted after Saltscope started`, 'Restart Saltscope to read the new folder.');
+    }
+    const yieldIfDue = breather();
     const found: string[][] = [];
     for (const name of names.filter((each) => BUCKET.test(each)).sort()) {
       found.push(this.#bucket(join(root, name)));
-      await breathe();
+      await yieldIfDue();
     }
     return found.flat();
   }
 
-  /** Every job, unread. */
+  /** Every job, without reading its returns. */
   async list(): Promise<CachedJob[]> {
-    const breathe = breather();
+    const yieldIfDue = breather();
     const jobs: CachedJob[] = [];
     for (const dir of await this.folders()) {
       const job = this.listing(dir);
       if (job) jobs.push(job);
-      await breathe();
+      await yieldIfDue();
     }
     return jobs;
   }
 
-  /** The job in one folder, unread. */
+  /** The job in one folder, without reading its returns. */
   listing(dir: string): CachedJob | undefined {
-    const named = unlessGone(join(dir, 'jid'), (path) => readFileSync(path, 'utf8').trim());
+    const named = ifExists(join(dir, 'jid'), (path) => readFileSync(path, 'utf8').trim());
     // Salt empties and rewrites that file at each return, and does not write it for a jid that the caller chose.
     const jid = named || this.#load(dir).jid;
     if (typeof jid !== 'string') return undefined;
@@ -100,16 +104,16 @@ export class CacheFolder {
   }
 
   /** Stops trusting the files' times if this is a copy: in the original, a load is as old as its jid. */
-  async checkTimes(whenInDoubt: boolean): Promise<void> {
+  async checkTimes(fallback: boolean): Promise<void> {
     let votes = 0;
     for (const dir of (await this.folders()).slice(0, SAMPLED_JOBS)) {
       const load = this.#load(dir, () => undefined);
       const [made, written] = [jidTime(String(load.jid)), writtenAt(join(dir, LOAD))];
       if (!isPublish(load) || made === undefined || written === undefined) continue;
-      // An archive keeps only whole seconds, which is worse than what the states say.
+      // An archive keeps only whole seconds, which is less precise than the states' own times.
       votes += Math.abs(written - made) < PUBLISH_DELAY && written % SECOND !== 0 ? 1 : -1;
     }
-    this.trustsTimes = votes === 0 ? whenInDoubt : votes > 0;
+    this.trustsTimes = votes === 0 ? fallback : votes > 0;
   }
 
   #bucket(path: string): string[] {
@@ -132,7 +136,7 @@ export class CacheFolder {
 
   #read(dir: string, jid: string): StoredJob | undefined {
     const load = this.#load(dir);
-    // Salt asking whether a job still runs. Live it is a heartbeat; afterwards it says nothing.
+    // Salt's check that a job still runs. It is only useful live, as a heartbeat.
     if (load.fun === 'saltutil.find_job') return undefined;
     const names = namesIn(dir).sort();
     const lists = names.filter((name) => MINION_LIST.test(name));
@@ -154,12 +158,12 @@ export class CacheFolder {
   }
 
   #unpack(path: string, bad: (error: BadEvent) => void): unknown {
-    const size = unlessGone(path, (each) => statSync(each))?.size ?? 0;
+    const size = ifExists(path, (each) => statSync(each))?.size ?? 0;
     if (size > this.#maxBytes) {
       bad(tooLarge(path, this.#maxBytes));
       return undefined;
     }
-    const bytes = unlessGone(path, (each) => readFileSync(each));
+    const bytes = ifExists(path, (each) => readFileSync(each));
     try {
       return bytes && unpack(bytes);
     } catch (error) {
