@@ -1,31 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { keysOfV2 } from '../../exporter/src/sources/etcd/keys.ts';
-import { openSource } from '../../exporter/src/sources/open.ts';
 import { decodeBus } from '../lab/bus.ts';
 import { makeCertificate } from '../lab/certificate.ts';
-import { startEtcd } from '../lab/etcd.ts';
 import { runChecked, waitFor } from '../lab/processes.ts';
 import { startSalt } from '../lab/salt.ts';
-
-async function follow(url, settings = {}) {
-  const source = await openSource(new URL(url), { maxEventBytes: 1e7, ...settings });
-  const seen = { source, tags: [], events: [], connections: 0, faults: [] };
-  const sink = {
-    event: (event) => (seen.tags.push(event.tag), seen.events.push(event)),
-    badEvent: ({ message }) => seen.faults.push(message),
-    connected: () => seen.connections++,
-    disconnected: ({ message, fix }) => seen.faults.push(`${message}. ${fix}`),
-    missed: () => undefined,
-  };
-  const stop = new AbortController();
-  const running = source.run(sink, stop.signal);
-  onTestFinished(() => (stop.abort(), running));
-  await waitFor(`${url} to answer`, () => seen.connections + seen.faults.length > 0);
-  return Object.assign(seen, { sink, signal: stop.signal });
-}
+import { follow } from './sources-follow.ts';
 
 describe('salt-api of Salt 3008, with TLS and tokens that last six seconds', () => {
   let lab, login;
@@ -69,22 +49,22 @@ describe('salt-api of Salt 3008, with TLS and tokens that last six seconds', () 
     const counted = (tags) => tags.filter((tag) => tag.startsWith('count/'));
     expect(counted(seen.tags)).toHaveLength(80);
     expect(counted(seen.tags)).toEqual(counted(decodeBus(bus.bytes()).map(({ tag }) => tag)));
-    expect(seen).toMatchObject({ connections: 1, faults: [] });
+    expect(seen).toMatchObject({ connections: 1, errors: [] });
   });
 
-  test('a wrong password is called that, and is tried again only once it has changed', async () => {
+  test('a wrong password is named as the cause, and is tried again only once it has changed', async () => {
     let password = 'not-the-password';
     const seen = await follow(lab.api.url, { ...login, apiPassword: () => password });
     await sleep(2000);
-    expect(seen.faults).toEqual([expect.stringContaining('wrong user or password')]);
-    expect(seen.faults[0]).not.toContain(password);
+    expect(seen.errors).toEqual([expect.stringContaining('wrong user or password')]);
+    expect(seen.errors[0]).not.toContain(password);
     password = login.apiPassword();
     await waitFor('the login', () => seen.connections > 0);
   });
 
   test('a missing CA and a missing permission are each named', async () => {
-    expect((await follow(lab.api.url, { ...login, caFile: undefined })).faults[0]).toContain('--ca-file');
-    expect((await follow(lab.api.url, { ...login, apiUser: 'pinger' })).faults[0]).toContain("'@events'");
+    expect((await follow(lab.api.url, { ...login, caFile: undefined })).errors[0]).toContain('--ca-file');
+    expect((await follow(lab.api.url, { ...login, apiUser: 'pinger' })).errors[0]).toContain("'@events'");
   });
 
   test('it reads on after salt-api restarts, and fetches the job that it missed', async () => {
@@ -98,62 +78,5 @@ describe('salt-api of Salt 3008, with TLS and tokens that last six seconds', () 
     await seen.source.backfill({ since, jids: [] }, seen.sink, seen.signal);
     expect(seen.tags).toEqual(expect.arrayContaining([`salt/job/${jid}/new`, `salt/job/${jid}/ret/web1`]));
     await ping(seen);
-  });
-});
-
-describe('etcd, given the keys that Salt 3007 wrote', () => {
-  let etcd;
-  beforeAll(async () => void (etcd = await startEtcd()));
-  afterAll(() => etcd?.stop());
-
-  const saved = (name) => JSON.parse(readFileSync(new URL(`../saved-forms/${name}`, import.meta.url), 'utf8'));
-  const send = async (path, init) => {
-    const answer = await fetch(etcd.url + path, init);
-    expect(answer.ok, await answer.text()).toBe(true);
-  };
-  const APIS = {
-    2: {
-      keys: keysOfV2(saved('etcd-v2-keys.json').node),
-      put: ({ key, value }, root) =>
-        send(`/v2/keys${root}${key}`, { method: 'PUT', body: new URLSearchParams({ value }) }),
-      returns: 9,
-    },
-    3: {
-      keys: saved('salt-3007/etcd-v3-keys.json').kvs.map((pair) => ({
-        ...pair,
-        key: atob(pair.key),
-        index: pair.mod_revision,
-      })),
-      put: ({ key, value }, root) =>
-        send('/v3/kv/put', { method: 'POST', body: JSON.stringify({ key: btoa(root + key), value }) }),
-      returns: 8,
-    },
-  };
-  const returnsIn = ({ tags }) => tags.filter((tag) => tag.includes('/ret'));
-
-  test.each([2, 3])('API v%i: what is there and what comes are each read once, from mid-return', async (version) => {
-    const { keys, put, returns } = APIS[version];
-    const writes = keys.toSorted((a, b) => a.index - b.index);
-    const halfway = writes.findIndex(({ key }) => key.endsWith('/web2/return')) + 1;
-    for (const write of writes.slice(0, halfway)) await put(write, `/v${version}`);
-    const seen = await follow(`etcd://${etcd.host}:${etcd.port}/v${version}/salt/return`);
-    expect(seen.tags.filter((tag) => tag.endsWith('/ret/web2'))).toEqual([]);
-    for (const write of writes.slice(halfway)) await put(write, `/v${version}`);
-    await waitFor('every return', () => returnsIn(seen).length >= returns);
-    expect(new Set(returnsIn(seen)).size).toBe(returns);
-    expect(
-      seen.events.find(({ tag }) => tag.endsWith(`/${writes[halfway - 1].key.split('/').at(-3)}/ret/web2`)).data,
-    ).toMatchObject({ retcode: 2, fun: 'state.sls' });
-    expect(seen.faults).toEqual([]);
-  });
-
-  test('it reads on when etcd is replaced by an empty one', async () => {
-    const seen = await follow(`etcd://${etcd.host}:${etcd.port}/v3/salt/return`);
-    await etcd.stop();
-    etcd = await startEtcd({ port: etcd.port });
-    for (const write of APIS[2].keys) await APIS[2].put(write, '/v3');
-    await waitFor("both stores' returns", () => returnsIn(seen).length >= 17);
-    expect(new Set(returnsIn(seen)).size).toBe(17);
-    expect(seen.connections).toBeGreaterThan(1);
   });
 });

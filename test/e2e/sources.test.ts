@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startExporter } from '../../demo/exporter.ts';
 import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import { startCollector } from '../lab/collector.ts';
-import { startEtcd } from '../lab/etcd.ts';
+import { saltOptionsForEtcd, startEtcd } from '../lab/etcd.ts';
 import { freePort } from '../lab/loopback.ts';
 import { SCENARIOS } from '../lab/recording/scenarios.ts';
 import { startSalt } from '../lab/salt.ts';
@@ -12,7 +12,7 @@ import { engineAccess } from './extension/engine-suite.ts';
 import { startSaltWithExtension } from './extension/lab.ts';
 import { observe } from './rig.ts';
 
-/** Starts an exporter with a collector of its own, and gives a way to hold a run's trace against Salt's word. */
+/** Starts an exporter with a collector of its own, and returns a function that compares a run's trace with Salt's results. */
 async function reader(source, args = [], env = {}) {
   const collector = await startCollector();
   const exporter = await startExporter({
@@ -55,16 +55,18 @@ test('one run gives the same steps, nodes and results through the socket, salt-a
   expect(new Set(traces.map(({ length }) => length)).size).toBe(1);
 });
 
-test('a second master that writes through the etcd returner is read beside the first, and not mixed up with it', async () => {
-  const etcd = await startEtcd();
-  onTestFinished(() => etcd.stop());
-  const masterConfig = { master_job_cache: 'etcd', 'etcd.host': etcd.host, 'etcd.port': etcd.port };
-  const other = await startSalt({ masterConfig, api: false });
-  onTestFinished(() => other.stop());
-  const check = await reader([`${salt.sourceUrl}#east`, `etcd://${etcd.host}:${etcd.port}/salt/return#west`]);
-  const runs = await Promise.all([salt, other].map((lab) => observe(lab, SCENARIOS['failing-rollback'])));
-  for (const [index, master] of ['east', 'west'].entries()) {
-    const spans = await check(runs[index].expected);
-    expect(new Set(spans.map(({ attributes }) => attributes['salt.master']))).toEqual(new Set([master]));
-  }
-});
+test.each([2, 3])(
+  'a second master that writes to etcd API v%i is read beside the first, and kept apart',
+  async (api) => {
+    const etcd = await startEtcd({ v2: api === 2 });
+    onTestFinished(() => etcd.stop());
+    const other = await startSalt({ ...(await saltOptionsForEtcd(etcd, api)), api: false });
+    onTestFinished(() => other.stop());
+    const check = await reader([`${salt.sourceUrl}#east`, `etcd://${etcd.host}:${etcd.port}/salt/return#west`]);
+    const runs = await Promise.all([salt, other].map((lab) => observe(lab, SCENARIOS['failing-rollback'])));
+    for (const [index, master] of ['east', 'west'].entries()) {
+      const spans = await check(runs[index].expected);
+      expect(new Set(spans.map(({ attributes }) => attributes['salt.master']))).toEqual(new Set([master]));
+    }
+  },
+);

@@ -1,5 +1,12 @@
 // Installs every program of the lab up front. The lab also installs each one when it first needs it.
-import { installCondaProgram, installJaeger, installSalt, installSystemProgram, SYSTEM_PROGRAMS } from './programs.ts';
+import {
+  installCondaProgram,
+  installEtcd3Client,
+  installJaeger,
+  installSalt,
+  installSystemProgram,
+  SYSTEM_PROGRAMS,
+} from './programs.ts';
 import { SALT_VERSIONS } from './versions.ts';
 
 const started = Date.now();
@@ -8,6 +15,7 @@ const installs = [
   installJaeger(),
   ...SALT_VERSIONS.map(installSalt),
   installCondaProgram('etcd'),
+  installEtcd3Client(),
   ...systemPrograms.map(installSystemProgram),
 ];
 

@@ -3,7 +3,13 @@ import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import lockfile from 'proper-lockfile';
 import { runChecked } from './processes.ts';
-import { CONDA_PACKAGES, JAEGER_MODULE_VERSION, SALT_RELEASES, type SaltVersion } from './versions.ts';
+import {
+  CONDA_PACKAGES,
+  ETCD3_CLIENT_PACKAGES,
+  JAEGER_MODULE_VERSION,
+  SALT_RELEASES,
+  type SaltVersion,
+} from './versions.ts';
 
 /** The folder, outside the checkout, that holds all that the lab installs. */
 export const CACHE_DIR = resolve(process.env.SALTSCOPE_LAB_CACHE || join(homedir(), '.cache', 'saltscope-lab'));
@@ -15,6 +21,8 @@ export const SYSTEM_PROGRAMS = {
   alertmanager: { debian: 'prometheus-alertmanager', names: ['alertmanager', 'prometheus-alertmanager'] },
   chromium: { debian: 'chromium', names: ['chromium', 'chromium-browser', 'google-chrome'] },
 };
+
+const PIP_INSTALL = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'];
 
 // Each Salt release asks for the certifi of its own week, which an index that lags does not have yet.
 // The lab verifies no public certificate, so any certifi will do.
@@ -80,13 +88,21 @@ export async function installSalt(version: SaltVersion): Promise<string> {
   const venv = await cached(`salt-${version}`, [salt, ...extras], async (dir) => {
     await runChecked(required('python3', 'install Salt'), ['-m', 'venv', dir]);
     const python = join(dir, 'bin', 'python');
-    const pipInstall = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'];
-    await runChecked(python, [...pipInstall, '--no-deps', salt]);
+    await runChecked(python, [...PIP_INSTALL, '--no-deps', salt]);
     const requirements = join(dir, 'requirements.txt');
     writeFileSync(requirements, await runChecked(python, ['-c', LIST_SALT_REQUIREMENTS]));
-    await runChecked(python, [...pipInstall, '--requirement', requirements, ...extras]);
+    await runChecked(python, [...PIP_INSTALL, '--requirement', requirements, ...extras]);
   });
   return join(venv, 'bin');
+}
+
+/** Installs the library that Salt needs to write to etcd's API v3, and returns a folder for the master's `PYTHONPATH`. */
+export async function installEtcd3Client(): Promise<string> {
+  const python = join(await installSalt('3007'), 'python');
+  // Salt's environment has its other dependencies, in the versions that Salt asks for.
+  return cached('etcd3-py', ETCD3_CLIENT_PACKAGES, (dir) =>
+    runChecked(python, [...PIP_INSTALL, '--no-deps', '--target', dir, ...ETCD3_CLIENT_PACKAGES]),
+  );
 }
 
 /** Builds Jaeger 2 from its Go module, and returns the program's path. */

@@ -22,12 +22,12 @@ export interface SaltApi {
 /** Makes a client that sends its credentials with each command, so that it outlasts restarts. */
 export function saltApiClient(url: string, credentials: SaltApiCredentials): SaltApi {
   const post: SaltApi['post'] = async (command) => {
-    const answer = await fetchJson<{ return: unknown[] }>(`${url}/run`, {
+    const response = await fetchJson<{ return: unknown[] }>(`${url}/run`, {
       method: 'POST',
       headers: { accept: 'application/json', 'content-type': 'application/json' },
       body: JSON.stringify([{ ...credentials, ...command }]),
     });
-    return answer.return[0];
+    return response.return[0];
   };
   // salt-api rewrites a key file as each request begins, and answers 500 to one of two that do so together.
   let previousStart: Promise<unknown> = Promise.resolve();
@@ -39,9 +39,9 @@ export function saltApiClient(url: string, credentials: SaltApiCredentials): Sal
     async runnerAsync(fun, kwargs) {
       const start = previousStart.then(() => post({ client: 'runner_async', fun, ...kwargs }));
       previousStart = Promise.allSettled([start]);
-      const answer = await start;
-      const jid = (answer as { jid?: unknown } | undefined)?.jid;
-      if (typeof jid !== 'string') throw new Error(`salt-api did not start ${fun}: ${JSON.stringify(answer)}`);
+      const response = await start;
+      const jid = (response as { jid?: unknown } | undefined)?.jid;
+      if (typeof jid !== 'string') throw new Error(`salt-api did not start ${fun}: ${JSON.stringify(response)}`);
       return jid;
     },
   };

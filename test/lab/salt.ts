@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { tapBus, type BusTap } from './bus.ts';
 import { killDetachedRunners } from './detached-runners.ts';
 import { accepts, freePort, LOOPBACK } from './loopback.ts';
-import { makeTempDir, removeTempDir, runCommand, startDaemon, waitFor } from './processes.ts';
+import { makeTempDir, removeTempDir, runChecked, runCommand, startDaemon, waitFor } from './processes.ts';
 import type { CommandOptions, CommandResult, Daemon } from './processes.ts';
 import { installSalt } from './programs.ts';
+import { copyPythonLibraries } from './python-libraries.ts';
 import { saltApiClient, type SaltApi } from './salt-api.ts';
 import { allocateMasterPorts, masterSettings, minionSettings, writeSaltConfig } from './salt-config.ts';
 import type { MinionSpec, SaltConfig } from './salt-config.ts';
@@ -32,6 +33,10 @@ export interface SaltOptions {
   pythonPath?: string[];
   /** `false` leaves salt-api stopped. A map adds to `rest_cherrypy`; with `ssl_crt` in it, the URL is https. */
   api?: boolean | SaltConfig;
+  /** The existing user that the master and salt-api switch to, as the official packages do. It needs root. */
+  user?: string;
+  /** Runs once the master's configuration is written, before anything starts. */
+  beforeStart?: (configDir: string) => Promise<unknown>;
 }
 
 /** One of Salt's daemons. `start` returns once it serves again. */
@@ -39,7 +44,7 @@ export interface SaltService {
   start(): Promise<void>;
   stop(): Promise<void>;
   restart(): Promise<void>;
-  /** Signals all its processes: SIGSTOP and SIGCONT make a minion answer late. */
+  /** Signals all its processes: SIGSTOP and SIGCONT make a minion return late. */
   signal(signal: NodeJS.Signals): void;
   logs(): string;
 }
@@ -93,13 +98,23 @@ function restartable(launch: () => Promise<Daemon>): SaltService & { kill(): Pro
   };
 }
 
+/** Gives the master's folder to `user`, with its log files: Salt would create those as root, before it switches. */
+async function handOver(dir: string, configDir: string, user: string): Promise<void> {
+  const logDir = join(configDir, 'var', 'log', 'salt');
+  mkdirSync(logDir, { recursive: true });
+  for (const name of ['master', 'api', 'key']) writeFileSync(join(logDir, name), '');
+  await runChecked('chown', [user, dir]);
+  await runChecked('chown', ['-R', user, configDir]);
+}
+
 /** Starts a Salt master, its minions and salt-api, and returns when all of them serve. */
 export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
-  const { version = DEFAULT_SALT_VERSION, extraFileRoots = [], pythonPath = [], api: apiOption = true } = options;
+  const { version = DEFAULT_SALT_VERSION, extraFileRoots = [], user, api: apiOption = true } = options;
   const specs = (options.minions ?? DEFAULT_MINIONS).map((spec) => (typeof spec === 'string' ? { id: spec } : spec));
   const minionIds = specs.map(({ id }) => id);
   const binDir = await installSalt(version);
   const dir = makeTempDir('salt', killDetachedRunners);
+  const pythonPath = [...(options.pythonPath ?? []), ...(user ? await copyPythonLibraries(binDir, dir) : [])];
   const configDir = join(dir, 'master');
   const minionDir = (id: string): string => join(dir, 'minions', id);
   const ports = await allocateMasterPorts();
@@ -110,6 +125,7 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
 
   const config: SaltConfig = {
     ...masterSettings(configDir, ports, extraFileRoots),
+    ...(user && { user }),
     sharedsecret: password,
     rest_cherrypy: { host: LOOPBACK, port: apiPort, disable_ssl: !usesTls, thread_pool: 30, ...apiSettings },
     ...options.masterConfig,
@@ -117,6 +133,7 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
   writeSaltConfig(configDir, 'master', config);
   // salt-api makes this folder on its first request, and fails the others that arrive with it.
   mkdirSync(join(String(config.cachedir), 'saltapi'), { recursive: true });
+  if (user) await handOver(dir, configDir, user);
   const socketPath = join(String(config.sock_dir), 'master_event_pub.ipc');
   const busPort = config.ipc_mode === 'tcp' ? Number(config.tcp_master_pub_port) : undefined;
   const busAddress = busPort ? { host: LOOPBACK, port: busPort } : { path: socketPath };
@@ -196,12 +213,12 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
     saltRun: (args, more) => run('salt-run', configDir, masterEnv, args, more),
     saltCall: (id, args, more) => run('salt-call', minionDir(id), minion(id).env, args, more),
     async waitForMinions(ids = minionIds) {
-      const allAnswer = async (): Promise<boolean> => {
+      const allReturn = async (): Promise<boolean> => {
         const { stdout } = await lab.salt(['--list', ids.join(','), 'test.ping', '--static', '--out=json']);
-        const answers = JSON.parse(stdout) as Record<string, unknown>;
-        return ids.every((id) => answers[id] === true);
+        const returns = JSON.parse(stdout) as Record<string, unknown>;
+        return ids.every((id) => returns[id] === true);
       };
-      await waitFor(`${ids.join(', ')} to answer`, allAnswer, { timeoutMillis: 180_000 });
+      await waitFor(`${ids.join(', ')} to answer`, allReturn, { timeoutMillis: 180_000 });
     },
     tapBus: () => tapBus(busAddress),
     async stop() {
@@ -211,6 +228,7 @@ export async function startSalt(options: SaltOptions = {}): Promise<SaltLab> {
   };
 
   try {
+    await options.beforeStart?.(configDir);
     await master.start();
     const starts = [...minionServices, ...(apiOption ? [api] : [])].map((service) => service.start());
     // Let every start settle first, or one that is still under way would outlive `stop`.

@@ -26,13 +26,13 @@ export async function doctor(settings: Settings): Promise<void> {
     checkDataFolder(settings),
     checkExporter(settings),
   ];
-  let faults = 0;
+  let problems = 0;
   for (const each of pending) {
     for (const check of [await each].flat()) {
       process.stdout.write(checkText(check));
-      if (check.level === 'fault') faults++;
+      if (check.level === 'fault') problems++;
     }
   }
-  process.stdout.write(`\n${faults === 0 ? 'Saltscope can work here.' : `${plural(faults, 'fault')} to mend.`}\n`);
-  process.exitCode = faults === 0 ? 0 : 1;
+  process.stdout.write(`\n${problems === 0 ? 'Saltscope can work here.' : `${plural(problems, 'problem')} to fix.`}\n`);
+  process.exitCode = problems === 0 ? 0 : 1;
 }

@@ -15,12 +15,21 @@ export interface HttpRequest {
   signal: AbortSignal;
   headers?: Record<string, string>;
   json?: unknown;
-  /** The answer may be silent for any length of time, as a quiet bus is. */
+  /** The response body has no timeout, because an idle bus sends nothing. */
   isStream?: boolean;
 }
 
-const ANSWER_MILLIS = 120_000;
-/** Neither server sends anything on a quiet stream, so only TCP's own probes notice that it has gone. */
+/** A response, read to its end. */
+export interface HttpResponse {
+  status: number;
+  headers: Record<string, unknown>;
+  text: string;
+  /** The body, parsed. Undefined if it is not JSON. */
+  value: unknown;
+}
+
+const RESPONSE_TIMEOUT_MILLIS = 120_000;
+/** salt-api and etcd send no heartbeats, so only TCP keep-alive detects a dead connection. */
 const KEEP_ALIVE_MILLIS = 15_000;
 
 function readPem(path: string | undefined): Buffer | undefined {
@@ -55,8 +64,8 @@ export class HttpServer {
     return request(this.#base + path, {
       dispatcher: this.#agent,
       signal,
-      headersTimeout: ANSWER_MILLIS,
-      bodyTimeout: isStream ? 0 : ANSWER_MILLIS,
+      headersTimeout: RESPONSE_TIMEOUT_MILLIS,
+      bodyTimeout: isStream ? 0 : RESPONSE_TIMEOUT_MILLIS,
       ...(json === undefined
         ? { headers }
         : {
@@ -67,16 +76,14 @@ export class HttpServer {
     });
   }
 
-  /** Sends a request and reads the answer. `value` is undefined if that is not JSON. */
-  async ask(
-    path: string,
-    options: HttpRequest,
-  ): Promise<{ status: number; headers: Record<string, unknown>; value: unknown }> {
+  /** Sends a request and reads the whole response. */
+  async fetch(path: string, options: HttpRequest): Promise<HttpResponse> {
     const { statusCode, headers, body } = await this.send(path, options);
-    return { status: statusCode, headers, value: parseSaltJson(await body.text()) };
+    const text = await body.text();
+    return { status: statusCode, headers, text, value: parseSaltJson(text) };
   }
 
-  /** Says what a failed request means. */
+  /** Turns a request's error into a cause and a fix. */
   explain(error: unknown): SourceError {
     if (error instanceof SourceError) return error;
     const { code = '', message } = error as NodeJS.ErrnoException;
@@ -84,7 +91,16 @@ export class HttpServer {
       return new SourceError(`connection refused by ${this.name}`, 'Start it, or check the port in --source.');
     }
     if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
-      return new SourceError(`the certificate of ${this.name} is for another name`, 'Use a name that it lists.');
+      return new SourceError(
+        `the certificate of ${this.name} is for another host name`,
+        'Use a host name that the certificate lists.',
+      );
+    }
+    if (/ALERT_(?:\w*CERTIFICATE|UNKNOWN_CA)/.test(code)) {
+      return new SourceError(
+        `${this.name} requires a client certificate that it trusts`,
+        'For etcd, add ?cert=FILE&key=FILE to --source, with a certificate signed by its --trusted-ca-file.',
+      );
     }
     if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
       return new SourceError(
@@ -96,7 +112,7 @@ export class HttpServer {
       return new SourceError(`${this.name} does not speak TLS`, 'Use its plain address, or turn TLS on there.');
     }
     if (code === 'UND_ERR_SOCKET' || code === 'ECONNRESET') {
-      const fix = `${RECONNECTS} Otherwise check whether it expects TLS.`;
+      const fix = `${RECONNECTS} Otherwise check whether it expects TLS, or a client certificate.`;
       return new SourceError(`${this.name} closed the connection`, fix);
     }
     return new SourceError(`cannot read ${this.name}: ${message || code}`, 'Check the address given to --source.');

@@ -1,4 +1,4 @@
-/** What one of `saltscope doctor`'s checks found. A `note` is worth knowing, and only a `fault` stops Saltscope working. */
+/** The result of one `saltscope doctor` check. A `note` is a warning; only a `fault` makes the command fail. */
 export interface Check {
   subject: string;
   level: 'ok' | 'note' | 'fault';

@@ -66,6 +66,26 @@ async function masterSettings(dir: string): Promise<SaltMap> {
   return settings;
 }
 
+/** Which server salt-api runs. Salt starts each one that has a port. */
+function checkApiServer(settings: SaltMap): Check[] {
+  const [cherrypy, tornado] = [settings.rest_cherrypy, settings.rest_tornado].map((each) => mapOf(each)?.port);
+  const subject = 'salt-api';
+  if (cherrypy !== undefined) {
+    const warning = tornado === undefined ? '' : "; do not use rest_tornado's port, which drops events";
+    return [{ subject, level: 'ok', found: `rest_cherrypy is configured${warning}` }];
+  }
+  if (tornado === undefined) return [];
+  // Not a fault here: the other sources work. If salt-api is the source, the source's own check fails.
+  return [
+    {
+      subject,
+      level: 'note',
+      found: 'only rest_tornado is configured, which drops events',
+      fix: 'To use salt-api as a source, rest_cherrypy is required. It can run beside rest_tornado, on another port.',
+    },
+  ];
+}
+
 /** The master's settings that decide what Saltscope can see. */
 export async function checkMasterSettings(dir = process.env.SALT_CONFIG_DIR || DEFAULT_CONFIG_DIR): Promise<Check[]> {
   let settings: SaltMap;
@@ -89,12 +109,13 @@ export async function checkMasterSettings(dir = process.env.SALT_CONFIG_DIR || D
           fix: `Put "state_events: True" in ${join(dir, 'master.d', 'saltscope.conf')}, and restart the master.`,
         },
     isCached && settings.runner_returns !== false
-      ? { subject: 'Job cache', level: 'ok', found: 'on, so what the exporter misses can be fetched later' }
+      ? { subject: 'Job cache', level: 'ok', found: 'on, so missed jobs can be backfilled' }
       : {
           subject: 'Job cache',
           level: 'note',
-          found: "runs are not kept on the master's disk, so what the exporter misses cannot be fetched from there",
+          found: "runs are not kept on the master's disk, so missed jobs cannot be backfilled from there",
           fix: 'Leave job_cache, master_job_cache and runner_returns at their defaults, or add a salt-api or etcd source.',
         },
+    ...checkApiServer(settings),
   ];
 }

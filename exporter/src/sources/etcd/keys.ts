@@ -1,5 +1,5 @@
 import { contentStart, isStringHead } from '../../salt/fast-path/msgpack-layout.ts';
-import { isMap, mapOf, type SaltMap, textOf } from '../../salt/values.ts';
+import { BadEvent, isMap, mapOf, type SaltMap, textOf } from '../../salt/values.ts';
 import { parseSaltJson } from '../salt-json.ts';
 import { isPublish, masterReturn, type StoredJob } from '../stored/job.ts';
 
@@ -11,7 +11,7 @@ export interface EtcdKey {
 }
 
 /** What a key of Salt's returner holds. `latest` names a minion's last job, and is written before each return. */
-export type KeyMeaning =
+export type ParsedKey =
   | { kind: 'load'; jid: string }
   | { kind: 'field'; jid: string; node: string; field: string }
   | { kind: 'latest'; node: string };
@@ -19,17 +19,24 @@ export type KeyMeaning =
 /** The jid under which every job is stored that a minion started itself. */
 export const SHARED_JID = 'req';
 
-/** Reads a key's path, under any root. */
-export function meaningOf(key: string): KeyMeaning | undefined {
+/** Parses a key's path, under any root. */
+export function parseKey(key: string): ParsedKey | undefined {
   const [last = '', second = '', third = '', fourth] = key.split('/').reverse();
   if (last === '.load.p' && third === 'jobs') return { kind: 'load', jid: second };
   if (fourth === 'jobs') return { kind: 'field', jid: third, node: second, field: last };
   return second === 'minions' ? { kind: 'latest', node: last } : undefined;
 }
 
-/** Whether enough of a return's keys are there to judge it by. */
-export const isWhole = (fields: SaltMap): boolean =>
+/** Whether a return has the keys that decide its result. */
+export const isComplete = (fields: SaltMap): boolean =>
   'return' in fields && 'fun' in fields && ('retcode' in fields || masterReturn(fields.return) !== undefined);
+
+/** The error for a key that should hold JSON and does not. It never quotes the value, which may be secret. */
+export function checkValue({ key, value }: EtcdKey): BadEvent | undefined {
+  const kind = parseKey(key)?.kind;
+  if ((kind !== 'load' && kind !== 'field') || parseSaltJson(value) !== undefined) return undefined;
+  return new BadEvent('bad_data', `the value of etcd key ${key} is not JSON`);
+}
 
 /** The keys under a node of API v2. */
 export function keysOfV2(node: unknown): EtcdKey[] {
@@ -45,7 +52,7 @@ export function keysOfV2(node: unknown): EtcdKey[] {
   return keys;
 }
 
-/** Salt's client of v3 wraps each value in a msgpack string, unless `etcd.encode_values` is off. JSON never begins so. */
+/** Salt's v3 client wraps each value in a msgpack string, unless `etcd.encode_values` is off. No JSON text starts with such a byte. */
 function unwrap(bytes: Buffer): string {
   const isWrapped = bytes.length > 0 && isStringHead(bytes[0]!);
   return bytes.toString('utf8', isWrapped ? contentStart(bytes, 0) : 0);
@@ -59,7 +66,7 @@ export function keysOfV3(pairs: unknown): EtcdKey[] {
     .map((pair) => ({ key: decode(pair.key), value: decode(pair.value), index: Number(pair.mod_revision) || 0 }));
 }
 
-/** The fields of a return, from its keys by field. A value that is not JSON counts as absent. */
+/** The fields of a return, from its keys by field. A value that is not JSON is left out; `checkValue` reports it. */
 export function fieldsOf(keys: ReadonlyMap<string, EtcdKey>): SaltMap {
   const parsed = [...keys].map(([field, { value }]): [string, unknown] => [field, parseSaltJson(value)]);
   return Object.fromEntries(parsed.filter(([, value]) => value !== undefined));
@@ -72,12 +79,15 @@ function dropOlderJob(keys: Map<string, EtcdKey>, latest: EtcdKey | undefined): 
   for (const [field, { index }] of keys) if (index < began) keys.delete(field);
 }
 
-/** The keys that are there of one return. */
+/** The keys of a return that is not complete. */
 export interface PartialReturn {
   jid: string;
   node: string;
   keys: Map<string, EtcdKey>;
 }
+
+/** Whether a return is incomplete for no reason that `checkValue` has reported. */
+export const hasOnlyValidValues = ({ keys }: PartialReturn): boolean => ![...keys.values()].some(checkValue);
 
 /** A job with one return or none. The load of a job that has ended is just the return that came last. */
 export function jobOf(jid: string, load: SaltMap | undefined, returns: [node: string, fields: SaltMap][]): StoredJob {
@@ -93,32 +103,32 @@ export function jobsInKeys(all: readonly EtcdKey[]): { jobs: StoredJob[]; partia
   const returns = new Map<string, Map<string, Map<string, EtcdKey>>>();
   const nodesOf = (jid: string) => returns.get(jid) ?? returns.set(jid, new Map()).get(jid)!;
   for (const key of all) {
-    const meaning = meaningOf(key.key);
-    if (meaning?.kind === 'latest') latest.set(meaning.node, key);
-    if (meaning?.kind === 'load' && meaning.jid !== SHARED_JID) {
-      loads.set(meaning.jid, mapOf(parseSaltJson(key.value)));
-      nodesOf(meaning.jid);
+    const parsed = parseKey(key.key);
+    if (parsed?.kind === 'latest') latest.set(parsed.node, key);
+    if (parsed?.kind === 'load' && parsed.jid !== SHARED_JID) {
+      loads.set(parsed.jid, mapOf(parseSaltJson(key.value)));
+      nodesOf(parsed.jid);
     }
-    if (meaning?.kind !== 'field') continue;
-    const nodes = nodesOf(meaning.jid);
-    nodes.set(meaning.node, (nodes.get(meaning.node) ?? new Map<string, EtcdKey>()).set(meaning.field, key));
+    if (parsed?.kind !== 'field') continue;
+    const nodes = nodesOf(parsed.jid);
+    nodes.set(parsed.node, (nodes.get(parsed.node) ?? new Map<string, EtcdKey>()).set(parsed.field, key));
   }
 
   const jobs: StoredJob[] = [];
   const partial: PartialReturn[] = [];
   for (const [jid, nodes] of returns) {
     const load = loads.get(jid);
-    const whole = new Map<string, SaltMap>();
-    if (load && typeof load.id === 'string' && isWhole(load)) whole.set(load.id, load);
+    const complete = new Map<string, SaltMap>();
+    if (load && typeof load.id === 'string' && isComplete(load)) complete.set(load.id, load);
     for (const [node, keys] of nodes) {
-      if (whole.has(node)) continue;
+      if (complete.has(node)) continue;
       if (jid === SHARED_JID) dropOlderJob(keys, latest.get(node));
       const fields = fieldsOf(keys);
-      if (isWhole(fields)) whole.set(node, fields);
+      if (isComplete(fields)) complete.set(node, fields);
       else partial.push({ jid, node, keys });
     }
-    if (jid === SHARED_JID) for (const each of whole) jobs.push(jobOf(jid, undefined, [each]));
-    else jobs.push({ ...jobOf(jid, load, [...whole]), minions: [...whole.keys()] });
+    if (jid === SHARED_JID) for (const each of complete) jobs.push(jobOf(jid, undefined, [each]));
+    else jobs.push({ ...jobOf(jid, load, [...complete]), minions: [...complete.keys()] });
   }
   return { jobs, partial };
 }

@@ -5,12 +5,22 @@ import { BadEvent, mapOf, type SaltMap } from '../../salt/values.ts';
 import { parseSaltJson } from '../salt-json.ts';
 import { eventOf, isPublish, masterReturn, planJob, type StoredJob } from '../stored/job.ts';
 import { stepsOf } from '../stored/timing.ts';
-import { type EtcdKey, fieldsOf, isWhole, jobOf, meaningOf, type PartialReturn, SHARED_JID } from './keys.ts';
+import {
+  checkValue,
+  type EtcdKey,
+  fieldsOf,
+  hasOnlyValidValues,
+  isComplete,
+  jobOf,
+  parseKey,
+  type PartialReturn,
+  SHARED_JID,
+} from './keys.ts';
 
-/** No key says that it is a return's last, so one is read when its keys have stopped coming for this long. */
-const SETTLE: Micros = SECOND / 2;
-/** A run's return waits longer, for those of its last job to be stored before it. */
-const RUN_SETTLE: Micros = 2 * SETTLE;
+/** Nothing marks the last key of a return, so a return is read after this long without a write. */
+const QUIET_PERIOD: Micros = SECOND / 2;
+/** A run's return waits longer, so that the returns of its last job are sent first. */
+const RUN_QUIET_PERIOD: Micros = 2 * QUIET_PERIOD;
 const GIVE_UP: Micros = 600 * SECOND;
 const REMEMBERED_EVENTS = 200_000;
 
@@ -45,11 +55,13 @@ export class WriteReader implements FrameSink {
   }
 
   written(key: EtcdKey, now: Micros): void {
-    const meaning = meaningOf(key.key);
-    if (meaning?.kind === 'latest') return this.#close(`${SHARED_JID}/${meaning.node}`);
-    if (meaning?.kind === 'load') return this.#loaded(meaning.jid, mapOf(parseSaltJson(key.value)), now);
-    if (!meaning) return;
-    const { jid, node, field } = meaning;
+    const error = checkValue(key);
+    if (error) this.badEvent(error);
+    const parsed = parseKey(key.key);
+    if (parsed?.kind === 'latest') return this.#close(`${SHARED_JID}/${parsed.node}`);
+    if (parsed?.kind === 'load') return this.#loaded(parsed.jid, mapOf(parseSaltJson(key.value)), now);
+    if (!parsed) return;
+    const { jid, node, field } = parsed;
     const id = `${jid}/${node}`;
     if (this.#sent.has(`salt/job/${jid}/ret/${node}`) || this.#sent.has(`salt/run/${jid}/ret`)) return;
     if (jid === SHARED_JID && this.#pending.get(id)?.keys.has(field)) this.#close(id);
@@ -59,20 +71,21 @@ export class WriteReader implements FrameSink {
     this.#pending.set(id, { jid, node, keys: keys.set(field, key), lastWrite: now });
   }
 
-  /** Sends the returns that have settled, and gives up on those that never became whole. */
-  settle(now: Micros): void {
+  /** Sends the complete returns that are no longer being written, and gives up on those that stay incomplete. */
+  flush(now: Micros): void {
     for (const [id, pending] of this.#pending) {
       const quiet = now - pending.lastWrite;
-      if (quiet < SETTLE) continue;
+      if (quiet < QUIET_PERIOD) continue;
       const fields = (pending.fields ??= fieldsOf(pending.keys));
-      if (quiet >= (!isWhole(fields) ? GIVE_UP : masterReturn(fields.return) ? RUN_SETTLE : SETTLE)) this.#close(id);
+      if (quiet >= (!isComplete(fields) ? GIVE_UP : masterReturn(fields.return) ? RUN_QUIET_PERIOD : QUIET_PERIOD))
+        this.#close(id);
     }
   }
 
   #loaded(jid: string, load: SaltMap | undefined, now: Micros): void {
     if (!load || jid === SHARED_JID || masterReturn(load.return)) return;
     if (isPublish(load)) this.#send(jobOf(jid, load, []));
-    else if (typeof load.id === 'string' && isWhole(load)) this.#returned(jid, load.id, load, now);
+    else if (typeof load.id === 'string' && isComplete(load)) this.#returned(jid, load.id, load, now);
   }
 
   #close(id: string): void {
@@ -81,8 +94,8 @@ export class WriteReader implements FrameSink {
     this.#pending.delete(id);
     const { jid, node, keys, lastWrite } = pending;
     const fields = pending.fields ?? fieldsOf(keys);
-    if (isWhole(fields)) return this.#returned(jid, node, fields, lastWrite);
-    if (keys.has('return'))
+    if (isComplete(fields)) return this.#returned(jid, node, fields, lastWrite);
+    if (keys.has('return') && hasOnlyValidValues(pending))
       this.badEvent(new BadEvent('bad_data', `the return of ${node} for job ${jid} stayed half written`));
   }
 

@@ -4,10 +4,10 @@ import { describedJob } from '../stored/outputs.ts';
 import { deliver, inOrder, type ListedJob, planGap } from '../stored/timeline.ts';
 import type { SaltApiClient } from './client.ts';
 
-/** Heartbeats, and look-ups such as these, which are jobs themselves and would multiply with every gap. */
-const NOT_WORTH_FETCHING = /^(?:saltutil\.find_job$|runner\.jobs\.)/;
+/** Salt's own probes, and a backfill's lookups, which are jobs too and would multiply with every gap. */
+const SKIPPED_FUNCTIONS = /^(?:saltutil\.find_job$|runner\.jobs\.)/;
 
-/** Mends a gap with the master's `jobs` runner, from whichever job cache it has. It rejects with `SourceError`. */
+/** Backfills a gap with the master's `jobs` runner, from whichever job cache it has. It rejects with `SourceError`. */
 export function apiBackfill(client: SaltApiClient): Backfill {
   return async (gap, sink, signal) => {
     try {
@@ -15,14 +15,14 @@ export function apiBackfill(client: SaltApiClient): Backfill {
       const all = mapOf(await client.runner(session, 'jobs.list_jobs', {}, signal));
       // Not every kind of job cache can list its jobs, but the open ones can still be asked for.
       const jobs = (all ? Object.keys(all) : gap.jids)
-        .filter((jid) => !NOT_WORTH_FETCHING.test(textOf(valueAt(all?.[jid], 'Function')) ?? ''))
+        .filter((jid) => !SKIPPED_FUNCTIONS.test(textOf(valueAt(all?.[jid], 'Function')) ?? ''))
         .map((jid): ListedJob => ({
           jid,
           read: async () => describedJob(jid, await client.runner(session, 'jobs.list_job', { jid }, signal)),
         }));
       await deliver(inOrder(await planGap(jobs, gap, { signal })), sink, { signal });
       if (!all) {
-        const message = `${client.server.name} cannot list its jobs, so those that began in the gap are not fetched`;
+        const message = `${client.server.name} cannot list its jobs, so jobs that started during the gap are missing`;
         throw new SourceError(message, 'Run "salt-run jobs.list_jobs" on the master to see why.');
       }
     } catch (error) {

@@ -3,7 +3,7 @@ import { textOf, valueAt } from '../../salt/values.ts';
 import { HttpServer } from '../http.ts';
 import { SourceError, type SourceSettings } from '../source.ts';
 
-/** salt-api did not accept the login, and will not until a person changes something. */
+/** salt-api rejected the login. Retrying does not help until the password or the configuration changes. */
 export class LoginRefused extends SourceError {}
 
 /** A login. Its token goes into a header and nowhere else. */
@@ -15,8 +15,11 @@ export interface Session {
 /** CherryPy forgets a session after ten hours, though its token lasts twelve by default. */
 const LONGEST_SESSION_MILLIS = 10 * 3600_000;
 const DEFAULT_EAUTH = 'pam';
+const PAM_NEEDS_ROOT =
+  'A master that does not run as root cannot check the PAM password of another local user: use the file eauth, ' +
+  'as in docs/sources.md.';
 
-const firstReturn = (answer: unknown): unknown => [valueAt(answer, 'return')].flat()[0];
+const firstReturn = (body: unknown): unknown => [valueAt(body, 'return')].flat()[0];
 
 /** The few calls of salt-api that Saltscope makes. */
 export class SaltApiClient {
@@ -40,11 +43,12 @@ export class SaltApiClient {
 
   async login(signal: AbortSignal): Promise<Session> {
     const json = { username: this.#user, password: this.password(), eauth: this.#eauth };
-    const { status, value } = await this.server.ask('/login', { signal, json });
+    const { status, value } = await this.server.fetch('/login', { signal, json });
     if (status === 401) {
       throw new LoginRefused(
         `${this.server.name} refused the login of ${this.#user} (eauth ${this.#eauth}): wrong user or password`,
-        "Check the password, and that the master's external_auth lists this user under that --api-eauth.",
+        "Check the password, and that the master's external_auth lists this user under that --api-eauth." +
+          (this.#eauth === 'pam' ? ` ${PAM_NEEDS_ROOT}` : ''),
       );
     }
     const login = firstReturn(value);
@@ -67,13 +71,21 @@ export class SaltApiClient {
         "Add '@events' to that user in the master's external_auth. Salt 3008 requires it.",
       );
     }
+    // rest_tornado rejects this Accept header. It must not be worked around: its stream drops the events that arrive
+    // while it is writing one.
+    if (statusCode === 406) {
+      throw new SourceError(
+        `${this.server.name} runs rest_tornado (status 406 for /events), which drops events`,
+        "rest_cherrypy is required: configure it in the master's settings, restart salt-api, and give its port in --source.",
+      );
+    }
     throw this.#unexpected('/events', statusCode);
   }
 
   /** Calls a runner, and waits for its return. */
   async runner({ token }: Session, fun: string, keywords: object, signal: AbortSignal): Promise<unknown> {
     const json = [{ client: 'runner', fun, ...keywords }];
-    const { status, value } = await this.server.ask('/', { signal, json, headers: { 'x-auth-token': token } });
+    const { status, value } = await this.server.fetch('/', { signal, json, headers: { 'x-auth-token': token } });
     const result = firstReturn(value);
     if (status === 400 || status === 401 || status === 403 || valueAt(result, 'error') !== undefined) {
       throw new SourceError(
@@ -88,7 +100,7 @@ export class SaltApiClient {
 
   #unexpected(what: string, status: number): SourceError {
     const fix = status >= 500 ? 'Check that salt-master runs.' : 'Check that --source is the root URL of salt-api.';
-    const how = status === 200 ? 'with something else than a token' : `with status ${status}`;
-    return new SourceError(`${this.server.name} answered ${what} ${how}`, fix);
+    const how = status === 200 ? 'no token' : `status ${status}`;
+    return new SourceError(`${this.server.name} returned ${how} for ${what}`, fix);
   }
 }

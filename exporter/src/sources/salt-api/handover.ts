@@ -9,11 +9,11 @@ const digestOf = (event: string): string => createHash('sha256').update(event).d
 export class Handover {
   readonly #deliver: (event: string) => void;
   readonly #joined: () => void;
-  /** What the old stream has delivered since the new one was asked for. */
+  /** What the old stream has delivered since the new one was requested. */
   readonly #seen = new Set<string>();
-  /** What the new stream has sent while the old one still leads. */
-  #held: string[] | undefined = [];
-  #firstHeld: string | undefined;
+  /** What the new stream has sent while the old one is still being delivered. */
+  #buffered: string[] | undefined = [];
+  #firstBuffered: string | undefined;
 
   /** `joined` is called when the old stream is no longer needed. */
   constructor(deliver: (event: string) => void, joined: () => void) {
@@ -22,17 +22,17 @@ export class Handover {
   }
 
   fromOld(event: string): void {
-    if (!this.#held) return;
+    if (!this.#buffered) return;
     this.#seen.add(digestOf(event));
     this.#deliver(event);
-    this.#joinIfMet();
+    this.#switchIfOverlapping();
   }
 
   fromNew(event: string): void {
-    if (this.#held) {
-      this.#held.push(event);
-      this.#firstHeld ??= digestOf(event);
-      this.#joinIfMet();
+    if (this.#buffered) {
+      this.#buffered.push(event);
+      this.#firstBuffered ??= digestOf(event);
+      this.#switchIfOverlapping();
     } else if (this.#seen.size === 0 || !this.#seen.has(digestOf(event))) {
       this.#seen.clear();
       this.#deliver(event);
@@ -40,20 +40,20 @@ export class Handover {
   }
 
   /** Whether the new stream has events that the old one has not reached, so that some may lie between them. */
-  get isApart(): boolean {
-    return Boolean(this.#held?.length);
+  get hasGap(): boolean {
+    return Boolean(this.#buffered?.length);
   }
 
-  /** Lets the new stream lead, whether or not the two have met. */
+  /** Switches to the new stream, whether or not the two have overlapped. */
   finish(): void {
-    const held = this.#held;
-    if (!held) return;
-    this.#held = undefined;
-    for (const event of held) this.fromNew(event);
+    const buffered = this.#buffered;
+    if (!buffered) return;
+    this.#buffered = undefined;
+    for (const event of buffered) this.fromNew(event);
     this.#joined();
   }
 
-  #joinIfMet(): void {
-    if (this.#firstHeld !== undefined && this.#seen.has(this.#firstHeld)) this.finish();
+  #switchIfOverlapping(): void {
+    if (this.#firstBuffered !== undefined && this.#seen.has(this.#firstBuffered)) this.finish();
   }
 }

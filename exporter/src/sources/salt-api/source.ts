@@ -10,7 +10,7 @@ import { Handover } from './handover.ts';
 /** One open `/events`. */
 interface Stream {
   lifetimeMillis: number;
-  /** Settles with the reason why it ended. */
+  /** Resolves with the reason why it ended. */
   ended: Promise<SourceError>;
   receive: (event: string) => void;
   close(): void;
@@ -21,7 +21,7 @@ const LONGEST_QUIET_MILLIS = 30_000;
 const PASSWORD_CHECK_MILLIS = 1000;
 
 /** Follows `/events` through one login after another, until a stream breaks. */
-class Follower {
+class EventStreamReader {
   readonly #client: SaltApiClient;
   readonly #sink: SourceSink;
   readonly #maxBytes: number;
@@ -34,7 +34,7 @@ class Follower {
     this.#signal = signal;
   }
 
-  /** Throws why it stopped. */
+  /** Runs until the stream breaks, and throws the reason. */
   async follow(): Promise<never> {
     let stream = await this.#open(this.#deliver, () => this.#sink.connected());
     let waitMillis = stream.lifetimeMillis / 2;
@@ -61,14 +61,14 @@ class Follower {
     const next = await this.#open((event) => handover.fromNew(event)).catch(() => undefined);
     if (!next) return void (old.receive = before);
 
-    // salt-api falls behind a busy bus, so the old stream is kept for as long as it has anything to say.
+    // salt-api falls behind a busy bus, so the old stream is kept for as long as it delivers events.
     const quietMillis = Math.min(LONGEST_QUIET_MILLIS, old.lifetimeMillis / 4);
     let outcome: 'met' | SourceError | void;
     do {
       isBusy = false;
       outcome = await this.#within(quietMillis, Promise.race([met, old.ended]));
     } while (!outcome && isBusy);
-    if (!this.#signal.aborted && (outcome instanceof SourceError || handover.isApart)) {
+    if (!this.#signal.aborted && (outcome instanceof SourceError || handover.hasGap)) {
       const message = `the stream of ${this.#client.server.name} broke while its login was renewed`;
       this.#sink.disconnected(new SourceError(message, 'Nothing: Saltscope has reconnected.'));
       this.#sink.connected();
@@ -136,7 +136,7 @@ export function saltApiSource(url: URL, settings: SourceSettings): Source {
       while (!signal.aborted) {
         const began = Date.now();
         const failure = await scoped(signal, (attempt) =>
-          new Follower(client, sink, settings.maxEventBytes, attempt).follow(),
+          new EventStreamReader(client, sink, settings.maxEventBytes, attempt).follow(),
         ).catch((error: unknown) => client.server.explain(error));
         if (signal.aborted) return;
         sink.disconnected(failure);

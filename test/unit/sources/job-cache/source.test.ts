@@ -76,7 +76,7 @@ test('a missing cache is reported, and read once it is there', PATIENCE, async (
   await vi.waitUntil(() => said.includes(`salt/job/${jid}/new`), PATIENCE);
 });
 
-test('a gap is mended with the jobs that were open, began or were answered in it', async () => {
+test('a backfill fetches the jobs that were open, started or returned during the gap', async () => {
   const { root, publish, answer } = cache();
   const [, open, answered, begun] = [900, 800, 700, 30].map((seconds) => publish(ago(seconds), ['web1']));
   answer(answered, 'web1');

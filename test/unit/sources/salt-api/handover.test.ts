@@ -23,16 +23,16 @@ test('each event is delivered once and in order, however the two streams take tu
   );
 });
 
-test('streams that never met are known to be apart, and nothing that was held is lost', () => {
+test('streams that never overlap report a gap, and no buffered event is lost', () => {
   const delivered = [];
   const handover = new Handover(
     (event) => delivered.push(event),
     () => undefined,
   );
   handover.fromOld(BUS[0]);
-  expect(handover.isApart).toBe(false);
+  expect(handover.hasGap).toBe(false);
   handover.fromNew(BUS[5]);
-  expect(handover.isApart).toBe(true);
+  expect(handover.hasGap).toBe(true);
   handover.finish();
   expect(delivered).toEqual([BUS[0], BUS[5]]);
 });
