@@ -10,42 +10,44 @@ import type { SourceSink } from '../sources/source.ts';
 import { stopSignal } from './stop-signal.ts';
 import { plural } from './terminal/text.ts';
 
-/** The socket is never paused for the disk, so past this much unwritten data events are left out. */
+/** The socket is never paused for the disk, so past this much unwritten data events are dropped. */
 const MAX_UNWRITTEN_BYTES = 512 * 1024 * 1024;
 
-const say = (message: string): void => void process.stderr.write(`${printable(message)}\n`);
+const printStatus = (message: string): void => void process.stderr.write(`${printable(message)}\n`);
 
 /** `saltscope record`. */
 export async function record(settings: Settings, _flags: unknown, path: string): Promise<void> {
   const sources = await Promise.all(settings.source.map((url) => openSource(url, sourceSettingsOf(settings))));
   const file = await open(path, 'wx', 0o600).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'EEXIST'
-      ? new Failure(`${path} is there already`, 'Choose another name: a recording is never written over.')
+      ? new Failure(`${path} already exists`, 'Choose another name: a recording is never overwritten.')
       : new Failure(`cannot create ${path}: ${error.message}`);
   });
   const stream = file.createWriteStream();
   const failed = new AbortController();
   stream.on('error', () => failed.abort());
   const signal = AbortSignal.any([stopSignal(), failed.signal]);
-  say(`Recording to ${path} until Ctrl-C.`);
-  say('The file holds the bus as it is, and so can hold secrets: arguments, pillar and output. Only you can read it.');
+  printStatus(`Recording to ${path} until Ctrl-C.`);
+  printStatus(
+    'The file holds the bus as it is, and so can hold secrets: arguments, pillar and output. Only you can read it.',
+  );
 
   let saved = 0;
   let lost = 0;
   const sinkFor = (address: string): SourceSink => {
-    let fault: string | undefined;
+    let lastError: string | undefined;
     return {
       event(event) {
         if (stream.writableLength > MAX_UNWRITTEN_BYTES) return void lost++;
         stream.write(formatFrame(event));
         saved++;
       },
-      badEvent: (error) => (lost++, say(`Left out an event: ${error.message}`)),
+      badEvent: (error) => (lost++, printStatus(`Skipped an event: ${error.message}`)),
       missed: (count) => void (lost += count),
-      connected: () => ((fault = undefined), say(`Reading ${address}`)),
+      connected: () => ((lastError = undefined), printStatus(`Reading ${address}`)),
       disconnected(error) {
-        if (error.message !== fault) say(`Waiting: ${error.advice}`);
-        fault = error.message;
+        if (error.message !== lastError) printStatus(`Waiting: ${error.advice}`);
+        lastError = error.message;
       },
     };
   };
@@ -53,7 +55,7 @@ export async function record(settings: Settings, _flags: unknown, path: string):
   await finished(stream.end()).catch((error: Error) => {
     throw new Failure(`cannot write ${path}: ${error.message}`, 'What was written before that can be replayed.');
   });
-  say(
+  printStatus(
     `Saved ${plural(saved, 'event')}${lost > 0 ? `, and missed ${lost}` : ''}. See them with: saltscope replay ${path}`,
   );
 }

@@ -1,6 +1,6 @@
 /** What the rest of the exporter needs to know of the annotation, without loading the Kubernetes client. */
 
-/** The annotation that names the run at work on a Node. */
+/** The annotation that holds the jid of a Node's active run. */
 export const DEFAULT_ANNOTATION = 'metalk8s.scality.com/active-orchestration';
 
 const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*$/;

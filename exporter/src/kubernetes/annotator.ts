@@ -1,4 +1,4 @@
-/** Keeps an annotation on each Kubernetes Node in step with the runs that are open on it. */
+/** Keeps an annotation on each Kubernetes Node in sync with the runs that are open on it. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isAnnotationName, isNodeName } from './annotation.ts';
 import { type Nodes, openNodes } from './nodes.ts';
@@ -17,14 +17,14 @@ export interface AnnotatorOptions {
 export interface Annotator {
   /** Takes each node's open runs, oldest first, and returns at once. Nothing is written or removed before it is called. */
   update(active: ReadonlyMap<string, readonly string[]>): void;
-  /** Gives pending changes a moment to go out. A run that is still open keeps its annotation. */
+  /** Gives pending changes a moment to be sent. A run that is still open keeps its annotation. */
   stop(): Promise<void>;
 }
 
 const TICK_MILLIS = 100;
 const RETRY_MILLIS = 2000;
-/** A request that timed out can still take effect later, so all Nodes are looked over now and then. */
-const SURVEY_MILLIS = 5 * 60_000;
+/** A request that timed out can still take effect later, so all Nodes are listed again periodically. */
+const RESYNC_MILLIS = 5 * 60_000;
 const STOP_MILLIS = 2000;
 
 class NodeAnnotator implements Annotator {
@@ -32,12 +32,12 @@ class NodeAnnotator implements Annotator {
   readonly #log: AnnotatorOptions['log'];
   readonly #running: Promise<void>;
   #wanted: ReadonlyMap<string, string> | undefined;
-  /** The Nodes that may bear a value of ours, each with that value if it is certain. */
+  /** The Nodes that may have this exporter's annotation, each with its value if that is known. */
   readonly #written = new Map<string, string | undefined>();
-  /** The nodes that cannot be brought up to date for now. */
-  readonly #held = new Map<string, { jid: string | undefined; why: string; until: number }>();
-  #nextSurvey = 0;
-  #surveyFault: string | undefined;
+  /** The Nodes whose last update failed, and when to retry. */
+  readonly #failed = new Map<string, { jid: string | undefined; reason: string; until: number }>();
+  #nextResync = 0;
+  #listError: string | undefined;
   #state: 'running' | 'finishing' | 'stopped' = 'running';
 
   constructor(nodes: Nodes, log: AnnotatorOptions['log']) {
@@ -62,66 +62,66 @@ class NodeAnnotator implements Annotator {
       await sleep(TICK_MILLIS);
       last = this.#state !== 'running';
       if (!this.#wanted || this.#state === 'stopped') continue;
-      if (performance.now() >= this.#nextSurvey) await this.#survey();
+      if (performance.now() >= this.#nextResync) await this.#resync();
       // While no Node can be listed, none can be written either.
-      if (this.#surveyFault !== undefined) continue;
-      for (const node of new Set([...this.#wanted.keys(), ...this.#written.keys(), ...this.#held.keys()])) {
-        await this.#settle(node);
+      if (this.#listError !== undefined) continue;
+      for (const node of new Set([...this.#wanted.keys(), ...this.#written.keys(), ...this.#failed.keys()])) {
+        await this.#reconcile(node);
       }
     }
   }
 
-  /** Learns what this exporter has written, in this life or an earlier one. */
-  async #survey(): Promise<void> {
+  /** Finds the annotations that this exporter has written, also before a restart. */
+  async #resync(): Promise<void> {
     try {
-      const marks = await this.#nodes.list();
+      const nodes = await this.#nodes.list();
       this.#written.clear();
-      for (const { name, value, ours } of marks) if (ours) this.#written.set(name, value);
-      if (this.#surveyFault !== undefined) this.#log.info('Kubernetes Nodes can be annotated again');
-      this.#surveyFault = undefined;
-      this.#nextSurvey = performance.now() + SURVEY_MILLIS;
+      for (const { name, value, ours } of nodes) if (ours) this.#written.set(name, value);
+      if (this.#listError !== undefined) this.#log.info('Kubernetes Nodes can be annotated again');
+      this.#listError = undefined;
+      this.#nextResync = performance.now() + RESYNC_MILLIS;
     } catch (error) {
       const { message } = error as Error;
-      if (message !== this.#surveyFault) this.#log.warn(`cannot list Kubernetes Nodes, and will try again: ${message}`);
-      this.#surveyFault = message;
-      this.#nextSurvey = performance.now() + RETRY_MILLIS;
+      if (message !== this.#listError) this.#log.warn(`cannot list Kubernetes Nodes, and will try again: ${message}`);
+      this.#listError = message;
+      this.#nextResync = performance.now() + RETRY_MILLIS;
     }
   }
 
-  async #settle(node: string): Promise<void> {
+  async #reconcile(node: string): Promise<void> {
     const jid = this.#wanted?.get(node);
-    const held = this.#held.get(node);
+    const failed = this.#failed.get(node);
     if (jid === undefined ? !this.#written.has(node) : this.#written.get(node) === jid) {
-      this.#held.delete(node);
+      this.#failed.delete(node);
       return;
     }
-    if (this.#state === 'stopped' || (held && held.jid === jid && performance.now() < held.until)) return;
-    const why = await this.#write(node, jid).catch((error: Error) => error.message);
-    if (why === undefined) {
-      this.#held.delete(node);
+    if (this.#state === 'stopped' || (failed && failed.jid === jid && performance.now() < failed.until)) return;
+    const reason = await this.#write(node, jid).catch((error: Error) => error.message);
+    if (reason === undefined) {
+      this.#failed.delete(node);
       this.#log.info(jid === undefined ? `Node ${node} is no longer annotated` : `annotated Node ${node} with ${jid}`);
       return;
     }
-    if (why !== held?.why) this.#log.warn(`cannot update the annotation of Node ${node} for now: ${why}`);
-    this.#held.set(node, { jid, why, until: performance.now() + RETRY_MILLIS });
+    if (reason !== failed?.reason) this.#log.warn(`cannot update the annotation of Node ${node} for now: ${reason}`);
+    this.#failed.set(node, { jid, reason, until: performance.now() + RETRY_MILLIS });
   }
 
-  /** Makes a Node bear this jid, or none of ours. Returns what stands in the way, if anything does. */
+  /** Sets a Node's annotation to this jid, or removes ours. Returns the reason if it cannot. */
   async #write(node: string, jid: string | undefined): Promise<string | undefined> {
-    const [mark] = isNodeName(node) ? await this.#nodes.list(node) : [];
-    if (!mark || (jid === undefined && !mark.ours)) {
+    const [current] = isNodeName(node) ? await this.#nodes.list(node) : [];
+    if (!current || (jid === undefined && !current.ours)) {
       this.#written.delete(node);
       return jid === undefined ? undefined : 'Kubernetes has no Node of that name';
     }
     this.#written.set(node, undefined);
-    if (await this.#nodes.apply(mark, jid)) {
+    if (await this.#nodes.apply(current, jid)) {
       if (jid === undefined) this.#written.delete(node);
       else this.#written.set(node, jid);
       return undefined;
     }
-    // Two exporters of one master share a value, and neither may change it until the other has let go.
-    if (mark.ours) await this.#nodes.apply(mark, undefined);
-    return `it holds ${JSON.stringify(mark.value ?? '')}, which is not this exporter's to replace`;
+    // Two exporters of one master share a value, and neither may change it until the other has released it.
+    if (current.ours) await this.#nodes.apply(current, undefined);
+    return `it holds ${JSON.stringify(current.value ?? '')}, which is not this exporter's to replace`;
   }
 }
 

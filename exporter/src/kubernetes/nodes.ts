@@ -1,6 +1,6 @@
 /**
  * The annotation on the API server. It is written by server-side apply under a field manager of this exporter's own,
- * so Kubernetes itself records whose value it is, refuses to change another's, and removes only ours.
+ * so Kubernetes itself records who owns the value, refuses to change another owner's, and removes only ours.
  */
 import { createHash } from 'node:crypto';
 import {
@@ -15,8 +15,8 @@ import {
   type V1Node,
 } from '@kubernetes/client-node';
 
-/** A Node, as far as the annotation goes. */
-export interface NodeMark {
+/** A Node and its annotation. */
+export interface AnnotatedNode {
   name: string;
   uid: string;
   value?: string;
@@ -27,10 +27,10 @@ export interface NodeMark {
 /** Reads and writes the annotation, one request at a time. */
 export interface Nodes {
   /** Every Node, or only the one with this name. */
-  list(name?: string): Promise<NodeMark[]>;
-  /** Sets this exporter's value, or withdraws it. False if Kubernetes refuses because the value is another's. */
-  apply(node: NodeMark, value: string | undefined): Promise<boolean>;
-  /** Breaks off the request that is under way. */
+  list(name?: string): Promise<AnnotatedNode[]>;
+  /** Sets this exporter's value, or removes it. False on a conflict: another field manager owns the value. */
+  apply(node: AnnotatedNode, value: string | undefined): Promise<boolean>;
+  /** Aborts the request in progress. */
   abort(): void;
 }
 
@@ -65,14 +65,14 @@ function loadConfig(file: string | undefined): { config: KubeConfig; server: str
 /** The client's own message holds the whole response, headers and all. */
 function explain(error: unknown): Error {
   if (!(error instanceof ApiException)) return error as Error;
-  let said: unknown;
+  let detail: unknown;
   try {
-    said = (JSON.parse(String(error.body)) as { message?: unknown }).message;
+    detail = (JSON.parse(String(error.body)) as { message?: unknown }).message;
   } catch {
-    // A proxy in front of the API server answers in a form of its own.
+    // A proxy in front of the API server may not respond with JSON.
   }
   const advice = error.code === 403 ? ' (deploy/kubernetes-rbac.yaml grants what is needed)' : '';
-  return new Error(`the API server answered ${error.code}${typeof said === 'string' ? `: ${said}` : ''}${advice}`);
+  return new Error(`the API server answered ${error.code}${typeof detail === 'string' ? `: ${detail}` : ''}${advice}`);
 }
 
 /** Prepares a client, and throws if the kubeconfig cannot be used. Nothing is sent yet. */
@@ -105,7 +105,7 @@ export function openNodes(annotation: string, owner: string, kubeconfig: string 
       clearTimeout(timer);
     }
   };
-  const markOf = ({ metadata }: V1Node): NodeMark => ({
+  const toAnnotatedNode = ({ metadata }: V1Node): AnnotatedNode => ({
     name: metadata?.name ?? '',
     uid: metadata?.uid ?? '',
     value: metadata?.annotations?.[annotation],
@@ -115,15 +115,15 @@ export function openNodes(annotation: string, owner: string, kubeconfig: string 
   return {
     async list(name) {
       const fieldSelector = name === undefined ? undefined : `metadata.name=${name}`;
-      const marks: NodeMark[] = [];
+      const nodes: AnnotatedNode[] = [];
       let next: string | undefined;
       do {
         const page = await send(() => api.listNode({ fieldSelector, limit: PAGE_SIZE, _continue: next }));
         // An empty list of metadata has null for its items.
-        marks.push(...(page.items ?? []).map(markOf));
+        nodes.push(...(page.items ?? []).map(toAnnotatedNode));
         next = page.metadata?._continue;
       } while (next);
-      return marks;
+      return nodes;
     },
     apply({ name, uid }, value) {
       // Without the uid, applying to a Node that has just been deleted would create it again.

@@ -7,7 +7,7 @@ export async function pause(millis: number, signal: AbortSignal): Promise<void> 
   await nextTurn();
 }
 
-/** Waits that double while attempts keep failing. */
+/** Exponential backoff: the delay doubles while attempts keep failing. */
 export class Backoff {
   readonly #firstMillis: number;
   readonly #longestMillis: number;

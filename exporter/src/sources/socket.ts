@@ -9,13 +9,13 @@ export const DEFAULT_SOCKET_URL = 'ipc:///var/run/salt/master/master_event_pub.i
 
 const DEFAULT_TCP_PORT = 4512;
 const READ_BUFFER_BYTES = 128 * 1024;
-/** Node would read 32 times before anything else got a turn, and an HTTP answer takes several turns. */
+/** Node would read 32 times before anything else got a turn, and an HTTP response takes several turns. */
 const TURN_MILLIS = 5;
 /** The bus has no replay, so every moment spent waiting loses events; a refused connection costs the master nothing. */
 const RETRY_MILLIS = 250;
 const KEEP_ALIVE_MILLIS = 15_000;
 
-function whoAmI(): string {
+function currentUser(): string {
   try {
     return userInfo().username;
   } catch {
@@ -23,33 +23,33 @@ function whoAmI(): string {
   }
 }
 
-function explain(error: NodeJS.ErrnoException | undefined, place: string, isTcp: boolean): SourceError {
+function explain(error: NodeJS.ErrnoException | undefined, address: string, isTcp: boolean): SourceError {
   switch (error?.code) {
     case undefined:
     case 'ECONNRESET':
-      return new SourceError(`the master closed ${place}`, RECONNECTS);
+      return new SourceError(`the master closed ${address}`, RECONNECTS);
     case 'ENOENT':
     case 'ENOTDIR':
       return new SourceError(
-        `there is no socket at ${place}`,
+        `there is no socket at ${address}`,
         'Start salt-master, or give --source ipc://<sock_dir>/master_event_pub.ipc with the sock_dir of its ' +
           'configuration. A master with "ipc_mode: tcp" needs --source tcp://127.0.0.1:4512.',
       );
     case 'EACCES':
     case 'EPERM':
       return new SourceError(
-        `permission denied: ${whoAmI()} may not open ${place}`,
+        `permission denied: ${currentUser()} may not open ${address}`,
         'Run Saltscope as the user that salt-master runs as (root, or salt with the official packages).',
       );
     case 'ECONNREFUSED':
       return new SourceError(
-        `connection refused: nothing listens on ${place}`,
+        `connection refused: nothing listens on ${address}`,
         isTcp
           ? 'Start salt-master with "ipc_mode: tcp", and check that the port is its tcp_master_pub_port.'
           : 'Start salt-master: this socket was left behind by one that has stopped.',
       );
     default:
-      return new SourceError(`cannot read ${place}: ${error?.message}`, 'Check the address given to --source.');
+      return new SourceError(`cannot read ${address}: ${error?.message}`, 'Check the address given to --source.');
   }
 }
 
@@ -58,7 +58,7 @@ export function socketSource(url: URL, settings: SourceSettings): Source {
   const isTcp = url.protocol === 'tcp:';
   const port = Number(url.port || DEFAULT_TCP_PORT);
   const path = decodeURIComponent(url.host + url.pathname);
-  const place = isTcp ? `${url.hostname}:${port}` : path;
+  const address = isTcp ? `${url.hostname}:${port}` : path;
   const target: NetConnectOpts = isTcp
     ? { host: url.hostname.replace(/^\[|\]$/g, ''), port, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MILLIS }
     : { path };
@@ -90,14 +90,14 @@ export function socketSource(url: URL, settings: SourceSettings): Source {
     });
 
   return {
-    address: `${url.protocol}//${place}`,
+    address: `${url.protocol}//${address}`,
     stored: false,
     async run(sink, signal) {
       const buffer = Buffer.allocUnsafe(READ_BUFFER_BYTES);
       while (!signal.aborted) {
         const failure = await readOnce(sink, buffer, signal);
         if (signal.aborted) return;
-        sink.disconnected(explain(failure, place, isTcp));
+        sink.disconnected(explain(failure, address, isTcp));
         await pause(RETRY_MILLIS, signal);
       }
     },

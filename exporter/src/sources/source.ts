@@ -23,7 +23,7 @@ export interface SourceSink extends FrameSink {
   missed(count: number): void;
 }
 
-/** What the bus went on without. */
+/** A period in which the bus was not read. */
 export interface Gap {
   /** When the last event before the gap was read. Jobs that began since are wanted. */
   since: Micros;
@@ -31,7 +31,7 @@ export interface Gap {
   jids: readonly string[];
 }
 
-/** Fetches what a gap lacks from a place where Salt keeps its jobs, as `new` and `ret` events in the order of time. */
+/** Fetches a gap's jobs from one of Salt's job caches, as `new` and `ret` events in time order. */
 export type Backfill = (gap: Gap, sink: FrameSink, signal: AbortSignal) => Promise<void>;
 
 /** One way to read a master. */
@@ -42,7 +42,7 @@ export interface Source {
   readonly stored: boolean;
   /** Reads until `signal` aborts, and reconnects by itself. */
   run(sink: SourceSink, signal: AbortSignal): Promise<void>;
-  /** Its own way to mend a gap, if it has one. */
+  /** Its own way to backfill a gap, if it has one. */
   readonly backfill?: Backfill;
 }
 
@@ -66,7 +66,7 @@ export interface SourceSettings {
 export interface SavedSink extends FrameSink {
   /** Names the form of the input before its first event. `stored` is as for a `Source`. */
   detected(form: { name: string; stored: boolean }): void;
-  /** Text that was passed over, such as a shell prompt or a cut-off line. Lines count from 1. */
+  /** Text that was skipped, such as a shell prompt or a cut-off line. Lines count from 1. */
   skipped(firstLine: number, lastLine: number, why: string): void;
   /** How far a long read has got, in any one unit. */
   progress(done: number, total: number): void;

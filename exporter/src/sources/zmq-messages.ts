@@ -6,7 +6,7 @@ import type { SourceSink } from './source.ts';
 const HEADER_BYTES = 16;
 const SEQUENCE_OFFSET = 8;
 
-/** Passes on the engine's events, and counts those that its sequence numbers skip. It outlasts a connection. */
+/** Passes on the engine's events, and counts those that its sequence numbers skip. It is kept across reconnects. */
 export class MessageReader {
   readonly #sink: SourceSink;
   readonly #maxEventBytes: number;
@@ -28,7 +28,7 @@ export class MessageReader {
     const sequence = header.readBigUInt64BE(SEQUENCE_OFFSET);
     // A heartbeat repeats the number of the last event, so a gap shows even when the bus then goes quiet.
     const before = body.length === 0 ? sequence : sequence - 1n;
-    // What came before the first message was never this reader's to miss. A restarted engine counts from one again.
+    // Events from before the first message do not count as missed. A restarted engine counts from one again.
     const known = this.#stream === undefined ? before : stream === this.#stream ? this.#sequence : 0n;
     if (before > known) this.#sink.missed(Number(before - known));
     this.#stream = stream;

@@ -13,31 +13,31 @@ const RETRY_REFUSED_MILLIS = 2000;
 const SILENCE_MILLIS = 30_000;
 const QUEUED_MESSAGES = 10_000;
 
-type Fault = 'unreachable' | 'refused' | 'handshake' | 'closed' | 'silent';
+type DisconnectReason = 'unreachable' | 'refused' | 'handshake' | 'closed' | 'silent';
 
-function explain(fault: Fault, place: string): SourceError {
-  switch (fault) {
+function explain(reason: DisconnectReason, address: string): SourceError {
+  switch (reason) {
     case 'unreachable':
       return new SourceError(
-        `cannot connect to ${place}`,
+        `cannot connect to ${address}`,
         'Add the saltscope engine to the "engines" of the master, with an interface that this host can reach, and run ' +
           '"salt-run saltscope.keygen": the engine listens only once it has its key.',
       );
     case 'refused':
       return new SourceError(
-        `the engine at ${place} does not accept this exporter's key`,
+        `the engine at ${address} does not accept this exporter's key`,
         'Give --zmq-key a file that "salt-run saltscope.keygen" made on that master.',
       );
     case 'handshake':
       return new SourceError(
-        `the CURVE handshake with ${place} failed`,
+        `the CURVE handshake with ${address} failed`,
         "Check that --zmq-server-key is that master's server.key, and that the port is the saltscope engine's.",
       );
     case 'closed':
-      return new SourceError(`the engine closed ${place}`, RECONNECTS);
+      return new SourceError(`the engine closed ${address}`, RECONNECTS);
     case 'silent':
       return new SourceError(
-        `${place} has sent nothing for ${SILENCE_MILLIS / 1000} s`,
+        `${address} has sent nothing for ${SILENCE_MILLIS / 1000} s`,
         "Check the network, and the master's log: the engine is silent while it cannot read the bus.",
       );
   }
@@ -45,31 +45,31 @@ function explain(fault: Fault, place: string): SourceError {
 
 /** Reads one connection to its end. libzmq gives up after a refused handshake, so each try has a new socket. */
 async function readOnce(
-  place: string,
+  address: string,
   keys: CurveKeys,
   sink: SourceSink,
   reader: MessageReader,
   signal: AbortSignal,
-): Promise<Fault | undefined> {
+): Promise<DisconnectReason | undefined> {
   const socket = new Subscriber({
     ...keys,
-    ipv6: place.startsWith('['),
+    ipv6: address.startsWith('['),
     linger: 0,
     receiveTimeout: POLL_MILLIS,
     receiveHighWaterMark: QUEUED_MESSAGES,
     // Only to outlast the drain below: with reconnection off, libzmq drops what is unread when the peer closes.
     reconnectInterval: SILENCE_MILLIS,
   });
-  let fault: Fault | undefined;
+  let reason: DisconnectReason | undefined;
   let accepted = false;
   socket.events.on('handshake', () => (accepted = true));
-  socket.events.on('handshake:error:auth', () => (fault = 'refused'));
-  socket.events.on('handshake:error:protocol', () => (fault ??= 'handshake'));
-  socket.events.on('disconnect', () => (fault ??= accepted ? 'closed' : 'handshake'));
-  socket.events.on('connect:retry', () => (fault ??= 'unreachable'));
+  socket.events.on('handshake:error:auth', () => (reason = 'refused'));
+  socket.events.on('handshake:error:protocol', () => (reason ??= 'handshake'));
+  socket.events.on('disconnect', () => (reason ??= accepted ? 'closed' : 'handshake'));
+  socket.events.on('connect:retry', () => (reason ??= 'unreachable'));
   try {
     socket.subscribe();
-    socket.connect(`tcp://${place}`);
+    socket.connect(`tcp://${address}`);
     let reading = false;
     // Counted in polls and not by the clock, so that a pause of this process is not taken for the engine's silence.
     let emptyPolls = 0;
@@ -82,8 +82,8 @@ async function readOnce(
         reading = true;
         emptyPolls = 0;
         reader.read(message);
-      } else if (fault && !socket.readable) {
-        return fault;
+      } else if (reason && !socket.readable) {
+        return reason;
       } else if (++emptyPolls * POLL_MILLIS >= SILENCE_MILLIS) {
         return accepted ? 'silent' : 'unreachable';
       }
@@ -99,18 +99,18 @@ export function zmqSource(url: URL, settings: SourceSettings): Source {
   if (!/^(?:\w[\w.-]*|\[[\da-f:.]+\])$/i.test(url.hostname)) {
     throw new SourceError('a zmq:// source names no host', `Write it as zmq://master.example.org:${DEFAULT_PORT}.`);
   }
-  const place = `${url.hostname}:${url.port || DEFAULT_PORT}`;
+  const address = `${url.hostname}:${url.port || DEFAULT_PORT}`;
   const keys = readCurveKeys(settings);
   return {
-    address: `zmq://${place}`,
+    address: `zmq://${address}`,
     stored: false,
     async run(sink, signal) {
       const reader = new MessageReader(sink, settings.maxEventBytes);
       while (!signal.aborted) {
-        const fault = await readOnce(place, keys, sink, reader, signal);
-        if (!fault) return;
-        sink.disconnected(explain(fault, place));
-        await pause(fault === 'refused' || fault === 'handshake' ? RETRY_REFUSED_MILLIS : RETRY_MILLIS, signal);
+        const reason = await readOnce(address, keys, sink, reader, signal);
+        if (!reason) return;
+        sink.disconnected(explain(reason, address));
+        await pause(reason === 'refused' || reason === 'handshake' ? RETRY_REFUSED_MILLIS : RETRY_MILLIS, signal);
       }
     },
   };

@@ -3,7 +3,7 @@ import type { Backfill } from '../source.ts';
 import { deliver, inOrder, planGap } from '../stored/timeline.ts';
 import { CacheFolder } from './folder.ts';
 
-/** Mends a gap from the master's job cache. It rejects with `SourceError` if the folder cannot be read. */
+/** Backfills a gap from the master's job cache. It rejects with `SourceError` if the folder cannot be read. */
 export function cacheBackfill(path: string, maxEventBytes = DEFAULT_MAX_FRAME_BYTES): Backfill {
   return async (gap, sink, signal) => {
     const folder = new CacheFolder(path, maxEventBytes, (error) => sink.badEvent(error));

@@ -8,7 +8,7 @@ import { CacheFolder, writtenAt } from './folder.ts';
 
 /** What is remembered of a job's folder. */
 interface Watched {
-  /** The folder's time when it was last read, once that was too long ago for a write to be under way. */
+  /** The folder's mtime at the last read. Set only once no write can still be in progress. */
   readAt?: Micros;
   /** While more is expected: the minions whose returns were sent, and '' for the job's start. */
   sent?: Set<string>;
@@ -19,10 +19,10 @@ const POLL_MILLIS = 500;
 const HOLD: Micros = SECOND;
 /** Salt makes a folder before the file in it. */
 const WRITING: Micros = 5 * SECOND;
-/** Jobs that seem to be over are looked at in turn, so that a large cache costs no more than a small one. */
-const IDLE_LOOKS_PER_POLL = 1000;
+/** Finished jobs are checked in rotation, so that a large cache costs no more than a small one. */
+const IDLE_CHECKS_PER_POLL = 1000;
 
-/** Finds what is new in a job cache since it last looked. */
+/** Finds what is new in a job cache since the last poll. */
 class CacheWatcher {
   readonly #folder: CacheFolder;
   readonly #sink: FrameSink;
@@ -34,7 +34,7 @@ class CacheWatcher {
     this.#sink = sink;
   }
 
-  /** Marks the jobs that were over before `since` as read, but for those under a run that was not. */
+  /** Marks the jobs that ended before `since` as read, unless their run was still open then. */
   async skipBefore(since: Micros, signal: AbortSignal): Promise<void> {
     const all = await this.#folder.list();
     const wanted = new Set((await planSelection(all, { since }, { signal })).map(({ jid }) => jid));
@@ -49,8 +49,8 @@ class CacheWatcher {
       const present = new Set(dirs);
       for (const dir of this.#jobs.keys()) if (!present.has(dir)) this.#jobs.delete(dir);
     }
-    const turns = Math.ceil(dirs.length / IDLE_LOOKS_PER_POLL);
-    const breathe = breather();
+    const turns = Math.ceil(dirs.length / IDLE_CHECKS_PER_POLL);
+    const yieldIfDue = breather();
     const plans: JobPlan[] = [];
     const read = new Map<string, Watched>();
     this.#turn++;
@@ -59,17 +59,17 @@ class CacheWatcher {
       if (watched && !watched.sent && (index + this.#turn) % turns !== 0) continue;
       const touched = writtenAt(dir);
       if (touched !== undefined && touched !== watched?.readAt) {
-        const next = await this.#look(dir, touched, new Set(watched?.sent), now);
+        const next = await this.#readJob(dir, touched, new Set(watched?.sent), now);
         read.set(dir, next.watched);
         if (next.plan) plans.push(next.plan);
       }
-      await breathe();
+      await yieldIfDue();
     }
     await deliver(inOrder(plans), this.#sink, { signal });
     for (const [dir, watched] of read) this.#jobs.set(dir, watched);
   }
 
-  async #look(
+  async #readJob(
     dir: string,
     touched: Micros,
     sent: Set<string>,
@@ -85,9 +85,9 @@ class CacheWatcher {
     const isDue = ({ at, node = '' }: Planned): boolean => !sent.has(node) && (isQuiet || at <= now - HOLD);
     const events = plan.events.filter(isDue);
     for (const { node = '' } of events) sent.add(node);
-    const isOver = isQuiet && job.returns.length >= (job.minions?.length || 1);
+    const isFinished = isQuiet && job.returns.length >= (job.minions?.length || 1);
     return {
-      watched: { readAt: isQuiet ? touched : undefined, sent: isOver ? undefined : sent },
+      watched: { readAt: isQuiet ? touched : undefined, sent: isFinished ? undefined : sent },
       plan: { ...plan, events },
     };
   }
