@@ -5,7 +5,7 @@ import type { Page } from './exposition.ts';
 import { nodeLabels } from './fleet.ts';
 import type { Saved } from './saved.ts';
 
-/** The minions whose keys each master has accepted, as far as the bus or the PKI folder tells. */
+/** The minions whose keys each master has accepted, according to the event bus or the PKI folder. */
 export class Accepted {
   readonly #byMaster = new Map<string, Set<string>>();
 
@@ -15,7 +15,7 @@ export class Accepted {
     return nodes;
   }
 
-  /** Takes a complete list in place of what was known. */
+  /** Replaces a master's list with a complete one. */
   replace(master: string, nodes: Iterable<string>): void {
     this.addMaster(master).clear();
     this.#add(master, nodes);
@@ -24,7 +24,7 @@ export class Accepted {
   /** A publish lists the accepted keys that its target matches, dead minions too, so `*` lists them all. */
   published({ master, call, nodes, openEnded }: Readonly<Job>): void {
     if (call.client !== 'minion' || openEnded) return;
-    // A list is sent as given, whether or not its names have keys, and a slice under `*` is not the whole fleet.
+    // A list is sent as given, whether or not its names have keys, and one batch of `*` is not the whole fleet.
     if (call.byList) return;
     if (call.target === '*' && nodes.size > 0) this.replace(master, nodes.keys());
     else this.#add(master, nodes.keys());

@@ -1,7 +1,11 @@
-/** The caps on labels whose values come from Salt. The first values keep their names, and later ones fold into one. */
+/**
+ * Caps the labels whose values come from Salt. At a cap, a new value replaces the least recently used one if that has
+ * been unused for a day, and otherwise becomes `__other__`. Below the cap nothing is evicted, however rarely it is used.
+ */
 import type { Fields } from '../salt/facts.ts';
 import type { Labels } from './catalog.ts';
 import type { Page } from './exposition.ts';
+import { LabelPool } from './label-pool.ts';
 import { metadataLabelNames, type MetricsSettings } from './settings.ts';
 import { Tally } from './tally.ts';
 
@@ -24,25 +28,55 @@ export const CAPS = {
   stepsOfRun: 20,
 };
 
-/** All orchestrations together may have the step names of this many. */
-const FULL_ORCHESTRATIONS = 10;
+/** The cap on all steps together, as a multiple of the cap for one orchestration. */
+const TOTAL_STEPS_FACTOR = 10;
 
-const FOLDED = ['orchestration', 'step', 'metadata', 'function', 'sls', 'schedule', 'node', 'run'] as const;
+const CAPPED_LABELS = ['orchestration', 'step', 'metadata', 'function', 'sls', 'schedule', 'node', 'run'] as const;
 
 /** A label that has a cap. */
-export type Capped = (typeof FOLDED)[number];
+export type CappedLabel = (typeof CAPPED_LABELS)[number];
+
+type PooledLabel = Exclude<CappedLabel, 'node' | 'run'>;
+
+/** Something that holds series with capped labels. */
+export interface SeriesOwner {
+  /** Removes every series that has all of these labels. */
+  removeMatching(labels: Labels): void;
+}
 
 /** Hands out label values, and counts each time that one does not fit. */
 export class Bounds {
+  /** In milliseconds since the epoch. */
+  readonly now: () => number;
   readonly #maxStepNames: number;
   readonly #metadataKeys: Map<string, string>;
-  readonly #admitted = new Map<string, Set<string>>();
+  readonly #pools: Record<PooledLabel, LabelPool>;
+  /** Each orchestration's own step names, by orchestration and then master. */
+  readonly #stepPools = new Map<string, Map<string, LabelPool>>();
+  readonly #owners: SeriesOwner[] = [];
   readonly #folded = new Tally('saltscope_labels_folded_total');
-  readonly #foldedCells = new Map(FOLDED.map((label) => [label, this.#folded.cell({ label })]));
+  readonly #foldedSeries = new Map(CAPPED_LABELS.map((label) => [label, this.#folded.cell({ label })]));
 
-  constructor(settings: MetricsSettings) {
+  constructor(settings: MetricsSettings, now: () => number = Date.now) {
+    this.now = now;
     this.#maxStepNames = settings.maxStepNames;
     this.#metadataKeys = metadataLabelNames(settings.metadataLabels);
+    this.#pools = {
+      orchestration: new LabelPool(CAPS.orchestration, (labels) => {
+        this.#stepPools.delete(labels.orchestration!);
+        this.#removeSeries(labels);
+      }),
+      step: this.#newPool(settings.maxStepNames * TOTAL_STEPS_FACTOR),
+      metadata: this.#newPool(CAPS.metadata),
+      function: this.#newPool(CAPS.function),
+      sls: this.#newPool(CAPS.sls),
+      schedule: this.#newPool(CAPS.schedule),
+    };
+  }
+
+  /** When a value is evicted, these lose the series that have it. */
+  register(...owners: SeriesOwner[]): void {
+    this.#owners.push(...owners);
   }
 
   /** The names of the labels that `orchestration` gives. */
@@ -65,53 +99,64 @@ export class Bounds {
   orchestration(master: string, name: string, fields: Fields | undefined): Labels {
     const orchestration = this.value('orchestration', name);
     const metadata = this.metadata(fields);
-    const values = Object.values(metadata);
     const fits =
-      values.every((value) => value === '') || this.#admit('metadata', JSON.stringify([orchestration, values]));
+      Object.values(metadata).every((value) => value === '') || this.#use('metadata', { orchestration, ...metadata });
     const folded = fits ? metadata : Object.fromEntries(Object.keys(metadata).map((label) => [label, OTHER]));
     return { master, orchestration, ...folded };
   }
 
-  /** A step's name, among the series that `orchestration` gave these labels. */
-  step(orchestration: Labels, id: string): string {
-    const own = this.#pool(`step\0${orchestration.master}\0${orchestration.orchestration}`);
-    const all = this.#pool('step');
-    const key = JSON.stringify([Object.values(orchestration), id]);
-    if (all.has(key)) return id;
-    if ((own.size >= this.#maxStepNames && !own.has(id)) || all.size >= this.#maxStepNames * FULL_ORCHESTRATIONS) {
-      this.fold('step');
-      return OTHER;
+  /** The `step` label for a step of the orchestration that `orchestration` gave these labels. */
+  step(ofRun: Labels, step: string): string {
+    const { master = '', orchestration = '' } = ofRun;
+    const [own, all] = [this.#stepPool(master, orchestration), this.#pools.step];
+    const [inOwn, inAll] = [
+      { master, orchestration, step },
+      { ...ofRun, step },
+    ];
+    const now = this.now();
+    // Both are asked first, so that a step which one refuses takes no place in the other.
+    if (own.accepts(inOwn, now) && all.accepts(inAll, now)) {
+      own.use(inOwn, now);
+      all.use(inAll, now);
+      return step;
     }
-    own.add(id);
-    all.add(key);
-    return id;
+    this.fold('step');
+    return OTHER;
   }
 
-  /** A label's value. `within` is the value of another label that it counts together with. */
-  value(label: 'orchestration' | 'function' | 'sls' | 'schedule', value: string, within = ''): string {
-    return value === '' || this.#admit(label, `${within}\0${value}`) ? value : OTHER;
+  /** A label's value, or `__other__`. It counts against the cap once for each combination with `within`. */
+  value(label: 'orchestration' | 'function' | 'sls' | 'schedule', value: string, within?: Labels): string {
+    return value === '' || this.#use(label, { ...within, [label]: value }) ? value : OTHER;
   }
 
   /** Counts something that did not fit. */
-  fold(label: Capped): void {
-    this.#foldedCells.get(label)!.value++;
+  fold(label: CappedLabel): void {
+    this.#foldedSeries.get(label)!.value++;
   }
 
   collect(page: Page): void {
     this.#folded.collect(page);
   }
 
-  #pool(name: string): Set<string> {
-    let pool = this.#admitted.get(name);
-    if (!pool) this.#admitted.set(name, (pool = new Set()));
+  #use(label: PooledLabel, labels: Labels): boolean {
+    const fits = this.#pools[label].use(labels, this.now());
+    if (!fits) this.fold(label);
+    return fits;
+  }
+
+  #stepPool(master: string, orchestration: string): LabelPool {
+    let byMaster = this.#stepPools.get(orchestration);
+    if (!byMaster) this.#stepPools.set(orchestration, (byMaster = new Map<string, LabelPool>()));
+    let pool = byMaster.get(master);
+    if (!pool) byMaster.set(master, (pool = this.#newPool(this.#maxStepNames)));
     return pool;
   }
 
-  #admit(label: Exclude<Capped, 'step'>, key: string): boolean {
-    const pool = this.#pool(label);
-    if (pool.size < CAPS[label]) pool.add(key);
-    if (pool.has(key)) return true;
-    this.fold(label);
-    return false;
+  #newPool(cap: number): LabelPool {
+    return new LabelPool(cap, (labels) => this.#removeSeries(labels));
+  }
+
+  #removeSeries(labels: Labels): void {
+    for (const owner of this.#owners) owner.removeMatching(labels);
   }
 }

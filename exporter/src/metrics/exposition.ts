@@ -1,15 +1,16 @@
-/** Writes the page of metrics. No other module knows prom-client. */
+/** Renders `/metrics`. No other module imports prom-client. */
 import { Histogram, type Metric, Registry, type RegistryContentType } from 'prom-client';
 import { CATALOG, type Labels, type MetricName } from './catalog.ts';
+import { deleteMatching, labelsKey } from './label-pool.ts';
 
 /** From a quarter of a second to six hours, in round times. */
 const BUCKET_SECONDS = [0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21_600];
 
-/** A histogram of lengths of time, each with the span that it was taken from. */
+/** A histogram of durations, with spans as exemplars. */
 export class Durations {
   readonly name: MetricName;
   readonly histogram: Histogram;
-  readonly #begun = new Set<string>();
+  readonly #series = new Map<string, { labels: Labels }>();
 
   constructor(name: MetricName, labelNames: readonly string[]) {
     this.name = name;
@@ -18,15 +19,20 @@ export class Durations {
     this.histogram = new Histogram({ name, help, labelNames, ...settings });
   }
 
-  /** Starts the series with these labels at 0, unless they have begun. */
-  begin(labels: Labels): void {
-    const key = JSON.stringify(Object.values(labels));
-    if (!this.#begun.has(key)) this.histogram.zero(labels);
-    this.#begun.add(key);
+  /** Creates the series with these labels at 0, unless they exist. */
+  initialize(labels: Labels): void {
+    const key = labelsKey(labels);
+    if (this.#series.has(key)) return;
+    this.histogram.zero(labels);
+    this.#series.set(key, { labels });
+  }
+
+  removeMatching(wanted: Labels): void {
+    for (const { labels } of deleteMatching(this.#series, wanted)) this.histogram.remove(labels);
   }
 
   observe(labels: Labels, value: number, traceId: string, spanId: string): void {
-    this.begin(labels);
+    this.initialize(labels);
     this.histogram.observe({ labels, value, exemplarLabels: { trace_id: traceId, span_id: spanId } });
   }
 }
@@ -54,7 +60,7 @@ export class Page {
   }
 
   /**
-   * Gives a way to add samples whose labels are already text. It is for per-node metrics: prom-client takes a second
+   * Returns a function that adds samples whose labels are already text. It is for per-node metrics: prom-client takes a second
    * over the series of ten thousand nodes, and the socket is not read meanwhile.
    */
   writer(name: MetricName): (labels: string, value: number | null | undefined) => void {
@@ -65,7 +71,7 @@ export class Page {
     };
   }
 
-  /** The page in OpenMetrics, which alone has exemplars, if the `Accept` header asks for it, or else in plain text. */
+  /** OpenMetrics if the `Accept` header asks for it, or else plain text. Only OpenMetrics has exemplars. */
   async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
     const isOpenMetrics = /application\/openmetrics-text(?![^,]*;\s*q=0(?:\.0*)?\s*(?:[,;]|$))/i.test(accept ?? '');
     const registry = new Registry<RegistryContentType>();

@@ -1,4 +1,4 @@
-/** Failures as gauges. A counter's first step cannot be told from its birth, and names neither run nor trace. */
+/** Failures as gauges. `increase()` misses a counter's first increment, and a counter names neither run nor trace. */
 import { isBad } from '../salt/verdict.ts';
 import { isRetriedBy, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
 import { type Bounds, CAPS } from './bounds.ts';
@@ -6,22 +6,22 @@ import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';
 import type { Failure } from './saved.ts';
 
-/** What has been made good stays until it is this old, so that a scrape once a minute cannot miss it. */
-const HOLD_MILLIS = 60_000;
-const KEEP_MILLIS = 24 * 3_600_000;
+/** After a rerun, a failure stays until it is this old, so that a scrape once a minute cannot miss it. */
+const SUPERSEDED_RETENTION_MILLIS = 60_000;
+const RETENTION_MILLIS = 24 * 3_600_000;
 
 const wasRetried = (step: StepTree, run: RunTree): boolean =>
   run.steps.some((other) => other !== step && other.start >= step.end && isRetriedBy(step, other));
 
-/** The steps that went wrong by themselves, earliest first. One that only passes on a nested step's failure is not. */
+/** The failed steps, earliest first, without those that failed only because a nested step did. */
 function failedSteps(runs: RunTree[]): Failure['steps'] {
   const failedIn = new Map(
     runs.map((run) => [run, run.steps.filter((step) => isBad(step.verdict?.result) && !wasRetried(step, run))]),
   );
-  const passesOn = (step: StepTree): boolean =>
+  const hasNestedFailure = (step: StepTree): boolean =>
     step.children.some((child) => child.kind === 'orchestration' && failedIn.get(child)?.length);
   const found = [...failedIn]
-    .flatMap(([run, steps]) => steps.filter((step) => !passesOn(step)).map((step) => ({ run, step })))
+    .flatMap(([run, steps]) => steps.filter((step) => !hasNestedFailure(step)).map((step) => ({ run, step })))
     .sort((a, b) => a.step.end - b.step.end);
   const distinct = new Map<string, Failure['steps'][number]>();
   for (const { run, step } of found) {
@@ -45,20 +45,20 @@ export class Failures {
     const outcome = this.#outcomeOf(trace, nowMillis);
     if (!outcome) return;
     const key = JSON.stringify(outcome.labels);
-    // A run that was given up may return after all.
+    // A run that timed out may still return, and then closes a second time.
     this.#failures = this.#failures.filter((each) => each.run !== outcome.run || JSON.stringify(each.labels) !== key);
     for (const earlier of this.#failures) {
-      // A run beside the failed one, or one for another node, says nothing of what failed.
+      // A run that overlapped the failed one, or was for another node, is not a rerun.
       const follows = earlier.end <= trace.tree.start && earlier.node === outcome.node;
       if (follows && JSON.stringify(earlier.labels) === key) earlier.superseded = true;
     }
     if (outcome.runFailed || outcome.steps.length > 0) this.#failures.push(outcome);
-    this.#forget(nowMillis);
+    this.#expire(nowMillis);
   }
 
-  /** A step shows as soon as it fails, so `open` is looked through too. */
+  /** A step shows as soon as it fails, so `open` is searched too. */
   collect(page: Page, open: readonly Trace[], nowMillis: number): void {
-    this.#forget(nowMillis);
+    this.#expire(nowMillis);
     const current = open.flatMap((trace) => this.#outcomeOf(trace, nowMillis) ?? []);
     const isOpen = new Set(current.map(({ labels, run }) => `${labels.master}\0${run}`));
     const ended = this.#failures.filter(({ labels, run }) => !isOpen.has(`${labels.master}\0${run}`));
@@ -101,9 +101,10 @@ export class Failures {
     };
   }
 
-  #forget(nowMillis: number): void {
+  #expire(nowMillis: number): void {
     const kept = this.#failures.filter(
-      ({ knownMillis, superseded }) => nowMillis - knownMillis < (superseded ? HOLD_MILLIS : KEEP_MILLIS),
+      ({ knownMillis, superseded }) =>
+        nowMillis - knownMillis < (superseded ? SUPERSEDED_RETENTION_MILLIS : RETENTION_MILLIS),
     );
     while (kept.length > CAPS.run) {
       const superseded = kept.findIndex((failure) => failure.superseded);

@@ -1,4 +1,4 @@
-/** What is known of each node apart from any run: its signs of life, its returns and its last state runs. */
+/** What is known of each node apart from any run: when it was last seen, its returns and its last state runs. */
 import type { Job } from '../runs/model.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import type { Sighted } from '../salt/facts.ts';
@@ -41,7 +41,7 @@ function stateRunWriter(page: Page): (labels: string, run: StateRun | undefined)
   };
 }
 
-/** The nodes of every master. They are followed even with per-node series off, for the counts that alerts use. */
+/** The nodes of every master. They are tracked even with per-node series off, for the counts that alerts use. */
 export class Fleet {
   readonly #settings: MetricsSettings;
   readonly #bounds: Bounds;
@@ -63,8 +63,8 @@ export class Fleet {
     return nodes;
   }
 
-  /** When a node last started, or answered a job that was no dry run. */
-  backAt(master: string, node: string): Micros | undefined {
+  /** When a node last started, or returned from a job that was not a dry run. */
+  lastActiveAt(master: string, node: string): Micros | undefined {
     return this.#byMaster.get(master)?.get(node)?.back;
   }
 
@@ -79,9 +79,10 @@ export class Fleet {
     node.back = Math.max(node.back ?? 0, end);
 
     const slot = call.sls === HIGHSTATE ? 'highstate' : 'otherRun';
-    // A store can hand over an old return after a newer one.
+    // A job cache or etcd can deliver an old return after a newer one.
     if (!call.runsStates || end < (node[slot]?.end ?? 0)) return;
-    const sls = slot === 'highstate' ? HIGHSTATE : this.#bounds.value('sls', call.sls ?? '', call.function);
+    const sls =
+      slot === 'highstate' ? HIGHSTATE : this.#bounds.value('sls', call.sls ?? '', { function: call.function });
     node[slot] = { sls, succeeded, start, end, states: counts && [counts.total, counts.changed, counts.failed] };
     if (slot !== 'highstate') return;
     if (succeeded) {
@@ -151,10 +152,10 @@ export class Fleet {
 
   save(nowMillis: number): Saved['nodes'] {
     this.#expire(nowMillis);
-    const lasting = ({ node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak }: Node): SavedNode => {
+    const toSaved = ({ node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak }: Node): SavedNode => {
       return { node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak };
     };
-    return [...this.#byMaster].map(([master, nodes]) => [master, [...nodes.values()].map(lasting)]);
+    return [...this.#byMaster].map(([master, nodes]) => [master, [...nodes.values()].map(toSaved)]);
   }
 
   restore(saved: Saved['nodes']): void {

@@ -6,7 +6,7 @@ import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';
 import type { LastRun } from './saved.ts';
 
-/** The last real run of each orchestration. At the cap, the orchestration that ran longest ago makes room. */
+/** The last real run of each orchestration. At the cap, the orchestration that ran longest ago is evicted. */
 export class LastRuns {
   readonly #bounds: Bounds;
   readonly #byLabels = new LRUCache<string, LastRun>({ max: CAPS.orchestration + CAPS.metadata });
@@ -21,7 +21,7 @@ export class LastRuns {
       const { result } = verdict;
       const labels = { master: root.master, orchestration: name, ...this.#bounds.metadata(metadata) };
       const succeeded = result === 'success' ? end : undefined;
-      this.#take({ labels, run: root.jid, traceId, result, start, end, succeeded });
+      this.#add({ labels, run: root.jid, traceId, result, start, end, succeeded });
     }
   }
 
@@ -38,13 +38,13 @@ export class LastRuns {
     return [...this.#byLabels.values()].reverse();
   }
 
-  /** The metadata labels may have changed since. Runs that only a dropped label told apart become one. */
+  /** The metadata labels may have changed since. Runs that differ only in a dropped label are merged. */
   restore(saved: readonly LastRun[]): void {
-    for (const last of saved) this.#take({ ...last, labels: this.#bounds.relabel(last.labels) });
+    for (const last of saved) this.#add({ ...last, labels: this.#bounds.relabel(last.labels) });
   }
 
-  /** A run that was given up is heard of long after it ended, and so after later ones. */
-  #take(run: LastRun): void {
+  /** A run that timed out closes long after it ended, and so after later runs. */
+  #add(run: LastRun): void {
     const key = JSON.stringify(run.labels);
     const before = this.#byLabels.get(key) ?? run;
     const succeeded = Math.max(before.succeeded ?? 0, run.succeeded ?? 0) || undefined;

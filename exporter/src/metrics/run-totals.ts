@@ -10,8 +10,10 @@ import { Tally } from './tally.ts';
 
 /** With both there from the start, `increase()` sees the first failure after a success. */
 const USUAL_RESULTS = ['success', 'failure'];
+/** Initializing a run's series again marks its labels as in use, so that a run of several days keeps them. */
+const REINITIALIZE_MILLIS = 3_600_000;
 
-/** Counts orchestrations when their top-level run ends: only then has Salt named and judged their steps. */
+/** Counts orchestrations when their top-level run ends: only then does Salt give their steps' IDs and results. */
 export class RunTotals {
   readonly #bounds: Bounds;
   readonly #runs = new Tally('salt_runs_total');
@@ -20,13 +22,21 @@ export class RunTotals {
   readonly #lastStepDurations = new Tally('salt_step_last_duration_seconds');
   readonly #runDurations: Durations;
   readonly #stepDurations: Durations;
-  /** The jids of the runs that were open at the last scrape. */
-  #begun = new Set<string>();
+  /** When each open run's series were last initialized, by its jid. */
+  #initializedMillis = new Map<string, number>();
 
   constructor(bounds: Bounds) {
     this.#bounds = bounds;
     this.#runDurations = new Durations('salt_run_duration_seconds', [...bounds.orchestrationLabels, 'result']);
     this.#stepDurations = new Durations('salt_step_duration_seconds', [...bounds.orchestrationLabels, 'step']);
+    bounds.register(
+      this.#runs,
+      this.#dryRuns,
+      this.#steps,
+      this.#lastStepDurations,
+      this.#runDurations,
+      this.#stepDurations,
+    );
   }
 
   closed({ root, traceId, tree }: Trace): void {
@@ -47,20 +57,25 @@ export class RunTotals {
     }
   }
 
-  /** Starts the series that open runs are going to move at 0, since `increase()` misses a series' first value. */
+  /** Starts the series that open runs will increment at 0, since `increase()` misses a series' first value. */
   begin(open: readonly Trace[], baselines: Baselines): void {
     const runs = open.flatMap(({ root, tree }) => realRuns(tree).map((run) => ({ root, run, nested: run !== tree })));
-    for (const { root, run, nested } of runs.filter((each) => !this.#begun.has(each.run.jid))) {
+    const [before, now] = [this.#initializedMillis, this.#bounds.now()];
+    this.#initializedMillis = new Map();
+    for (const { root, run, nested } of runs) {
+      const last = before.get(run.jid) ?? -Infinity;
+      const isDue = now - last >= REINITIALIZE_MILLIS;
+      this.#initializedMillis.set(run.jid, isDue ? now : last);
+      if (!isDue) continue;
       const labels = this.#bounds.orchestration(root.master, run.name, run.metadata);
       for (const result of USUAL_RESULTS) this.#runs.cell({ ...labels, nested: String(nested), result });
-      this.#runDurations.begin({ ...labels, result: 'success' });
+      this.#runDurations.initialize({ ...labels, result: 'success' });
       for (const { id, skipped } of baselines.of(root.master, run.name)?.steps ?? []) {
         const step = this.#bounds.step(labels, id);
         for (const result of USUAL_RESULTS) this.#steps.cell({ ...labels, step, result });
-        if (!skipped) this.#stepDurations.begin({ ...labels, step });
+        if (!skipped) this.#stepDurations.initialize({ ...labels, step });
       }
     }
-    this.#begun = new Set(runs.map(({ run }) => run.jid));
   }
 
   collect(page: Page): void {

@@ -10,7 +10,7 @@ import { realRuns } from './dry.ts';
 import type { Page } from './exposition.ts';
 import { Tally } from './tally.ts';
 
-/** The seconds from a stamp to `nowMillis`. A master's clock may be ahead of ours. */
+/** The seconds from a timestamp to `nowMillis`. A master's clock may be ahead of ours. */
 const secondsSince = (at: Micros, nowMillis: number): number => Math.max(0, toSeconds(nowMillis * 1000 - at));
 
 interface RunningStep {
@@ -20,23 +20,23 @@ interface RunningStep {
   usual: Micros | undefined;
 }
 
-/** Where a run is silent, and its last run went on with steps on the master, it is in one of those. */
-function silentStep(run: RunTree): RunningStep | undefined {
-  const toCome = run.planned ? [] : run.steps.filter((step) => step.waiting && step.expected);
-  const announced = toCome.findIndex((step) => isAnnounced(step.function));
-  const silent = announced < 0 ? toCome : toCome.slice(0, announced);
-  if (!silent[0]) return undefined;
+/** Steps on the master fire no event. If no step is seen running and the last run had such steps next, it is in one. */
+function unannouncedStep(run: RunTree): RunningStep | undefined {
+  const upcoming = run.planned ? [] : run.steps.filter((step) => step.waiting && step.expected);
+  const announced = upcoming.findIndex((step) => isAnnounced(step.function));
+  const unannounced = announced < 0 ? upcoming : upcoming.slice(0, announced);
+  if (!unannounced[0]) return undefined;
   const start = run.steps.reduce((latest, step) => (step.waiting ? latest : Math.max(latest, step.end)), run.start);
-  const known = silent.every((step) => step.usual !== undefined);
-  const usual = known ? silent.reduce((sum, step) => sum + step.usual!, 0) : undefined;
-  return { orchestration: run.name, step: silent[0].id, start, usual };
+  const known = unannounced.every((step) => step.usual !== undefined);
+  const usual = known ? unannounced.reduce((sum, step) => sum + step.usual!, 0) : undefined;
+  return { orchestration: run.name, step: unannounced[0].id, start, usual };
 }
 
 /** The innermost steps that run. One that waits for a nested step would only be slow along with it. */
 function runningSteps(run: RunTree): RunningStep[] {
   if (run.verdict || run.call.dry) return [];
   const running = run.steps.filter((step) => stepStatus(step) === 'running');
-  if (running.length === 0) return [silentStep(run) ?? []].flat();
+  if (running.length === 0) return [unannouncedStep(run) ?? []].flat();
   return running.flatMap((step) => {
     const inner = step.children.flatMap((child) => (child.kind === 'orchestration' ? runningSteps(child) : []));
     return inner.length > 0 ? inner : { orchestration: run.name, step: step.id, start: step.start, usual: step.usual };
@@ -44,22 +44,22 @@ function runningSteps(run: RunTree): RunningStep[] {
 }
 
 /** When something last began or finished. A tree's own end will not do: Salt's polls of a hanging job move it. */
-function lastMove(top: RunTree): Micros {
+function lastProgress(top: RunTree): Micros {
   let latest = top.start;
-  const moved = (at: Micros | undefined): void => void (latest = Math.max(latest, at ?? 0));
-  const movedBy = (branch: Pick<StepTree, 'start' | 'end' | 'verdict' | 'events'>): void => {
-    moved(branch.verdict ? branch.end : branch.start);
-    for (const event of branch.events) moved(event.at);
+  const note = (at: Micros | undefined): void => void (latest = Math.max(latest, at ?? 0));
+  const noteBranch = (branch: Pick<StepTree, 'start' | 'end' | 'verdict' | 'events'>): void => {
+    note(branch.verdict ? branch.end : branch.start);
+    for (const event of branch.events) note(event.at);
   };
   for (const work of allWork(top)) {
-    movedBy(work);
+    noteBranch(work);
     if (work.kind === 'orchestration') {
-      work.steps.filter((step) => !step.waiting).forEach(movedBy);
+      work.steps.filter((step) => !step.waiting).forEach(noteBranch);
       continue;
     }
     for (const part of work.nodes) {
-      moved(part.end ?? part.progress?.at ?? part.start);
-      moved(part.events?.at(-1)?.at);
+      note(part.end ?? part.progress?.at ?? part.start);
+      note(part.events?.at(-1)?.at);
     }
   }
   return latest;
@@ -67,7 +67,7 @@ function lastMove(top: RunTree): Micros {
 
 function collectSteps(page: Page, ofRun: Labels, steps: RunningStep[], nowMillis: number): void {
   const shown = new Set<string>();
-  // Of twins in parallel nested runs, and past the cap, those that began first are the ones to watch.
+  // Among same-named steps of parallel nested runs, and past the cap, those that started first are kept.
   for (const { orchestration, step, start, usual } of steps) {
     const key = `${orchestration}\0${step}`;
     if (shown.has(key) || shown.size >= CAPS.stepsOfRun) continue;
@@ -101,7 +101,7 @@ export function collectRunning(
     const step = steps[0]?.step ?? run.steps.findLast((each) => !each.waiting)?.id ?? '';
     page.add('salt_run_elapsed_seconds', labels, secondsSince(run.start, nowMillis));
     page.add('salt_run_usual_seconds', labels, usual && toSeconds(usual));
-    page.add('salt_run_idle_seconds', { ...labels, step }, secondsSince(lastMove(run), nowMillis));
+    page.add('salt_run_idle_seconds', { ...labels, step }, secondsSince(lastProgress(run), nowMillis));
     collectSteps(page, labels, steps, nowMillis);
   }
   counts.collect(page);

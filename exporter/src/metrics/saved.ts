@@ -1,4 +1,4 @@
-/** What the metrics keep through a restart: all that an alert or a "last" gauge stands on. Counters start again at 0. */
+/** What the metrics keep through a restart: what alerts and "last" gauges need. These keys are the stored format. */
 import * as z from 'zod/mini';
 
 const labels = z.record(z.string(), z.string());
@@ -23,17 +23,17 @@ const failure = z.object({
   node: z.optional(string()),
   result: string(),
   cause: string(),
-  /** Whether the run itself went wrong, and not only a step of it. */
+  /** Whether the run itself failed, and not only a step of it. */
   runFailed: z.boolean(),
   /** The first failed step comes first. */
   steps: z.array(z.object({ orchestration: string(), step: string(), cause: string() })),
   end: number(),
   knownMillis: number(),
-  /** A later run has taken its place. */
+  /** A later run of the same orchestration has ended. */
   superseded: z.boolean(),
 });
 
-const silence = z.object({
+const missedJob = z.object({
   /** Those of `salt_unanswered_nodes`. */
   labels,
   nodes: z.array(string()),
@@ -58,18 +58,18 @@ const node = z.object({
   heardMillis: number(),
   seen: z.optional(number()),
   heartbeat: z.optional(number()),
-  /** When it last started, or answered a job that was no dry run. */
+  /** When it last started, or returned from a job that was not a dry run. */
   back: z.optional(number()),
   highstate: z.optional(stateRun),
   otherRun: z.optional(stateRun),
   streak: z.optional(streak),
 });
 
-/** Times are microseconds on the master's clock, but for those named in milliseconds, which are on ours. */
+/** Times are microseconds on the master's clock, except those named in milliseconds, which are on ours. */
 export const SAVED = z.object({
   lastRuns: z.array(lastRun),
   failures: z.array(failure),
-  silences: z.array(silence),
+  silences: z.array(missedJob),
   nodes: z.array(z.tuple([string(), z.array(node)])),
   accepted: z.array(z.tuple([string(), z.array(string())])),
 });
@@ -80,8 +80,8 @@ export type Saved = z.infer<typeof SAVED>;
 export type LastRun = z.infer<typeof lastRun>;
 /** A run that failed, or in which a step did. */
 export type Failure = z.infer<typeof failure>;
-/** The nodes that did not answer one job or step. */
-export type Silence = z.infer<typeof silence>;
+/** A job, with the nodes that did not return from it. */
+export type MissedJob = z.infer<typeof missedJob>;
 /** A node's last highstate, or its last other state run. */
 export type StateRun = z.infer<typeof stateRun>;
 /** What is known of a node. */

@@ -2,7 +2,7 @@
 export interface MetricsSettings {
   /** Whether there are series with a `node` label. */
   nodeMetrics: boolean;
-  /** How long a node's series outlast the last that was heard of it. */
+  /** How long a node's series are kept after it was last seen. */
   nodeExpiryMillis: number;
   /** How many step names each orchestration may have. */
   maxStepNames: number;

@@ -1,5 +1,6 @@
 import type { Labels, MetricName } from './catalog.ts';
 import type { Page } from './exposition.ts';
+import { deleteMatching, labelsKey } from './label-pool.ts';
 
 /** One series' value. Whoever holds it can count without a look-up. */
 export interface Cell {
@@ -18,10 +19,14 @@ export class Tally {
 
   /** The series with these labels, which always come in one order. A new one is 0. */
   cell(labels: Labels): Cell {
-    const key = JSON.stringify(Object.values(labels));
+    const key = labelsKey(labels);
     let cell = this.#cells.get(key);
     if (!cell) this.#cells.set(key, (cell = { labels, value: 0 }));
     return cell;
+  }
+
+  removeMatching(labels: Labels): void {
+    deleteMatching(this.#cells, labels);
   }
 
   collect(page: Page): void {

@@ -5,30 +5,30 @@ import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
 import { type Page, quoted } from './exposition.ts';
 import { type Fleet, nodeLabels } from './fleet.ts';
-import type { Saved, Silence } from './saved.ts';
+import type { Saved, MissedJob } from './saved.ts';
 import { Tally } from './tally.ts';
 
-const KEEP_MILLIS = 3_600_000;
+const RETENTION_MILLIS = 3_600_000;
 
 const missingFrom = (job: JobTree): NodePart[] =>
   job.call.dry ? [] : job.nodes.filter((part) => part.verdict?.result === 'no_return');
 
-function silencesIn({ root, traceId, tree }: Trace, traced: boolean, knownMillis: number): Silence[] {
+function missedJobsIn({ root, traceId, tree }: Trace, traced: boolean, knownMillis: number): MissedJob[] {
   if (root.dry) return [];
   const jobs = [...allWork(tree)].filter((work) => work.kind === 'job');
   const missed = jobs.filter((job) => job.verdict?.result !== 'success' && missingFrom(job).length > 0);
   if (missed.length === 0) return [];
   const real = new Set(realRuns(tree));
-  const places = new Map(
-    [...allSteps(tree)].flatMap((place) => place.step.children.map((child) => [child, place] as const)),
+  const parents = new Map(
+    [...allSteps(tree)].flatMap((parent) => parent.step.children.map((child) => [child, parent] as const)),
   );
   return missed.flatMap((job) => {
-    const place = places.get(job);
-    if (place && !real.has(place.run)) return [];
+    const parent = parents.get(job);
+    if (parent && !real.has(parent.run)) return [];
     const labels = {
       master: root.master,
-      orchestration: place?.run.name ?? '',
-      step: place?.step.id ?? '',
+      orchestration: parent?.run.name ?? '',
+      step: parent?.step.id ?? '',
       function: job.call.function,
       run: root.jid,
       trace_id: traced ? traceId : '',
@@ -39,11 +39,11 @@ function silencesIn({ root, traceId, tree }: Trace, traced: boolean, knownMillis
   });
 }
 
-/** Keeps each silent node under the first job that it missed, so that a dead minion is one alert and not one a job. */
+/** Keeps each missing node under the first job that it missed, so that a dead minion raises only one alert. */
 export class Unanswered {
   readonly #fleet: Fleet;
   readonly #bounds: Bounds;
-  #silences: Silence[] = [];
+  #missedJobs: MissedJob[] = [];
 
   constructor(fleet: Fleet, bounds: Bounds) {
     this.#fleet = fleet;
@@ -51,53 +51,53 @@ export class Unanswered {
   }
 
   closed(trace: Trace, traced: boolean, nowMillis: number): void {
-    const found = silencesIn(trace, traced, nowMillis);
+    const found = missedJobsIn(trace, traced, nowMillis);
     if (found.length === 0) return;
-    this.#silences = this.#current([...this.#silences, ...found], nowMillis);
-    for (; this.#silences.length > CAPS.run; this.#silences.shift()) this.#bounds.fold('run');
+    this.#missedJobs = this.#current([...this.#missedJobs, ...found], nowMillis);
+    for (; this.#missedJobs.length > CAPS.run; this.#missedJobs.shift()) this.#bounds.fold('run');
   }
 
-  /** A node whose key is gone is no longer expected to answer. */
+  /** A node whose key is gone is no longer expected to return. */
   removed(master: string, nodes: readonly string[]): void {
-    for (const silence of this.#silences) {
-      if (silence.labels.master === master) silence.nodes = silence.nodes.filter((node) => !nodes.includes(node));
+    for (const missed of this.#missedJobs) {
+      if (missed.labels.master === master) missed.nodes = missed.nodes.filter((node) => !nodes.includes(node));
     }
   }
 
   collect(page: Page, open: readonly Trace[], perNode: boolean, nowMillis: number): void {
-    this.#silences = this.#current(this.#silences, nowMillis);
-    const ofOpenRuns = open.flatMap((trace) => silencesIn(trace, true, nowMillis));
+    this.#missedJobs = this.#current(this.#missedJobs, nowMillis);
+    const ofOpenRuns = open.flatMap((trace) => missedJobsIn(trace, true, nowMillis));
     const counts = new Tally('salt_unanswered_nodes');
     const write = page.writer('salt_node_unanswered');
-    for (const { labels, nodes } of this.#current([...this.#silences, ...ofOpenRuns], nowMillis)) {
+    for (const { labels, nodes } of this.#current([...this.#missedJobs, ...ofOpenRuns], nowMillis)) {
       counts.cell(labels).value += nodes.length;
       const { master = '', run = '', step = '' } = labels;
-      const place = `run=${quoted(run)},step=${quoted(step)}`;
-      for (const node of perNode ? nodes : []) write(`${nodeLabels(master, node)},${place}`, 1);
+      const ofJob = `run=${quoted(run)},step=${quoted(step)}`;
+      for (const node of perNode ? nodes : []) write(`${nodeLabels(master, node)},${ofJob}`, 1);
     }
     counts.collect(page);
   }
 
   save(): Saved['silences'] {
-    return this.#silences;
+    return this.#missedJobs;
   }
 
   restore(saved: Saved['silences']): void {
-    this.#silences = saved;
+    this.#missedJobs = saved;
   }
 
-  /** Without what is too old, the nodes that are back, and those that an earlier silence has. */
-  #current(silences: readonly Silence[], nowMillis: number): Silence[] {
+  /** Without what is too old, the nodes that are back, and those that already missed an earlier job. */
+  #current(missedJobs: readonly MissedJob[], nowMillis: number): MissedJob[] {
     const counted = new Set<string>();
-    return silences.flatMap((silence) => {
-      const { master = '' } = silence.labels;
-      const isSilent = (node: string): boolean => {
+    return missedJobs.flatMap((missed) => {
+      const { master = '' } = missed.labels;
+      const isMissing = (node: string): boolean => {
         const key = `${master}\0${node}`;
-        const isBack = (this.#fleet.backAt(master, node) ?? 0) > silence.since;
+        const isBack = (this.#fleet.lastActiveAt(master, node) ?? 0) > missed.since;
         return !isBack && !counted.has(key) && Boolean(counted.add(key));
       };
-      const nodes = nowMillis - silence.knownMillis < KEEP_MILLIS ? silence.nodes.filter(isSilent) : [];
-      return nodes.length > 0 ? { ...silence, nodes } : [];
+      const nodes = nowMillis - missed.knownMillis < RETENTION_MILLIS ? missed.nodes.filter(isMissing) : [];
+      return nodes.length > 0 ? { ...missed, nodes } : [];
     });
   }
 }
