@@ -1,4 +1,4 @@
-/** Asks a running exporter's API. */
+/** The client of a running exporter's API. */
 import { LRUCache } from 'lru-cache';
 import type { ErrorResponse, NodesResponse, RunsResponse, StatusResponse } from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
@@ -6,13 +6,13 @@ import type { NodeRow, RunDetail, RunSummary } from '../progress/views.ts';
 import { tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 
-const ANSWER_MILLIS = 15_000;
-const ANSWERS_KEPT = 64;
+const TIMEOUT_MILLIS = 15_000;
+const MAX_CACHED_RESPONSES = 64;
 
-/** The exporter gave no answer, and may give one later. */
+/** The exporter is unavailable, and a retry may succeed. */
 export class ExporterAway extends Failure {}
 
-function awayFor(address: string, error: Error): Failure {
+function connectionFailure(address: string, error: Error): Failure {
   const { code = '', message } = (error.cause ?? error) as NodeJS.ErrnoException;
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
     const fix = 'Use a name that the certificate lists, and give its CA in NODE_EXTRA_CA_CERTS.';
@@ -31,7 +31,7 @@ export class ExporterClient {
   readonly address: string;
   readonly #token: string | undefined;
   readonly #signal: AbortSignal | undefined;
-  readonly #kept = new LRUCache<string, { etag: string; body: object }>({ max: ANSWERS_KEPT });
+  readonly #cache = new LRUCache<string, { etag: string; body: object }>({ max: MAX_CACHED_RESPONSES });
 
   constructor(settings: Settings, signal?: AbortSignal) {
     this.address = settings.url.origin + settings.url.pathname.replace(/\/$/, '');
@@ -46,7 +46,7 @@ export class ExporterClient {
     return this.#get<RunDetail>(`runs/${encodeURIComponent(jid)}`, 'findings');
   }
 
-  /** The runs that are under way, and then the newest. */
+  /** The runs that are running, and then the newest. */
   async runs(limit: number): Promise<RunSummary[]> {
     return (await this.#require<RunsResponse>(`runs?limit=${limit}`, 'runs')).runs;
   }
@@ -62,33 +62,41 @@ export class ExporterClient {
 
   async #require<T extends object>(path: string, field: keyof T): Promise<T> {
     const body = await this.#get<T>(path, field);
-    if (!body) throw this.#stranger();
+    if (!body) throw this.#notSaltscope();
     return body;
   }
 
-  /** `field` is one that every such answer has. The result is undefined where the exporter says "not found". */
+  /** `field` is one that every such response has. The result is undefined where the exporter says "not found". */
   async #get<T extends object>(path: string, field: keyof T): Promise<T | undefined> {
-    const kept = this.#kept.get(path);
+    const cached = this.#cache.get(path);
     const headers = {
       ...(this.#token !== undefined && { authorization: `Bearer ${this.#token}` }),
-      ...(kept && { 'if-none-match': kept.etag }),
+      ...(cached && { 'if-none-match': cached.etag }),
     };
     const { response, text } = await this.#fetch(`${this.address}/api/v1/${path}`, headers);
     const { status } = response;
-    if (status === 304 && kept) return kept.body as T;
+    if (status === 304 && cached) return cached.body as T;
     if (status === 401 || status === 403) {
       const problem = this.#token === undefined ? 'asks for a token' : 'does not accept the token';
       const fix = "Give the exporter's own, with --token-file or SALTSCOPE_TOKEN.";
       throw new Failure(`the exporter at ${this.address} ${problem}`, fix, BAD_USAGE);
     }
-    if (status >= 500 || status === 429) {
-      throw new ExporterAway(`the exporter at ${this.address} answers with status ${status}`, 'See its log.');
-    }
     const body = parseObject(text) as (T & Partial<ErrorResponse>) | undefined;
-    if (status === 404 && body?.error !== undefined) return undefined;
-    if (status !== 200 || body?.[field] === undefined) throw this.#stranger();
+    const error = typeof body?.error === 'string' ? body.error : undefined;
+    if (status >= 500 || status === 429) {
+      const detail = error === undefined ? '' : `: ${error}`;
+      throw new ExporterAway(
+        `the exporter at ${this.address} responded with status ${status}${detail}`,
+        'See its log.',
+      );
+    }
+    if (status === 404 && error !== undefined) return undefined;
+    if (status >= 400 && error !== undefined) {
+      throw new Failure(`the exporter at ${this.address} rejected the request: ${error}`, undefined, BAD_USAGE);
+    }
+    if (status !== 200 || body?.[field] === undefined) throw this.#notSaltscope();
     const etag = response.headers.get('etag');
-    if (etag !== null) this.#kept.set(path, { etag, body });
+    if (etag !== null) this.#cache.set(path, { etag, body });
     return body;
   }
 
@@ -96,22 +104,22 @@ export class ExporterClient {
     // Node 20 keeps every signal of `AbortSignal.any` for as long as its sources live, which for `watch` is days.
     const request = new AbortController();
     const stop = (): void => request.abort();
-    const timer = setTimeout(() => request.abort(new DOMException('timed out', 'TimeoutError')), ANSWER_MILLIS);
+    const timer = setTimeout(() => request.abort(new DOMException('timed out', 'TimeoutError')), TIMEOUT_MILLIS);
     this.#signal?.addEventListener('abort', stop);
     try {
       const response = await fetch(url, { headers, redirect: 'manual', signal: request.signal });
       return { response, text: await response.text() };
     } catch (error) {
-      throw awayFor(this.address, error as Error);
+      throw connectionFailure(this.address, error as Error);
     } finally {
       clearTimeout(timer);
       this.#signal?.removeEventListener('abort', stop);
     }
   }
 
-  #stranger(): Failure {
+  #notSaltscope(): Failure {
     const fix = 'Give --url the address that "saltscope run" listens on.';
-    return new Failure(`what answers at ${this.address} is not Saltscope`, fix, BAD_USAGE);
+    return new Failure(`the server at ${this.address} is not Saltscope`, fix, BAD_USAGE);
   }
 }
 
