@@ -58,22 +58,26 @@ describe('with two demo deployments and a run from salt-api', () => {
     expect([response.status, await response.json()]).toEqual([status, { error: expect.stringContaining(cause) }]);
   });
 
-  test('a poll is answered with 304 while nothing has changed', async () => {
+  test.each(['/', '/healthz', '/metrics', '/api/v1/openapi.json', '/api/v1/runs'])('HEAD %s is a 200', async (path) => {
+    expect((await fetch(running.exporter.url + path, { method: 'HEAD' })).status).toBe(200);
+  });
+
+  test('a poll gets a 304 while nothing has changed', async () => {
     const etag = (await running.get('/api/v1/nodes')).headers.get('etag');
     expect((await running.get('/api/v1/nodes', { 'if-none-match': etag })).status).toBe(304);
   });
 
-  test('every answer is as the OpenAPI description says', async () => {
+  test('every response matches the OpenAPI document', async () => {
     const openapi = await running.json('openapi.json');
     const ajv = new Ajv2020({ strict: false }).addSchema(openapi, 'api');
-    const answers = {
+    const responses = {
       RunsAnswer: 'runs',
       NodesAnswer: 'nodes',
       StatusAnswer: 'status',
       RunDetail: `runs/${jidOf(deploy)}`,
       NodeAnswer: `runs/${jidOf(deploy)}/nodes/web07`,
     };
-    for (const [schema, path] of Object.entries(answers)) {
+    for (const [schema, path] of Object.entries(responses)) {
       expect(ajv.validate(`api#/components/schemas/${schema}`, await running.json(path)), ajv.errorsText()).toBe(true);
     }
   });
@@ -94,7 +98,7 @@ describe('with two demo deployments and a run from salt-api', () => {
     });
   });
 
-  test('a client that never reads its answers holds nothing up', async () => {
+  test('a client that never reads its responses blocks nothing', async () => {
     const socket = connect(running.exporter.port, '127.0.0.1').pause();
     onTestFinished(() => socket.destroy());
     socket.write('GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n'.repeat(300));
@@ -130,16 +134,16 @@ test('a client that asks for it gets only the rows that changed', async () => {
   const running = await runningForTest();
   const scene = new Scene();
   scene.job(Date.now() * MILLI, { sls: 'app', nodes: fleet(9) });
-  const [published, answered] = scene.take();
+  const [published, returned] = scene.take();
   const poll = (etag) => running.get('/api/v1/nodes', { 'a-im': 'changed-rows', 'if-none-match': etag });
   await running.feed([published]);
   const first = await waitFor('the nodes', async () => (await running.json('nodes')).nodes.length > 0 && poll(''));
-  await running.feed([answered]);
+  await running.feed([returned]);
   const next = await waitFor('a change', () =>
     poll(first.headers.get('etag')).then((each) => each.status !== 304 && each),
   );
   const changed = (await next.json()).nodes;
-  expect([next.status, Object.values(changed).map(({ node }) => node)]).toEqual([226, [answered.data.id]]);
+  expect([next.status, Object.values(changed).map(({ node }) => node)]).toEqual([226, [returned.data.id]]);
   expect(Object.assign((await first.json()).nodes, changed)).toEqual((await running.json('nodes')).nodes);
   expect((await poll('W/"forgotten"')).status).toBe(200);
 });

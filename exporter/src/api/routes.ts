@@ -6,7 +6,7 @@ import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { nodeEvents } from '../progress/node-events.ts';
-import { journeys } from '../progress/node-rows.ts';
+import { nodeTimelines } from '../progress/node-rows.ts';
 import { stepViews } from '../progress/summaries.ts';
 import type { RunDetail } from '../progress/views.ts';
 import { requireToken } from './auth.ts';
@@ -69,9 +69,9 @@ function addRunRoutes(app: OpenAPIHono, services: Services): void {
     cache.respond(context, async () => {
       const { jid, node: name } = context.req.valid('param');
       const { trace, rows, summary } = await find(jid);
-      const [node, journey] = [rows.find((row) => row.node === name), journeys(trace.tree).get(name)];
-      if (!node || !journey) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
-      return jsonBody<NodeResponse>({ node, events: nodeEvents(name, journey) });
+      const [node, timeline] = [rows.find((row) => row.node === name), nodeTimelines(trace.tree).get(name)];
+      if (!node || !timeline) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
+      return jsonBody<NodeResponse>({ node, events: nodeEvents(name, timeline) });
     }),
   );
   app.openapi(routes.listNodes, (context) =>
@@ -101,7 +101,8 @@ function addExporterRoutes(app: OpenAPIHono, services: Services): void {
   });
   app.get('/', (context) => {
     const { paths = {} } = (document ??= openApiDocument(app));
-    return context.text(`Saltscope\n\n${Object.keys(paths).join('\n')}\n`);
+    // Without an explicit status, @hono/node-server throws on HEAD.
+    return context.text(`Saltscope\n\n${Object.keys(paths).join('\n')}\n`, 200);
   });
 }
 
@@ -113,8 +114,11 @@ export function openApiDocument(app: OpenAPIHono): { paths?: object } {
 /** The exporter's HTTP app. */
 export function createApp(services: Services): OpenAPIHono {
   const app = new OpenAPIHono({
-    defaultHook: (result, context) =>
-      result.success ? undefined : errorResponse(context, 400, describeBadQuery(result.error)),
+    defaultHook(result, context) {
+      if (!result.success) return errorResponse(context, 400, describeBadQuery(result.error));
+      // Hono drops a parameter with no name before validation, so `?=web1` would match everything.
+      if (new URL(context.req.url).searchParams.has('')) return errorResponse(context, 400, 'a parameter has no name');
+    },
   });
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   addMiddleware(app, services.token);

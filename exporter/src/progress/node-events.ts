@@ -4,7 +4,7 @@ import type { Verdict } from '../salt/verdict.ts';
 import { nodeSpanId } from '../trees/ids.ts';
 import type { NodePart, NodeResult } from '../trees/node-part.ts';
 import { type JobTree, minionJobs } from '../trees/tree.ts';
-import { eventName, type Journey, toMillis, type Visit } from './node-rows.ts';
+import { eventName, type NodeTimeline, toMillis, type NodeStep } from './node-rows.ts';
 import type { NodeEvent } from './views.ts';
 
 type Timed = Partial<Interval> & { verdict?: Verdict; timed?: boolean };
@@ -32,20 +32,20 @@ const customEntry = (event: CustomEvent): NodeEvent => entry('event', eventName(
 
 function jobEntries(job: JobTree, part: NodePart): NodeEvent[] {
   const name = job.call.sls ? `${job.call.function} ${job.call.sls}` : job.name;
-  const answer = (result: Partial<NodeResult>, late: boolean): NodeEvent[] => {
+  const returnEntries = (result: Partial<NodeResult>, late: boolean): NodeEvent[] => {
     const spanId = result.verdict && nodeSpanId(job.jid, part.node, late);
     const head = entry('job', name, { ...result, start: part.start }, spanId);
     const states = (result.states ?? []).map((state) => entry('state', state.id, state, spanId));
     return [late ? { ...head, outcome: 'answered_late' } : head, ...states];
   };
   return [
-    ...answer(part, false),
-    ...(part.late ? answer(part.late, true) : []),
+    ...returnEntries(part, false),
+    ...(part.late ? returnEntries(part.late, true) : []),
     ...(part.events ?? []).map(customEntry),
   ];
 }
 
-function visitEntries(node: string, { step, name, status, part, job }: Visit): NodeEvent[] {
+function stepEntries(node: string, { step, name, status, part, job }: NodeStep): NodeEvent[] {
   const timed = part ?? (step && status !== 'waiting' ? step : {});
   const head = { ...entry('step', name, timed, step?.fixed ? step.spanId : undefined), status };
   const attempts = step && !job?.probe ? minionJobs(step) : job ? [job] : [];
@@ -57,8 +57,8 @@ function visitEntries(node: string, { step, name, status, part, job }: Visit): N
   ];
 }
 
-/** All that happened on a node in a run, in the order of time, and then the steps that it waits for. */
-export function nodeEvents(node: string, journey: Journey): NodeEvent[] {
-  const entries = [...journey.visits.flatMap((visit) => visitEntries(node, visit)), ...journey.events.map(customEntry)];
+/** All that happened on a node in a run, in time order, and then the steps that it waits for. */
+export function nodeEvents(node: string, timeline: NodeTimeline): NodeEvent[] {
+  const entries = [...timeline.steps.flatMap((step) => stepEntries(node, step)), ...timeline.events.map(customEntry)];
   return entries.sort((a, b) => (a.time ?? Number.MAX_SAFE_INTEGER) - (b.time ?? Number.MAX_SAFE_INTEGER));
 }

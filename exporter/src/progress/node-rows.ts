@@ -1,4 +1,4 @@
-/** Turns a run tree on its side: from steps with their nodes to nodes with their steps. */
+/** Regroups a run tree by node: from steps with their nodes to nodes with their steps. */
 import type { Interval, Micros } from '../salt/clock.ts';
 import { shortTag } from '../salt/custom-events.ts';
 import type { CustomEvent } from '../salt/facts.ts';
@@ -17,38 +17,38 @@ import {
 } from '../trees/tree.ts';
 import type { NodeRow, Status } from './views.ts';
 
-/** A node's share of one step. */
-export interface Visit {
+/** One step on one node. */
+export interface NodeStep {
   /** Absent for a job outside any orchestration. */
   step?: StepTree;
   name: string;
   status: Status;
-  /** Absent where the step has not reached the node, or only serves it from elsewhere. */
+  /** Absent where the step has not reached the node, or runs elsewhere on its behalf. */
   part?: NodePart;
   job?: JobTree;
   waitingFor?: string;
 }
 
-/** All that a run holds of one node. */
-export interface Journey {
-  visits: Visit[];
-  /** The events of the master that are about it. */
+/** One node's steps and events in a run. */
+export interface NodeTimeline {
+  steps: NodeStep[];
+  /** The master's events about it. */
   events: CustomEvent[];
 }
 
-/** From the master's microseconds to the milliseconds that people are shown. */
+/** From the master's microseconds to the API's milliseconds. */
 export const toMillis = (at: Micros): number => Math.round(at / 1000);
 
-/** Where a step stands. */
+/** A step's status. */
 export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
 
-/** A custom event's name for people: its message, or else its tag. */
+/** A custom event's display name: its message, or else its tag. */
 export const eventName = (event: CustomEvent): string => event.message ?? shortTag(event.tag);
 
 /** A failed state shows as soon as its progress event comes, since the job can then only fail. */
 const partStatus = (part: NodePart): Status => part.verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
 
-function blocker(step: StepTree, siblings: StepTree[]): string | undefined {
+function blockingStep(step: StepTree, siblings: StepTree[]): string | undefined {
   const open = siblings
     .slice(0, siblings.indexOf(step))
     .filter((other) => !other.verdict && !(other.waiting && other.conditional));
@@ -56,116 +56,116 @@ function blocker(step: StepTree, siblings: StepTree[]): string | undefined {
   return (required[0] ?? open.find((other) => !other.waiting) ?? open[0])?.id;
 }
 
-/** Each node's way through a tree. */
-export function journeys(tree: WorkTree): Map<string, Journey> {
-  const byNode = new Map<string, Journey>();
-  const of = (node: string): Journey => {
-    let journey = byNode.get(node);
-    if (!journey) byNode.set(node, (journey = { visits: [], events: [] }));
-    return journey;
+/** Each node's timeline in a tree. */
+export function nodeTimelines(tree: WorkTree): Map<string, NodeTimeline> {
+  const byNode = new Map<string, NodeTimeline>();
+  const of = (node: string): NodeTimeline => {
+    let timeline = byNode.get(node);
+    if (!timeline) byNode.set(node, (timeline = { steps: [], events: [] }));
+    return timeline;
   };
   const events: [string | undefined, CustomEvent][] = [];
-  const visitStep = (step: StepTree, siblings: StepTree[], named: string | undefined): void => {
+  const addStep = (step: StepTree, siblings: StepTree[], named: string | undefined): void => {
     const parts = lastParts(step);
     const jobs = minionJobs(step);
     const counted = jobs.length > 1 ? new Set(parts) : undefined;
     for (const job of jobs) {
       for (const part of job.nodes) {
         if (counted?.has(part) === false) continue;
-        const { visits } = of(part.node);
-        const before = visits.at(-1);
-        if (before?.status === 'failure' && isRetriedBy(before.step, step)) visits.pop();
-        visits.push({ step, name: step.id, status: partStatus(part), part, job });
+        const { steps } = of(part.node);
+        const before = steps.at(-1);
+        if (before?.status === 'failure' && isRetriedBy(before.step, step)) steps.pop();
+        steps.push({ step, name: step.id, status: partStatus(part), part, job });
       }
     }
-    const waitingFor = step.waiting ? blocker(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
+    const waitingFor = step.waiting ? blockingStep(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
     const upcoming = step.waiting && step.conditional ? [] : step.upcoming;
-    for (const node of upcoming) of(node).visits.push({ step, name: step.id, status: 'waiting', waitingFor });
+    for (const node of upcoming) of(node).steps.push({ step, name: step.id, status: 'waiting', waitingFor });
     for (const { part, job } of passedOver(step)) {
       if (part.verdict?.result === 'no_return')
-        of(part.node).visits.push({ step, name: step.id, status: 'no_return', part, job });
+        of(part.node).steps.push({ step, name: step.id, status: 'no_return', part, job });
     }
     const below = step.children.filter((child) => child.kind === 'orchestration' || child.children.length > 0);
-    // The steps of a run for one node all serve that node, wherever they run.
-    const serves =
+    // If a run's pillar names a node, every step counts for that node, wherever it runs.
+    const isOnBehalf =
       named !== undefined &&
       !parts.some(({ node }) => node === named) &&
       !upcoming.includes(named) &&
       !(step.waiting && step.conditional);
-    if (serves && below.length === 0)
-      of(named).visits.push({ step, name: step.id, status: stepStatus(step), waitingFor });
+    if (isOnBehalf && below.length === 0)
+      of(named).steps.push({ step, name: step.id, status: stepStatus(step), waitingFor });
     for (const event of step.events) events.push([named, event]);
-    for (const child of step.children) visit(child, named, false);
+    for (const child of step.children) addWork(child, named, false);
   };
-  const visit = (work: WorkTree, above: string | undefined, ownNodes: boolean): void => {
+  const addWork = (work: WorkTree, above: string | undefined, ownNodes: boolean): void => {
     const named = work.call.node ?? above;
     for (const event of work.events) events.push([named, event]);
     if (work.kind === 'orchestration') {
       if (work.call.node !== undefined) of(work.call.node);
-      for (const step of work.steps) visitStep(step, work.steps, named);
+      for (const step of work.steps) addStep(step, work.steps, named);
       return;
     }
     for (const part of ownNodes ? work.nodes : [])
-      of(part.node).visits.push({ name: work.name, status: partStatus(part), part, job: work });
-    for (const child of work.children) visit(child, named, true);
+      of(part.node).steps.push({ name: work.name, status: partStatus(part), part, job: work });
+    for (const child of work.children) addWork(child, named, true);
   };
-  visit(tree, undefined, true);
+  addWork(tree, undefined, true);
   for (const [named, event] of events) (byNode.get(event.node ?? '') ?? byNode.get(named ?? ''))?.events.push(event);
   return byNode;
 }
 
-/** The visit that a row is about: the first that went wrong, or else the one that runs, is next or came last. */
-function focusOf(visits: Visit[]): Visit | undefined {
+/** The step that a row shows: the first that failed, or else the one that runs, is next or came last. */
+function shownStep(steps: NodeStep[]): NodeStep | undefined {
   return (
-    visits.find(({ status }) => status !== 'waiting' && status !== 'running' && isBad(status)) ??
-    visits.find(({ status }) => status === 'running') ??
-    visits.find(({ status }) => status === 'waiting') ??
-    visits.findLast(({ status }) => status !== 'skip') ??
-    visits.at(-1)
+    steps.find(({ status }) => status !== 'waiting' && status !== 'running' && isBad(status)) ??
+    steps.find(({ status }) => status === 'running') ??
+    steps.find(({ status }) => status === 'waiting') ??
+    steps.findLast(({ status }) => status !== 'skip') ??
+    steps.at(-1)
   );
 }
 
-function latestEvent({ visits, events }: Journey): NodeRow['event'] {
+function latestEvent({ steps, events }: NodeTimeline): NodeRow['event'] {
   let latest: CustomEvent | undefined;
   const consider = (event: CustomEvent): void => void (latest = latest && latest.at > event.at ? latest : event);
   events.forEach(consider);
-  for (const { part } of visits) part?.events?.forEach(consider);
+  for (const { part } of steps) part?.events?.forEach(consider);
   return latest ? { name: eventName(latest), time: toMillis(latest.at) } : null;
 }
 
-function reasonOf(focus: Visit | undefined): string | undefined {
-  const failed = focus?.part?.progress?.failed;
-  const verdict = focus?.part ? focus.part.verdict : focus?.step?.verdict;
-  const late = focus?.part?.late ? ` in time; its late answer was a ${focus.part.late.verdict.result}` : '';
+function reasonOf(shown: NodeStep | undefined): string | undefined {
+  const failed = shown?.part?.progress?.failed;
+  const verdict = shown?.part ? shown.part.verdict : shown?.step?.verdict;
+  const late = shown?.part?.late ? ` in time; its late return was a ${shown.part.late.verdict.result}` : '';
   return verdict?.reason ? verdict.reason + late : failed && `${failed.id}: ${failed.verdict.reason}`;
 }
 
-/** From the start of a node's first visit to the end of its last. With none begun, the start is infinite. */
-function extentOf(visits: Visit[]): Interval & { isOver: boolean } {
-  const extent = { start: Infinity, end: 0, isOver: true };
-  for (const { part, step, status } of visits) {
-    const begun = part ?? (status === 'waiting' || step?.waiting ? undefined : step);
-    if (status === 'waiting' || (begun && !begun.verdict)) extent.isOver = false;
-    extent.start = Math.min(extent.start, begun?.start ?? Infinity);
-    extent.end = Math.max(extent.end, begun?.end ?? 0);
+/** From the start of a node's first step to the end of its last. With none started, the start is infinite. */
+function intervalOf(steps: NodeStep[]): Interval & { isFinished: boolean } {
+  const interval = { start: Infinity, end: 0, isFinished: true };
+  for (const { part, step, status } of steps) {
+    const started = part ?? (status === 'waiting' || step?.waiting ? undefined : step);
+    if (status === 'waiting' || (started && !started.verdict)) interval.isFinished = false;
+    interval.start = Math.min(interval.start, started?.start ?? Infinity);
+    interval.end = Math.max(interval.end, started?.end ?? 0);
   }
-  return extent;
+  return interval;
 }
 
 /** One node's row. */
-export function rowOf({ root, traceId, tree }: Trace, node: string, journey: Journey): NodeRow {
-  const { visits } = journey;
-  const focus = focusOf(visits);
-  const part = focus?.part;
-  let status = focus?.status ?? 'running';
-  let reason = reasonOf(focus);
+export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: NodeTimeline): NodeRow {
+  const { steps } = timeline;
+  const shown = shownStep(steps);
+  const part = shown?.part;
+  let status = shown?.status ?? 'running';
+  let reason = reasonOf(shown);
   // The node that a run is for is done only when the run is, and fails with it.
   const isNamed = node === tree.call.node;
   if (isNamed && status !== 'failure' && status !== 'no_return') {
     status = tree.verdict?.result ?? (status === 'waiting' ? status : 'running');
     reason = tree.verdict?.reason;
   }
-  const { start, end, isOver } = isNamed ? { ...tree, isOver: tree.verdict !== undefined } : extentOf(visits);
+  const { start, end, isFinished } = isNamed ? { ...tree, isFinished: tree.verdict !== undefined } : intervalOf(steps);
   return {
     node,
     run: root.jid,
@@ -174,25 +174,25 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, journey: Jou
     traceId,
     // A hash for each of ten thousand healthy nodes would be wasted: the budget gives few of them a span.
     spanId:
-      part?.verdict && focus?.job && (status !== 'success' || focus.job.nodes.length <= 1000)
-        ? nodeSpanId(focus.job.jid, node)
+      part?.verdict && shown?.job && (status !== 'success' || shown.job.nodes.length <= 1000)
+        ? nodeSpanId(shown.job.jid, node)
         : null,
     status,
-    step: focus?.name ?? null,
+    step: shown?.name ?? null,
     statesDone: part?.counts?.total ?? part?.progress?.done ?? null,
     statesTotal: part?.counts?.total ?? part?.progress?.total ?? null,
     lastState: (!part?.verdict && part?.progress?.last) || null,
-    silent: !!part && !part.verdict && !part.progress && !!focus?.job?.call.runsStates,
+    silent: !!part && !part.verdict && !part.progress && !!shown?.job?.call.runsStates,
     reason: (status !== 'success' && reason) || null,
-    waitingFor: (status === 'waiting' && focus?.waitingFor) || null,
-    expected: status === 'waiting' && !!focus?.step?.expected,
-    segments: visits.map((visit) => ({ step: visit.name, status: visit.status })),
-    event: latestEvent(journey),
+    waitingFor: (status === 'waiting' && shown?.waitingFor) || null,
+    expected: status === 'waiting' && !!shown?.step?.expected,
+    segments: steps.map(({ name, status }) => ({ step: name, status })),
+    event: latestEvent(timeline),
     startTime: start < Infinity ? toMillis(start) : null,
-    endTime: isOver && start < Infinity ? toMillis(end) : null,
+    endTime: isFinished && start < Infinity ? toMillis(end) : null,
   };
 }
 
 /** A row for every node of a run. */
 export const nodeRows = (trace: Trace): NodeRow[] =>
-  Array.from(journeys(trace.tree), ([node, journey]) => rowOf(trace, node, journey));
+  Array.from(nodeTimelines(trace.tree), ([node, timeline]) => rowOf(trace, node, timeline));

@@ -9,7 +9,7 @@ const row = fc.record({
   segments: fc.array(fc.record({ status }), { maxLength: 2 }),
 });
 
-test('an answer that is built on the last one is the plain JSON, and keeps its ETag just as long as it is the same', () => {
+test('a response built on the previous one is plain JSON, and its ETag changes only when it does', () => {
   const check = (lists) => {
     let last;
     for (const nodes of lists) {

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { Catalog } from '../../../exporter/src/api/catalog.ts';
+import { createApp } from '../../../exporter/src/api/routes.ts';
+
+/** An app with no open run, and these summaries in its history. */
+function appWith({ token = undefined, summaries = [] } = {}) {
+  const history = { version: 0, newestFirst: () => summaries.map((summary) => ({ summary, closedAt: 0 })) };
+  const catalog = new Catalog({ version: 0, open: () => [], nodes: () => [] }, history);
+  return createApp({ catalog, token, status: () => ({ sources: [] }) });
+}
+
+async function get(app, path, authorization) {
+  const response = await app.request(path, { headers: authorization === undefined ? {} : { authorization } });
+  return [response.status, await response.json()];
+}
+
+test.each(['plain', 'a+b/c==', 'p@ss w0rd!#"$', '=first', 'clé'])(
+  'the token %s is accepted, and no other',
+  async (token) => {
+    const app = appWith({ token });
+    expect(await get(app, '/api/v1/runs', `bearer  ${token}`)).toEqual([200, { runs: [] }]);
+    expect(await get(app, '/api/v1/runs', `Bearer ${token}!`)).toEqual([401, { error: 'the bearer token is wrong' }]);
+    for (const header of [undefined, token, `Basic ${token}`, 'Bearer']) {
+      expect(await get(app, '/api/v1/runs', header)).toEqual([401, { error: 'this exporter asks for a bearer token' }]);
+    }
+  },
+);
+
+test.each([
+  ['runs?limit=1.5', '"limit" has to be a whole number from 1 to 1000'],
+  ['runs?limit=1001', '"limit" has to be a whole number from 1 to 1000'],
+  ['runs?limit=1&limit=2', '"limit" may be given only once'],
+  ['runs?kind=job&kind=cron', '"kind" is "cron": use orchestration, job'],
+  ['runs?metadata=release', '"metadata" is "release", and has to be key=value'],
+  ['runs?to=2026-13-01T00:00:00Z', '"to" has to be milliseconds since the epoch, or an RFC 3339 time'],
+  ['nodes?from=5&to=4', '"from" is later than "to"'],
+  ['nodes?result=broken&limit=1', expect.stringMatching(/^there is no parameter "limit": use orchestration, .*, run$/)],
+  ['runs?=web1', 'a parameter has no name'],
+  ['runs/1?node=web1', 'there is no parameter "node": this route takes none'],
+])('/%s gets a 400 that names the parameter', async (path, error) => {
+  expect(await get(appWith(), `/api/v1/${path}`)).toEqual([400, { error }]);
+});
+
+test('an empty parameter counts as absent', async () => {
+  const app = appWith({ summaries: [{ jid: '1', startTime: 0 }] });
+  expect(await get(app, '/api/v1/runs?limit=&from=&result=&node=')).toMatchObject([200, { runs: [{ jid: '1' }] }]);
+});
+
+test('a summary that was stored without `invented` is served with it', async () => {
+  const app = appWith({ summaries: [{ jid: '1', startTime: 0 }] });
+  expect(await get(app, '/api/v1/runs')).toMatchObject([200, { runs: [{ invented: [] }] }]);
+});
+
+test('responses forbid sniffing, and do not force HTTPS on the other ports of the host', async () => {
+  const { headers } = await appWith().request('/healthz');
+  expect([headers.get('x-content-type-options'), headers.get('strict-transport-security')]).toEqual(['nosniff', null]);
+});
