@@ -1,5 +1,5 @@
 /** Bearer token authentication. */
-import type { MiddlewareHandler } from 'hono';
+import type { Env, MiddlewareHandler } from 'hono';
 import { bearerAuth } from 'hono/bearer-auth';
 import type { ErrorResponse } from './responses.ts';
 
@@ -10,7 +10,7 @@ const unauthorized = (error: string) => ({
 });
 
 /** Responds with 401 unless the request has this token. */
-export function requireToken(token: string): MiddlewareHandler {
+export function requireToken(token: string): MiddlewareHandler<Env> {
   const check = bearerAuth({
     token: hex(token),
     noAuthenticationHeader: unauthorized('this exporter asks for a bearer token'),
