@@ -6,17 +6,26 @@ import tseslint from 'typescript-eslint';
 /** The first folders of `exporter/src` do no I/O, and are told the time. */
 const PURE = ['salt', 'trees', 'runs', 'baselines', 'progress', 'findings'];
 /** The folders of `exporter/src`. Each imports only from those before it. */
-const LAYERS = [...PURE, 'sources', 'store', 'traces', 'metrics', 'api', 'kubernetes', 'settings', 'daemon', 'cli'];
+const LAYERS = [...PURE, 'sources', 'traces', 'store', 'metrics', 'api', 'kubernetes', 'settings', 'daemon', 'cli'];
 const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'test/grafana/**'];
 const IMPURE = { regex: '^node:(?!crypto$|zlib$)', message: 'This folder does no I/O.' };
 
-const oneWay = LAYERS.slice(0, -1).map((layer, index) => {
-  const later = { regex: `^(?:\\.\\./)+(?:${LAYERS.slice(index + 1).join('|')})/`, message: 'Imports go one way.' };
-  return {
-    files: [`exporter/src/${layer}/**`],
-    rules: { 'no-restricted-imports': ['error', { patterns: PURE.includes(layer) ? [later, IMPURE] : [later] }] },
-  };
+/** The stages of `runs`, in the order that a fact goes through them. The same rule holds among them. */
+const STAGES = ['state', 'intake', 'linking', 'final-return', 'completion', 'tree-building'];
+const WRITABLE = { regex: '(?:^|/)state/changes\\.ts$', message: 'Only the owners in runs/state change a record.' };
+
+const after = (names, name) => ({
+  regex: `^(?:\\.\\./)+(?:${[...names.slice(names.indexOf(name) + 1), 'test'].join('|')})/`,
+  message: 'Imports go one way.',
 });
+const restrict = (files, patterns) => ({ files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } });
+const limitsOf = (layer) => [after(LAYERS, layer), WRITABLE, ...(PURE.includes(layer) ? [IMPURE] : [])];
+
+const oneWay = [
+  ...LAYERS.map((layer) => restrict(`exporter/src/${layer}/**`, limitsOf(layer))),
+  ...STAGES.map((stage) => restrict(`exporter/src/runs/${stage}/**`, [...limitsOf('runs'), after(STAGES, stage)])),
+  restrict('demo/**', [after([], '')]),
+];
 
 export default defineConfig(
   globalIgnores(['**/dist/', '**/node_modules/', '.lab/', 'test-results/']),

@@ -29,7 +29,7 @@ describe('as the events arrive', () => {
   test.each(buses)('$name', ({ input, expected }) => {
     const player = new Player().play(decodeBus(readFileSync(input))).waitOut();
     expectTraces(player.spans, expected);
-    expect([player.tracker.work.jobs.size, player.tracker.work.scopes.size]).toEqual([0, 0]);
+    expect([player.tracker.state.graph.jobs.size, player.tracker.state.graph.orchestrationJids.size]).toEqual([0, 0]);
   });
 });
 

@@ -25,6 +25,9 @@ export class Player {
   readonly refused: string[] = [];
   readonly sent: OwnSpan[] = [];
   now = 0;
+  onError = (_jid: string, error: Error): void => {
+    throw error;
+  };
   readonly #reader: FactReader;
   #ticked = 0;
 
@@ -42,6 +45,7 @@ export class Player {
         sendLate: (answer) => void this.sent.push(...lateSpans(answer)),
         closed: (trace) => void this.closed.push(trace),
         refused: (limit) => void this.refused.push(limit),
+        failed: (jid, error) => this.onError(jid, error),
         started: ignore,
         answered: ignore,
         sighted: ignore,

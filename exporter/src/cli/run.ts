@@ -76,7 +76,7 @@ export async function run(settings: Settings): Promise<void> {
 
   const saved = { revision: metrics.revision, at: 0 };
   const stage = (isLast: boolean): void => {
-    store.work.stage(tracker.work);
+    store.checkpoint.stage(tracker.state);
     const read = { ...positions, ...positionsOf(connections) };
     if (JSON.stringify(read) !== JSON.stringify(positions)) store.saveNote('positions', (positions = read));
     const inGaps = gapJidsOf(connections);
@@ -109,7 +109,7 @@ export async function run(settings: Settings): Promise<void> {
     closing.abort();
     await Promise.all([storing, annotator?.stop()]);
   }
-  const kept = `${tracker.work.jobs.size} open jobs and ${store.outbox.waiting} unsent spans`;
+  const kept = `${tracker.state.graph.jobs.size} open jobs and ${store.outbox.waiting} unsent spans`;
   if (store.writable) log.info(`stopped, with ${kept} kept for the next start`);
   else log.error(`stopped, and could not save ${kept}`);
   await log.flush();

@@ -56,6 +56,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       sendLate(answer) {
         if (settings.jid.length === 0 || chosen.has(answer.root.jid)) output.sendLate(answer);
       },
+      failed: (jid, error) => warn(`internal error on job ${jid}: ${error.message}`),
       refused: (limit) => warn(limitMessage(limit)),
     },
   );

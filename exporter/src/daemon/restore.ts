@@ -7,7 +7,6 @@ import { dataDirOf } from '../settings/data-dir.ts';
 import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import { Store, type StoreObserver, type StoreOperation } from '../store/store.ts';
-import type { Span } from '../traces/span.ts';
 import { VERSION } from '../version.ts';
 import type { Log } from './log.ts';
 import { listenerOf, type Sinks } from './sinks.ts';
@@ -50,7 +49,7 @@ export async function restore(
   log: Log,
   clock: () => number,
 ): Promise<Sinks & { tracker: Tracker }> {
-  const { store, work, baselines } = await Store.open<Span>(
+  const { store, work, baselines } = await Store.open(
     { path: dataDirOf(settings), maxBytes: settings.maxDisk, retentionMillis: settings.retention },
     storeObserver(log, () => metrics),
   );
@@ -58,8 +57,8 @@ export async function restore(
     trackerSettingsOf(settings),
     listenerOf(() => sinks),
   );
-  tracker.work.now = clock();
-  tracker.work.restore(work);
+  tracker.state.nowMillis = clock();
+  tracker.state.restore(work);
   const liveRuns = new LiveRuns(tracker, new Baselines(baselines, (...change) => store.saveBaseline(...change)), clock);
   const metrics: Metrics = new Metrics(metricsSettingsOf(settings), {
     liveRuns,
@@ -70,7 +69,7 @@ export async function restore(
       oldestSpanWaitingSince: store.outbox.oldestSince,
       storeBytes: store.bytes,
       storeWritable: store.writable,
-      openJobs: tracker.work.jobs.size,
+      openJobs: tracker.state.graph.jobs.size,
     }),
   });
   const savedMetrics = await store.note('metrics');

@@ -16,7 +16,7 @@ import type { Log } from './log.ts';
 
 /** Where the correlation's results go. */
 export interface Sinks {
-  store: Store<Span>;
+  store: Store;
   liveRuns: LiveRuns;
   metrics: Metrics;
   log: Log;
@@ -89,6 +89,7 @@ export function listenerOf(sinks: () => Sinks): Listener {
     started: (job, nodes, first) => guarded('metrics', job.jid, () => sinks().metrics.started(job, nodes, first)),
     answered: (job, part) => guarded('metrics', job.jid, () => sinks().metrics.answered(job, part)),
     sighted: (fact, master) => guarded('metrics', undefined, () => sinks().metrics.sighted(fact, master)),
+    failed: (jid, error) => reportInternalError(sinks(), 'close', error, jid),
     refused(limit) {
       sinks().metrics.refused(limit);
       sinks().log.often(limit, limitMessage(limit));

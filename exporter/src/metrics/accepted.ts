@@ -1,4 +1,4 @@
-import type { Job } from '../runs/model.ts';
+import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
 import { CAPS } from './bounds.ts';
 import type { Page } from './exposition.ts';
@@ -22,8 +22,8 @@ export class Accepted {
   }
 
   /** A publish lists the accepted keys that its target matches, dead minions too, so `*` lists them all. */
-  published({ master, call, nodes, openEnded }: Readonly<Job>): void {
-    if (call.client !== 'minion' || openEnded) return;
+  published({ master, call, nodes: { parts: nodes, hasUnlisted } }: Job): void {
+    if (call.client !== 'minion' || hasUnlisted) return;
     // A list is sent as given, whether or not its names have keys, and one batch of `*` is not the whole fleet.
     if (call.byList) return;
     if (call.target === '*' && nodes.size > 0) this.replace(master, nodes.keys());

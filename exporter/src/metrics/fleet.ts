@@ -1,5 +1,5 @@
 /** What is known of each node apart from any run: when it was last seen, its returns and its last state runs. */
-import type { Job } from '../runs/model.ts';
+import type { Job } from '../runs/state/records.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import type { Sighted } from '../salt/facts.ts';
 import type { NodePart } from '../trees/node-part.ts';
@@ -68,7 +68,7 @@ export class Fleet {
     return this.#byMaster.get(master)?.get(node)?.back;
   }
 
-  answered({ master, call, jid }: Readonly<Job>, part: Readonly<NodePart>, nowMillis: number): void {
+  answered({ master, call, jid }: Job, part: Readonly<NodePart>, nowMillis: number): void {
     const { start, end = start, verdict, counts } = part;
     const node = verdict && this.#seen(master, part.node, end, nowMillis);
     if (!node) return;

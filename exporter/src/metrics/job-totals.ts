@@ -1,5 +1,5 @@
 /** The counters of jobs, returns and states, by function and SLS. */
-import type { Job } from '../runs/model.ts';
+import type { Job } from '../runs/state/records.ts';
 import type { Result } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allWork, type Link, type Trace, type WorkTree } from '../trees/tree.ts';
@@ -43,19 +43,19 @@ export class JobTotals {
     for (const link of LINKS) this.#links.cell({ master, link });
   }
 
-  started({ master, call }: Readonly<Job>, nodes: number, first: boolean): void {
+  started({ master, call }: Job, nodes: number, first: boolean): void {
     const series = this.#seriesOf(master, call);
     if (first) (series.starts ??= this.#starts.cell(series.labels)).value++;
     if (call.client === 'minion') (series.expected ??= this.#expected.cell(series.labels)).value += nodes;
   }
 
-  answered(job: Readonly<Job>, part: Readonly<NodePart>): void {
+  answered(job: Job, part: Readonly<NodePart>): void {
     const series = this.#seriesOf(job.master, job.call);
     this.#countNode(series, part);
-    if (job.origin !== 'schedule' || !part.verdict) return;
+    if (job.seen.origin !== 'schedule' || !part.verdict) return;
     const { result } = part.verdict;
     const { function: name, sls } = series.labels;
-    const schedule = this.#bounds.value('schedule', job.schedule ?? '', { function: name, sls });
+    const schedule = this.#bounds.value('schedule', job.seen.schedule ?? '', { function: name, sls });
     this.#scheduled.cell({ ...series.labels, schedule, result }).value++;
   }
 

@@ -1,6 +1,6 @@
 import type { LiveRuns } from '../progress/live-runs.ts';
-import type { Job } from '../runs/model.ts';
 import type { Limit } from '../runs/settings.ts';
+import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { Trace } from '../trees/tree.ts';
@@ -75,15 +75,15 @@ export class Metrics {
     this.#revision++;
   }
 
-  started(job: Readonly<Job>, nodes: number, first: boolean): void {
+  started(job: Job, nodes: number, first: boolean): void {
     this.#jobs.started(job, nodes, first);
     if (first) this.#accepted.published(job);
   }
 
-  answered(job: Readonly<Job>, part: Readonly<NodePart>): void {
+  answered(job: Job, part: Readonly<NodePart>): void {
     this.#jobs.answered(job, part);
     // The correlation has just noted the time, which saves a look at the clock for each return.
-    this.#fleet.answered(job, part, job.heardAt);
+    this.#fleet.answered(job, part, job.arrivedMillis);
     this.#fleetChanged = true;
   }
 

@@ -93,7 +93,7 @@ export class LiveRuns {
 
   /** The top-level orchestrations and state runs that are open. */
   open(): readonly RunView[] {
-    const { version } = this.#tracker.work;
+    const { version } = this.#tracker.state;
     const now = this.#clock();
     if (version === this.#built.version || now < this.#built.notAgainBefore) return this.#open;
     const wasEmpty = this.#open.length === 0;

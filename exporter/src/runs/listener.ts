@@ -2,21 +2,21 @@ import type { Micros } from '../salt/clock.ts';
 import type { Fields, Sighted } from '../salt/facts.ts';
 import type { NodePart, NodeResult } from '../trees/node-part.ts';
 import type { Root, Trace } from '../trees/tree.ts';
-import type { Job } from './model.ts';
 import type { Limit } from './settings.ts';
+import type { Job } from './state/records.ts';
 
-/** A finished part of a trace. Branches of it that are marked as sent have gone before. */
+/** A finished part of a trace. Its branches that are marked as sent have been exported before. */
 export interface TraceChunk extends Trace {
   parentSpanId?: string;
-  /** The bytes of this trace that have been sent so far. */
+  /** The bytes of this trace that have been exported so far. */
   spent: number;
-  /** It comes after its run was given up. */
+  /** It comes after its run had timed out. */
   late: boolean;
-  /** It holds the top of the trace, and nothing is to follow. */
+  /** It holds the top of the trace, and nothing follows it. */
   last?: boolean;
 }
 
-/** An answer that came after its job's span had gone. */
+/** A return that came after its job's span had been exported. */
 export interface LateReturn {
   root: Root;
   jid: string;
@@ -26,16 +26,18 @@ export interface LateReturn {
   metadata?: Fields;
 }
 
-/** What the correlation tells of. Repeats of an event never reach it. */
+/** Receives the results of the correlation. A repeated event never reaches it. */
 export interface Listener {
-  /** Sends spans, and says how many bytes of the trace's budget they took. For the last chunk, nothing reads that. */
+  /** Exports spans, and gives the bytes of the trace's budget that they took. That is ignored for the last chunk. */
   send(chunk: TraceChunk): number;
-  sendLate(answer: LateReturn): void;
+  sendLate(late: LateReturn): void;
   /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no trace. */
   closed(trace: Trace, traced: boolean): void;
   /** A job was published to so many more nodes, or began on the master. `first` is false for a further slice. */
-  started(job: Readonly<Job>, nodes: number, first: boolean): void;
-  answered(job: Readonly<Job>, part: Readonly<NodePart>): void;
+  started(job: Job, nodes: number, first: boolean): void;
+  answered(job: Job, part: NodePart): void;
   sighted(fact: Sighted, master: string): void;
   refused(limit: Limit): void;
+  /** A bug threw while this job was being closed or turned into a tree. The other jobs are not affected. */
+  failed(jid: string, error: Error): void;
 }

@@ -34,3 +34,27 @@ export const DEFAULT_TRACKER_SETTINGS: TrackerSettings = {
 
 /** The limits past which input is refused. These are values of a metric's label. */
 export type Limit = 'open_jobs' | 'nodes_per_job' | 'events_per_span';
+
+const SETTING_OF = {
+  open_jobs: 'maxOpenJobs',
+  nodes_per_job: 'maxNodesPerJob',
+  events_per_span: 'maxEventsPerSpan',
+} as const satisfies Record<Limit, keyof TrackerSettings>;
+
+/** Applies the limits, and reports each refusal. */
+export class Limits {
+  readonly #settings: TrackerSettings;
+  readonly #onRefused: (limit: Limit) => void;
+
+  constructor(settings: TrackerSettings, onRefused: (limit: Limit) => void) {
+    this.#settings = settings;
+    this.#onRefused = onRefused;
+  }
+
+  /** Whether there is room for one more beside the `count` that are there. */
+  admits(limit: Limit, count: number): boolean {
+    if (count < this.#settings[SETTING_OF[limit]]) return true;
+    this.#onRefused(limit);
+    return false;
+  }
+}

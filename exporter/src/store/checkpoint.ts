@@ -1,105 +1,129 @@
-/** Keeps the open jobs, so that a restart carries on where the last exporter stopped. */
-import type { Closed, Job, Scope } from '../runs/model.ts';
-import type { OpenWork, SavedWork } from '../runs/open-work.ts';
-import { leavesNothing } from '../runs/release.ts';
-import type { Fired } from '../salt/facts.ts';
+/** Saves the open jobs, so that a restart continues where the last exporter stopped. */
+import { canSkipPersisting } from '../runs/completion/tracing-policy.ts';
+import type { CorrelationState, Snapshot } from '../runs/state/correlation-state.ts';
+import type { Job } from '../runs/state/records.ts';
 import type { NodePart } from '../trees/node-part.ts';
+import type { Codec } from './codec.ts';
 import { type Database, sortable } from './database.ts';
+import {
+  CHANGED_NODES,
+  CHECKPOINT_KEYS as KEYS,
+  CLOSED_JOB,
+  JOB,
+  ORCHESTRATION_JID,
+  UNLINKED_EVENTS,
+  UPCOMING_JOB,
+} from './format-1/checkpoint.ts';
 
-const KEYS = { job: 'job/', nodes: 'nodes/', scope: 'scope/', closed: 'closed/', loose: 'loose' };
-const MAX_CHUNKS_PER_JOB = 256;
+const MAX_NODE_RECORDS_PER_JOB = 256;
 
-/** The nodes of one job that changed together. A later chunk overrides an earlier one. */
-interface Chunk {
-  jid: string;
-  parts: NodePart[];
-}
-
-/** What is on disk of a job. */
-interface Written {
-  chunks: string[];
+/** What is on disk of a job's nodes: the keys of its records, and how many parts they hold between them. */
+interface NodesOnDisk {
+  keys: string[];
   parts: number;
 }
 
 /** Writes what has changed. A job of ten thousand nodes costs only the nodes that moved. */
 export class Checkpoint {
-  readonly #database: Database;
-  readonly #written = new Map<string, Written>();
-  #nextChunk = 0;
-  #loose: Fired[] = [];
+  readonly #database: Pick<Database, 'put' | 'delete' | 'get' | 'entries'>;
+  readonly #onDisk = new Map<string, NodesOnDisk>();
+  /** The open jobs that were left out because they will leave nothing behind. */
+  readonly #skipped = new Set<string>();
+  #nextNodesKey = 0;
 
-  constructor(database: Database) {
+  constructor(database: Pick<Database, 'put' | 'delete' | 'get' | 'entries'>) {
     this.#database = database;
   }
 
-  async load(): Promise<SavedWork> {
-    const database = this.#database;
-    const jobs = new Map<string, Job>();
-    for (const header of await database.values<Omit<Job, 'nodes'>>(KEYS.job)) {
-      jobs.set(header.jid, { ...header, nodes: new Map() });
-      this.#written.set(header.jid, { chunks: [], parts: 0 });
+  async load(): Promise<Snapshot> {
+    const values = async <T>(prefix: string, codec: Codec<T>): Promise<T[]> =>
+      (await this.#read(prefix, codec)).map(([, value]) => value);
+    const parts = new Map<string, Map<string, NodePart>>();
+    const jobs = (await values(KEYS.job, JOB)).map((job): Job => {
+      parts.set(job.jid, new Map());
+      this.#onDisk.set(job.jid, { keys: [], parts: 0 });
+      return { ...job, nodes: { ...job.nodes, parts: parts.get(job.jid)! } };
+    });
+    for (const [number, changed] of await this.#read(KEYS.nodes, CHANGED_NODES)) {
+      const onDisk = this.#onDisk.get(changed.jid)!;
+      onDisk.keys.push(KEYS.nodes + number);
+      onDisk.parts += changed.parts.length;
+      for (const part of changed.parts) parts.get(changed.jid)!.set(part.node, part);
+      this.#nextNodesKey = Number(number) + 1;
     }
-    for await (const [key, { jid, parts }] of database.entries<Chunk>(KEYS.nodes)) {
-      const written = this.#written.get(jid)!;
-      written.chunks.push(key);
-      written.parts += parts.length;
-      for (const part of parts) jobs.get(jid)!.nodes.set(part.node, part);
-      this.#nextChunk = Number(key.slice(KEYS.nodes.length)) + 1;
-    }
-    this.#loose = (await database.get<Fired[]>(KEYS.loose)) ?? [];
-    const [scopes, closed] = await Promise.all([
-      database.values<Scope>(KEYS.scope),
-      database.values<Closed>(KEYS.closed),
-    ]);
-    return { jobs: [...jobs.values()], scopes, closed, loose: [...this.#loose] };
+    return {
+      jobs,
+      orchestrationJids: await values(KEYS.orchestrationJid, ORCHESTRATION_JID),
+      closedJobs: await values(KEYS.closedJob, CLOSED_JOB),
+      upcomingJobs: await this.#read(KEYS.upcomingJob, UPCOMING_JOB),
+      unlinkedEvents: UNLINKED_EVENTS.decode((await this.#database.get(KEYS.unlinkedEvents)) ?? []),
+    };
   }
 
   /** Hands the database all that has changed since the last time. */
-  stage(work: OpenWork): void {
-    const changes = work.takeChanges();
-    for (const jid of changes.removed) this.#remove(jid);
-    for (const job of work.jobsOf([...new Set([...changes.jobs, ...changes.nodes.keys()])])) {
-      if (leavesNothing(work, job)) this.#remove(job.jid);
-      else this.#save(job, changes.nodes.get(job.jid));
+  stage(state: CorrelationState): void {
+    const { graph } = state;
+    const changed = state.takeChanges();
+    for (const jid of changed.removedJobs) this.#removeJob(jid);
+    // A run that has missed dispatches may claim any job, so none is left out while there is one.
+    const savesAll = state.jobs.missingDispatches().length > 0;
+    const jids = new Set([...changed.jobs, ...changed.nodes.keys(), ...(savesAll ? this.#skipped : [])]);
+    for (const job of graph.jobsOf([...jids])) {
+      if (savesAll || !canSkipPersisting(job, state.settings.traceJobs)) {
+        this.#saveJob(job, changed.nodes.get(job.jid));
+      } else {
+        this.#removeJob(job.jid);
+        this.#skipped.add(job.jid);
+      }
     }
-    for (const jid of changes.scopes) this.#mirror(KEYS.scope + jid, work.scopes.get(jid));
-    for (const jid of changes.closed) this.#mirror(KEYS.closed + jid, work.closed.peek(jid));
-    if (work.loose.length !== this.#loose.length || work.loose.at(-1) !== this.#loose.at(-1)) {
-      this.#database.put(KEYS.loose, (this.#loose = [...work.loose]));
+    for (const id of changed.orchestrationJids) {
+      this.#write(KEYS.orchestrationJid + id, ORCHESTRATION_JID, graph.orchestrationJid(id));
     }
+    for (const jid of changed.closedJobs) this.#write(KEYS.closedJob + jid, CLOSED_JOB, state.exports.closed.peek(jid));
+    for (const jid of changed.upcomingJobs)
+      this.#write(KEYS.upcomingJob + jid, UPCOMING_JOB, state.upcomingJobs.get(jid));
+    if (changed.unlinkedEvents) this.#write(KEYS.unlinkedEvents, UNLINKED_EVENTS, state.events.unlinked);
   }
 
-  #mirror(key: string, record: object | undefined): void {
-    if (record) this.#database.put(key, record);
-    else this.#database.delete(key);
+  /** The records under a prefix, each with the rest of its key. */
+  async #read<T>(prefix: string, codec: Codec<T>): Promise<[string, T][]> {
+    const found: [string, T][] = [];
+    for await (const [key, stored] of this.#database.entries(prefix)) {
+      found.push([key.slice(prefix.length), codec.decode(stored)]);
+    }
+    return found;
   }
 
-  #remove(jid: string): void {
-    const written = this.#written.get(jid);
-    if (!written) return;
-    for (const key of [KEYS.job + jid, ...written.chunks]) this.#database.delete(key);
-    this.#written.delete(jid);
+  #write<T>(key: string, codec: Codec<T>, value: T | undefined): void {
+    if (value === undefined) this.#database.delete(key);
+    else this.#database.put(key, codec.encode(value));
   }
 
-  #save(job: Job, changed: ReadonlySet<NodePart> | undefined): void {
-    const { nodes, ...header } = job;
-    let written = this.#written.get(job.jid);
-    if (!written) {
-      this.#written.set(job.jid, (written = { chunks: [], parts: 0 }));
-      if (nodes.size > 0) changed ??= new Set();
+  #removeJob(jid: string): void {
+    this.#skipped.delete(jid);
+    const onDisk = this.#onDisk.get(jid);
+    if (!onDisk) return;
+    for (const key of [KEYS.job + jid, ...onDisk.keys]) this.#database.delete(key);
+    this.#onDisk.delete(jid);
+  }
+
+  #saveJob(job: Job, changed: ReadonlySet<NodePart> | undefined): void {
+    const { jid, nodes } = job;
+    this.#skipped.delete(jid);
+    this.#write(KEYS.job + jid, JOB, job);
+    const onDisk = this.#onDisk.get(jid) ?? { keys: [], parts: 0 };
+    this.#onDisk.set(jid, onDisk);
+    if (nodes.parts.size === 0 || (!changed && onDisk.keys.length > 0)) return;
+    // Once most of what is on disk is outdated, one record of all the nodes replaces it.
+    const isWasteful = onDisk.parts > 3 * nodes.parts.size || onDisk.keys.length >= MAX_NODE_RECORDS_PER_JOB;
+    if (isWasteful || changed?.size === nodes.parts.size) {
+      for (const key of onDisk.keys.splice(0)) this.#database.delete(key);
+      onDisk.parts = 0;
     }
-    this.#database.put(KEYS.job + job.jid, header);
-    if (!changed) return;
-    // Once most of what is on disk is outdated, one chunk of all the nodes takes its place.
-    const isWasteful = written.parts > 3 * nodes.size || written.chunks.length >= MAX_CHUNKS_PER_JOB;
-    if (isWasteful || changed.size === nodes.size) {
-      for (const key of written.chunks.splice(0)) this.#database.delete(key);
-      written.parts = 0;
-    }
-    const parts = [...(written.chunks.length === 0 ? nodes.values() : changed)];
-    const key = KEYS.nodes + sortable(this.#nextChunk++);
-    this.#database.put(key, { jid: job.jid, parts } satisfies Chunk);
-    written.chunks.push(key);
-    written.parts += parts.length;
+    const parts = [...(changed && onDisk.keys.length > 0 ? changed : nodes.parts.values())];
+    const key = KEYS.nodes + sortable(this.#nextNodesKey++);
+    this.#write(key, CHANGED_NODES, { jid, parts });
+    onDisk.keys.push(key);
+    onDisk.parts += parts.length;
   }
 }

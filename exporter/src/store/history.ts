@@ -1,8 +1,8 @@
 /** Finished runs. They are indexed by when they closed here, which also starts their retention time. */
 import type { RunView } from '../progress/live-runs.ts';
 import type { Findings, RunSummary } from '../progress/views.ts';
-import type { Trace } from '../trees/tree.ts';
 import { type Database, isDamaged, sortable } from './database.ts';
+import { type Listed, LISTED_RUN, PAST_RUN, type PastRun } from './format-1/history.ts';
 
 type Kind = RunSummary['kind'];
 
@@ -14,20 +14,6 @@ const RECENT_RUNS = 200;
 /** While writes fail, no more than this waits in memory. */
 const MAX_PENDING_BYTES = 64 * 1024 * 1024;
 const ERASED_AT_ONCE = 1000;
-
-/** A run in the list. */
-export interface Listed {
-  summary: RunSummary;
-  /** In milliseconds, on the exporter's clock. */
-  closedAt: number;
-}
-
-/** All that is kept of a run. */
-export interface PastRun {
-  trace: Trace;
-  findings: Findings;
-  closedAt: number;
-}
 
 const listKey = ({ summary, closedAt }: Listed): string =>
   `${KEYS.list}${summary.kind}/${sortable(closedAt)}/${summary.jid}`;
@@ -54,19 +40,20 @@ export class History {
   add({ trace, summary, rows }: RunView, findings: Findings, closedAt: number): void {
     if (this.#database.pendingBytes > MAX_PENDING_BYTES) return this.#dropped(1);
     const listed = { summary, closedAt };
-    this.#database.put(KEYS.run + summary.jid, { trace, findings, closedAt } satisfies PastRun);
+    this.#database.put(KEYS.run + summary.jid, PAST_RUN.encode({ trace, findings, closedAt }));
     this.#database.put(
       KEYS.nodes + summary.jid,
       rows.map(({ node }) => node),
     );
-    this.#database.put(listKey(listed), listed);
+    this.#database.put(listKey(listed), LISTED_RUN.encode(listed));
     for (const jids of this.#deleting) jids.delete(summary.jid);
     if (this.#recent.unshift(listed) > RECENT_RUNS) this.#recent.pop();
     this.version++;
   }
 
-  run(jid: string): Promise<PastRun | undefined> {
-    return this.#database.get(KEYS.run + jid);
+  async run(jid: string): Promise<PastRun | undefined> {
+    const stored = await this.#database.get(KEYS.run + jid);
+    return stored === undefined ? undefined : PAST_RUN.decode(stored);
   }
 
   /** The names of a run's nodes. */
@@ -80,10 +67,10 @@ export class History {
     const isNew = ({ summary }: Listed): boolean => !seen.has(summary.jid) && !!seen.add(summary.jid);
     yield* this.#recent.filter((listed) => kinds.includes(listed.summary.kind) && isNew(listed));
 
-    const lists = kinds.map((kind) => this.#database.entries<Listed>(`${KEYS.list}${kind}/`, true));
+    const lists = kinds.map((kind) => this.#database.entries(`${KEYS.list}${kind}/`, true));
     const advance = async (index: number): Promise<Listed | undefined> => {
       const next = await lists[index]!.next();
-      return next.done ? undefined : next.value[1];
+      return next.done ? undefined : LISTED_RUN.decode(next.value[1]);
     };
     try {
       const heads = await Promise.all(lists.map((_list, index) => advance(index)));

@@ -1,5 +1,7 @@
 /** Where spans wait for the collector. Those that it takes before the next write never touch the disk. */
+import type { Span } from '../traces/span.ts';
 import { type Database, isClosed, isDamaged, sortable } from './database.ts';
+import { SPANS } from './format-1/spans.ts';
 
 const PREFIX = 'outbox/';
 /** Damaged batches are kept here for inspection, by the time at which they were found. */
@@ -10,13 +12,13 @@ const CACHED_SPANS = 20_000;
 /** While writes fail, at most so many wait in memory. */
 const MAX_UNWRITTEN_SPANS = 200_000;
 
-interface Entry<T> {
+interface Entry {
   id: number;
   count: number;
   /** When room runs out, the lowest goes first. */
   priority: number;
   since: number;
-  spans?: T[];
+  spans?: Span[];
   written: boolean;
   /** After an I/O error, when to read it again. */
   retryAt?: number;
@@ -33,15 +35,15 @@ export interface OutboxObserver {
 }
 
 /** All that is needed to list a batch is in its key. */
-const keyOf = ({ id, count, priority, since }: Entry<unknown>): string =>
+const keyOf = ({ id, count, priority, since }: Entry): string =>
   `${PREFIX}${sortable(id)}/${count}/${priority}/${since}`;
 
 /** A durable queue of batches of spans. */
-export class Outbox<T> {
+export class Outbox {
   readonly #database: Database;
   readonly #observer: OutboxObserver;
-  readonly #entries = new Map<number, Entry<T>>();
-  readonly #unwritten = new Set<Entry<T>>();
+  readonly #entries = new Map<number, Entry>();
+  readonly #unwritten = new Set<Entry>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0 };
   readonly #deferred: (() => void)[] = [];
   #nextId = 0;
@@ -70,7 +72,7 @@ export class Outbox<T> {
     }
   }
 
-  add(spans: T[], priority: number, now: number): void {
+  add(spans: Span[], priority: number, now: number): void {
     const entry = { id: this.#nextId++, count: spans.length, priority, since: Math.floor(now), spans, written: false };
     this.#entries.set(entry.id, entry);
     this.#unwritten.add(entry);
@@ -84,8 +86,8 @@ export class Outbox<T> {
   }
 
   /** The oldest batches, up to about so many spans, except those in `skip`. */
-  async peek(maxSpans: number, skip: ReadonlySet<number>): Promise<{ id: number; spans: T[] }[]> {
-    const batches: { id: number; spans: T[] }[] = [];
+  async peek(maxSpans: number, skip: ReadonlySet<number>): Promise<{ id: number; spans: Span[] }[]> {
+    const batches: { id: number; spans: Span[] }[] = [];
     let total = 0;
     let isOpen = true;
     for (const entry of this.#entries.values()) {
@@ -114,7 +116,7 @@ export class Outbox<T> {
     this.#fill();
     for (const entry of this.#unwritten) {
       try {
-        this.#database.put(keyOf(entry), entry.spans);
+        this.#database.put(keyOf(entry), SPANS.encode(entry.spans!));
       } catch (error) {
         // A batch that cannot be encoded would fail every later write too.
         this.#forget(entry);
@@ -143,12 +145,12 @@ export class Outbox<T> {
     await this.#database.erase(await this.#database.keys(DAMAGED_PREFIX, below));
   }
 
-  async #read(entry: Entry<T>): Promise<T[] | 'closed' | undefined> {
+  async #read(entry: Entry): Promise<Span[] | 'closed' | undefined> {
     let text: string | undefined;
     try {
       text = await this.#database.text(keyOf(entry));
       const spans: unknown = JSON.parse(text ?? 'null');
-      if (Array.isArray(spans)) return spans as T[];
+      if (Array.isArray(spans)) return SPANS.decode(spans);
       this.#setAside(entry, text, new Error('the record is missing or is not a list of spans'));
     } catch (error) {
       if (isClosed(error)) return 'closed';
@@ -162,7 +164,7 @@ export class Outbox<T> {
     return undefined;
   }
 
-  #setAside(entry: Entry<T>, text: string | undefined, error: Error): void {
+  #setAside(entry: Entry, text: string | undefined, error: Error): void {
     // It may have been shed, and counted, while it was being read.
     if (!this.#entries.has(entry.id)) return;
     if (text !== undefined) this.#database.put(`${DAMAGED_PREFIX}${sortable(Date.now())}/${keyOf(entry)}`, text);
@@ -175,9 +177,9 @@ export class Outbox<T> {
   }
 
   /** Drops the lowest priority first, and within it the oldest. */
-  #drop(entries: Entry<T>[], wanted: number): Entry<T>[] {
+  #drop(entries: Entry[], wanted: number): Entry[] {
     let count = 0;
-    const dropped: Entry<T>[] = [];
+    const dropped: Entry[] = [];
     for (const entry of entries.sort((a, b) => a.priority - b.priority)) {
       if (count >= wanted) break;
       count += entry.count;
@@ -188,13 +190,13 @@ export class Outbox<T> {
     return dropped;
   }
 
-  #forget(entry: Entry<T>): void {
+  #forget(entry: Entry): void {
     this.#entries.delete(entry.id);
     this.#unwritten.delete(entry);
     this.#count(entry, -1);
   }
 
-  #count({ count, spans, written }: Entry<T>, sign: 1 | -1): void {
+  #count({ count, spans, written }: Entry, sign: 1 | -1): void {
     this.#counts.waiting += sign * count;
     if (spans) this.#counts.inMemory += sign * count;
     if (!written) this.#counts.unwritten += sign * count;

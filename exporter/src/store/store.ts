@@ -1,10 +1,11 @@
 /** Everything that survives a restart. It stays within `--max-disk`, and a failing or slow disk blocks nothing else. */
 import type { Baseline } from '../baselines/baselines.ts';
-import type { SavedWork } from '../runs/open-work.ts';
+import type { Snapshot } from '../runs/state/correlation-state.ts';
 import { pause } from '../sources/retry.ts';
 import { Checkpoint } from './checkpoint.ts';
 import { Database } from './database.ts';
 import { DataFolder } from './folder.ts';
+import { BASELINE } from './format-1/baseline.ts';
 import { History } from './history.ts';
 import { Outbox } from './outbox.ts';
 
@@ -40,10 +41,10 @@ export interface StoreObserver {
 }
 
 /** The data folder, opened. */
-export class Store<Span> {
-  readonly outbox: Outbox<Span>;
+export class Store {
+  readonly outbox: Outbox;
   readonly history: History;
-  readonly work: Checkpoint;
+  readonly checkpoint: Checkpoint;
   /** Whether the last write succeeded. */
   writable = true;
   /** The size of the folder when it was last measured. */
@@ -65,19 +66,20 @@ export class Store<Span> {
       readFailed: (error) => this.#report('read', error),
     });
     this.history = new History(database, (count) => observer.dropped('runs', count));
-    this.work = new Checkpoint(database);
+    this.checkpoint = new Checkpoint(database);
   }
 
   /** Opens the folder, and returns what was open when the last exporter stopped. Throws `Failure`. */
-  static async open<Span>(
+  static async open(
     settings: StoreSettings,
     observer: StoreObserver,
-  ): Promise<{ store: Store<Span>; work: SavedWork; baselines: Baseline[] }> {
+  ): Promise<{ store: Store; work: Snapshot; baselines: Baseline[] }> {
     const folder = await DataFolder.open(settings.path);
     const database = await Database.open(folder);
-    const store = new Store<Span>(folder, database, settings, observer);
+    const store = new Store(folder, database, settings, observer);
     await store.outbox.load();
-    return { store, work: await store.work.load(), baselines: await database.values<Baseline>(KEYS.baseline) };
+    const baselines = (await database.values(KEYS.baseline)).map(BASELINE.decode);
+    return { store, work: await store.checkpoint.load(), baselines };
   }
 
   /** Identifies this exporter across restarts. */
@@ -86,7 +88,7 @@ export class Store<Span> {
   }
 
   saveBaseline(key: string, baseline: Baseline | undefined): void {
-    if (baseline) this.#database.put(KEYS.baseline + key, baseline);
+    if (baseline) this.#database.put(KEYS.baseline + key, BASELINE.encode(baseline));
     else this.#database.delete(KEYS.baseline + key);
   }
 

@@ -21,7 +21,7 @@ const COUNT_BYTES = 32;
 /** A node that could get a span. */
 export interface Candidate {
   account: NodeAccount;
-  events: CustomEvent[];
+  events: readonly CustomEvent[];
   span?: Span;
   stateSpans?: Map<State, Span>;
 }
@@ -65,7 +65,7 @@ function* inTurns<T>(lists: T[][]): Generator<T> {
 }
 
 /** The narrowest span for a node's event is the state that fired it, or the only one that ran at the time. */
-function stateOf(event: CustomEvent, states: State[]): State | undefined {
+function stateOf(event: CustomEvent, states: readonly State[]): State | undefined {
   const fitting = states.filter((state) =>
     event.state === undefined ? event.at >= state.start && event.at <= state.end : state.id === event.state,
   );

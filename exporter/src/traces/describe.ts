@@ -34,7 +34,8 @@ export function spanEvent(event: CustomEvent): NonNullable<Span['events']>[numbe
 }
 
 /** One node's answer, or the lack of one. */
-export interface NodeAccount extends NodeResult, Interval {
+export interface NodeAccount extends NodeResult {
+  start: Interval['start'];
   jid: string;
   node: string;
   late: boolean;
@@ -98,7 +99,7 @@ export class Describer {
     return span;
   }
 
-  node(account: NodeAccount, parentSpanId: string, events: CustomEvent[]): Span {
+  node(account: NodeAccount, parentSpanId: string, events: readonly CustomEvent[]): Span {
     const { jid, node, late, counts } = account;
     const span = this.#span('node', node, nodeSpanId(jid, node, late), parentSpanId, account, account.verdict);
     const { attributes } = span;

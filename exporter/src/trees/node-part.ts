@@ -2,25 +2,36 @@ import type { Micros } from '../salt/clock.ts';
 import type { CustomEvent, State } from '../salt/facts.ts';
 import type { StateCounts, Verdict } from '../salt/verdict.ts';
 
-/** What a node's answer left behind. */
+/** What is kept of a node's return. */
 export interface NodeResult {
-  end: Micros;
-  verdict: Verdict;
-  counts?: StateCounts;
+  readonly end: Micros;
+  readonly verdict: Verdict;
+  readonly counts?: StateCounts;
   /** The states that were kept, in the order that they ran. */
-  states?: State[];
+  readonly states?: readonly State[];
 }
 
-/** One minion's part in a job. It runs until it has a verdict. */
+/** How far a running node has got, from its progress events. */
+export interface NodeProgress {
+  readonly done: number;
+  readonly total?: number;
+  /** The ID of the state that finished last. */
+  readonly last: string;
+  readonly at: Micros;
+  /** The first state that failed. */
+  readonly failed?: State;
+}
+
+/** One minion's part in a job. It is running until it has a verdict. */
 export interface NodePart extends Partial<NodeResult> {
-  node: string;
-  start: Micros;
-  /** From progress events, while it runs. */
-  progress?: { done: number; total?: number; last: string; at: Micros; failed?: State };
-  events?: CustomEvent[];
-  /** Its answer, which came after Salt had given up on it. */
-  late?: NodeResult;
-  /** Since when a `find_job` for it has gone unanswered. */
-  askedAt?: Micros;
-  mark?: Micros;
+  readonly node: string;
+  readonly start: Micros;
+  readonly progress?: NodeProgress;
+  readonly events?: readonly CustomEvent[];
+  /** Its return, if that came after Salt had given up on it. */
+  readonly late?: NodeResult;
+  /** Since when a `find_job` for it has had no reply. */
+  readonly polledSince?: Micros;
+  /** Its first state's own start time, which tells this return from the node's return to an identical job. */
+  readonly fingerprint?: Micros;
 }

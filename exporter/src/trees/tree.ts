@@ -25,7 +25,8 @@ interface Branch extends Interval {
   spanId: string;
 }
 
-interface WorkBranch extends Branch {
+/** What a job and an orchestration have in common. */
+export interface WorkBranch extends Branch {
   jid: string;
   /** The SLS of an orchestration or a state run, or else the function. */
   name: string;

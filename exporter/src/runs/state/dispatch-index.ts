@@ -1,5 +1,5 @@
-import type { Call } from '../salt/facts.ts';
-import type { Dispatch } from './model.ts';
+import type { Call } from '../../salt/facts.ts';
+import type { Dispatch } from './records.ts';
 
 /** The function with which Salt looks at a target before it splits a job. */
 const PROBES = { batch: 'test.ping', subset: 'sys.list_functions' } as const;
@@ -14,7 +14,7 @@ function keysOf({ call, split }: Dispatch): string[] {
     : [`same ${call.digest} ${target}`, `similar ${call.digest}`, `similar ${call.function} ${target}`];
 }
 
-/** The dispatches that no step has taken, by the jobs that could follow them, so that matching never scans them all. */
+/** The dispatches that no step has claimed, by the jobs that could follow them, so that matching never scans them all. */
 export class DispatchIndex {
   readonly #byKey = new Map<string, Set<Dispatch>>();
 
@@ -31,19 +31,19 @@ export class DispatchIndex {
     }
   }
 
-  /** Those that announce this call, whole or as a slice. */
-  announcing(call: Call): Dispatch[] {
-    return this.#find([...aimed(`same ${call.digest}`, call), call.byList ? `slice ${call.digest}` : '']);
+  /** Those that dispatch this call, whole or as a slice. */
+  matching(call: Call): Dispatch[] {
+    return this.#find([...withTarget(`same ${call.digest}`, call), call.byList ? `slice ${call.digest}` : '']);
   }
 
   /** Those whose probe this call could be. */
   probedBy(call: Call): Dispatch[] {
-    return this.#find(aimed(`probe ${call.function}`, call));
+    return this.#find(withTarget(`probe ${call.function}`, call));
   }
 
   /** Those that differ from this call in the target alone, or the arguments alone. */
   resembling(call: Call): Dispatch[] {
-    return this.#find([`similar ${call.digest}`, ...aimed(`similar ${call.function}`, call)]);
+    return this.#find([`similar ${call.digest}`, ...withTarget(`similar ${call.function}`, call)]);
   }
 
   #find(keys: string[]): Dispatch[] {
@@ -51,7 +51,7 @@ export class DispatchIndex {
   }
 }
 
-const aimed = (key: string, call: Call): string[] => [
+const withTarget = (key: string, call: Call): string[] => [
   `${key} ${call.targetDigest ?? ANY_TARGET}`,
   `${key} ${ANY_TARGET}`,
 ];

@@ -1,0 +1,36 @@
+/** Records what is heard of a node before it returns: the states that it finishes, and Salt's `find_job` polls. */
+import type { Polled, Progressed } from '../../salt/facts.ts';
+import type { CorrelationState } from '../state/correlation-state.ts';
+import type { Job } from '../state/records.ts';
+import { stateAllowance } from './returns.ts';
+
+/** Counts a state that a running node has finished. */
+export function recordProgress(state: CorrelationState, job: Job, fact: Progressed): void {
+  const part = job.exported.sent ? undefined : state.nodes.ensure(job, fact.node, job.start);
+  if (!part || part.verdict) return;
+  const { state: finished, at } = fact;
+  const before = part.progress;
+  if (before && at <= before.at && finished.order < before.done) return;
+  finished.start = Math.max(finished.start, part.start);
+  finished.end = Math.max(finished.end, finished.start);
+  const failed = before?.failed ?? (finished.verdict.result === 'failure' ? finished : undefined);
+  // A retried state takes up several run numbers, so the count is held to the total.
+  const total = fact.total ?? before?.total;
+  const done = Math.min(Math.max(before?.done ?? 0, finished.order + 1), total ?? Infinity);
+  const kept = part.states ?? [];
+  const isNew = !kept.some((other) => other.order === finished.order);
+  const isKept = isNew && (kept.length < stateAllowance(state, job).others || failed === finished);
+  state.nodes.setProgress(job, part, { done, total, last: finished.id, at, failed }, isKept ? finished : undefined);
+  state.recordActivity(job, at);
+}
+
+/** Notes that Salt asked nodes whether a job still runs, or that they said yes. */
+export function recordPoll(state: CorrelationState, job: Job, { kind, nodes, at }: Omit<Polled, 'jid'>): void {
+  for (const node of nodes) {
+    const part = job.nodes.parts.get(node);
+    if (!part || part.verdict) continue;
+    state.nodes.updatePart(job, part, { polledSince: kind === 'asked' ? (part.polledSince ?? at) : undefined });
+  }
+  // Anyone may ask about any jid, also after it has ended.
+  if (job.nodes.pending > 0 || job.call.isOrchestration) state.recordActivity(job, at);
+}

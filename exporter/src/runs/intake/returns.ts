@@ -1,0 +1,100 @@
+/** Records minions' returns, each reduced to its share of the states that a job may keep. */
+import { type Micros, SECOND } from '../../salt/clock.ts';
+import type { Answered, MinionReturn, StateAllowance } from '../../salt/facts.ts';
+import { isBad } from '../../salt/verdict.ts';
+import type { NodePart, NodeResult } from '../../trees/node-part.ts';
+import type { LateReturn } from '../listener.ts';
+import type { CorrelationState } from '../state/correlation-state.ts';
+import type { Job } from '../state/records.ts';
+
+const MIN_STATES_PER_NODE = 3;
+const MAX_FAILED_STATES_PER_NODE = 1000;
+/** A live minion replies to `find_job` at once, and Salt waits ten seconds for that by default. */
+const MAYBE_LATE_AFTER: Micros = 5 * SECOND;
+
+/** Each node gets an equal share of what one job may keep. The slices of a batch share as one job. */
+export function stateAllowance({ graph, settings }: CorrelationState, job: Job | undefined): StateAllowance {
+  const { statesPerJob } = settings;
+  const dispatch = job && graph.dispatchOf(job);
+  const probe =
+    dispatch?.split === 'batch'
+      ? graph.jobsIn({ ...dispatch, jobs: dispatch.jobs.slice(0, 1) }, 'probe')[0]
+      : undefined;
+  const fleet = Math.max(1, job?.nodes.parts.size ?? 0, job?.nodes.batch?.length ?? 0, probe?.nodes.parts.size ?? 0);
+  const others = Math.max(MIN_STATES_PER_NODE, Math.floor(statesPerJob / fleet));
+  return { others, failed: (job?.nodes.failedStates ?? 0) < 2 * statesPerJob ? MAX_FAILED_STATES_PER_NODE : others };
+}
+
+/** Reduces a return to what is kept of it. `start` and `last` are when its states began and ended. */
+export function reduceReturn(
+  state: CorrelationState,
+  job: Job | undefined,
+  returned: MinionReturn,
+  notBefore: Micros | undefined,
+  end: Micros,
+): { result: NodeResult; start?: Micros; last?: Micros } {
+  const { verdict, counts } = returned;
+  if (!returned.states) return { result: { end, verdict } };
+  const { start, end: last, kept } = returned.states(stateAllowance(state, job), notBefore, end);
+  if (job && counts?.failed) {
+    state.nodes.update(job, { failedStates: job.nodes.failedStates + Math.min(counts.failed, kept.length) });
+  }
+  return { result: { end, verdict, counts, states: kept }, start, last };
+}
+
+/** How a node's return stands to what its job already has. */
+export function classifyReturn(job: Job, node: string): 'expected' | 'late' | 'ignored' {
+  const part = job.nodes.parts.get(node);
+  const wasGivenUp = part?.verdict?.result === 'no_return';
+  if (job.call.client !== 'minion' || part?.late || (part?.verdict && !wasGivenUp)) return 'ignored';
+  return wasGivenUp || job.exported.sent ? 'late' : 'expected';
+}
+
+/** Records a return that came in time, unless the job is full. */
+export function recordReturn(state: CorrelationState, job: Job, fact: Answered): NodePart | undefined {
+  const { node, at, answer: returned } = fact;
+  const { published, origin } = job.seen;
+  if (published && !job.nodes.parts.has(node)) state.nodes.update(job, { hasUnlisted: true });
+  const part = state.nodes.ensure(job, node, job.start);
+  if (!part) return undefined;
+  // `salt --metadata` shows only in returns. Under a step, a minion may not change the job's metadata.
+  if (fact.metadata && !job.call.metadata && !job.links.parent) {
+    state.jobs.setCall(job, { ...job.call, ...fact.metadata() });
+  }
+  // A job that a minion started itself gets its jid only when it returns.
+  const notBefore = published || (!origin && part.start < at) ? part.start : undefined;
+  const { result, start } = reduceReturn(state, job, returned, notBefore, Math.max(at, part.start));
+  if (notBefore === undefined && start !== undefined) {
+    state.nodes.updatePart(job, part, { start });
+    state.jobs.setStart(job, Math.min(job.start, start));
+  }
+  if (at - (part.polledSince ?? at) > MAYBE_LATE_AFTER) state.nodes.update(job, { maybeLate: true });
+  if (job.call.byList && returned.mark) state.nodes.updatePart(job, part, { fingerprint: returned.mark() });
+  state.nodes.finish(job, part, result);
+  state.recordActivity(job, at);
+  return part;
+}
+
+/** Records a late return to an open job. It is given back if the job's spans have been exported without it. */
+export function recordLateReturn(state: CorrelationState, job: Job, fact: Answered): LateReturn | undefined {
+  const { jid, node, at } = fact;
+  const part = state.nodes.ensure(job, node, job.start);
+  if (!part) return undefined;
+  state.nodes.giveUp(job, job.end);
+  const { result } = reduceReturn(state, job, fact.answer, part.start, Math.max(at, part.start));
+  state.nodes.updatePart(job, part, { late: result });
+  if (!job.exported.sent) return undefined;
+  return { root: state.graph.rootOf(job), jid, node, start: part.start, result, metadata: state.graph.metadataOf(job) };
+}
+
+/** Records a return to a job whose trace has closed. It is given back if it is new, and needs a span. */
+export function recordReturnAfterClose(state: CorrelationState, fact: Answered): LateReturn | undefined {
+  const { jid, node, at } = fact;
+  const closed = state.exports.closed.get(jid)!;
+  if (closed.returned.includes(`\n${node}\n`) || !(closed.traced || isBad(fact.answer.verdict.result)))
+    return undefined;
+  const { root, start, metadata } = closed;
+  state.exports.setClosed({ ...closed, returned: `${closed.returned}${node}\n` });
+  const { result } = reduceReturn(state, undefined, fact.answer, start, Math.max(at, start));
+  return { root, jid, node, start, result, metadata };
+}

@@ -1,0 +1,115 @@
+import type { Fields } from '../../salt/facts.ts';
+import type { Root } from '../../trees/tree.ts';
+import { type Dispatch, type Job, nameOf, type OrchestrationJid, type Role, roleOf, type Step } from './records.ts';
+
+/** Metadata as it stands one level down. The nearer value wins. */
+export function inherit(above: Fields | undefined, own: Fields | undefined): Fields | undefined {
+  return above && own ? { ...above, ...own } : (own ?? above);
+}
+
+/** Finds open jobs, and their parents and children. It only reads. */
+export class JobGraph {
+  readonly jobs: ReadonlyMap<string, Job>;
+  readonly orchestrationJids: ReadonlyMap<string, OrchestrationJid>;
+
+  constructor(jobs: JobGraph['jobs'], orchestrationJids: JobGraph['orchestrationJids']) {
+    this.jobs = jobs;
+    this.orchestrationJids = orchestrationJids;
+  }
+
+  job(jid: string | undefined): Job | undefined {
+    return jid === undefined ? undefined : this.jobs.get(jid);
+  }
+
+  orchestrationJid(id: string | undefined): OrchestrationJid | undefined {
+    return id === undefined ? undefined : this.orchestrationJids.get(id);
+  }
+
+  /** The job with this jid, or else the run that dispatches its steps under it. */
+  jobOrOwner(jid: string): Job | undefined {
+    return this.jobs.get(jid) ?? this.job(this.orchestrationJids.get(jid)?.owner);
+  }
+
+  /** Those of these jobs that are still open. */
+  jobsOf(jids: readonly string[]): Job[] {
+    return jids.map((jid) => this.jobs.get(jid)).filter((job) => job !== undefined);
+  }
+
+  /** The jobs that have this role under a dispatch or a step. */
+  jobsIn(parent: Dispatch | Step, role: Role): Job[] {
+    const by = 'key' in parent ? 'step' : 'dispatch';
+    return this.jobsOf(parent.jobs).filter((job) => job.links.parent?.by === by && roleOf(job) === role);
+  }
+
+  orchestrationJidOf(run: Job): OrchestrationJid | undefined {
+    return this.orchestrationJid(run.orchestrationJid);
+  }
+
+  /** All dispatches under the same orchestration jid as this one, in order. */
+  siblingsOf(dispatch: Dispatch): readonly Dispatch[] {
+    return this.orchestrationJids.get(dispatch.orchestrationJid)!.dispatches;
+  }
+
+  dispatchOf({ links: { parent } }: Job): Dispatch | undefined {
+    if (parent?.by !== 'dispatch') return undefined;
+    return this.orchestrationJids.get(parent.orchestrationJid)?.dispatches[parent.dispatch];
+  }
+
+  stepOf({ links: { parent } }: Job): Step | undefined {
+    if (parent?.by !== 'step') return undefined;
+    return this.jobs.get(parent.run)?.plan.steps.find((step) => step.key === parent.step);
+  }
+
+  /** The orchestration that fired a dispatch, or most likely did. */
+  runOf(dispatch: Dispatch): Job | undefined {
+    return this.job(dispatch.nestedRun) ?? this.job(this.orchestrationJids.get(dispatch.orchestrationJid)?.owner);
+  }
+
+  parentOf(job: Job): Job | undefined {
+    const { parent } = job.links;
+    if (!parent) return undefined;
+    if (parent.by !== 'dispatch') return this.jobs.get(parent.by === 'step' ? parent.run : parent.job);
+    const dispatch = this.dispatchOf(job);
+    return dispatch && this.runOf(dispatch);
+  }
+
+  /** The job and all above it, nearest first. */
+  withAncestors(job: Job): Job[] {
+    const chain = [job];
+    for (let up = this.parentOf(job); up && !chain.includes(up); up = this.parentOf(up)) chain.push(up);
+    return chain;
+  }
+
+  /** The job and all below it, with the spares and probes that its tree does not show. */
+  withDescendants(job: Job): Job[] {
+    const all = this.orchestrationJidOf(job)?.dispatches ?? [];
+    const dispatches = all.filter((each) => each.jobs.length > 0 && this.runOf(each) === job);
+    const jids = [...job.links.calls, ...[...job.plan.steps, ...dispatches].flatMap((each) => each.jobs)];
+    return [job, ...this.jobsOf(jids).flatMap((child) => this.withDescendants(child))];
+  }
+
+  /** Whether a job is `ancestor`, or lies below it. */
+  isWithin(job: Job, ancestor: Job): boolean {
+    return this.withAncestors(job).includes(ancestor);
+  }
+
+  /** The metadata that reaches a job from above. */
+  inheritedMetadata(job: Job): Fields | undefined {
+    const layers = this.withAncestors(job).flatMap((each) => [
+      each === job ? undefined : each.call.metadata,
+      this.stepOf(each)?.metadata,
+    ]);
+    return layers.reduceRight(inherit, undefined);
+  }
+
+  /** A job's own metadata, with what it inherits. */
+  metadataOf(job: Job): Fields | undefined {
+    return inherit(this.inheritedMetadata(job), job.call.metadata);
+  }
+
+  rootOf(job: Job): Root {
+    const top = this.withAncestors(job).at(-1)!;
+    const { jid, master, call } = top;
+    return top.seen.resumed?.root ?? { jid, master, name: nameOf(top), dry: call.dry, traceParent: call.traceParent };
+  }
+}

@@ -1,0 +1,65 @@
+import type { Link } from '../../trees/tree.ts';
+import type { Changes } from './changes.ts';
+import type { JobGraph } from './graph.ts';
+import type { Dispatch, Job, ParentRef, Role, Step } from './records.ts';
+
+/** Owns both ends of each link: a job's parent, and the lists of children of steps, dispatches and callers. */
+export class Links {
+  readonly #changes: Changes;
+  readonly #graph: JobGraph;
+
+  constructor(changes: Changes, graph: JobGraph) {
+    this.#changes = changes;
+    this.#graph = graph;
+  }
+
+  toDispatch(job: Job, dispatch: Dispatch, role: Role, link: Link): void {
+    const { orchestrationJid, index } = dispatch;
+    this.#link(job, { by: 'dispatch', orchestrationJid, dispatch: index, role, link });
+  }
+
+  /** Moves a job under a named step, unless that would make a run its own ancestor. */
+  toStep(job: Job, run: Job, step: Step, link: Link, role: 'job' | 'probe' = 'job'): void {
+    if (this.#graph.isWithin(run, job)) return;
+    this.unlink(job);
+    this.#changes.editJob(job, job.links).parent = { by: 'step', run: run.jid, step: step.key, link, role };
+    if (!step.jobs.includes(job.jid)) this.#changes.editJob(run, step).jobs.push(job.jid);
+  }
+
+  toCaller(job: Job, caller: Job, link: Link): void {
+    this.#link(job, { by: 'caller', job: caller.jid, link });
+  }
+
+  markAmbiguous(job: Job): void {
+    const { parent } = job.links;
+    if (parent) this.#changes.editJob(job, job.links).parent = { ...parent, link: 'ambiguous' };
+  }
+
+  /** Takes a job from its parent. A spare of the same dispatch takes its place. */
+  unlink(job: Job): void {
+    const dispatch = this.#graph.dispatchOf(job);
+    const siblings = this.#editSiblings(job);
+    if (siblings?.includes(job.jid)) siblings.splice(siblings.indexOf(job.jid), 1);
+    this.#changes.editJob(job, job.links).parent = undefined;
+    if (!dispatch || dispatch.claimed || this.#graph.jobsIn(dispatch, 'job').length > 0) return;
+    const spare = this.#graph.jobsIn(dispatch, 'spare').find((other) => other.call.digest === dispatch.call.digest);
+    if (spare) this.toDispatch(spare, dispatch, 'job', 'ambiguous');
+  }
+
+  #link(job: Job, parent: ParentRef): void {
+    this.#changes.editJob(job, job.links).parent = parent;
+    const siblings = this.#editSiblings(job);
+    if (siblings && !siblings.includes(job.jid)) siblings.push(job.jid);
+  }
+
+  /** The list of children of a job's parent. */
+  #editSiblings(job: Job): string[] | undefined {
+    const dispatch = this.#graph.dispatchOf(job);
+    if (dispatch) return this.#changes.editOrchestrationJid(dispatch.orchestrationJid, dispatch).jobs;
+    const parent = this.#graph.parentOf(job);
+    if (!parent) return undefined;
+    if (job.links.parent?.by === 'caller') return this.#changes.editJob(parent, parent.links).calls;
+    const step = this.#graph.stepOf(job);
+    return step && this.#changes.editJob(parent, step).jobs;
+  }
+}

@@ -1,0 +1,69 @@
+import type { Micros } from '../../salt/clock.ts';
+import type { State } from '../../salt/facts.ts';
+import { NEVER_ANSWERED, type Verdict } from '../../salt/verdict.ts';
+import type { NodePart, NodeProgress, NodeResult } from '../../trees/node-part.ts';
+import type { Limits } from '../settings.ts';
+import type { Changes } from './changes.ts';
+import type { Jobs } from './jobs.ts';
+import type { Job, JobNodes } from './records.ts';
+
+/** Owns each node's part in a job: its progress and its result. */
+export class Nodes {
+  readonly #changes: Changes;
+  readonly #jobs: Jobs;
+  readonly #limits: Limits;
+
+  constructor(changes: Changes, jobs: Jobs, limits: Limits) {
+    this.#changes = changes;
+    this.#jobs = jobs;
+    this.#limits = limits;
+  }
+
+  /** A node's part in a job. It is added if the job does not have it yet, unless the job is full. */
+  ensure(job: Job, node: string, start: Micros): NodePart | undefined {
+    let part = job.nodes.parts.get(node);
+    if (part || !this.#limits.admits('nodes_per_job', job.nodes.parts.size)) return part;
+    // Every field is there from the start, so that a hundred thousand parts share one shape.
+    part = { node, start, end: undefined, verdict: undefined };
+    const nodes = this.#changes.editJob(job, job.nodes);
+    nodes.parts.set(node, this.#changes.editNode(job, part));
+    nodes.pending++;
+    return part;
+  }
+
+  update(job: Job, fields: Partial<Omit<JobNodes, 'parts' | 'pending'>>): void {
+    Object.assign(this.#changes.editJob(job, job.nodes), fields);
+  }
+
+  updatePart(job: Job, part: NodePart, fields: Partial<Pick<NodePart, PartField>>): void {
+    Object.assign(this.#changes.editNode(job, part), fields);
+  }
+
+  /** Progress is also a reply to any poll. */
+  setProgress(job: Job, part: NodePart, progress: NodeProgress, stateToKeep: State | undefined): void {
+    const own = this.#changes.editNode(job, part);
+    own.progress = progress;
+    own.polledSince = undefined;
+    own.states ??= [];
+    if (stateToKeep) own.states.push(stateToKeep);
+  }
+
+  finish(job: Job, part: NodePart, result: NodeResult): void {
+    if (!part.verdict) this.#changes.editJob(job, job.nodes).pending--;
+    const own = this.#changes.editNode(job, part);
+    Object.assign(own, result);
+    if (part.progress && result.verdict.result !== 'no_return') own.progress = undefined;
+    if (result.end > job.end) this.#jobs.setEnd(job, result.end);
+  }
+
+  /** Ends the part of every node that has not returned. */
+  giveUp(job: Job, at: Micros, verdict: Verdict = NEVER_ANSWERED): void {
+    if (job.nodes.batch) this.update(job, { batch: undefined });
+    if (job.nodes.pending === 0) return;
+    for (const part of job.nodes.parts.values()) {
+      if (!part.verdict) this.finish(job, part, { end: Math.max(at, part.start, part.progress?.at ?? 0), verdict });
+    }
+  }
+}
+
+type PartField = 'start' | 'late' | 'polledSince' | 'fingerprint';

@@ -1,0 +1,109 @@
+/** Builds the tree of a job or an orchestration from the open records. It only reads them. */
+import type { Interval } from '../../salt/clock.ts';
+import type { CustomEvent, Fields } from '../../salt/facts.ts';
+import { combinedVerdict, plainVerdict, type Verdict } from '../../salt/verdict.ts';
+import { jobSpanId, traceIdOf } from '../../trees/ids.ts';
+import type { NodePart } from '../../trees/node-part.ts';
+import type { JobTree, RunTree, Trace, WorkBranch, WorkTree } from '../../trees/tree.ts';
+import { inherit, type JobGraph } from '../state/graph.ts';
+import { isFinished, type Job, linkOf, nameOf, roleOf } from '../state/records.ts';
+import { buildSteps, spanning } from './build-steps.ts';
+
+type Common = Omit<WorkBranch, keyof Interval | 'events'>;
+
+function verdictOfNodes(nodes: NodePart[]): Verdict {
+  if (nodes.length === 0) return plainVerdict('done');
+  // Most nodes share one verdict object, so a large healthy job is judged by a handful.
+  const healthy = new Set<Verdict>();
+  const distinct = nodes.filter(
+    ({ verdict }) => verdict!.result !== 'success' || (!healthy.has(verdict!) && healthy.add(verdict!)),
+  );
+  return combinedVerdict(
+    distinct.map((part) => ({ name: part.node, verdict: part.verdict! })),
+    `${nodes.length} nodes`,
+  );
+}
+
+/** Gives an event to the narrowest branch that alone holds its time. */
+function placeEvent(run: RunTree, event: CustomEvent): void {
+  const holds = (branch: Interval & { verdict?: Verdict }): boolean =>
+    event.at >= branch.start && (event.at <= branch.end || !branch.verdict);
+  const steps = run.steps.filter((step) => !step.waiting && holds(step));
+  const step = steps.length === 1 ? steps[0]! : undefined;
+  const nested = step?.children.filter((child) => child.kind === 'orchestration' && !child.sent && holds(child));
+  if (nested?.length === 1) placeEvent(nested[0] as RunTree, event);
+  else (step ?? run).events.push(event);
+}
+
+function buildRun(graph: JobGraph, run: Job, common: Common): RunTree {
+  const buildChild = (job: Job, inherited: Fields | undefined): WorkTree => buildTree(graph, job, inherited);
+  const steps = buildSteps({ graph, run, metadata: common.metadata, buildChild });
+  const begun = steps.filter((step) => !step.waiting);
+  const tree: RunTree = {
+    kind: 'orchestration',
+    ...common,
+    ...spanning(run, begun),
+    verdict: run.verdict,
+    planned: run.plan.announced === true,
+    late: run.seen.resumed && true,
+    events: [],
+    steps,
+  };
+  const orchJid = graph.orchestrationJidOf(run);
+  for (const event of [...run.events.list, ...(orchJid?.owner === run.jid ? orchJid.events : [])])
+    placeEvent(tree, event);
+  return tree;
+}
+
+function buildJob(graph: JobGraph, job: Job, common: Common): JobTree {
+  const nodes = [...job.nodes.parts.values()];
+  const children = graph.jobsOf(job.links.calls).map((child) => buildTree(graph, child, common.metadata));
+  return {
+    kind: 'job',
+    ...common,
+    ...spanning(job, children),
+    verdict: job.call.client !== 'minion' ? job.verdict : isFinished(job) ? verdictOfNodes(nodes) : undefined,
+    origin: job.seen.origin,
+    schedule: job.seen.schedule,
+    probe: roleOf(job) === 'probe' || undefined,
+    events: [...job.events.list],
+    nodes,
+    children,
+  };
+}
+
+function buildTree(graph: JobGraph, job: Job, inherited: Fields | undefined): WorkTree {
+  const { call, seen } = job;
+  const { client, sls, runsStates, user, target, dry, node, invented } = call;
+  const common: Common = {
+    jid: job.jid,
+    name: nameOf(job),
+    call: {
+      client,
+      function: call.function,
+      sls,
+      runsStates,
+      user,
+      target,
+      dry,
+      node,
+      arguments: call.arguments,
+      invented,
+    },
+    spanId: jobSpanId(job.jid, seen.resumed?.count),
+    link: linkOf(job),
+    saltSpan: seen.saltSpan,
+    droppedEvents: job.events.dropped,
+    gap: seen.gap,
+    rebuilt: seen.rebuilt,
+    sent: job.exported.sent,
+    metadata: inherit(inherited, call.metadata),
+  };
+  return call.isOrchestration ? buildRun(graph, job, common) : buildJob(graph, job, common);
+}
+
+/** A job with all below it, as it stands, and the trace that it is in. */
+export function buildTrace(graph: JobGraph, job: Job): Trace {
+  const root = graph.rootOf(job);
+  return { root, traceId: traceIdOf(root), tree: buildTree(graph, job, graph.inheritedMetadata(job)) };
+}

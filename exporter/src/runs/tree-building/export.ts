@@ -1,0 +1,90 @@
+/** Hands finished trees to the listener, and records that they have been exported. */
+import type { Micros } from '../../salt/clock.ts';
+import { jobSpanId } from '../../trees/ids.ts';
+import type { FinishedTrace } from '../completion/finish-trace.ts';
+import { isTraced } from '../completion/tracing-policy.ts';
+import { claimEventsOfNestedRun } from '../linking/custom-events.ts';
+import type { Listener } from '../listener.ts';
+import type { CorrelationState } from '../state/correlation-state.ts';
+import type { JobGraph } from '../state/graph.ts';
+import { type ClosedJob, type Job, nameOf } from '../state/records.ts';
+import { buildTrace } from './build-tree.ts';
+import { spanIdOfDispatch, spanIdOfStep, spanJidOf } from './step-span-ids.ts';
+
+/** Fixes the span id of a job's step for good, and gives it. */
+function fixParentSpanId({ graph, steps, dispatches }: CorrelationState, job: Job): string {
+  const step = graph.stepOf(job);
+  if (step) {
+    const run = graph.parentOf(job)!;
+    steps.update(run, step, { spanJid: spanJidOf(graph, step) });
+    return spanIdOfStep(graph, run, step);
+  }
+  const dispatch = graph.dispatchOf(job)!;
+  dispatches.setSpanJid(dispatch, spanJidOf(graph, dispatch));
+  return spanIdOfDispatch(graph, dispatch);
+}
+
+/** Exports a step's finished job ahead of its run. */
+export function exportEarly(state: CorrelationState, job: Job, listener: Listener): void {
+  const { graph, exports } = state;
+  const parentSpanId = fixParentSpanId(state, job);
+  claimEventsOfNestedRun(state, job);
+  const top = graph.withAncestors(job).at(-1)!;
+  const spent = top.exported.traceBytes ?? 0;
+  exports.addTraceBytes(
+    top,
+    listener.send({ ...buildTrace(graph, job), parentSpanId, spent, late: !!top.seen.resumed }),
+  );
+  for (const member of graph.withDescendants(job)) exports.markSent(member);
+}
+
+function closedRecord(graph: JobGraph, job: Job, traced: boolean, traceEnd: Micros): ClosedJob {
+  const { isOrchestration } = job.call;
+  const returned = [...job.nodes.parts.values()].filter((part) => part.late ?? part.verdict?.result !== 'no_return');
+  return {
+    jid: job.jid,
+    root: graph.rootOf(job),
+    traced,
+    name: nameOf(job),
+    start: job.start,
+    end: isOrchestration ? traceEnd : job.end,
+    metadata: { ...graph.metadataOf(job) },
+    returned: `\n${returned.map((part) => `${part.node}\n`).join('')}`,
+    timesResumed: isOrchestration && job.verdict?.result === 'incomplete' ? (job.seen.resumed?.count ?? 0) : undefined,
+  };
+}
+
+/** Removes a job, and the orchestration jid that it owns. */
+function remove(state: CorrelationState, job: Job, closed?: ClosedJob): void {
+  const orchJid = state.graph.orchestrationJidOf(job);
+  if (orchJid?.owner === job.jid) {
+    if (closed && orchJid.id !== job.jid) state.exports.setClosed({ ...closed, jid: orchJid.id, run: job.jid });
+    state.removeOrchestrationJid(orchJid);
+  }
+  if (closed) state.exports.setClosed(closed);
+  state.removeJob(job);
+}
+
+/** Exports the rest of a trace, and keeps of its jobs only what a late or repeated event needs. */
+export function closeTrace(state: CorrelationState, { top, members, end }: FinishedTrace, listener: Listener): void {
+  const trace = buildTrace(state.graph, top);
+  const traced = isTraced(top, state.settings.traceJobs);
+  listener.closed(trace, traced);
+  if (traced) {
+    const late = !!top.seen.resumed;
+    const parentSpanId = late ? jobSpanId(top.jid) : trace.root.traceParent?.spanId;
+    listener.send({ ...trace, parentSpanId, spent: top.exported.traceBytes ?? 0, late, last: true });
+  }
+  const records = members.map((member) => closedRecord(state.graph, member, traced, end));
+  members.forEach((member, index) => remove(state, member, records[index]));
+}
+
+/** Removes a top-level job that cannot be closed. Each job below it that is still unsent becomes a trace of its own. */
+export function discardTopJob(state: CorrelationState, top: Job): void {
+  const { graph } = state;
+  const below = [...graph.jobs.values()].filter((job) => job !== top && graph.isWithin(job, top));
+  const children = below.filter((job) => graph.parentOf(job) === top);
+  const sent = below.filter((job) => job.exported.sent);
+  for (const job of [top, ...sent]) remove(state, job);
+  for (const job of children) if (!job.exported.sent) state.links.unlink(job);
+}

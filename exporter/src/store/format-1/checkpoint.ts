@@ -1,0 +1,152 @@
+/** Format 1 of the open jobs. */
+import type {
+  ClosedJob,
+  Dispatch,
+  Job,
+  JobSeen,
+  OrchestrationJid,
+  ParentRef,
+  Step,
+  UpcomingJob,
+} from '../../runs/state/records.ts';
+import type { Fired } from '../../salt/facts.ts';
+import type { NodePart } from '../../trees/node-part.ts';
+import { inline, list, record, verbatim } from '../codec.ts';
+import { CALL, CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
+
+/** The beginnings of the keys. */
+export const CHECKPOINT_KEYS = {
+  job: 'job/',
+  nodes: 'nodes/',
+  orchestrationJid: 'scope/',
+  closedJob: 'closed/',
+  upcomingJob: 'upcoming/',
+  unlinkedEvents: 'loose',
+};
+
+const PARENT = record<ParentRef>({
+  by: 'by',
+  link: 'link',
+  role: 'role',
+  orchestrationJid: 'scope',
+  dispatch: 'dispatch',
+  run: 'run',
+  step: 'step',
+  job: 'job',
+});
+
+const STEP = record<Step>({
+  key: 'key',
+  id: 'id',
+  name: 'name',
+  function: 'function',
+  sls: 'sls',
+  target: 'target',
+  start: 'start',
+  end: 'end',
+  timed: 'timed',
+  verdict: ['verdict', VERDICT],
+  nodes: 'nodes',
+  requires: 'requires',
+  conditional: 'conditional',
+  metadata: ['metadata', verbatim()],
+  changes: ['changes', verbatim()],
+  spanJid: 'anchor',
+  jobs: 'jobs',
+});
+
+const RESUMED = record<NonNullable<JobSeen['resumed']>>({
+  count: 'count',
+  root: ['root', ROOT],
+});
+
+/** A job without its nodes, which are stored apart. */
+export const JOB = record<Job>({
+  jid: 'jid',
+  master: 'master',
+  call: ['call', CALL],
+  start: 'start',
+  end: 'end',
+  arrivedMillis: 'heardAt',
+  verdict: ['verdict', VERDICT],
+  orchestrationJid: 'scope',
+  seen: inline({
+    published: 'published',
+    origin: 'origin',
+    schedule: 'schedule',
+    saltSpan: ['saltSpan', TRACE_PARENT],
+    rebuilt: 'rebuilt',
+    gap: 'gap',
+    dispatchesMissedUntil: 'blindUntil',
+    resumed: ['revival', RESUMED],
+  }),
+  nodes: inline({
+    parts: null,
+    pending: 'pending',
+    failedStates: 'failedStates',
+    hasUnlisted: 'openEnded',
+    maybeLate: 'doubtful',
+    batch: 'batch',
+  }),
+  links: inline({ parent: ['place', PARENT], calls: 'calls' }),
+  plan: inline({ steps: ['steps', list(STEP)], announced: 'announced' }),
+  events: inline({ list: ['events', list(CUSTOM_EVENT)], dropped: 'droppedEvents' }),
+  exported: inline({ sent: 'sent', traceBytes: 'spent' }),
+});
+
+/** The nodes of one job that changed together. A later record overrides an earlier one. */
+export const CHANGED_NODES = record<{ jid: string; parts: NodePart[] }>({
+  jid: 'jid',
+  parts: ['parts', list(NODE_PART)],
+});
+
+const DISPATCH = record<Dispatch>({
+  at: 'at',
+  type: 'type',
+  name: 'name',
+  call: ['call', CALL],
+  split: 'split',
+  relayed: 'relayed',
+  orchestrationJid: 'scope',
+  index: 'index',
+  masters: 'masters',
+  nestedRun: 'nested',
+  maybeRetry: 'repeat',
+  metadataUnclear: 'mixed',
+  claimed: 'settled',
+  spanJid: 'anchor',
+  jobs: 'jobs',
+});
+
+export const ORCHESTRATION_JID = record<OrchestrationJid>({
+  id: 'jid',
+  owner: 'owner',
+  candidates: 'rivals',
+  hasPlaceholder: 'orphan',
+  nestedRuns: 'nested',
+  dispatches: ['dispatches', list(DISPATCH)],
+  events: ['events', list(CUSTOM_EVENT)],
+});
+
+export const CLOSED_JOB = record<ClosedJob>({
+  jid: 'jid',
+  root: ['root', ROOT],
+  traced: 'traced',
+  name: 'name',
+  start: 'start',
+  end: 'end',
+  metadata: ['metadata', verbatim()],
+  returned: 'answered',
+  timesResumed: 'revivals',
+  run: 'run',
+});
+
+export const UPCOMING_JOB = record<UpcomingJob>({
+  batch: 'batch',
+  run: 'run',
+  step: 'step',
+});
+
+export const UNLINKED_EVENTS = list(
+  record<Fired>({ kind: 'kind', at: 'at', event: ['event', CUSTOM_EVENT], jids: 'jids', fromMinion: 'fromMinion' }),
+);

@@ -1,0 +1,106 @@
+/** Format 1 of finished runs. Summaries and findings are stored as the API gives them, and its names never change. */
+import type { Findings, RunSummary } from '../../progress/views.ts';
+import type { StepTree, Trace, WorkTree } from '../../trees/tree.ts';
+import { type Codec, lazy, list, record, verbatim } from '../codec.ts';
+import { CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
+
+/** A run in the list. */
+export interface Listed {
+  summary: RunSummary;
+  /** In milliseconds, on the exporter's clock. */
+  closedAt: number;
+}
+
+/** All that is kept of a run. */
+export interface PastRun {
+  trace: Trace;
+  findings: Findings;
+  closedAt: number;
+}
+
+const CHILDREN = list(lazy(() => WORK));
+
+const CALL = record<WorkTree['call']>({
+  client: 'client',
+  function: 'function',
+  sls: 'sls',
+  runsStates: 'runsStates',
+  user: 'user',
+  target: 'target',
+  dry: 'dry',
+  node: 'node',
+  arguments: ['arguments', verbatim()],
+  invented: 'invented',
+});
+
+const REQUISITE = record<StepTree['requires'][number]>({
+  id: 'id',
+  spanId: 'spanId',
+});
+
+const STEP = record<StepTree>({
+  kind: 'kind',
+  id: 'id',
+  name: 'name',
+  function: 'function',
+  sls: 'sls',
+  target: 'target',
+  start: 'start',
+  end: 'end',
+  verdict: ['verdict', VERDICT],
+  metadata: ['metadata', verbatim()],
+  events: ['events', list(CUSTOM_EVENT)],
+  spanId: 'spanId',
+  named: 'named',
+  waiting: 'waiting',
+  expected: 'expected',
+  conditional: 'conditional',
+  timed: 'timed',
+  fixed: 'fixed',
+  requires: ['requires', list(REQUISITE)],
+  upcoming: 'upcoming',
+  usual: 'usual',
+  changes: ['changes', verbatim()],
+  children: ['children', CHILDREN],
+});
+
+const WORK: Codec<WorkTree> = record<WorkTree>({
+  kind: 'kind',
+  jid: 'jid',
+  name: 'name',
+  call: ['call', CALL],
+  start: 'start',
+  end: 'end',
+  verdict: ['verdict', VERDICT],
+  metadata: ['metadata', verbatim()],
+  events: ['events', list(CUSTOM_EVENT)],
+  spanId: 'spanId',
+  link: 'link',
+  saltSpan: ['saltSpan', TRACE_PARENT],
+  droppedEvents: 'droppedEvents',
+  gap: 'gap',
+  rebuilt: 'rebuilt',
+  sent: 'sent',
+  origin: 'origin',
+  schedule: 'schedule',
+  probe: 'probe',
+  nodes: ['nodes', list(NODE_PART)],
+  children: ['children', CHILDREN],
+  steps: ['steps', list(STEP)],
+  planned: 'planned',
+  late: 'late',
+});
+
+const TRACE = record<Trace>({
+  root: ['root', ROOT],
+  traceId: 'traceId',
+  tree: ['tree', WORK],
+});
+
+export const LISTED_RUN = record<Listed>({ summary: ['summary', verbatim()], closedAt: 'closedAt' });
+
+export const PAST_RUN = record<PastRun>({
+  trace: ['trace', TRACE],
+  findings: ['findings', verbatim()],
+  closedAt: 'closedAt',
+});

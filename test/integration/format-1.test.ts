@@ -1,0 +1,66 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ClassicLevel } from 'classic-level';
+import { expect, test } from 'vitest';
+import { BASELINE } from '../../exporter/src/store/format-1/baseline.ts';
+import { CHANGED_NODES, CLOSED_JOB, JOB, ORCHESTRATION_JID } from '../../exporter/src/store/format-1/checkpoint.ts';
+import { LISTED_RUN, PAST_RUN } from '../../exporter/src/store/format-1/history.ts';
+import { SPANS } from '../../exporter/src/store/format-1/spans.ts';
+import { recorded } from '../lab/played-bus.ts';
+import { makeTempDir } from '../lab/processes.ts';
+import { fixture } from '../support/cli.ts';
+import { expectTraces } from '../support/expect-traces.ts';
+import { runningForTest } from '../support/running.ts';
+
+// Commit 45e41e7 wrote this folder with no collector in reach. It read all of FINISHED, and the first half of each of OPEN.
+const FINISHED = 'salt-3008/nested';
+const OPEN = [
+  'salt-3007/api-concurrent',
+  'salt-3008/batch',
+  'extension/parallel-nested',
+  'salt-3006/dead-minion',
+  'salt-3006/runner-in-runner',
+  // Last, since one of its events names only its minion, which the other runs keep busy until they end.
+  'salt-3007/milestones',
+];
+
+function copyOfFolder() {
+  const dataDir = makeTempDir('data');
+  cpSync(fixture('data-folders/format-1-open-runs'), dataDir, { recursive: true });
+  return dataDir;
+}
+
+test('each record of format 1 is written back with the same names and values', async () => {
+  const codecs = {
+    job: JOB,
+    nodes: CHANGED_NODES,
+    scope: ORCHESTRATION_JID,
+    closed: CLOSED_JOB,
+    history: LISTED_RUN,
+    run: PAST_RUN,
+    baseline: BASELINE,
+    outbox: SPANS,
+  };
+  const database = new ClassicLevel(join(copyOfFolder(), 'db'), { valueEncoding: 'json' });
+  for (const [kind, { encode, decode }] of Object.entries(codecs)) {
+    const stored = await database.values({ gte: `${kind}/`, lt: `${kind}0` }).all();
+    expect(stored.length, kind).toBeGreaterThan(0);
+    expect(stored.map(decode).map(encode), kind).toEqual(stored);
+  }
+  await database.close();
+});
+
+test('the runs that were open in a folder of format 1 end with the right traces', async () => {
+  const running = await runningForTest({ dataDir: copyOfFolder(), args: ['--retention', '36500d'] });
+  const { runs } = await running.json('runs');
+  expect(runs.map(({ name, status }) => `${name} ${status}`)).toEqual([
+    ...['orch.twins', 'orch.batch', 'orch.dead', 'salt.cmd', 'orch.milestones'].map((name) => `${name} running`),
+    ...['orch.deploy_node running', 'orch.deploy_node running', 'orch.nested success'],
+  ]);
+  await running.feed(OPEN.map(recorded).flatMap((events) => events.slice(Math.floor(events.length / 2))));
+  await running.drained();
+  for (const name of [FINISHED, ...OPEN]) {
+    const expected = JSON.parse(readFileSync(fixture(`recordings/${name}.expected.json`), 'utf8'));
+    expectTraces(running.collector.spans, expected);
+  }
+});
