@@ -1,0 +1,122 @@
+import { readdirSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Checkpoint } from '../../../exporter/src/store/checkpoint.ts';
+import { recorded } from '../../lab/played-bus.ts';
+import { fixture } from '../../support/cli.ts';
+import { Player } from '../../support/player.ts';
+import { fleet, Scene, SCENE_START, seeded } from '../../support/scene.ts';
+import { eventsOf, world } from '../../support/worlds.ts';
+
+/** Keeps JSON text by key, as the database does. */
+function memoryDatabase() {
+  const texts = new Map();
+  return {
+    put: (key, value) => texts.set(key, JSON.stringify(value)),
+    delete: (key) => texts.delete(key),
+    get: async (key) => (texts.has(key) ? JSON.parse(texts.get(key)) : undefined),
+    *entries(prefix) {
+      for (const key of [...texts.keys()].sort()) if (key.startsWith(prefix)) yield [key, JSON.parse(texts.get(key))];
+    },
+  };
+}
+
+const by = (key, records) => Object.fromEntries([...records].map((record) => [record[key], record]));
+
+/** All of a state as plain data. A restart resets the time at which each job was last heard of. */
+function contentsOf({ graph, exports, events, upcomingJobs, jobs, orchestrationJids }) {
+  const jidsOf = (list) => [...list].map(({ jid }) => jid).sort();
+  const all = {
+    jobs: graph.jobs,
+    orchestrationJids: graph.orchestrationJids,
+    closed: by('jid', exports.closed.values()),
+    upcoming: new Map(upcomingJobs.entries()),
+    unlinked: events.unlinked,
+    indexes: [exports.unsent, jobs.callers, jobs.missingDispatches(), orchestrationJids.runsWithout()].map(jidsOf),
+  };
+  const plain = (key, value) =>
+    key === 'arrivedMillis' ? 0 : value instanceof Map ? Object.fromEntries(value) : value;
+  return JSON.parse(JSON.stringify(all, plain));
+}
+
+async function restored(database) {
+  const { state } = new Player().tracker;
+  state.restore(await new Checkpoint(database).load());
+  return state;
+}
+
+function withCheckpoint(settings) {
+  const [player, database] = [new Player(settings), memoryDatabase()];
+  const checkpoint = new Checkpoint(database);
+  const save = () => checkpoint.stage(player.tracker.state);
+  save();
+  return { player, database, save };
+}
+
+/** Plays events with a gap now and then, and compares the disk with the memory after each, and as they time out. */
+async function expectDiskToFollow(events, seed) {
+  const { player, database, save } = withCheckpoint({ graceMillis: 300, runTimeoutMillis: seed % 3 ? 60_000 : 2500 });
+  const random = seeded(seed);
+  const moves = events.map(
+    (event) => () => (seed > 0 && random() < 0.03 ? player.tracker.gap('salt') : player.play([event])),
+  );
+  for (const move of [...moves, ...[1000, 10_000, 1e8, 1e8, 1e8].map((millis) => () => player.wait(millis))]) {
+    move();
+    save();
+    const [disk, memory] = [contentsOf(await restored(database)), contentsOf(player.tracker.state)];
+    // `expect` is slow, so it only words the difference.
+    if (!isDeepStrictEqual(disk, memory)) expect(disk).toEqual(memory);
+  }
+  expect(contentsOf(await restored(database)).jobs).toEqual({});
+}
+
+test('after any event, the state restored from disk equals the state in memory', async () => {
+  await fc.assert(
+    fc.asyncProperty(world, fc.constantFrom(0, 0.05, 0.2), (drawn, lossRate) =>
+      expectDiskToFollow(eventsOf(drawn, lossRate).events, drawn.seed),
+    ),
+    { seed: 20_261_226, numRuns: Number(process.env.PROPERTY_RUNS ?? 25) },
+  );
+});
+
+const RECORDINGS = ['salt-3007', 'salt-3008', 'extension'].flatMap((folder) =>
+  readdirSync(fixture(`recordings/${folder}`))
+    .filter((name) => name.endsWith('.bus') && name !== 'oversized.bus')
+    .map((name) => `${folder}/${name.replace('.bus', '')}`),
+);
+
+test.each(RECORDINGS.map((name, index) => [name, index % 2 && index]))('so it does in %s', (name, seed) =>
+  expectDiskToFollow(recorded(name), seed),
+);
+
+test('a run that ends stops being a candidate for an orchestration jid on disk too', async () => {
+  const scene = new Scene();
+  const plan = { sls: 'orch.a', viaApi: true, steps: [{ id: 'web', sls: 'web', nodes: fleet(1) }] };
+  const first = scene.run(SCENE_START, plan);
+  const second = scene.run(SCENE_START + 1000, { ...plan, steps: [] });
+  const { player, database, save } = withCheckpoint({ runTimeoutMillis: 60_000 });
+  const candidatesOnDisk = async () => {
+    save();
+    return [...(await restored(database)).graph.orchestrationJids.values()].map(({ candidates }) => candidates);
+  };
+  const events = scene.take().filter(({ tag }) => !/^salt\/run\/\d+\/ret$/.test(tag));
+  player.play(events);
+  expect(await candidatesOnDisk()).toEqual([[second.jid]]);
+  // The second run has been silent for a little longer than the first.
+  player.wait(player.tracker.state.graph.job(second.jid).arrivedMillis + 60_000 - player.now);
+  expect(player.tracker.openTraces().map(({ root }) => root.jid)).toEqual([first.jid]);
+  expect(await candidatesOnDisk()).toEqual([[]]);
+});
+
+test('a finished ping is not saved, until a run that has missed its dispatches may claim it', async () => {
+  const scene = new Scene();
+  const run = scene.run(SCENE_START, { sls: 'orch.a', steps: [] });
+  const ping = scene.job(SCENE_START + 10_000, { nodes: fleet(2) });
+  const { player, database, save } = withCheckpoint({ traceJobs: 'default' });
+  const jidsOnDisk = async () => (save(), [...(await restored(database)).graph.jobs.keys()]);
+  player.play(scene.take().filter(({ tag }) => tag !== `salt/run/${run.jid}/ret`));
+  expect(await jidsOnDisk()).toEqual([run.jid]);
+  player.tracker.gap('salt');
+  expect(await jidsOnDisk()).toEqual([run.jid, ping.jid]);
+});
