@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Bounds } from '../../exporter/src/metrics/bounds.ts';
-import { Page } from '../../exporter/src/metrics/exposition.ts';
+import { Scrape } from '../../exporter/src/metrics/exposition.ts';
 import { Failures } from '../../exporter/src/metrics/failures.ts';
+import { LabelLimits } from '../../exporter/src/metrics/label-limits.ts';
 import { DEFAULT_METRICS_SETTINGS } from '../../exporter/src/metrics/settings.ts';
 import { recorded, recording } from '../lab/played-bus.ts';
 import { Player } from '../support/player.ts';
@@ -40,14 +40,14 @@ test('step names past the cap fold into one, and that is counted', async () => {
 
 test('a failure stands until a real run succeeds: a dry run neither raises nor clears it', async () => {
   const scene = new Scene();
-  const failures = new Failures(new Bounds(DEFAULT_METRICS_SETTINGS));
+  const failures = new Failures(new LabelLimits(DEFAULT_METRICS_SETTINGS));
   const failingAfter = async (minute, failsOn, isDry) => {
     const at = SCENE_START + minute * 60 * SECOND;
     scene.run(at, { sls: 'orch.a', steps: [step('deploy', failsOn)] });
     const events = scene.take();
     events[0].data.fun_args[0].test = isDry;
     failures.closed(new Player().play(events).waitOut().closed[0], at / MILLI);
-    const page = new Page();
+    const page = new Scrape();
     failures.collect(page, [], at / MILLI);
     return /^salt_run_failure_age_seconds\{/m.test((await page.render(undefined)).body);
   };

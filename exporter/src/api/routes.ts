@@ -11,17 +11,17 @@ import { stepViews } from '../progress/summaries.ts';
 import type { RunDetail } from '../progress/views.ts';
 import { requireToken } from './auth.ts';
 import { Body, jsonBody } from './bodies.ts';
-import type { Catalog, FoundRun } from './catalog.ts';
 import * as routes from './definitions.ts';
 import { filterOf } from './filters.ts';
 import { NodeList } from './node-lists.ts';
 import { describeBadQuery } from './parameters.ts';
 import { ResponseCache } from './response-cache.ts';
+import type { RunFinder, FoundRun } from './run-finder.ts';
 import type { ErrorResponse, NodeResponse, RunsResponse, StatusResponse } from './types.ts';
 
 /** What the handlers read from. */
 export interface Services {
-  catalog: Catalog;
+  runFinder: RunFinder;
   metrics(accept: string | undefined): Promise<{ contentType: string; body: string }>;
   status(): StatusResponse;
   /** If set, every route but the two probes requires it. */
@@ -46,9 +46,9 @@ function addMiddleware(app: OpenAPIHono, token: string | undefined): void {
 }
 
 function addRunRoutes(app: OpenAPIHono, services: Services): void {
-  const cache = new ResponseCache(() => services.catalog.version);
+  const cache = new ResponseCache(() => services.runFinder.version);
   const find = async (jid: string): Promise<FoundRun> => {
-    const found = await services.catalog.run(jid);
+    const found = await services.runFinder.run(jid);
     if (!found) throw new NotFound(`there is no run ${JSON.stringify(jid)}`);
     return found;
   };
@@ -56,7 +56,7 @@ function addRunRoutes(app: OpenAPIHono, services: Services): void {
   app.openapi(routes.listRuns, (context) =>
     cache.respond(context, async () => {
       const { limit, ...filters } = context.req.valid('query');
-      return jsonBody<RunsResponse>({ runs: await services.catalog.runs(filterOf(filters), limit) });
+      return jsonBody<RunsResponse>({ runs: await services.runFinder.runs(filterOf(filters), limit) });
     }),
   );
   app.openapi(routes.getRun, (context) =>
@@ -78,9 +78,9 @@ function addRunRoutes(app: OpenAPIHono, services: Services): void {
     cache.respond(context, async (previous) => {
       const { run, ...filters } = context.req.valid('query');
       const filter = filterOf(filters);
-      if (run === undefined) return new NodeList(await services.catalog.nodes(filter), previous);
+      if (run === undefined) return new NodeList(await services.runFinder.nodes(filter), previous);
       const { summary, rows } = await find(run);
-      return new NodeList(filter.matchesRun(summary) ? services.catalog.rows(rows, filter) : [], previous);
+      return new NodeList(filter.matchesRun(summary) ? services.runFinder.rows(rows, filter) : [], previous);
     }),
   );
 }

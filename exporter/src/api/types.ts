@@ -2,13 +2,6 @@
 export type { Findings, NodeEvent, NodeRow, RunDetail, RunSummary, Status, StepView } from '../progress/views.ts';
 export type { Filters } from './parameters.ts';
 export type { ErrorResponse, NodeResponse, NodesResponse, RunsResponse, StatusResponse } from './responses.ts';
-export type {
-  ErrorResponse as ErrorAnswer,
-  NodeResponse as NodeAnswer,
-  NodesResponse as NodesAnswer,
-  RunsResponse as RunsAnswer,
-  StatusResponse as StatusAnswer,
-} from './responses.ts';
 
 /** With this in `A-IM`, `/api/v1/nodes` may respond with 226: only the rows that changed, in a map by position. */
 export type ChangedRows = 'changed-rows';

@@ -1,6 +1,6 @@
 /** `saltscope run`: wires the parts of the exporter together, and takes them apart in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Catalog } from '../api/catalog.ts';
+import { RunFinder } from '../api/run-finder.ts';
 import { type GapJids, gapJidsOf, openConnections, type Positions, positionsOf } from '../daemon/connections.ts';
 import { sendSpans } from '../daemon/export.ts';
 import { type Log, openLog } from '../daemon/log.ts';
@@ -66,7 +66,7 @@ export async function run(settings: Settings): Promise<void> {
     serverSettings,
     {
       token,
-      catalog: new Catalog(liveRuns, store.history),
+      runFinder: new RunFinder(liveRuns, store.history),
       metrics: (accept) => metrics.render(accept),
       status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
       failed: (error) => log.often('server', `HTTP request failed: ${error.stack}`),

@@ -1,6 +1,6 @@
 /** Reads one source into the tracker, and backfills what it misses. */
 import { existsSync } from 'node:fs';
-import type { StatusAnswer } from '../api/types.ts';
+import type { StatusResponse } from '../api/types.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Origin, Tracker } from '../runs/tracker.ts';
 import type { Micros } from '../salt/clock.ts';
@@ -82,7 +82,7 @@ export class Connection {
     return this.#backfiller?.isFetching ?? false;
   }
 
-  get status(): StatusAnswer['sources'][number] {
+  get status(): StatusResponse['sources'][number] {
     const { master, source } = this;
     return { master, address: source.address, connected: this.#connected, error: this.#error ?? null };
   }

@@ -1,8 +1,8 @@
 import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
-import { CAPS } from './bounds.ts';
-import type { Page } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
 import { nodeLabels } from './fleet.ts';
+import { CAPS } from './label-limits.ts';
 import type { Saved } from './saved.ts';
 
 /** The minions whose keys each master has accepted, according to the event bus or the PKI folder. */
@@ -35,10 +35,10 @@ export class Accepted {
     else if (how === 'accepted' || how === 'presence') this.#add(master, nodes);
   }
 
-  collect(page: Page, perNode: boolean): void {
-    const write = page.writer('salt_node_accepted');
+  collect(scrape: Scrape, perNode: boolean): void {
+    const write = scrape.writer('salt_node_accepted');
     for (const [master, nodes] of this.#byMaster) {
-      page.add('salt_nodes_accepted', { master }, nodes.size);
+      scrape.add('salt_nodes_accepted', { master }, nodes.size);
       for (const node of perNode ? nodes : []) write(nodeLabels(master, node), 1);
     }
   }

@@ -7,7 +7,7 @@ import { deleteMatching, labelsKey } from './label-pool.ts';
 const BUCKET_SECONDS = [0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21_600];
 
 /** A histogram of durations, with spans as exemplars. */
-export class Durations {
+export class DurationHistogram {
   readonly name: MetricName;
   readonly histogram: Histogram;
   readonly #series = new Map<string, { labels: Labels }>();
@@ -44,7 +44,7 @@ export const quoted = (value: string): string =>
   ESCAPED.test(value) ? `"${value.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"` : `"${value}"`;
 
 /** The samples of one scrape. */
-export class Page {
+export class Scrape {
   readonly #samples = new Map<MetricName, { labels: Labels; value: number }[]>();
   readonly #lines = new Map<MetricName, string[]>();
   readonly #histograms = new Map<MetricName, Histogram>();
@@ -55,7 +55,7 @@ export class Page {
     if (!this.#samples.get(name)?.push({ labels, value })) this.#samples.set(name, [{ labels, value }]);
   }
 
-  addDurations({ name, histogram }: Durations): void {
+  addHistogram({ name, histogram }: DurationHistogram): void {
     this.#histograms.set(name, histogram);
   }
 

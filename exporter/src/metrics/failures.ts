@@ -1,9 +1,9 @@
 /** Failures as gauges. `increase()` misses a counter's first increment, and a counter names neither run nor trace. */
 import { isBad } from '../salt/verdict.ts';
 import { isRetriedBy, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
-import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
-import type { Page } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
+import { type LabelLimits, CAPS } from './label-limits.ts';
 import type { Failure } from './saved.ts';
 
 /** After a rerun, a failure stays until it is this old, so that a scrape once a minute cannot miss it. */
@@ -34,11 +34,11 @@ function failedSteps(runs: RunTree[]): Failure['steps'] {
 
 /** The runs and steps that failed, until a later run of the same orchestration has ended or a day has passed. */
 export class Failures {
-  readonly #bounds: Bounds;
+  readonly #limits: LabelLimits;
   #failures: Failure[] = [];
 
-  constructor(bounds: Bounds) {
-    this.#bounds = bounds;
+  constructor(limits: LabelLimits) {
+    this.#limits = limits;
   }
 
   closed(trace: Trace, nowMillis: number): void {
@@ -57,7 +57,7 @@ export class Failures {
   }
 
   /** A step shows as soon as it fails, so `open` is searched too. */
-  collect(page: Page, open: readonly Trace[], nowMillis: number): void {
+  collect(scrape: Scrape, open: readonly Trace[], nowMillis: number): void {
     this.#expire(nowMillis);
     const current = open.flatMap((trace) => this.#outcomeOf(trace, nowMillis) ?? []);
     const isOpen = new Set(current.map(({ labels, run }) => `${labels.master}\0${run}`));
@@ -66,9 +66,9 @@ export class Failures {
       const age = Math.max(0, nowMillis - knownMillis) / 1000;
       const ofRun = { ...labels, run, trace_id: traceId };
       if (runFailed) {
-        page.add('salt_run_failure_age_seconds', { ...ofRun, step: steps[0]?.step ?? '', result, cause }, age);
+        scrape.add('salt_run_failure_age_seconds', { ...ofRun, step: steps[0]?.step ?? '', result, cause }, age);
       }
-      for (const step of steps) page.add('salt_step_failure_age_seconds', { ...ofRun, ...step }, age);
+      for (const step of steps) scrape.add('salt_step_failure_age_seconds', { ...ofRun, ...step }, age);
     }
   }
 
@@ -77,7 +77,7 @@ export class Failures {
   }
 
   restore(saved: readonly Failure[]): void {
-    this.#failures = saved.map((failure) => ({ ...failure, labels: this.#bounds.relabel(failure.labels) }));
+    this.#failures = saved.map((failure) => ({ ...failure, labels: this.#limits.relabel(failure.labels) }));
   }
 
   /** Nothing for a dry run, or for a job that started no orchestration. */
@@ -87,7 +87,7 @@ export class Failures {
     if (!top) return undefined;
     const { verdict } = top;
     return {
-      labels: { master: root.master, orchestration: top.name, ...this.#bounds.metadata(top.metadata) },
+      labels: { master: root.master, orchestration: top.name, ...this.#limits.metadata(top.metadata) },
       run: root.jid,
       traceId,
       node: top.call.node,
@@ -109,7 +109,7 @@ export class Failures {
     while (kept.length > CAPS.run) {
       const superseded = kept.findIndex((failure) => failure.superseded);
       kept.splice(Math.max(0, superseded), 1);
-      this.#bounds.fold('run');
+      this.#limits.fold('run');
     }
     this.#failures = kept;
   }

@@ -4,9 +4,9 @@ import { type Micros, toSeconds } from '../salt/clock.ts';
 import type { Sighted } from '../salt/facts.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
-import { type Bounds, CAPS } from './bounds.ts';
 import { wasDry } from './dry.ts';
-import { type Page, quoted } from './exposition.ts';
+import { type Scrape, quoted } from './exposition.ts';
+import { type LabelLimits, CAPS } from './label-limits.ts';
 import type { Saved, SavedNode, StateRun } from './saved.ts';
 import type { MetricsSettings } from './settings.ts';
 
@@ -22,13 +22,13 @@ interface Node extends SavedNode {
 /** The text of the labels that every per-node series has. */
 export const nodeLabels = (master: string, node: string): string => `master=${quoted(master)},node=${quoted(node)}`;
 
-function stateRunWriter(page: Page): (labels: string, run: StateRun | undefined) => void {
-  const success = page.writer('salt_node_state_run_success');
-  const timestamp = page.writer('salt_node_state_run_timestamp_seconds');
-  const duration = page.writer('salt_node_state_run_duration_seconds');
-  const total = page.writer('salt_node_state_run_states');
-  const changed = page.writer('salt_node_state_run_states_changed');
-  const failed = page.writer('salt_node_state_run_states_failed');
+function stateRunWriter(scrape: Scrape): (labels: string, run: StateRun | undefined) => void {
+  const success = scrape.writer('salt_node_state_run_success');
+  const timestamp = scrape.writer('salt_node_state_run_timestamp_seconds');
+  const duration = scrape.writer('salt_node_state_run_duration_seconds');
+  const total = scrape.writer('salt_node_state_run_states');
+  const changed = scrape.writer('salt_node_state_run_states_changed');
+  const failed = scrape.writer('salt_node_state_run_states_failed');
   return (ofNode, run) => {
     if (!run) return;
     const labels = `${ofNode},sls=${quoted(run.sls)}`;
@@ -44,13 +44,13 @@ function stateRunWriter(page: Page): (labels: string, run: StateRun | undefined)
 /** The nodes of every master. They are tracked even with per-node series off, for the counts that alerts use. */
 export class Fleet {
   readonly #settings: MetricsSettings;
-  readonly #bounds: Bounds;
+  readonly #limits: LabelLimits;
   readonly #byMaster = new Map<string, Map<string, Node>>();
   #size = 0;
 
-  constructor(settings: MetricsSettings, bounds: Bounds) {
+  constructor(settings: MetricsSettings, limits: LabelLimits) {
     this.#settings = settings;
-    this.#bounds = bounds;
+    this.#limits = limits;
   }
 
   get size(): number {
@@ -82,7 +82,7 @@ export class Fleet {
     // A job cache or etcd can deliver an old return after a newer one.
     if (!call.runsStates || end < (node[slot]?.end ?? 0)) return;
     const sls =
-      slot === 'highstate' ? HIGHSTATE : this.#bounds.value('sls', call.sls ?? '', { function: call.function });
+      slot === 'highstate' ? HIGHSTATE : this.#limits.value('sls', call.sls ?? '', { function: call.function });
     node[slot] = { sls, succeeded, start, end, states: counts && [counts.total, counts.changed, counts.failed] };
     if (slot !== 'highstate') return;
     if (succeeded) {
@@ -119,19 +119,19 @@ export class Fleet {
     }
   }
 
-  collect(page: Page, nowMillis: number): void {
+  collect(scrape: Scrape, nowMillis: number): void {
     this.#expire(nowMillis);
     for (const [master, nodes] of this.#byMaster) {
       let failing = 0;
       for (const node of nodes.values()) if (node.streak) failing++;
-      page.add('salt_highstate_failing_nodes', { master }, failing);
+      scrape.add('salt_highstate_failing_nodes', { master }, failing);
     }
     if (!this.#settings.nodeMetrics) return;
-    const seen = page.writer('salt_node_last_seen_timestamp_seconds');
-    const heartbeat = page.writer('salt_node_heartbeat_timestamp_seconds');
-    const returns = page.writer('salt_node_returns_total');
-    const streaks = page.writer('salt_node_highstate_failures');
-    const stateRun = stateRunWriter(page);
+    const seen = scrape.writer('salt_node_last_seen_timestamp_seconds');
+    const heartbeat = scrape.writer('salt_node_heartbeat_timestamp_seconds');
+    const returns = scrape.writer('salt_node_returns_total');
+    const streaks = scrape.writer('salt_node_highstate_failures');
+    const stateRun = stateRunWriter(scrape);
     for (const [master, nodes] of this.#byMaster) {
       for (const node of nodes.values()) {
         const labels = (node.labels ??= nodeLabels(master, node.node));
@@ -169,7 +169,7 @@ export class Fleet {
     let node = nodes.get(name);
     if (!node) {
       if (this.#size >= CAPS.node) {
-        this.#bounds.fold('node');
+        this.#limits.fold('node');
         return undefined;
       }
       // Every field is there from the start, so that all nodes share one shape.

@@ -3,10 +3,10 @@ import type { Job } from '../runs/state/records.ts';
 import type { Result } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allWork, type Link, type Trace, type WorkTree } from '../trees/tree.ts';
-import type { Bounds } from './bounds.ts';
-import type { Page } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
+import type { LabelLimits } from './label-limits.ts';
 import { deleteMatching } from './label-pool.ts';
-import { type Cell, Tally } from './tally.ts';
+import { type Series, SeriesMap } from './series-map.ts';
 
 const LINKS: Link[] = ['exact', 'inferred', 'ambiguous'];
 const STATE_OUTCOMES = ['changed', 'unchanged', 'would_change', 'failed', 'blocked', 'skipped'] as const;
@@ -14,39 +14,39 @@ const STATE_OUTCOMES = ['changed', 'unchanged', 'would_change', 'failed', 'block
 /** The series of one kind of job, so that counting a return needs no look-up for each metric. */
 interface JobSeries {
   labels: Record<'master' | 'client' | 'function' | 'sls' | 'dry', string>;
-  starts?: Cell;
-  expected?: Cell;
-  jobs: Partial<Record<Result, Cell>>;
-  nodes: Partial<Record<Result, Cell>>;
-  states?: Record<(typeof STATE_OUTCOMES)[number], Cell>;
+  starts?: Series;
+  expected?: Series;
+  jobs: Partial<Record<Result, Series>>;
+  nodes: Partial<Record<Result, Series>>;
+  states?: Record<(typeof STATE_OUTCOMES)[number], Series>;
 }
 
 /** Counts jobs as they start and return, and by result once their trace is complete. */
 export class JobTotals {
-  readonly #bounds: Bounds;
+  readonly #limits: LabelLimits;
   readonly #byLabels = new Map<string, JobSeries>();
-  readonly #starts = new Tally('salt_job_starts_total');
-  readonly #jobs = new Tally('salt_job_results_total');
-  readonly #expected = new Tally('salt_expected_returns_total');
-  readonly #nodes = new Tally('salt_node_results_total');
-  readonly #scheduled = new Tally('salt_scheduled_returns_total');
-  readonly #states = new Tally('salt_state_results_total');
-  readonly #links = new Tally('saltscope_links_total');
+  readonly #starts = new SeriesMap('salt_job_starts_total');
+  readonly #jobs = new SeriesMap('salt_job_results_total');
+  readonly #expected = new SeriesMap('salt_expected_returns_total');
+  readonly #nodes = new SeriesMap('salt_node_results_total');
+  readonly #scheduled = new SeriesMap('salt_scheduled_returns_total');
+  readonly #states = new SeriesMap('salt_state_results_total');
+  readonly #links = new SeriesMap('saltscope_links_total');
 
-  constructor(bounds: Bounds) {
-    this.#bounds = bounds;
-    bounds.register(this.#starts, this.#jobs, this.#expected, this.#nodes, this.#scheduled, this.#states);
-    bounds.register({ removeMatching: (labels) => deleteMatching(this.#byLabels, labels) });
+  constructor(limits: LabelLimits) {
+    this.#limits = limits;
+    limits.register(this.#starts, this.#jobs, this.#expected, this.#nodes, this.#scheduled, this.#states);
+    limits.register({ removeMatching: (labels) => deleteMatching(this.#byLabels, labels) });
   }
 
   addMaster(master: string): void {
-    for (const link of LINKS) this.#links.cell({ master, link });
+    for (const link of LINKS) this.#links.series({ master, link });
   }
 
   started({ master, call }: Job, nodes: number, first: boolean): void {
     const series = this.#seriesOf(master, call);
-    if (first) (series.starts ??= this.#starts.cell(series.labels)).value++;
-    if (call.client === 'minion') (series.expected ??= this.#expected.cell(series.labels)).value += nodes;
+    if (first) (series.starts ??= this.#starts.series(series.labels)).value++;
+    if (call.client === 'minion') (series.expected ??= this.#expected.series(series.labels)).value += nodes;
   }
 
   answered(job: Job, part: Readonly<NodePart>): void {
@@ -55,16 +55,16 @@ export class JobTotals {
     if (job.seen.origin !== 'schedule' || !part.verdict) return;
     const { result } = part.verdict;
     const { function: name, sls } = series.labels;
-    const schedule = this.#bounds.value('schedule', job.seen.schedule ?? '', { function: name, sls });
-    this.#scheduled.cell({ ...series.labels, schedule, result }).value++;
+    const schedule = this.#limits.value('schedule', job.seen.schedule ?? '', { function: name, sls });
+    this.#scheduled.series({ ...series.labels, schedule, result }).value++;
   }
 
   closed({ root: { master }, tree }: Trace): void {
     for (const work of allWork(tree)) {
-      if (work.link) this.#links.cell({ master, link: work.link }).value++;
+      if (work.link) this.#links.series({ master, link: work.link }).value++;
       const series = this.#seriesOf(master, work.call);
       const result = work.verdict?.result;
-      if (result) (series.jobs[result] ??= this.#jobs.cell({ ...series.labels, result })).value++;
+      if (result) (series.jobs[result] ??= this.#jobs.series({ ...series.labels, result })).value++;
       if (work.kind !== 'job') continue;
       // No return event was seen for these, so they have not been counted yet.
       for (const part of work.nodes) {
@@ -73,18 +73,18 @@ export class JobTotals {
     }
   }
 
-  collect(page: Page): void {
-    const tallies = [this.#starts, this.#jobs, this.#expected, this.#nodes, this.#scheduled, this.#states, this.#links];
-    for (const tally of tallies) tally.collect(page);
+  collect(scrape: Scrape): void {
+    const metrics = [this.#starts, this.#jobs, this.#expected, this.#nodes, this.#scheduled, this.#states, this.#links];
+    for (const metric of metrics) metric.collect(scrape);
   }
 
   #countNode(series: JobSeries, { verdict, counts }: Readonly<NodePart>): void {
     if (!verdict) return;
     const { result } = verdict;
-    (series.nodes[result] ??= this.#nodes.cell({ ...series.labels, result })).value++;
+    (series.nodes[result] ??= this.#nodes.series({ ...series.labels, result })).value++;
     if (!counts) return;
     const states = (series.states ??= Object.fromEntries(
-      STATE_OUTCOMES.map((outcome) => [outcome, this.#states.cell({ ...series.labels, outcome })]),
+      STATE_OUTCOMES.map((outcome) => [outcome, this.#states.series({ ...series.labels, outcome })]),
     ) as NonNullable<JobSeries['states']>);
     const { total, changed, would_change, failed, blocked, skipped } = counts;
     states.changed.value += changed;
@@ -97,8 +97,8 @@ export class JobTotals {
 
   #seriesOf(master: string, call: WorkTree['call']): JobSeries {
     // Asking for the values each time is what marks them as in use.
-    const name = this.#bounds.value('function', call.function);
-    const sls = this.#bounds.value('sls', call.sls ?? '', { function: name });
+    const name = this.#limits.value('function', call.function);
+    const sls = this.#limits.value('sls', call.sls ?? '', { function: name });
     const key = `${master}\0${call.client}\0${call.dry}\0${name}\0${sls}`;
     let series = this.#byLabels.get(key);
     if (!series) {

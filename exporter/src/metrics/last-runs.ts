@@ -1,36 +1,36 @@
 import { LRUCache } from 'lru-cache';
 import { toSeconds } from '../salt/clock.ts';
 import type { Trace } from '../trees/tree.ts';
-import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
-import type { Page } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
+import { type LabelLimits, CAPS } from './label-limits.ts';
 import type { LastRun } from './saved.ts';
 
 /** The last real run of each orchestration. At the cap, the orchestration that ran longest ago is evicted. */
 export class LastRuns {
-  readonly #bounds: Bounds;
+  readonly #limits: LabelLimits;
   readonly #byLabels = new LRUCache<string, LastRun>({ max: CAPS.orchestration + CAPS.metadata });
 
-  constructor(bounds: Bounds) {
-    this.#bounds = bounds;
+  constructor(limits: LabelLimits) {
+    this.#limits = limits;
   }
 
   closed({ root, traceId, tree }: Trace): void {
     for (const { name, metadata, verdict, start, end } of realRuns(tree)) {
       if (!verdict) continue;
       const { result } = verdict;
-      const labels = { master: root.master, orchestration: name, ...this.#bounds.metadata(metadata) };
+      const labels = { master: root.master, orchestration: name, ...this.#limits.metadata(metadata) };
       const succeeded = result === 'success' ? end : undefined;
       this.#add({ labels, run: root.jid, traceId, result, start, end, succeeded });
     }
   }
 
-  collect(page: Page): void {
+  collect(scrape: Scrape): void {
     for (const { labels, run, traceId, result, start, end, succeeded } of this.save()) {
-      page.add('salt_run_last_info', { ...labels, run, trace_id: traceId, result }, 1);
-      page.add('salt_run_last_timestamp_seconds', labels, toSeconds(end));
-      page.add('salt_run_last_duration_seconds', labels, toSeconds(end - start));
-      page.add('salt_run_last_success_timestamp_seconds', labels, succeeded && toSeconds(succeeded));
+      scrape.add('salt_run_last_info', { ...labels, run, trace_id: traceId, result }, 1);
+      scrape.add('salt_run_last_timestamp_seconds', labels, toSeconds(end));
+      scrape.add('salt_run_last_duration_seconds', labels, toSeconds(end - start));
+      scrape.add('salt_run_last_success_timestamp_seconds', labels, succeeded && toSeconds(succeeded));
     }
   }
 
@@ -40,7 +40,7 @@ export class LastRuns {
 
   /** The metadata labels may have changed since. Runs that differ only in a dropped label are merged. */
   restore(saved: readonly LastRun[]): void {
-    for (const last of saved) this.#add({ ...last, labels: this.#bounds.relabel(last.labels) });
+    for (const last of saved) this.#add({ ...last, labels: this.#limits.relabel(last.labels) });
   }
 
   /** A run that timed out closes long after it ended, and so after later runs. */

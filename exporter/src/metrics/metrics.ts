@@ -5,12 +5,12 @@ import type { Sighted } from '../salt/facts.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { Trace } from '../trees/tree.ts';
 import { Accepted } from './accepted.ts';
-import { Bounds } from './bounds.ts';
-import { Page } from './exposition.ts';
+import { Scrape } from './exposition.ts';
 import { Failures } from './failures.ts';
 import { Fleet } from './fleet.ts';
 import { type DropReason, type ErrorStage, Health, type HealthReading, type SourceMetrics } from './health.ts';
 import { JobTotals } from './job-totals.ts';
+import { LabelLimits } from './label-limits.ts';
 import { LastRuns } from './last-runs.ts';
 import { collectNodeProgress } from './node-progress.ts';
 import { acceptedKeys } from './pki.ts';
@@ -39,7 +39,7 @@ export class Metrics {
   readonly #masters = new Set<string>();
   readonly #health = new Health();
   readonly #accepted = new Accepted();
-  readonly #bounds: Bounds;
+  readonly #limits: LabelLimits;
   readonly #runs: RunTotals;
   readonly #lastRuns: LastRuns;
   readonly #failures: Failures;
@@ -53,13 +53,13 @@ export class Metrics {
   constructor(settings: MetricsSettings, sources: MetricsSources) {
     this.#settings = settings;
     this.#sources = sources;
-    this.#bounds = new Bounds(settings);
-    this.#runs = new RunTotals(this.#bounds);
-    this.#lastRuns = new LastRuns(this.#bounds);
-    this.#failures = new Failures(this.#bounds);
-    this.#jobs = new JobTotals(this.#bounds);
-    this.#fleet = new Fleet(settings, this.#bounds);
-    this.#unanswered = new Unanswered(this.#fleet, this.#bounds);
+    this.#limits = new LabelLimits(settings, () => sources.now());
+    this.#runs = new RunTotals(this.#limits);
+    this.#lastRuns = new LastRuns(this.#limits);
+    this.#failures = new Failures(this.#limits);
+    this.#jobs = new JobTotals(this.#limits);
+    this.#fleet = new Fleet(settings, this.#limits);
+    this.#unanswered = new Unanswered(this.#fleet, this.#limits);
   }
 
   closed(trace: Trace, traced: boolean): void {
@@ -165,38 +165,38 @@ export class Metrics {
 
   /** The page for a request's `Accept` header: OpenMetrics with exemplars, or the text format. */
   async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
-    const page = new Page();
-    await this.#readKeys(page);
+    const scrape = new Scrape();
+    await this.#readKeys(scrape);
     const { liveRuns, version } = this.#sources;
     const { nodeMetrics, nodeExpiryMillis } = this.#settings;
     const nowMillis = this.#sources.now();
     const open = liveRuns.open().map(({ trace }) => trace);
-    collectRunning(page, open, {
+    collectRunning(scrape, open, {
       baselines: liveRuns.baselines,
-      bounds: this.#bounds,
+      limits: this.#limits,
       masters: this.#masters,
       nowMillis,
     });
     this.#runs.begin(open, liveRuns.baselines);
-    this.#failures.collect(page, open, nowMillis);
-    this.#unanswered.collect(page, open, nodeMetrics, nowMillis);
-    this.#fleet.collect(page, nowMillis);
-    this.#accepted.collect(page, nodeMetrics);
+    this.#failures.collect(scrape, open, nowMillis);
+    this.#unanswered.collect(scrape, open, nodeMetrics, nowMillis);
+    this.#fleet.collect(scrape, nowMillis);
+    this.#accepted.collect(scrape, nodeMetrics);
     if (nodeMetrics) {
       const current = liveRuns.nodes().filter(({ run }) => nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis);
-      collectNodeProgress(page, current);
+      collectNodeProgress(scrape, current);
     }
-    for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#bounds]) part.collect(page);
-    this.#health.collect(page, this.#sources.health(), version, nowMillis);
-    return page.render(accept);
+    for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#limits]) part.collect(scrape);
+    this.#health.collect(scrape, this.#sources.health(), version, nowMillis);
+    return scrape.render(accept);
   }
 
-  async #readKeys(page: Page): Promise<void> {
+  async #readKeys(scrape: Scrape): Promise<void> {
     const { pkiDir } = this.#settings;
     const [master] = this.#masters;
     if (pkiDir === undefined || master === undefined) return;
     const keys = await acceptedKeys(pkiDir).catch(() => undefined);
     if (keys) this.#accepted.replace(master, keys);
-    page.add('saltscope_pki_readable', { master }, Number(keys !== undefined));
+    scrape.add('saltscope_pki_readable', { master }, Number(keys !== undefined));
   }
 }

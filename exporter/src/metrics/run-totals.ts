@@ -2,11 +2,11 @@
 import type { Baselines } from '../baselines/baselines.ts';
 import { toSeconds } from '../salt/clock.ts';
 import { allWork, type RunTree, type Trace } from '../trees/tree.ts';
-import type { Bounds } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';
-import { Durations, type Page } from './exposition.ts';
-import { Tally } from './tally.ts';
+import { DurationHistogram, type Scrape } from './exposition.ts';
+import type { LabelLimits } from './label-limits.ts';
+import { SeriesMap } from './series-map.ts';
 
 /** With both there from the start, `increase()` sees the first failure after a success. */
 const USUAL_RESULTS = ['success', 'failure'];
@@ -15,21 +15,21 @@ const REINITIALIZE_MILLIS = 3_600_000;
 
 /** Counts orchestrations when their top-level run ends: only then does Salt give their steps' IDs and results. */
 export class RunTotals {
-  readonly #bounds: Bounds;
-  readonly #runs = new Tally('salt_runs_total');
-  readonly #dryRuns = new Tally('salt_dry_runs_total');
-  readonly #steps = new Tally('salt_steps_total');
-  readonly #lastStepDurations = new Tally('salt_step_last_duration_seconds');
-  readonly #runDurations: Durations;
-  readonly #stepDurations: Durations;
+  readonly #limits: LabelLimits;
+  readonly #runs = new SeriesMap('salt_runs_total');
+  readonly #dryRuns = new SeriesMap('salt_dry_runs_total');
+  readonly #steps = new SeriesMap('salt_steps_total');
+  readonly #lastStepDurations = new SeriesMap('salt_step_last_duration_seconds');
+  readonly #runDurations: DurationHistogram;
+  readonly #stepDurations: DurationHistogram;
   /** When each open run's series were last initialized, by its jid. */
   #initializedMillis = new Map<string, number>();
 
-  constructor(bounds: Bounds) {
-    this.#bounds = bounds;
-    this.#runDurations = new Durations('salt_run_duration_seconds', [...bounds.orchestrationLabels, 'result']);
-    this.#stepDurations = new Durations('salt_step_duration_seconds', [...bounds.orchestrationLabels, 'step']);
-    bounds.register(
+  constructor(limits: LabelLimits) {
+    this.#limits = limits;
+    this.#runDurations = new DurationHistogram('salt_run_duration_seconds', [...limits.orchestrationLabels, 'result']);
+    this.#stepDurations = new DurationHistogram('salt_step_duration_seconds', [...limits.orchestrationLabels, 'step']);
+    limits.register(
       this.#runs,
       this.#dryRuns,
       this.#steps,
@@ -43,15 +43,15 @@ export class RunTotals {
     const real = new Set(realRuns(tree));
     for (const run of allWork(tree)) {
       if (run.kind !== 'orchestration' || !run.verdict) continue;
-      const labels = this.#bounds.orchestration(root.master, run.name, run.metadata);
+      const labels = this.#limits.orchestration(root.master, run.name, run.metadata);
       if (!real.has(run)) {
-        this.#dryRuns.cell(labels).value++;
+        this.#dryRuns.series(labels).value++;
         continue;
       }
       const { result } = run.verdict;
       const nested = String(run !== tree);
-      for (const each of USUAL_RESULTS) this.#runs.cell({ ...labels, nested, result: each });
-      this.#runs.cell({ ...labels, nested, result }).value++;
+      for (const each of USUAL_RESULTS) this.#runs.series({ ...labels, nested, result: each });
+      this.#runs.series({ ...labels, nested, result }).value++;
       this.#runDurations.observe({ ...labels, result }, toSeconds(run.end - run.start), traceId, run.spanId);
       this.#countSteps(run, labels, traceId);
     }
@@ -60,40 +60,40 @@ export class RunTotals {
   /** Starts the series that open runs will increment at 0, since `increase()` misses a series' first value. */
   begin(open: readonly Trace[], baselines: Baselines): void {
     const runs = open.flatMap(({ root, tree }) => realRuns(tree).map((run) => ({ root, run, nested: run !== tree })));
-    const [before, now] = [this.#initializedMillis, this.#bounds.now()];
+    const [before, now] = [this.#initializedMillis, this.#limits.now()];
     this.#initializedMillis = new Map();
     for (const { root, run, nested } of runs) {
       const last = before.get(run.jid) ?? -Infinity;
       const isDue = now - last >= REINITIALIZE_MILLIS;
       this.#initializedMillis.set(run.jid, isDue ? now : last);
       if (!isDue) continue;
-      const labels = this.#bounds.orchestration(root.master, run.name, run.metadata);
-      for (const result of USUAL_RESULTS) this.#runs.cell({ ...labels, nested: String(nested), result });
+      const labels = this.#limits.orchestration(root.master, run.name, run.metadata);
+      for (const result of USUAL_RESULTS) this.#runs.series({ ...labels, nested: String(nested), result });
       this.#runDurations.initialize({ ...labels, result: 'success' });
       for (const { id, skipped } of baselines.of(root.master, run.name)?.steps ?? []) {
-        const step = this.#bounds.step(labels, id);
-        for (const result of USUAL_RESULTS) this.#steps.cell({ ...labels, step, result });
+        const step = this.#limits.step(labels, id);
+        for (const result of USUAL_RESULTS) this.#steps.series({ ...labels, step, result });
         if (!skipped) this.#stepDurations.initialize({ ...labels, step });
       }
     }
   }
 
-  collect(page: Page): void {
-    for (const tally of [this.#runs, this.#dryRuns, this.#steps, this.#lastStepDurations]) tally.collect(page);
-    page.addDurations(this.#runDurations);
-    page.addDurations(this.#stepDurations);
+  collect(scrape: Scrape): void {
+    for (const metric of [this.#runs, this.#dryRuns, this.#steps, this.#lastStepDurations]) metric.collect(scrape);
+    scrape.addHistogram(this.#runDurations);
+    scrape.addHistogram(this.#stepDurations);
   }
 
   #countSteps(run: RunTree, orchestration: Labels, traceId: string): void {
     for (const { id, verdict, timed, start, end, spanId } of run.steps) {
       if (!verdict) continue;
-      const labels = { ...orchestration, step: this.#bounds.step(orchestration, id) };
-      for (const result of USUAL_RESULTS) this.#steps.cell({ ...labels, result });
-      this.#steps.cell({ ...labels, result: verdict.result }).value++;
+      const labels = { ...orchestration, step: this.#limits.step(orchestration, id) };
+      for (const result of USUAL_RESULTS) this.#steps.series({ ...labels, result });
+      this.#steps.series({ ...labels, result: verdict.result }).value++;
       if (verdict.result === 'skip' || !timed) continue;
       const seconds = toSeconds(end - start);
       this.#stepDurations.observe(labels, seconds, traceId, spanId);
-      this.#lastStepDurations.cell(labels).value = seconds;
+      this.#lastStepDurations.series(labels).value = seconds;
     }
   }
 }

@@ -4,11 +4,11 @@ import { stepStatus } from '../progress/node-rows.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import { isAnnounced } from '../salt/steps.ts';
 import { allWork, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
-import { type Bounds, CAPS } from './bounds.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';
-import type { Page } from './exposition.ts';
-import { Tally } from './tally.ts';
+import type { Scrape } from './exposition.ts';
+import { type LabelLimits, CAPS } from './label-limits.ts';
+import { SeriesMap } from './series-map.ts';
 
 /** The seconds from a timestamp to `nowMillis`. A master's clock may be ahead of ours. */
 const secondsSince = (at: Micros, nowMillis: number): number => Math.max(0, toSeconds(nowMillis * 1000 - at));
@@ -65,7 +65,7 @@ function lastProgress(top: RunTree): Micros {
   return latest;
 }
 
-function collectSteps(page: Page, ofRun: Labels, steps: RunningStep[], nowMillis: number): void {
+function collectSteps(scrape: Scrape, ofRun: Labels, steps: RunningStep[], nowMillis: number): void {
   const shown = new Set<string>();
   // Among same-named steps of parallel nested runs, and past the cap, those that started first are kept.
   for (const { orchestration, step, start, usual } of steps) {
@@ -73,36 +73,36 @@ function collectSteps(page: Page, ofRun: Labels, steps: RunningStep[], nowMillis
     if (shown.has(key) || shown.size >= CAPS.stepsOfRun) continue;
     shown.add(key);
     const labels = { ...ofRun, orchestration, step };
-    page.add('salt_step_elapsed_seconds', labels, secondsSince(start, nowMillis));
-    page.add('salt_step_usual_seconds', labels, usual && toSeconds(usual));
+    scrape.add('salt_step_elapsed_seconds', labels, secondsSince(start, nowMillis));
+    scrape.add('salt_step_usual_seconds', labels, usual && toSeconds(usual));
   }
 }
 
 /** Adds the series of what runs now. Dry runs have none. */
 export function collectRunning(
-  page: Page,
+  scrape: Scrape,
   open: readonly Trace[],
-  context: { baselines: Baselines; bounds: Bounds; masters: Iterable<string>; nowMillis: number },
+  context: { baselines: Baselines; limits: LabelLimits; masters: Iterable<string>; nowMillis: number },
 ): void {
-  const { baselines, bounds, nowMillis } = context;
-  const counts = new Tally('salt_runs_running');
-  for (const master of context.masters) counts.cell({ master });
+  const { baselines, limits, nowMillis } = context;
+  const counts = new SeriesMap('salt_runs_running');
+  for (const master of context.masters) counts.series({ master });
   let shown = 0;
   for (const { root, traceId, tree } of open) {
     const run = realRuns(tree).find((each) => !each.verdict);
     if (!run) continue;
     const { master } = root;
-    counts.cell({ master }).value++;
+    counts.series({ master }).value++;
     if (++shown > CAPS.run) continue;
-    const metadata = bounds.metadata(run.metadata);
+    const metadata = limits.metadata(run.metadata);
     const labels = { master, orchestration: run.name, ...metadata, run: root.jid, trace_id: traceId };
     const steps = runningSteps(run).sort((a, b) => a.start - b.start);
     const usual = median(baselines.of(master, run.name)?.durations ?? []);
     const step = steps[0]?.step ?? run.steps.findLast((each) => !each.waiting)?.id ?? '';
-    page.add('salt_run_elapsed_seconds', labels, secondsSince(run.start, nowMillis));
-    page.add('salt_run_usual_seconds', labels, usual && toSeconds(usual));
-    page.add('salt_run_idle_seconds', { ...labels, step }, secondsSince(lastProgress(run), nowMillis));
-    collectSteps(page, labels, steps, nowMillis);
+    scrape.add('salt_run_elapsed_seconds', labels, secondsSince(run.start, nowMillis));
+    scrape.add('salt_run_usual_seconds', labels, usual && toSeconds(usual));
+    scrape.add('salt_run_idle_seconds', { ...labels, step }, secondsSince(lastProgress(run), nowMillis));
+    collectSteps(scrape, labels, steps, nowMillis);
   }
-  counts.collect(page);
+  counts.collect(scrape);
 }

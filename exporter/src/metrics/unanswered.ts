@@ -1,12 +1,12 @@
 /** The nodes that Salt gave up waiting for, grouped by the job or step that they missed. */
 import type { NodePart } from '../trees/node-part.ts';
 import { allSteps, allWork, type JobTree, type Trace } from '../trees/tree.ts';
-import { type Bounds, CAPS } from './bounds.ts';
 import { realRuns } from './dry.ts';
-import { type Page, quoted } from './exposition.ts';
+import { type Scrape, quoted } from './exposition.ts';
 import { type Fleet, nodeLabels } from './fleet.ts';
+import { type LabelLimits, CAPS } from './label-limits.ts';
 import type { Saved, MissedJob } from './saved.ts';
-import { Tally } from './tally.ts';
+import { SeriesMap } from './series-map.ts';
 
 const RETENTION_MILLIS = 3_600_000;
 
@@ -42,19 +42,19 @@ function missedJobsIn({ root, traceId, tree }: Trace, traced: boolean, knownMill
 /** Keeps each missing node under the first job that it missed, so that a dead minion raises only one alert. */
 export class Unanswered {
   readonly #fleet: Fleet;
-  readonly #bounds: Bounds;
+  readonly #limits: LabelLimits;
   #missedJobs: MissedJob[] = [];
 
-  constructor(fleet: Fleet, bounds: Bounds) {
+  constructor(fleet: Fleet, limits: LabelLimits) {
     this.#fleet = fleet;
-    this.#bounds = bounds;
+    this.#limits = limits;
   }
 
   closed(trace: Trace, traced: boolean, nowMillis: number): void {
     const found = missedJobsIn(trace, traced, nowMillis);
     if (found.length === 0) return;
     this.#missedJobs = this.#current([...this.#missedJobs, ...found], nowMillis);
-    for (; this.#missedJobs.length > CAPS.run; this.#missedJobs.shift()) this.#bounds.fold('run');
+    for (; this.#missedJobs.length > CAPS.run; this.#missedJobs.shift()) this.#limits.fold('run');
   }
 
   /** A node whose key is gone is no longer expected to return. */
@@ -64,18 +64,18 @@ export class Unanswered {
     }
   }
 
-  collect(page: Page, open: readonly Trace[], perNode: boolean, nowMillis: number): void {
+  collect(scrape: Scrape, open: readonly Trace[], perNode: boolean, nowMillis: number): void {
     this.#missedJobs = this.#current(this.#missedJobs, nowMillis);
     const ofOpenRuns = open.flatMap((trace) => missedJobsIn(trace, true, nowMillis));
-    const counts = new Tally('salt_unanswered_nodes');
-    const write = page.writer('salt_node_unanswered');
+    const counts = new SeriesMap('salt_unanswered_nodes');
+    const write = scrape.writer('salt_node_unanswered');
     for (const { labels, nodes } of this.#current([...this.#missedJobs, ...ofOpenRuns], nowMillis)) {
-      counts.cell(labels).value += nodes.length;
+      counts.series(labels).value += nodes.length;
       const { master = '', run = '', step = '' } = labels;
       const ofJob = `run=${quoted(run)},step=${quoted(step)}`;
       for (const node of perNode ? nodes : []) write(`${nodeLabels(master, node)},${ofJob}`, 1);
     }
-    counts.collect(page);
+    counts.collect(scrape);
   }
 
   save(): Saved['silences'] {

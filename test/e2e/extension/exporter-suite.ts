@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { type Exporter, startExporter } from '../../../demo/exporter.ts';
-import type { NodesAnswer, RunDetail } from '../../../exporter/src/api/types.ts';
+import type { NodesResponse, RunDetail } from '../../../exporter/src/api/types.ts';
 import { type Jaeger, type Span, startJaeger } from '../../lab/jaeger.ts';
 import { fetchJson } from '../../lab/loopback.ts';
 import { waitFor } from '../../lab/processes.ts';
@@ -48,7 +48,7 @@ export function exporterSuite(lab: () => SaltLab, port: () => number): void {
         { id: 'wait', status: 'running' },
         { id: 'ping', status: 'waiting', expected: false, requires: ['wait'] },
       ]);
-      const { nodes } = await fetchJson<NodesAnswer>(`${exporter.url}/api/v1/nodes?run=${jid}`);
+      const { nodes } = await fetchJson<NodesResponse>(`${exporter.url}/api/v1/nodes?run=${jid}`);
       expect(nodes).toMatchObject([{ node: 'web1', status: 'waiting', step: 'ping', waitingFor: 'wait' }]);
 
       const early = await jaeger.waitForTrace(traceIdOf(jid), (spans) => ofKind(spans, 'job').length === 2);

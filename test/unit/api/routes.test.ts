@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Catalog } from '../../../exporter/src/api/catalog.ts';
 import { createApp } from '../../../exporter/src/api/routes.ts';
+import { RunFinder } from '../../../exporter/src/api/run-finder.ts';
 
 /** An app with no open run, and these summaries in its history. */
 function appWith({ token = undefined, summaries = [] } = {}) {
   const history = { version: 0, newestFirst: () => summaries.map((summary) => ({ summary, closedAt: 0 })) };
-  const catalog = new Catalog({ version: 0, open: () => [], nodes: () => [] }, history);
-  return createApp({ catalog, token, status: () => ({ sources: [] }) });
+  const runFinder = new RunFinder({ version: 0, open: () => [], nodes: () => [] }, history);
+  return createApp({ runFinder, token, status: () => ({ sources: [] }) });
 }
 
 async function get(app, path, authorization) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Bounds, CAPS } from '../../../exporter/src/metrics/bounds.ts';
-import { Page } from '../../../exporter/src/metrics/exposition.ts';
+import { Scrape } from '../../../exporter/src/metrics/exposition.ts';
 import { JobTotals } from '../../../exporter/src/metrics/job-totals.ts';
+import { LabelLimits, CAPS } from '../../../exporter/src/metrics/label-limits.ts';
 import { RunTotals } from '../../../exporter/src/metrics/run-totals.ts';
 import { DEFAULT_METRICS_SETTINGS } from '../../../exporter/src/metrics/settings.ts';
 import { Player } from '../../support/player.ts';
@@ -23,8 +23,8 @@ function traceOf({ name = 'deploy', step = 'web', release = '' }) {
 function setUp(maxStepNames = DEFAULT_METRICS_SETTINGS.maxStepNames) {
   const clock = { now: 0 };
   const settings = { ...DEFAULT_METRICS_SETTINGS, maxStepNames, metadataLabels: ['release'] };
-  const bounds = new Bounds(settings, () => clock.now);
-  const [runs, jobs] = [new RunTotals(bounds), new JobTotals(bounds)];
+  const limits = new LabelLimits(settings, () => clock.now);
+  const [runs, jobs] = [new RunTotals(limits), new JobTotals(limits)];
   return {
     clock,
     runs,
@@ -34,7 +34,7 @@ function setUp(maxStepNames = DEFAULT_METRICS_SETTINGS.maxStepNames) {
       jobs.answered({ master: 'salt', call, origin: 'schedule', schedule }, { verdict: { result: 'success' } });
     },
     async scrape() {
-      const page = new Page();
+      const page = new Scrape();
       for (const totals of [runs, jobs]) totals.collect(page);
       return (await page.render(undefined)).body.split('\n');
     },
@@ -106,9 +106,9 @@ test('a run that has been going for days keeps its counters', async () => {
   run({ name: 'migration' });
   for (let index = 1; index < CAPS.orchestration; index++) run({ name: `old${index}` });
   for (; clock.now <= 2 * DAY; clock.now += HOUR) runs.begin([traceOf({ name: 'migration' })], { of: () => undefined });
-  run({ name: 'new' });
+  for (let index = 0; index < CAPS.orchestration; index++) run({ name: `new${index}` });
   const lines = await scrape();
-  expect(['migration', 'new'].map((name) => total(lines, 'salt_runs_total', `"${name}"`))).toEqual([1, 1]);
+  expect(['migration', 'new0'].map((name) => total(lines, 'salt_runs_total', `"${name}"`))).toEqual([1, 1]);
 });
 
 test('in any order of runs, step series stay under their caps and none that was used in the last day resets', async () => {

@@ -19,7 +19,7 @@ export interface FoundRun extends RunView {
 const byNode = (a: NodeRow, b: NodeRow): number => (a.node < b.node ? -1 : a.node > b.node ? 1 : 0);
 
 /** The runs that the exporter knows. */
-export class Catalog {
+export class RunFinder {
   readonly #liveRuns: LiveRuns;
   readonly #history: History;
   /** History lookups by key. An entry is valid while history stays at its version. */

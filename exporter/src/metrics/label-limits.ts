@@ -4,10 +4,10 @@
  */
 import type { Fields } from '../salt/facts.ts';
 import type { Labels } from './catalog.ts';
-import type { Page } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
 import { LabelPool } from './label-pool.ts';
+import { SeriesMap } from './series-map.ts';
 import { metadataLabelNames, type MetricsSettings } from './settings.ts';
-import { Tally } from './tally.ts';
 
 /** What a label's value becomes past its cap. */
 export const OTHER = '__other__';
@@ -45,7 +45,7 @@ export interface SeriesOwner {
 }
 
 /** Hands out label values, and counts each time that one does not fit. */
-export class Bounds {
+export class LabelLimits {
   /** In milliseconds since the epoch. */
   readonly now: () => number;
   readonly #maxStepNames: number;
@@ -54,8 +54,8 @@ export class Bounds {
   /** Each orchestration's own step names, by orchestration and then master. */
   readonly #stepPools = new Map<string, Map<string, LabelPool>>();
   readonly #owners: SeriesOwner[] = [];
-  readonly #folded = new Tally('saltscope_labels_folded_total');
-  readonly #foldedSeries = new Map(CAPPED_LABELS.map((label) => [label, this.#folded.cell({ label })]));
+  readonly #folded = new SeriesMap('saltscope_labels_folded_total');
+  readonly #foldedSeries = new Map(CAPPED_LABELS.map((label) => [label, this.#folded.series({ label })]));
 
   constructor(settings: MetricsSettings, now: () => number = Date.now) {
     this.now = now;
@@ -134,8 +134,8 @@ export class Bounds {
     this.#foldedSeries.get(label)!.value++;
   }
 
-  collect(page: Page): void {
-    this.#folded.collect(page);
+  collect(scrape: Scrape): void {
+    this.#folded.collect(scrape);
   }
 
   #use(label: PooledLabel, labels: Labels): boolean {

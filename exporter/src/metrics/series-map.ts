@@ -1,35 +1,35 @@
 import type { Labels, MetricName } from './catalog.ts';
-import type { Page } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
 import { deleteMatching, labelsKey } from './label-pool.ts';
 
 /** One series' value. Whoever holds it can count without a look-up. */
-export interface Cell {
+export interface Series {
   readonly labels: Labels;
   value: number;
 }
 
 /** The series of one metric as plain numbers, which prom-client sees only at a scrape. */
-export class Tally {
+export class SeriesMap {
   readonly #name: MetricName;
-  readonly #cells = new Map<string, Cell>();
+  readonly #byLabels = new Map<string, Series>();
 
   constructor(name: MetricName) {
     this.#name = name;
   }
 
   /** The series with these labels, which always come in one order. A new one is 0. */
-  cell(labels: Labels): Cell {
+  series(labels: Labels): Series {
     const key = labelsKey(labels);
-    let cell = this.#cells.get(key);
-    if (!cell) this.#cells.set(key, (cell = { labels, value: 0 }));
-    return cell;
+    let series = this.#byLabels.get(key);
+    if (!series) this.#byLabels.set(key, (series = { labels, value: 0 }));
+    return series;
   }
 
   removeMatching(labels: Labels): void {
-    deleteMatching(this.#cells, labels);
+    deleteMatching(this.#byLabels, labels);
   }
 
-  collect(page: Page): void {
-    for (const { labels, value } of this.#cells.values()) page.add(this.#name, labels, value);
+  collect(scrape: Scrape): void {
+    for (const { labels, value } of this.#byLabels.values()) scrape.add(this.#name, labels, value);
   }
 }
