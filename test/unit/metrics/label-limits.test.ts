@@ -31,7 +31,10 @@ function setUp(maxStepNames = DEFAULT_METRICS_SETTINGS.maxStepNames) {
     run: (given) => runs.closed(traceOf(given)),
     job({ fun = 'state.sls', sls = '', schedule = '' }) {
       const call = { client: 'minion', function: fun, sls, dry: false };
-      jobs.answered({ master: 'salt', call, origin: 'schedule', schedule }, { verdict: { result: 'success' } });
+      jobs.answered(
+        { master: 'salt', call, seen: { origin: 'schedule', schedule } },
+        { verdict: { result: 'success' } },
+      );
     },
     async scrape() {
       const page = new Scrape();
