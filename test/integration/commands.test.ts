@@ -60,6 +60,15 @@ describe('replay', () => {
     });
   });
 
+  test('says what it invented for pasted output, and so does explain', async () => {
+    const path = fixture('pasted-output/default-highstate-text.txt');
+    const runs = [cli(['replay', path]), cli(['explain', path]), cli(['explain', path, '-o', 'json'])];
+    const [tree, text, json] = (await Promise.all(runs)).map(({ stdout }) => stdout);
+    expect(tree).toMatch(/jid \d{20} \(invented\).*\n2000-01-01 14:00:01 UTC \(invented/);
+    expect(text).toContain('(invented: the input has no date) · the jid is invented');
+    expect(JSON.parse(json).runs).toMatchObject([{ status: 'failure', invented: ['jid', 'time'] }]);
+  });
+
   test('text from Salt cannot steer the terminal', async () => {
     const input = generated([{ id: 'red\x1b[31m\x07', sls: 'app', nodes: ['web1'], failsOn: ['web1'] }]);
     for (const command of ['replay', 'explain']) {

@@ -8,13 +8,18 @@ import { BadEvent } from '../salt/values.ts';
 import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import { readSaved } from '../sources/saved.ts';
+import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
+import { plural } from './terminal/text.ts';
 
 /** Nobody waits for a replay's spans, so a run stays open long enough to take in what follows its return. */
 const GRACE_MILLIS = 30_000;
 const TICK_MILLIS = 1000;
 const MAX_WARNINGS = 20;
+
+const linesText = (first: number, last: number): string =>
+  first === last ? `line ${first}` : `lines ${first} to ${last}`;
 
 /** What takes a replay's traces. Each comes whole, in one chunk. */
 export interface SavedRunsOutput extends Pick<Listener, 'send' | 'sendLate'> {
@@ -22,7 +27,7 @@ export interface SavedRunsOutput extends Pick<Listener, 'send' | 'sendLate'> {
   drained(): Promise<void>;
 }
 
-/** Reads the runs at `path`, tells standard error what was skipped, and says how many traces there were. */
+/** Reads the runs at `path`, reports what was skipped on standard error, and returns the number of traces. */
 export async function readSavedRuns(path: string, settings: Settings, output: SavedRunsOutput): Promise<number> {
   const bar = new ProgressBar('Reading');
   const warnings = new Set<string>();
@@ -63,6 +68,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
 
   const reader = new FactReader(policyOf(settings));
   const origin = { master: settings.master, stored: false };
+  const prose = { lines: 0, places: 0, first: '' };
   let events = 0;
   let now = 0;
   let ticked = 0;
@@ -76,7 +82,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
           const fact = reader.read(event, (now || Date.now()) * 1000);
           if (!fact) return;
           now = Math.max(now, fact.at / 1000);
-          // The fact goes first: a final return is no less welcome after a long silence.
+          // The fact goes first: a final return after a long silence must not find its run timed out.
           tracker.accept(fact, origin, now);
           if (now - ticked >= TICK_MILLIS) tracker.tick((ticked = now));
         } catch (error) {
@@ -86,13 +92,21 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       },
       badEvent: (error) => (events++, badEvent(error)),
       detected: ({ stored }) => void (origin.stored = stored),
-      skipped: (first, last, why) =>
-        warn(`skipped ${first === last ? `line ${first}` : `lines ${first} to ${last}`}: ${why}`),
+      skipped(first, last, why) {
+        if (why !== NOT_SALT_OUTPUT) return warn(`skipped ${linesText(first, last)}: ${why}`);
+        if (prose.places++ === 0) prose.first = linesText(first, last);
+        prose.lines += last - first + 1;
+      },
       progress: (done, total) => bar.update(done, total),
       drained: () => output.drained(),
     },
     { ...sourceSettingsOf(settings), jids: settings.jid.length > 0 ? settings.jid : undefined, until: settings.until },
   );
+  if (prose.places > 0) {
+    const where =
+      prose.places > 1 ? `${plural(prose.lines, 'line')} in ${prose.places} places, first ${prose.first}` : prose.first;
+    warn(`skipped ${where}: ${NOT_SALT_OUTPUT}`);
+  }
   tracker.finish('the input ends before its final return');
   bar.clear();
   await output.drained();

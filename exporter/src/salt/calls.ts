@@ -2,6 +2,7 @@ import { wordDigest } from './digest.ts';
 import type { Call, Client } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { parseTraceParent } from './policy.ts';
+import { UNKNOWN_SLS } from './saved-notes.ts';
 import { mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt, walk } from './values.ts';
 
 const STATE_FUNCTIONS = new Set(
@@ -24,6 +25,7 @@ export interface RawCall {
   user?: unknown;
   target?: unknown;
   targetType?: unknown;
+  invented?: Call['invented'];
 }
 
 /** The function or functions of a job, without the `runner.` or `wheel.` that the master's events put first. */
@@ -60,6 +62,7 @@ function parseInline(text: string): unknown {
 }
 
 function slsOf(name: string, positional: unknown[], keywords: SaltMap): string | undefined {
+  if (positional[0] === UNKNOWN_SLS) return undefined;
   if (/single|high|template|pkg|top/.test(name)) return name === 'state.highstate' ? 'highstate' : undefined;
   const mods = namesOf(keywords.mods ?? positional[name === 'state.sls_id' ? 1 : 0]).join(',');
   return mods || (name === 'state.apply' || name === 'state.test' ? 'highstate' : undefined);
@@ -105,6 +108,7 @@ export function readCall(raw: RawCall, policy: Policy): Call {
     digest: `${client}:${name}:${client === 'wheel' ? '' : wordDigest([positional, keywords])}`,
     arguments: policy.pick({ ...positional, ...keywords }, policy.settings.exportArguments),
   };
+  if (raw.invented) call.invented = raw.invented;
   if (isStateRun || isOrchestration) call.sls = policy.name(slsOf(name, positional, keywords));
   if (isOrchestration) return { ...call, ...describeOrchestration(keywords, policy) };
 

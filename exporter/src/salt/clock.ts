@@ -8,6 +8,10 @@ export const SECOND: Micros = 1_000_000;
 const DAY: Micros = 86_400 * SECOND;
 /** Every time zone is a whole number of quarter hours from UTC. */
 const ZONE_STEP: Micros = 900 * SECOND;
+/** A smaller step of a clock is not told apart from a pause between states. */
+const MIN_CLOCK_JUMP: Micros = 10 * SECOND;
+/** Salt starts a state within this time of the end of the one before. */
+const MAX_PAUSE: Micros = 5 * SECOND;
 
 /** An instant or a length of time in seconds, to the millisecond. */
 export const toSeconds = (micros: Micros): number => Math.round(micros / 1000) / 1000;
@@ -75,17 +79,39 @@ export interface Interval {
 }
 
 /**
+ * How far a machine's clock was moved between two states, as a state that sets the time or the time zone does.
+ * `window` is the length of the whole job, if it is known.
+ */
+function clockJump(previous: Interval, start: Micros, window: Micros | undefined): Micros {
+  const gap = start - previous.end;
+  // A parallel state begins before the one above it ends.
+  const distance = gap >= 0 ? gap : previous.start - start;
+  if (distance < MIN_CLOCK_JUMP) return 0;
+  const zones = Math.floor((gap + SECOND) / ZONE_STEP) * ZONE_STEP;
+  const rest = gap - zones;
+  if (window === undefined) return rest < MAX_PAUSE ? zones : 0;
+  if (distance <= window) return 0;
+  return rest >= 0 && rest < MAX_PAUSE ? zones : gap;
+}
+
+/**
  * Places states, given in the order that they ran, on the master's clock between `notBefore` and the return.
  *
- * Their distances from each other are always right. If the machine's clock differs from the master's only by a time
+ * They keep their distances from each other, unless the clock was moved between two of them. If the machine's clock differs from the master's only by a time
  * zone, it is used as it is. If it has drifted, the last state is taken to end when the return arrived.
  */
 export function placeOnMasterClock(timings: LocalTiming[], notBefore: Micros | undefined, end: Micros): Interval[] {
   let previous: Interval | undefined;
+  let moved = 0;
+  const window = notBefore === undefined ? undefined : end - notBefore;
   const local = timings.map(({ timeOfDay, duration = 0 }) => {
     const expected = previous?.end ?? timings.find((timing) => timing.timeOfDay !== undefined)?.timeOfDay ?? 0;
     // The day that brings a state nearest to the end of the one before carries the run across midnight.
-    const start = timeOfDay === undefined ? expected : timeOfDay + Math.round((expected - timeOfDay) / DAY) * DAY;
+    const time = timeOfDay === undefined ? expected : timeOfDay - moved;
+    let start = time + Math.round((expected - time) / DAY) * DAY;
+    const jump = previous ? clockJump(previous, start, window) : 0;
+    moved += jump;
+    start -= jump;
     return (previous = { start, end: start + duration });
   });
   const first = local.reduce((least, { start }) => Math.min(least, start), Infinity);

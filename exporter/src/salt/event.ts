@@ -42,7 +42,7 @@ export function unpack(bytes: Buffer): unknown {
   try {
     return plainDecoder.decode(bytes);
   } catch {
-    // The library refuses a `__proto__` key, which Salt allows. Our decoder takes it, and names any real fault.
+    // The library refuses a `__proto__` key, which Salt allows. Our decoder takes it, and names any real error.
     return skim(bytes, 'nothing');
   }
 }

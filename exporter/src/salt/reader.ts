@@ -5,6 +5,7 @@ import { describeEvent, readCustomEvent, senderOf } from './custom-events.ts';
 import { dataOf, type SaltEvent } from './event.ts';
 import type { Answered, Dispatched, Fact, Polled, Sighted } from './facts.ts';
 import { parseTraceParent, type Policy } from './policy.ts';
+import { inventedIn } from './saved-notes.ts';
 import { DecodedState } from './state-rows.ts';
 import { describeState, readMinionReturn } from './states.ts';
 import { readRunReport } from './steps.ts';
@@ -155,7 +156,8 @@ export class FactReader {
   }
 
   #onMaster(jid: string, client: 'runner' | 'wheel', what: 'new' | 'ret', data: SaltMap, at: Micros): Fact {
-    const call = readCall({ client, function: data.fun, arguments: data.fun_args, user: data.user }, this.#policy);
+    const raw = { client, function: data.fun, arguments: data.fun_args, user: data.user, invented: inventedIn(data) };
+    const call = readCall(raw, this.#policy);
     if (call.scope === jid) call.nested = false;
     if (what === 'new') {
       return { kind: 'started', jid, at, call, nodes: [], saltSpan: parseTraceParent(data.traceparent) };
@@ -196,7 +198,15 @@ function stateFunction(given: unknown): string {
 
 function minionCall(data: SaltMap, given: unknown): RawCall {
   const { fun, user, tgt, tgt_type } = data;
-  return { client: 'minion', function: fun, arguments: given, user, target: tgt, targetType: tgt_type };
+  return {
+    client: 'minion',
+    function: fun,
+    arguments: given,
+    user,
+    target: tgt,
+    targetType: tgt_type,
+    invented: inventedIn(data),
+  };
 }
 
 function polled(kind: Polled['kind'], given: unknown, nodes: string[], at: Micros): Polled | undefined {

@@ -9,6 +9,7 @@ import {
 } from './clock.ts';
 import type { MinionReturn, State, StateAllowance } from './facts.ts';
 import type { Policy } from './policy.ts';
+import { type Omitted, omittedFrom } from './saved-notes.ts';
 import { splitStateKey, type StateRow, stateRows } from './state-rows.ts';
 import { mapOf, type SaltMap } from './values.ts';
 import {
@@ -19,13 +20,14 @@ import {
   statesVerdict,
   stateVerdict,
   type Verdict,
+  withOmitted,
 } from './verdict.ts';
 
-/** A state that takes this long is worth a span even if it changed nothing. */
+/** A state that takes this long gets a span even if it changed nothing. */
 const SLOW: Micros = SECOND;
 const TIER = 1e15;
 
-/** How much a state tells: failures most, then slow and changed states, then the rest, each by its length. */
+/** A state's priority for a span: failures first, then slow and changed states, then the rest, each by its length. */
 export function interest(outcome: Outcome, duration: Micros): number {
   if (outcome === 'failed') return 3 * TIER;
   if (duration >= SLOW || outcome === 'changed' || outcome === 'would_change') return 2 * TIER + duration;
@@ -42,7 +44,7 @@ export function inRunOrder(rows: StateRow[]): StateRow[] {
   return isSorted ? rows : rows.toSorted((a, b) => position(a) - position(b));
 }
 
-/** Judges rows that are in the order that they ran. A failure is told by the first that failed, or else was blocked. */
+/** Judges rows that are in the order that they ran. A failure's reason is that of the first that failed, or else was blocked. */
 export function judgeRows(
   rows: StateRow[],
   cause: 'failed_state' | 'failed_step',
@@ -110,11 +112,15 @@ function choose(rows: StateRow[], outcomes: Outcome[], keep: StateAllowance): nu
   return chosen.sort((a, b) => a - b);
 }
 
-function stateAnswer(unordered: StateRow[], policy: Policy): MinionReturn {
+function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy: Policy): MinionReturn {
   const rows = inRunOrder(unordered);
   const { verdict, counts, outcomes } = judgeRows(rows, 'failed_state', policy);
+  if (omitted) {
+    counts.total += omitted.states;
+    counts.failed += omitted.failed;
+  }
   return {
-    verdict,
+    verdict: withOmitted(verdict, omitted, 'failed_state'),
     counts,
     mark: () => parseTimeOfDay(rows[0]?.fields().start_time),
     states: (keep, notBefore, end) => {
@@ -143,9 +149,9 @@ function rowsOfSeveral(value: unknown): StateRow[] | undefined {
 export function readMinionReturn(data: SaltMap, runsStates: boolean, policy: Policy): MinionReturn {
   const rows = runsStates ? stateRows(data.return) : Array.isArray(data.fun) ? rowsOfSeveral(data.return) : undefined;
   if (!rows) return { verdict: returnVerdict(data, runsStates, policy.scrubber) };
-  const answer = stateAnswer(rows, policy);
-  if (answer.verdict.result === 'failure') return answer;
-  // The states are the better witness. The retcode counts where there are none, or other functions beside them.
+  const answer = readStates(rows, omittedFrom(data.return), policy);
+  if (answer.verdict.result !== 'success') return answer;
+  // The states decide. The retcode counts where there are none, or other functions beside them.
   const byCode = rows.length === 0 || !runsStates ? returnVerdict(data, false, policy.scrubber) : undefined;
   return byCode?.result === 'failure' ? { ...answer, verdict: byCode } : answer;
 }

@@ -1,10 +1,12 @@
 import { textDigest } from './digest.ts';
+import { isNoReturnText } from './error-text.ts';
 import type { MinionReturn, RunReport, State, StepReport } from './facts.ts';
 import type { Policy } from './policy.ts';
+import { omittedFrom } from './saved-notes.ts';
 import { type StateRow, stateRows } from './state-rows.ts';
 import { describeState, inRunOrder, judgeRows, placeRows, readMinionReturn } from './states.ts';
 import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
-import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict } from './verdict.ts';
+import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict, withOmitted } from './verdict.ts';
 
 /** Whether stock Salt announces a step of this function. Any other runs on the master without an event. */
 export const isAnnounced = (stepFunction: string): boolean =>
@@ -38,7 +40,9 @@ function copiedAnswers(row: StateRow, step: State, policy: Policy): Map<string, 
     if (isStateRun) {
       answers.set(
         node,
-        value === false ? { verdict: NEVER_ANSWERED } : readMinionReturn({ return: value }, true, policy),
+        value === false || isNoReturnText(value)
+          ? { verdict: NEVER_ANSWERED }
+          : readMinionReturn({ return: value }, true, policy),
       );
     } else {
       answers.set(node, { verdict: failed.has(node) ? FAILED_BY_COMMENT : plainVerdict('done') });
@@ -77,7 +81,7 @@ export function readRunReport(data: SaltMap, isOrchestration: boolean, policy: P
   }
   const rows = inRunOrder(found);
   return {
-    verdict: judgeRows(rows, 'failed_step', policy).verdict,
+    verdict: withOmitted(judgeRows(rows, 'failed_step', policy).verdict, omittedFrom(value), 'failed_step'),
     steps: (notBefore, end) =>
       placeRows(rows, notBefore, end).map((time, index) =>
         reportStep(rows[index]!, describeState(rows[index]!, index, time, policy), policy),

@@ -14,7 +14,7 @@ export class BadEvent extends Error {
   }
 }
 
-/** The fault of something that is larger than an event may be. */
+/** The error for something that is larger than an event may be. */
 export const tooLarge = (what: string, maxBytes: number): BadEvent =>
   new BadEvent('too_large', `${what} is over the limit of ${maxBytes} bytes (--max-event-size)`);
 

@@ -1,7 +1,9 @@
 /** The one place that decides an outcome: of a state, a step, a node's part, a job and a run. */
+import { causeOf, isFunctionError, readable, shapeOf, sshErrorsIn, stateErrorsIn } from './error-text.ts';
+import type { Omitted } from './saved-notes.ts';
 import type { Scrubber } from './scrub.ts';
-import type { StateRow } from './state-rows.ts';
-import { isTruthy, mapOf, namesOf, type SaltMap, textOf } from './values.ts';
+import { splitStateKey, type StateRow, stateRows } from './state-rows.ts';
+import { isTruthy, mapOf, type SaltMap, textOf } from './values.ts';
 
 /** The values of `salt.result`. */
 export type Result = 'success' | 'failure' | 'skip' | 'no_return' | 'incomplete';
@@ -18,7 +20,7 @@ const RESULT_OF = {
   /** Its `onfail` or `onchanges` did not call for it. */
   skipped: 'skip',
   never_answered: 'no_return',
-  /** It went silent before Salt gave its verdict. */
+  /** It went silent before Salt gave its verdict, or the input does not show that verdict. */
   unfinished: 'incomplete',
 } as const satisfies Record<string, Result>;
 
@@ -40,6 +42,7 @@ export type Cause =
   | 'unreachable'
   | 'no_return'
   | 'timeout'
+  | 'unknown_result'
   | 'error';
 
 /** How something ended, and why if it did not end well. */
@@ -53,7 +56,7 @@ export interface Verdict {
 /** How many states of a run ended in each way. */
 export type StateCounts = Record<'total' | 'changed' | 'failed' | 'blocked' | 'skipped' | 'would_change', number>;
 
-const MAX_REASON_LENGTH = 500;
+const MAX_NESTING = 8;
 const TRIMMED = 'VALUE_TRIMMED';
 
 const PLAIN = Object.fromEntries(
@@ -64,6 +67,9 @@ const PLAIN = Object.fromEntries(
 export const plainVerdict = (outcome: Outcome): Verdict => PLAIN[outcome];
 
 const failure = (cause: Cause, reason: string): Verdict => ({ ...PLAIN.failed, cause, reason });
+
+/** The input does not show how it ended. */
+const unknown = (reason: string): Verdict => ({ ...PLAIN.unfinished, cause: 'unknown_result', reason });
 
 /** The verdict for a node that Salt stopped waiting for. */
 export const NEVER_ANSWERED: Verdict = { ...PLAIN.never_answered, cause: 'no_return', reason: 'did not answer' };
@@ -85,6 +91,17 @@ export function stateOutcome(row: StateRow): Outcome {
   return !row.ran || row.commentStartsWith('State was not run because') ? 'skipped' : 'unchanged';
 }
 
+/** The first failure among the states that a state ran itself, as `module.run` of `state.apply` does. */
+function innerFailure(changes: SaltMap | undefined, depth = 0): string | undefined {
+  if (depth > MAX_NESTING) return undefined;
+  const rows = Object.values(changes ?? {}).flatMap((value) => stateRows(value) ?? []);
+  const [first] = rows
+    .filter((row) => stateOutcome(row) === 'failed')
+    .sort((a, b) => Number(a.order) - Number(b.order));
+  if (!first) return undefined;
+  return `${splitStateKey(first.key()).id}: ${innerFailure(mapOf(first.fields().changes), depth + 1) ?? first.comment()}`;
+}
+
 /** The outcome of a state with its reason. `isStep` marks a `salt.*` state, whose comment may quote whole returns. */
 export function stateVerdict(row: StateRow, scrubber: Scrubber, isStep = false): Verdict {
   const outcome = stateOutcome(row);
@@ -92,8 +109,10 @@ export function stateVerdict(row: StateRow, scrubber: Scrubber, isStep = false):
   // A retried state lists its earlier attempts before the comment of the last.
   let comment = row.comment().replace(/^(?:Attempt \d+: Returned a result of [\s\S]*?"\n)+/, '');
   if (isStep && !comment.includes('Traceback')) comment = comment.split('\n', 1)[0]!;
+  const changes = outcome === 'failed' ? mapOf(row.fields().changes) : undefined;
+  if (changes && row.key().startsWith('module_|-')) comment = innerFailure(changes) ?? comment;
   // "Command ... run" is all that `cmd.run` says of a failure.
-  const exitCode = outcome === 'failed' ? mapOf(row.fields().changes)?.retcode : undefined;
+  const exitCode = changes?.retcode;
   if (typeof exitCode === 'number' && exitCode !== 0) comment += ` (exit code ${exitCode})`;
   const reason = readable(comment, scrubber) || 'Salt gave no reason';
   if (outcome !== 'failed') return { ...PLAIN[outcome], reason };
@@ -113,32 +132,57 @@ export function statesVerdict(
   return PLAIN[counts.would_change ? 'would_change' : counts.changed ? 'changed' : 'unchanged'];
 }
 
+/** Corrects the verdict on the states that a text output shows, by what it leaves out. */
+export function withOmitted(shown: Verdict, omitted: Omitted | undefined, cause: Cause): Verdict {
+  if (!omitted || shown.result === 'failure') return shown;
+  if (omitted.failed > 0)
+    return failure(cause, `the summary counts ${omitted.failed} failed, which the text does not show`);
+  return omitted.cutOff ? unknown('the output is cut off before its result') : shown;
+}
+
+/** Judges what a state function returned in place of states. Undefined leaves it to the exit code. */
+function statelessVerdict(data: SaltMap, failed: boolean, scrubber: Scrubber): Verdict | undefined {
+  const value = data.return;
+  const errors = stateErrorsIn(value);
+  if (errors) return failure(causeOf(errors) ?? 'error', readable(errors, scrubber));
+  const reason = `Salt returned ${shapeOf(value)} in place of states`;
+  // A list of texts is how a state function returns errors, whatever its exit code.
+  if (Array.isArray(value) && textOf(value[0]) !== undefined) return failure('error', reason);
+  if (failed) return undefined;
+  if (value === TRIMMED) return data.retcode === 0 ? undefined : unknown('Salt trimmed the return');
+  return data.retcode === 0 && mapOf(value) ? undefined : unknown(reason);
+}
+
 /**
  * Judges a return that holds no states: by the return first, then `retcode`, then `success`.
- * `runsStates` says that states were expected, so that text in their place is an error.
+ * `runsStates` says that states were expected.
  */
 export function returnVerdict(data: SaltMap, runsStates: boolean, scrubber: Scrubber): Verdict {
   const value = data.return;
-  const isText = Array.isArray(value) || textOf(value) !== undefined;
-  if (runsStates && isText && value !== TRIMMED) {
-    const text = namesOf(value).join('\n');
-    return failure(causeOf(text) ?? 'error', readable(text, scrubber) || 'Salt returned no states');
-  }
   const retcode = worstRetcode(data.retcode);
-  const succeeded = data.success !== false && !(mapOf(data.success) && someValue(data.success, (ok) => ok === false));
-  if (!retcode && succeeded) return PLAIN.done;
+  const failed =
+    retcode !== 0 ||
+    data.success === false ||
+    (mapOf(data.success) !== undefined && someValue(data.success, (ok) => ok === false)) ||
+    // A minion makes its exit code from `result`, but some stores do not keep the code.
+    (data.retcode === undefined && mapOf(value)?.result === false);
+  const stateless = runsStates ? statelessVerdict(data, failed, scrubber) : undefined;
+  if (stateless) return stateless;
+  if (!failed) return PLAIN.done;
 
-  // salt-ssh reports a host that it could not reach with ssh's own output and no return.
-  const ssh = value === undefined ? data : mapOf(value);
-  if (retcode === 255 && ssh && 'stderr' in ssh) {
-    return failure('unreachable', readable(textOf(ssh.stderr) ?? '', scrubber) || 'ssh failed');
+  // salt-ssh reports a host that it could not reach with ssh's own output and no return. `cmd.run_all` adds a pid.
+  const map = value === undefined ? data : mapOf(value);
+  if (retcode === 255 && map && 'stderr' in map && !('pid' in map)) {
+    return failure('unreachable', readable(sshErrorsIn(map.stderr), scrubber) || 'ssh failed with exit code 255');
   }
-  // A function's output is never a reason: only the errors that Salt itself words are.
+  // A function's output is never a reason: only the errors that Salt itself words, and the comment on a false result.
   const text = textOf(value) ?? '';
-  if (SALTS_OWN_ERROR.test(text) || (data.out === 'nested' && text.startsWith('ERROR'))) {
+  if (isFunctionError(text) || (data.out === 'nested' && text.startsWith('ERROR'))) {
     return failure(causeOf(text) ?? 'error', readable(text, scrubber));
   }
-  return retcode ? failure('exit_code', `exit code ${retcode}`) : failure('error', 'Salt reported a failure');
+  const comment = map?.result === false ? readable(textOf(map.comment) ?? '', scrubber) : '';
+  if (retcode) return failure('exit_code', comment ? `${comment} (exit code ${retcode})` : `exit code ${retcode}`);
+  return failure('error', comment || 'Salt reported a failure');
 }
 
 /** Judges a job by its nodes, or a step that Salt has not judged by its jobs. `whole` reads like "12 nodes". */
@@ -156,33 +200,6 @@ export function combinedVerdict(parts: readonly { name: string; verdict: Verdict
 
 /** The verdict for a node that only a step's comment calls failed. */
 export const FAILED_BY_COMMENT: Verdict = failure('failed_node', "named as failed in its step's comment");
-
-const SALTS_OWN_ERROR =
-  /^(?:'[\w.]+' is not available|The minion function caused an exception|Passed invalid arguments to|Exception occurred in (?:runner|wheel)|ERROR executing '|Unhandled exception running|Command required for ')/;
-
-const CAUSES: [RegExp, Cause][] = [
-  [/^Pillar failed to render|^Failed to compile pillar/, 'pillar_error'],
-  [
-    /^Rendering SLS|^No matching sls|^Detected conflicting IDs|^(?:ID|State|SLS) '.*' (?:in SLS|is not)/,
-    'render_error',
-  ],
-  [/is running as PID|is active as PID|^Another state run/, 'minion_busy'],
-  [/^No minions (?:returned|responded|matched)/, 'no_minions'],
-  [/^'[\w.]+' is not available/, 'unknown_function'],
-  [/Traceback \(most recent call last\)|^Unhandled exception|^Exception occurred/, 'exception'],
-];
-
-const causeOf = (text: string): Cause | undefined => CAUSES.find(([pattern]) => pattern.test(text))?.[1];
-
-/** The part of an error that a person needs, without the parts that repeat arguments, templates or the environment. */
-function readable(text: string, scrubber: Scrubber): string {
-  const short = text
-    .replace(/\n+---\n[\s\S]*?(?:\n---(?=\n|$)|$)/g, '')
-    .replace(/Unable to run command '[\s\S]*?' with the context '[\s\S]*', reason:/, 'Unable to run command:')
-    .replace(/Traceback \(most recent call last\):\n(?:[ \t].*\n|\n)*/g, '')
-    .trim();
-  return scrubber.scrub(short, MAX_REASON_LENGTH).replace(/\s*\n\s*/g, ' ');
-}
 
 /** A job of several functions has a retcode for each. */
 function worstRetcode(value: unknown): number {

@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { FrameReader, startsWithFrame } from '../salt/frames.ts';
 import { CacheFolder } from './job-cache/folder.ts';
 import { archiveKind, asUtf8, uncompressed } from './saved/bytes.ts';
+import { NOT_SALT_OUTPUT } from './saved/notices.ts';
 import { readText } from './saved/text.ts';
 import { type SavedSink, type Selection, SourceError, type SourceSettings } from './source.ts';
 import { deliver, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
@@ -12,13 +13,14 @@ type Settings = SourceSettings & Selection;
 const CHUNK_BYTES = 256 * 1024;
 const ABOUT_A_JOB = /^salt\/(?:job|run|wheel|batch)\//;
 const EXPECTED =
-  'Expected a recording of "saltscope record"; the output of state.event, of salt-api\'s /events or of rawfile_json; ' +
-  'state.orchestrate with --out=json or --out=yaml; jobs.print_job or jobs.lookup_jid with --out=json; ' +
+  'Expected the output of state.apply or state.orchestrate, as text, JSON or YAML; a recording of "saltscope record"; ' +
+  "the events of state.event or salt-api; a returner's lines or rows; jobs.print_job or jobs.lookup_jid; " +
   "etcd's keys as JSON; or the folder of a job cache.";
 
 /** Passes everything on, names the form only once, and keeps what is needed to say why no run was found. */
-function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun: boolean; fault?: string } } {
+function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun: boolean; problem?: string } } {
   const found: ReturnType<typeof watching>['found'] = { hasRun: false };
+  let problemRank = 0;
   return {
     found,
     detected(form) {
@@ -31,7 +33,9 @@ function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun
     },
     skipped(first, last, why) {
       const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
-      if (found.fault === undefined || /^(?:cut off|over)/.test(why)) found.fault = `${lines}: ${why}`;
+      // The first record that was damaged says the most, and prose the least.
+      const rank = why === NOT_SALT_OUTPUT ? 1 : /cut off|^over|indentation/.test(why) ? 3 : 2;
+      if (rank > problemRank) [found.problem, problemRank] = [`${lines}: ${why}`, rank];
       sink.skipped(first, last, why);
     },
     badEvent: (error) => sink.badEvent(error),
@@ -111,8 +115,8 @@ export async function readSaved(path: string, target: SavedSink, settings: Setti
   } catch (error) {
     throw explain(error, name);
   }
-  const { hasRun, form, fault } = sink.found;
+  const { hasRun, form, problem } = sink.found;
   if (hasRun) return;
-  const detail = form ? ` (read as ${form})` : fault ? ` (${fault})` : '';
+  const detail = form ? ` (read as ${form})` : problem ? ` (${problem})` : '';
   throw new SourceError(`there is no Salt run in ${name}${detail}`, EXPECTED);
 }

@@ -14,6 +14,7 @@ export const ATTR = {
   dryRun: 'salt.dry_run',
   gap: 'salt.gap',
   rebuilt: 'salt.rebuilt',
+  invented: 'salt.invented',
   probe: 'salt.probe',
   client: 'salt.client',
   function: 'salt.function',

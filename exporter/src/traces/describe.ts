@@ -1,4 +1,4 @@
-/** Words each branch of a run tree as a span. */
+/** Turns each branch of a run tree into a span. */
 import type { Interval } from '../salt/clock.ts';
 import type { CustomEvent, Fields, State } from '../salt/facts.ts';
 import { isBad, type Result, type Verdict } from '../salt/verdict.ts';
@@ -33,7 +33,7 @@ export function spanEvent(event: CustomEvent): NonNullable<Span['events']>[numbe
   return { name: event.tag, at: event.at, attributes };
 }
 
-/** One node's answer, or the lack of one. */
+/** One node's return, or the lack of one. */
 export interface NodeAccount extends NodeResult {
   start: Interval['start'];
   jid: string;
@@ -47,6 +47,8 @@ export class Describer {
   readonly #root: Root;
   readonly #traceId: string;
   readonly #late: boolean;
+  /** Set by the root, which is described first: every time below it is counted from the root's. */
+  #hasInventedTime = false;
 
   constructor(root: Root, late: boolean) {
     this.#root = root;
@@ -67,6 +69,7 @@ export class Describer {
     put(attributes, ATTR.dryRun, call.dry || this.#root.dry);
     put(attributes, ATTR.gap, tree.gap);
     put(attributes, ATTR.rebuilt, tree.rebuilt);
+    put(attributes, ATTR.invented, this.#invented(tree));
     put(attributes, ATTR.eventsOmitted, tree.droppedEvents || undefined);
     putAll(attributes, ATTR_PREFIX.argument, call.arguments);
     if (tree.saltSpan) span.links = [{ ...tree.saltSpan, attributes: { [ATTR.linkKind]: 'salt_transport' } }];
@@ -136,6 +139,14 @@ export class Describer {
     put(attributes, ATTR.durationUnknown, !state.timed);
     putAll(attributes, ATTR_PREFIX.changes, state.changes);
     return span;
+  }
+
+  #invented({ jid, call }: WorkTree): string | undefined {
+    this.#hasInventedTime ||= call.invented?.includes('time') === true;
+    // A job whose step names no jid gets one that starts with this word.
+    const hasInventedJid = call.invented?.includes('jid') === true || jid.startsWith('unknown-');
+    if (hasInventedJid) return this.#hasInventedTime ? 'jid,time' : 'jid';
+    return this.#hasInventedTime ? 'time' : undefined;
   }
 
   #branch(branch: WorkTree | StepTree, name: string, parentSpanId: string | undefined): Span {

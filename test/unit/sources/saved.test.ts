@@ -151,7 +151,7 @@ describe('input with no run in it', () => {
   test.each([
     ['an empty file', '', /no Salt run/],
     ['prose', 'hello\n', /no Salt run.*line 1/],
-    ['other JSON', '{"name": "saltscope"}', /no Salt run.*JSON that is not/],
+    ['other JSON', '{"name": "saltscope", "a": 1}', /no Salt run.*JSON that is not.*a map with 2 keys/],
     ['only housekeeping', 'salt/auth\t{"act": "accept"}\n', /no Salt run.*state\.event/],
     ['cut-off JSON', textOf('orchestrate-out.json').slice(0, 9000), /no Salt run.*cut off/],
     ['cut-off YAML', textOf('salt-3006/orchestrate.yaml').split('\n').slice(0, 60).join('\n'), /no Salt run.*cut off/],

@@ -5,7 +5,8 @@ import type { Interval } from '../../salt/clock.ts';
 import { shortTag } from '../../salt/custom-events.ts';
 import { ATTR, ATTR_PREFIX } from '../../traces/attributes.ts';
 import type { Span } from '../../traces/span.ts';
-import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
+import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
+import { jidText, startText } from './wording.ts';
 
 /** How many of a span's nodes, states and events are shown, unless all are asked for. */
 const SHOWN = { node: 6, state: 5, event: 5 };
@@ -32,8 +33,8 @@ function labelOf(span: Span): string {
 
 function wordOf(span: Span): string {
   const outcome = attribute(span, ATTR.outcome);
-  const isTelling = ['changed', 'would_change', 'blocked'].includes(outcome);
-  return isTelling ? outcome.replace('_', ' ') : STATUS_LOOK[statusOf(span)].word;
+  const isSpecific = ['changed', 'would_change', 'blocked'].includes(outcome);
+  return isSpecific ? outcome.replace('_', ' ') : STATUS_LOOK[statusOf(span)].word;
 }
 
 /** Of many nodes or states, those that went wrong and then the slowest. */
@@ -62,7 +63,7 @@ function layOut(roots: Span[], childrenOf: Map<string, Span[]>, full: boolean): 
     const more = remainder(span, hidden);
     const rail = below + (shown.length > 0 || more ? '│ ' : '  ');
     lines.push({ indent, text: labelOf(span), span });
-    // A reason is told once, where it arose.
+    // A reason is shown once, where it arose.
     if (span.error && !children.some((child) => child.error)) {
       lines.push({ indent: rail, text: printable(span.error), paint: STATUS_LOOK[statusOf(span)].paint });
     }
@@ -88,15 +89,16 @@ function layOut(roots: Span[], childrenOf: Map<string, Span[]>, full: boolean): 
 function heading(root: Span): string[] {
   const { attributes } = root;
   const metadata = Object.keys(attributes).filter((key) => key.startsWith(ATTR_PREFIX.metadata));
+  const invented = attribute(root, ATTR.invented).split(',');
   const facts = [
-    formatTime(root.start / 1000),
+    startText(root.start / 1000, invented),
     attributes[ATTR.user] && `by ${attribute(root, ATTR.user)}`,
     attributes[ATTR.dryRun] && 'dry run',
     attributes[ATTR.gap] && 'some events were missed',
     ...metadata.map((key) => `${printable(key.slice(ATTR_PREFIX.metadata.length))}=${attribute(root, key)}`),
   ];
   return [
-    `${colors.bold(attribute(root, ATTR.runName))}  jid ${attribute(root, ATTR.runJid)}  trace ${root.traceId}`,
+    `${colors.bold(attribute(root, ATTR.runName))}  ${jidText(attribute(root, ATTR.runJid), invented)}  trace ${root.traceId}`,
     colors.dim(facts.filter(Boolean).join(' · ')),
   ];
 }

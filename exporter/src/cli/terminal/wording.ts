@@ -25,7 +25,7 @@ export function fleetText({ nodeCounts }: RunSummary): string {
   return total === 0 ? 'no nodes' : `${plural(total, 'node')}: ${countsText(nodeCounts)}`;
 }
 
-/** A length of time that is still growing or shrinking, and so is told in whole seconds. */
+/** A length of time that is still growing or shrinking, and so is shown in whole seconds. */
 export const roughly = (millis: number): string =>
   formatSeconds(Math.max(1, Math.round(millis / 1000))).replace('.0 s', ' s');
 
@@ -36,10 +36,19 @@ export function timeText(run: RunSummary, now: number): string {
   return `for ${roughly(now - run.startTime)}${left}`;
 }
 
+/** A run's jid, marked if the saved output gave none. */
+export const jidText = (jid: string, invented: readonly string[]): string =>
+  `jid ${printable(jid)}${invented.includes('jid') ? ' (invented)' : ''}`;
+
+/** When a run began, marked if the saved output gave no date. */
+export const startText = (millis: number, invented: readonly string[]): string =>
+  formatTime(millis) + (invented.includes('time') ? ' (invented: the input has no date)' : '');
+
 /** When a run began, for whom, and what else a person should know of it. */
 export function aboutText(run: RunSummary): string {
   const facts = [
-    formatTime(run.startTime),
+    startText(run.startTime, run.invented),
+    run.invented.includes('jid') && 'the jid is invented',
     run.user !== null && `by ${run.user}`,
     run.node !== null && `for ${run.node}`,
     run.dry && 'dry run',

@@ -5,15 +5,22 @@ import { type EtcdKey, jobsInKeys, keysOfV2, keysOfV3, SHARED_JID } from '../etc
 import { LineSplitter } from '../lines.ts';
 import type { SavedSink } from '../source.ts';
 import { eventOf, planJob, type StoredJob } from '../stored/job.ts';
-import { readOutput } from '../stored/outputs.ts';
+import { held } from '../stored/outputs.ts';
 import { lengthOf, statesOf, UNDATED } from '../stored/timing.ts';
+import { readTextBlock } from './highstate-text.ts';
+import { NOT_SALT_OUTPUT, noticeIn } from './notices.ts';
+import { PrintedRuns } from './printed-runs.ts';
 import { type LineRange, RecordScanner, type TextRecord } from './records.ts';
+import { fieldsOfSqlRow, isReturnRow, isSqlRow, jsonColumn } from './return-rows.ts';
+import type { TextBlock } from './text-blocks.ts';
+import { isDoubtful, unwrap } from './unwrap.ts';
 
 /** Turns records into events. Those of a bus pass straight on; whole jobs are kept, to be put in order. */
 class RecordReader {
-  readonly jobs: StoredJob[] = [];
   readonly etcdKeys: EtcdKey[] = [];
   readonly #sink: SavedSink;
+  readonly #printed = new PrintedRuns((lines, why) => this.#skip(lines, why));
+  readonly #sqlJobs = new Map<string, StoredJob>();
   #skipping: (LineRange & { why: string }) | undefined;
   #latest: Micros = UNDATED;
 
@@ -23,21 +30,68 @@ class RecordReader {
 
   async read(records: TextRecord[]): Promise<void> {
     for (const record of records) {
-      if (record.kind === 'skipped') this.#skip(record, record.why);
-      else if (record.kind === 'yaml') await this.#readYaml(record);
-      else if (this.#understands(record)) this.flushSkipped();
-      else this.#skip(record, 'JSON that is not an event, a return or the output of a run');
+      if (record.kind === 'yaml') await this.#readYaml(record);
+      else this.#read(record);
     }
   }
 
-  flushSkipped(): void {
+  /** The whole jobs that were found. */
+  end(): StoredJob[] {
+    this.#printed.endRun();
+    this.#flushSkipped();
+    if (this.#printed.jobs.length > 0) this.#sink.detected({ name: "a command's output", stored: true });
+    return [...this.#printed.jobs, ...this.#sqlJobs.values()];
+  }
+
+  #read(record: Exclude<TextRecord, { kind: 'yaml' }>): void {
+    switch (record.kind) {
+      case 'skipped':
+        this.#skip(record, record.why);
+        // Without this node, the rest of its run could pass for a success.
+        if (record.node !== undefined) this.#printed.addUnreadable(record.node, record);
+        return;
+      case 'prose':
+        return this.#prose(record.line, record);
+      case 'text':
+        return this.#text(record.block, record);
+      case 'tagged':
+        return this.#tagged(record.tag, record.value, record);
+      case 'streamed':
+        if (!this.#wrappedEvent('salt-api stream', record.value)) this.#skip(record, 'JSON that is not an event');
+        return;
+      case 'document':
+        for (const value of [record.value].flat()) if (!this.#stored(value)) this.#output(value, record, 'JSON');
+    }
+  }
+
+  #flushSkipped(): void {
     if (this.#skipping) this.#sink.skipped(this.#skipping.first, this.#skipping.last, this.#skipping.why);
     this.#skipping = undefined;
   }
 
   #skip({ first, last }: LineRange, why: string): void {
-    if (this.#skipping?.why !== why || this.#skipping.last + 1 !== first) this.flushSkipped();
+    const open = this.#skipping;
+    if (open?.why !== why || first < open.first || first > open.last + 1) this.#flushSkipped();
     this.#skipping = { first: this.#skipping?.first ?? first, last, why };
+  }
+
+  #prose(line: string, lines: LineRange): void {
+    const notice = noticeIn(line);
+    if (notice?.says === 'absent') {
+      return this.#printed.addReturns([{ node: notice.node, data: {}, shape: 'absent' }], lines);
+    }
+    if (notice?.says === 'command' || (notice?.says === 'jid' && notice.startsRun)) this.#printed.endRun();
+    if (notice?.says === 'jid') return this.#printed.setJid(notice.jid);
+    if (!notice) this.#printed.noteOtherText();
+    if (notice?.says !== 'nothing') this.#skip(lines, NOT_SALT_OUTPUT);
+  }
+
+  #text(block: TextBlock, lines: LineRange): void {
+    const [node, value] = readTextBlock(block);
+    // A batch prints these two above each minion, as if they were minions.
+    if (node === 'retcode' && typeof value === 'number') return;
+    if (node === 'jid' && typeof value === 'string') return this.#printed.setJid(value);
+    this.#output({ [node]: value }, lines, 'text', block.kind !== 'value');
   }
 
   async #readYaml(record: LineRange & { text: string }): Promise<void> {
@@ -46,36 +100,52 @@ class RecordReader {
     try {
       value = parseSaltYaml(record.text);
     } catch {
-      return this.#skip(record, 'cut off, or not valid YAML');
+      const node = /^(\S+):\n +(?:\? )?\w+_\|-/.exec(record.text)?.[1];
+      return this.#read({ ...record, kind: 'skipped', why: 'cut off, or not valid YAML', node });
     }
-    if (!this.#output(value)) this.#skip(record, 'cut off, or YAML that is not the output of an orchestration');
+    // A batch prints this above or below each minion.
+    if (!/^retcode: \d+\s*$/.test(record.text)) this.#output(value, record, 'YAML');
   }
 
-  #understands(record: Exclude<TextRecord, { kind: 'skipped' | 'yaml' }>): boolean {
-    switch (record.kind) {
-      case 'tagged':
-        // A log line can end in JSON too, but has no stamp in it.
-        if (!isMap(record.value) || (/\s/.test(record.tag) && !('_stamp' in record.value))) return false;
-        return this.#event('state.event', { tag: record.tag, data: record.value });
-      case 'streamed':
-        return this.#wrappedEvent('salt-api stream', record.value);
-      case 'document':
-        return [record.value].flat().filter((value) => this.#document(value)).length > 0;
-    }
+  /** JSON after other text: an event after its tag, or a document after a prefix such as a file's name. */
+  #tagged(tag: string, value: unknown, lines: LineRange): void {
+    if (!isMap(value)) return this.#skip(lines, NOT_SALT_OUTPUT);
+    const isEvent = '_stamp' in value ? !isReturnRow(value) || /^\S*\/.*[^:]$/.test(tag) : tag.startsWith('salt/');
+    if (isEvent) return void this.#event('state.event', { tag, data: value });
+    if (this.#stored(value)) return;
+    // A log line can end in JSON too, so here only what is surely Salt's output is read.
+    const isOutput = unwrap(value).some((each) =>
+      each.kind === 'returns' ? !each.returns.every(isDoubtful) : each.kind !== 'unknown',
+    );
+    if (isOutput) this.#output(value, lines, 'JSON');
+    else if (/[\s:]/.test(tag)) this.#skip(lines, NOT_SALT_OUTPUT);
+    else this.#event('state.event', { tag, data: value });
   }
 
-  #document(value: unknown): boolean {
+  /** Reads an event, a return or keys, as a returner or a store keeps them. */
+  #stored(value: unknown): boolean {
     if (!isMap(value)) return false;
     if (this.#wrappedEvent('JSON lines of events', value)) return true;
-    if ('return' in value && 'jid' in value && 'id' in value) return this.#return(value);
+    if (isReturnRow(value)) return isSqlRow(value) ? this.#sqlRow(fieldsOfSqlRow(value)) : this.#return(value);
     if (isMap(value.node) && 'action' in value) return this.#keys(keysOfV2(value.node));
-    if ('kvs' in value) return this.#keys(keysOfV3(value.kvs));
-    return this.#output(value);
+    return 'kvs' in value && this.#keys(keysOfV3(value.kvs));
   }
 
   #wrappedEvent(name: string, value: unknown): boolean {
-    if (!isMap(value) || typeof value.tag !== 'string' || !isMap(value.data) || '_stamp' in value) return false;
-    return this.#event(name, { tag: value.tag, data: value.data });
+    if (!isMap(value) || typeof value.tag !== 'string' || '_stamp' in value) return false;
+    const data = jsonColumn(value.data);
+    return isMap(data) && this.#event(name, { tag: value.tag, data });
+  }
+
+  #sqlRow(fields: SaltMap): boolean {
+    const [jid, node] = [nameOf(fields.jid), nameOf(fields.id)];
+    if (!jid || !node || jidTime(jid) === undefined) return this.#return(fields);
+    this.#sink.detected({ name: 'SQL rows of returns', stored: true });
+    const job = this.#sqlJobs.get(jid) ?? { jid, load: fields, minions: [], returns: [] };
+    this.#sqlJobs.set(jid, job);
+    job.minions!.push(node);
+    job.returns.push(held(node, fields));
+    return true;
   }
 
   #event(name: string, event: SaltEvent): true {
@@ -92,7 +162,7 @@ class RecordReader {
     const isUntimed = jid === SHARED_JID || jidTime(jid) === undefined;
     const next = this.#latest + lengthOf(statesOf(fields.return)) + 1;
     const data = isUntimed ? { ...fields, _stamp: formatStamp(parseStamp(fields._stamp) ?? next) } : fields;
-    const plan = planJob({ jid, load: fields, returns: [{ node, read: () => data }] });
+    const plan = planJob({ jid, load: fields, returns: [held(node, data)], hasInventedJid: jid === SHARED_JID });
     this.#latest = Math.max(this.#latest, plan.end);
     this.#sink.detected({ name: 'JSON lines of returns', stored: true });
     for (const event of plan.events.map(eventOf)) {
@@ -107,12 +177,13 @@ class RecordReader {
     return true;
   }
 
-  #output(value: unknown): boolean {
-    const output = readOutput(value);
-    if (!output) return false;
-    this.#sink.detected({ name: output.name, stored: true });
-    for (const job of output.jobs) this.jobs.push(job);
-    return true;
+  #output(value: unknown, lines: LineRange, format: string, isHighstate = false): void {
+    for (const printed of unwrap(value, isHighstate)) {
+      if (printed.kind === 'returns') this.#printed.addReturns(printed.returns, lines);
+      else if (printed.kind === 'orchestration') this.#printed.addOrchestration(printed.output);
+      else if (printed.kind === 'jobs') this.#printed.addJobs(printed.jobs);
+      else this.#skip(lines, `${format} that is not an event, a return or the output of a run: ${printed.shape}`);
+    }
   }
 }
 
@@ -130,11 +201,11 @@ export async function readText(chunks: AsyncIterable<Buffer>, sink: SavedSink, m
   lines.end();
   scanner.end();
   await reader.read(found);
-  reader.flushSkipped();
+  const printed = reader.end();
 
   const { jobs, partial } = jobsInKeys(reader.etcdKeys);
   for (const { jid, node } of partial) {
     sink.badEvent(new BadEvent('bad_data', `the return of ${node} for job ${jid} was half written or half expired`));
   }
-  return [...reader.jobs, ...jobs];
+  return [...printed, ...jobs];
 }

@@ -1,8 +1,18 @@
 import { formatStamp, type Interval, jidTime, type Micros, parseStamp } from '../../salt/clock.ts';
 import type { SaltEvent } from '../../salt/event.ts';
+import { INVENTED } from '../../salt/saved-notes.ts';
 import type { StateRow } from '../../salt/state-rows.ts';
 import { mapOf, nameOf, type SaltMap, textOf, valueAt } from '../../salt/values.ts';
-import { estimateEnd, MASTER_PATIENCE, MINION_PATIENCE, place, statesOf, stepsOf, UNDATED } from './timing.ts';
+import {
+  estimateEnd,
+  isUndated,
+  MASTER_PATIENCE,
+  MINION_PATIENCE,
+  place,
+  statesOf,
+  stepsOf,
+  UNDATED,
+} from './timing.ts';
 
 /** One return in a store. */
 export interface StoredReturn {
@@ -18,9 +28,11 @@ export interface StoredJob {
   jid: string;
   /** What was published, or else the fields of some return: Salt saves either as the job's load. */
   load: SaltMap;
-  /** The minions that were expected to answer. */
+  /** The minions that were expected to return. */
   minions?: string[];
   returns: StoredReturn[];
+  /** The saved output gave no jid. */
+  hasInventedJid?: boolean;
 }
 
 /** An event that the bus would have had, which is built only when its turn comes. */
@@ -71,16 +83,24 @@ function claimOf(row: StateRow, interval: Interval): StepClaim {
   };
 }
 
-function planMasterJob(jid: string, stored: StoredReturn, inner: SaltMap): JobPlan {
+/** The note for a job's events of what was made up for it, if anything was. */
+function inventedNote({ hasInventedJid }: StoredJob, start: Micros): object | undefined {
+  const invented = [...(hasInventedJid ? ['jid'] : []), ...(isUndated(start) ? ['time'] : [])];
+  return invented.length > 0 ? { [INVENTED]: invented } : undefined;
+}
+
+function planMasterJob(job: StoredJob, stored: StoredReturn, inner: SaltMap): JobPlan {
+  const { jid } = job;
   const { fun, user, fun_args } = inner;
   const tag = `salt/${textOf(fun)!.startsWith('wheel') ? 'wheel' : 'run'}/${jid}`;
   // The stamp that is stored with a runner's return is that of its `new` event.
   const start = parseStamp(inner._stamp) ?? jidTime(jid) ?? stored.writtenAt ?? UNDATED;
+  const note = inventedNote(job, start);
   const steps = stepsOf(inner.return);
   const end = Math.max(stored.writtenAt ?? 0, estimateEnd(steps, start, MASTER_PATIENCE));
   const ended = (_stamp: string): SaltEvent | undefined => {
     const data = masterReturn(stored.read()?.return);
-    return data && { tag: `${tag}/ret`, data: { ...data, _stamp } };
+    return data && { tag: `${tag}/ret`, data: { ...data, ...note, _stamp } };
   };
   return {
     jid,
@@ -88,7 +108,7 @@ function planMasterJob(jid: string, stored: StoredReturn, inner: SaltMap): JobPl
     end,
     steps: place(steps, start, end).map((interval, index) => claimOf(steps[index]!, interval)),
     events: [
-      { at: start, build: (_stamp) => ({ tag: `${tag}/new`, data: { fun, jid, user, fun_args, _stamp } }) },
+      { at: start, build: (_stamp) => ({ tag: `${tag}/new`, data: { fun, jid, user, fun_args, ...note, _stamp } }) },
       { at: end, node: stored.node, build: ended },
     ],
   };
@@ -98,7 +118,8 @@ function planMasterJob(jid: string, stored: StoredReturn, inner: SaltMap): JobPl
 const startedOnMinion = (load: SaltMap): boolean =>
   'id' in load && (load.tgt === load.id || load.tgt === 'salt-call' || 'schedule' in load || load.jid === 'req');
 
-function planMinionJob({ jid, load, minions, returns }: StoredJob): JobPlan {
+function planMinionJob(job: StoredJob): JobPlan {
+  const { jid, load, minions, returns } = job;
   const isLocal = startedOnMinion(load);
   const { fun, user, tgt, tgt_type, schedule } = load;
   const arg = load.arg ?? load.fun_args;
@@ -120,14 +141,17 @@ function planMinionJob({ jid, load, minions, returns }: StoredJob): JobPlan {
     const { node } = stored;
     const build = (_stamp: string): SaltEvent | undefined => {
       const data = stored.read();
-      return data && { tag: `salt/job/${jid}/ret/${node}`, data: { ...shared, ...data, jid, id: node, _stamp } };
+      return (
+        data && { tag: `salt/job/${jid}/ret/${node}`, data: { ...shared, ...data, ...note, jid, id: node, _stamp } }
+      );
     };
     return { at: timeOf(stored), node, build };
   });
 
   const start = events.reduce((least, { at }) => Math.min(least, at), named ?? Infinity);
+  const note = inventedNote(job, start);
   if (!isLocal && fun !== undefined && start < Infinity) {
-    const data = { jid, fun, arg, tgt, tgt_type, user, metadata, minions: minions ?? [] };
+    const data = { jid, fun, arg, tgt, tgt_type, user, metadata, minions: minions ?? [], ...note };
     events.unshift({ at: start, build: (_stamp) => ({ tag: `salt/job/${jid}/new`, data: { ...data, _stamp } }) });
   }
   return { jid, start, end: events.reduce((most, { at }) => Math.max(most, at), start), events, steps: [] };
@@ -137,7 +161,7 @@ function planMinionJob({ jid, load, minions, returns }: StoredJob): JobPlan {
 export function planJob(job: StoredJob): JobPlan {
   const [only] = job.returns;
   const inner = only && !isPublish(job.load) ? masterReturn(only.read()?.return) : undefined;
-  if (only && inner) return planMasterJob(job.jid, only, inner);
+  if (only && inner) return planMasterJob(job, only, inner);
   // A runner whose return has not been stored yet must not be taken for a job of minions.
   return planMinionJob(MASTER_FUNCTION.test(textOf(job.load.fun) ?? '') ? { ...job, load: {}, returns: [] } : job);
 }

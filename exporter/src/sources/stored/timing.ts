@@ -16,6 +16,9 @@ import { mapOf, nameOf } from '../../salt/values.ts';
 /** The day given to a run whose saved form holds no date at all. */
 export const UNDATED: Micros = Date.UTC(2000, 0, 1) * 1000;
 
+/** Whether a time was counted from `UNDATED`. Salt did not exist in that year. */
+export const isUndated = (at: Micros): boolean => Math.abs(at - UNDATED) < 365 * 86_400 * SECOND;
+
 /** The master's own states differ from its stamps only by its time zone, a whole number of quarter hours. */
 export const MASTER_PATIENCE: Micros = 899 * SECOND;
 /** A minion whose first state seems to begin later than this after its job more likely has a wrong clock. */

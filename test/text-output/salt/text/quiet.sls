@@ -1,0 +1,2 @@
+check service:
+  test.succeed_without_changes

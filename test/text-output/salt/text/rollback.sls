@@ -1,0 +1,4 @@
+restore:
+  salt.state:
+    - tgt: web1
+    - sls: text.app
