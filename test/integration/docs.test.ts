@@ -20,9 +20,9 @@ const rows = (text) =>
 test('the settings are as the manual lists them', () => {
   const listed = rows(read('docs/settings.md').split('## OpenTelemetry')[0]);
   expect(listed).toEqual(
-    ALL_SETTINGS.map(([name, { separator, secret, preset, commands, help }]) => [
+    ALL_SETTINGS.map(([name, { separator, secret, defaults, commands, help }]) => [
       keyOf(name) + (separator ? ' …' : '') + (secret ? ' (no flag)' : ''),
-      preset.join(', '),
+      defaults.join(', '),
       commands.join(', '),
       help,
     ]),

@@ -6,15 +6,15 @@ import { VERSION } from '../version.ts';
 
 const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
 
-function optionsOf(name: string, { placeholder, help, preset, separator, group }: Setting): Option[] {
+function optionsOf(name: string, { placeholder, help, defaults, separator, group }: Setting): Option[] {
   const key = keyOf(name);
   if (placeholder === undefined) {
-    const isOn = preset[0] === 'true';
+    const isOn = defaults[0] === 'true';
     const on = new Option(`--${key}`, help).hideHelp(isOn);
     const off = new Option(`--no-${key}`, `do not ${help}`).hideHelp(!isOn);
     return [on.helpGroup(`${group}:`), off.helpGroup(`${group}:`)];
   }
-  const notes = [separator && 'repeatable', preset.length > 0 && `default: ${preset.join(', ')}`].filter(Boolean);
+  const notes = [separator && 'repeatable', defaults.length > 0 && `default: ${defaults.join(', ')}`].filter(Boolean);
   const option = new Option(`--${key} <${placeholder}>`, notes.length > 0 ? `${help} (${notes.join('; ')})` : help);
   if (separator) option.argParser(collect);
   return [option.helpGroup(`${group}:`)];

@@ -67,11 +67,11 @@ export async function resolveSettings(command: CommandName, flags: Flags, env: N
   const entries = ALL_SETTINGS.map(([name, setting]): [string, unknown] => {
     const [key, variable] = [keyOf(name), variableOf(name)];
     const [given, set, filed] = [flags[name], env[variable], file?.get(key)];
-    if (!setting.commands.includes(command)) return [name, setting.read(setting.preset)];
+    if (!setting.commands.includes(command)) return [name, setting.read(setting.defaults)];
     if (given !== undefined) return [name, readFrom(setting, `--${key}`, [given].flat().map(String))];
     if (set)
       return [name, readFrom(setting, variable, setting.separator ? set.trim().split(setting.separator) : [set])];
-    return [name, filed ? readFrom(setting, `${path}: ${key}`, filed) : setting.read(setting.preset)];
+    return [name, filed ? readFrom(setting, `${path}: ${key}`, filed) : setting.read(setting.defaults)];
   });
   return Object.fromEntries(entries) as Settings;
 }

@@ -1,4 +1,4 @@
-/** Every setting: its flag, its `SALTSCOPE_*` variable and its key in the YAML file all follow from its name. */
+/** The definition of every setting: its type, default and help. Its flag, variable and YAML key derive from its name. */
 import { DEFAULT_ANNOTATION } from '../kubernetes/annotation.ts';
 import { TRACE_JOBS } from '../runs/settings.ts';
 import { DEFAULT_POLICY } from '../salt/policy.ts';
@@ -6,148 +6,185 @@ import { DEFAULT_SOCKET_URL } from '../sources/socket.ts';
 import * as values from './values.ts';
 import type { Parse } from './values.ts';
 
-/** The commands. */
+/** The name of a subcommand. */
 export type CommandName = 'run' | 'replay' | 'explain' | 'watch' | 'record' | 'doctor';
 
-/** One setting. */
+/** The definition of one setting. */
 export interface Setting<T = unknown> {
   group: string;
   commands: readonly CommandName[];
-  /** Stands for the value in the help. A switch has none. */
+  /** The value's name in `--help`, such as FILE. A boolean flag has none. */
   placeholder?: string;
   help: string;
-  /** The default, as a person would write it. */
-  preset: readonly string[];
-  /** How a variable holds several values, for a setting that may repeat. */
+  /** The default, as a user would type it. */
+  defaults: readonly string[];
+  /** Splits the environment variable into values. Only repeatable settings have one. */
   separator?: RegExp;
-  /** It has no flag, since anyone on the machine can read a command line. */
+  /** A secret has no flag, because every user on the machine can read a command line. */
   secret?: boolean;
   read(texts: readonly string[]): T;
 }
 
-type Shape<T> = Omit<Setting<T>, 'group' | 'commands'>;
+type Definition<T> = Omit<Setting<T>, 'group' | 'commands'>;
 
-function one<T>(placeholder: string, parse: Parse<T>, help: string, preset: string): Shape<T>;
-function one<T>(placeholder: string, parse: Parse<T>, help: string): Shape<T | undefined>;
-function one<T>(placeholder: string, parse: Parse<T>, help: string, preset?: string): Shape<T | undefined> {
+function one<T>(placeholder: string, parse: Parse<T>, help: string, byDefault: string): Definition<T>;
+function one<T>(placeholder: string, parse: Parse<T>, help: string): Definition<T | undefined>;
+function one<T>(placeholder: string, parse: Parse<T>, help: string, byDefault?: string): Definition<T | undefined> {
   const read = ([text]: readonly string[]): T | undefined => (text === undefined ? undefined : parse(text));
-  return { placeholder, help, preset: preset === undefined ? [] : [preset], read };
+  return { placeholder, help, defaults: byDefault === undefined ? [] : [byDefault], read };
 }
 
-function many<T>(placeholder: string, parse: Parse<T>, help: string, preset: readonly string[] = []): Shape<T[]> {
-  return { placeholder, help, preset, separator: /\s*[,\n]\s*/, read: (texts) => texts.map(parse) };
+function many<T>(
+  placeholder: string,
+  parse: Parse<T>,
+  help: string,
+  defaults: readonly string[] = [],
+): Definition<T[]> {
+  return { placeholder, help, defaults, separator: /\s*[,\n]\s*/, read: (texts) => texts.map(parse) };
 }
 
-function toggle(help: string, preset = false): Shape<boolean> {
-  return { help, preset: [String(preset)], read: ([text]) => values.flag(text!) };
+function toggle(help: string, byDefault = false): Definition<boolean> {
+  return { help, defaults: [String(byDefault)], read: ([text]) => values.flag(text!) };
 }
 
-const secret = (help: string): Shape<string | undefined> => ({ ...one('TEXT', values.text, help), secret: true });
+const secret = (help: string): Definition<string | undefined> => ({ ...one('TEXT', values.text, help), secret: true });
 
-function group<T extends Record<string, Shape<unknown>>>(
+function group<T extends Record<string, Definition<unknown>>>(
   name: string,
   commands: readonly CommandName[],
-  shapes: T,
+  definitions: T,
 ): { [Name in keyof T]: Setting<ReturnType<T[Name]['read']>> } {
-  const entries = Object.entries(shapes).map(([key, shape]) => [key, { ...shape, group: name, commands }]);
+  const entries = Object.entries(definitions).map(([key, definition]) => [
+    key,
+    { ...definition, group: name, commands },
+  ]);
   return Object.fromEntries(entries) as ReturnType<typeof group<T>>;
 }
 
 const { address, choice, count, duration, instant, pattern, size, text, url } = values;
 const SOURCE_SCHEMES = ['ipc', 'tcp', 'http', 'https', 'zmq', 'etcd', 'etcds', 'cache'];
-const LISTENERS = ['run', 'record', 'doctor'] as const;
-const TRACERS = ['run', 'replay', 'explain'] as const;
+const LIVE_COMMANDS = ['run', 'record', 'doctor'] as const;
+const TRACING_COMMANDS = ['run', 'replay', 'explain'] as const;
 
 /** The settings by name. `dataDir` is `--data-dir`, `SALTSCOPE_DATA_DIR` and `data-dir:`. */
 export const SETTINGS = {
-  ...group('Sources', LISTENERS, {
-    source: many('URL', url(SOURCE_SCHEMES), 'where to read a master; end it in #NAME to name it', [
+  ...group('Sources', LIVE_COMMANDS, {
+    source: many('URL', url(SOURCE_SCHEMES), "where to read a master's events; append #NAME to name the master", [
       DEFAULT_SOCKET_URL,
     ]),
     apiUser: one('NAME', text, 'the eauth user for salt-api'),
-    apiPassword: secret("that user's password"),
-    apiPasswordFile: one('FILE', text, "a file with that user's password"),
+    apiPassword: secret('the password for salt-api'),
+    apiPasswordFile: one('FILE', text, 'a file with the password for salt-api'),
     apiEauth: one('NAME', text, 'the eauth back end for salt-api', 'pam'),
-    caFile: one('FILE', text, 'a PEM file with the CA of salt-api or etcd'),
-    zmqServerKey: one('FILE', text, "the public CURVE key of the Salt extension's engine"),
-    zmqKey: one('FILE', text, "this exporter's secret CURVE key"),
+    caFile: one('FILE', text, 'a PEM file with the CA certificate for salt-api or etcd'),
+    zmqServerKey: one('FILE', text, "a file with the public CURVE key of the Salt extension's engine"),
+    zmqKey: one('FILE', text, "a file with this exporter's secret CURVE key"),
   }),
   ...group('Sources', ['run', 'doctor'], {
-    jobCache: one('DIR', text, "the job cache to mend gaps from (default: the one beside the master's socket)"),
+    jobCache: one(
+      'DIR',
+      text,
+      "the job cache to backfill from (default: the master's, if its socket is at the default path)",
+    ),
   }),
   ...group('Sources', ['doctor'], {
-    saltConfig: one('DIR', text, "the folder with the master's settings (default: SALT_CONFIG_DIR, or /etc/salt)"),
+    saltConfig: one('DIR', text, "the master's configuration folder (default: SALT_CONFIG_DIR, or /etc/salt)"),
   }),
-  ...group('Sources', TRACERS, {
-    since: one('TIME', instant, 'read a job cache or etcd from this time on, such as 2030-01-31T09:30Z or 2h'),
+  ...group('Sources', TRACING_COMMANDS, {
+    since: one(
+      'TIME',
+      instant,
+      'read jobs in a job cache or etcd from this time, such as 2030-01-31T09:30Z, or 2h for two hours ago',
+    ),
   }),
   ...group('Sources', ['replay', 'explain'], {
-    until: one('TIME', instant, 'read a job cache or a dump of etcd up to this time'),
-    jid: many('JID', text, 'only this run'),
-    master: one('NAME', text, 'the master that the saved run is said to come from', 'saved'),
+    until: one('TIME', instant, 'read jobs in a job cache or etcd dump up to this time'),
+    jid: many('JID', text, 'select only the run with this jid'),
+    master: one('NAME', text, 'the master name to give a saved run', 'saved'),
   }),
   ...group('Server', ['run'], {
-    listen: one('HOST:PORT', address, 'where to serve metrics and the API', '127.0.0.1:9736'),
+    listen: one('HOST:PORT', address, 'the address to serve metrics and the API on', '127.0.0.1:9736'),
     tlsCert: one('FILE', text, 'serve HTTPS with this PEM certificate'),
-    tlsKey: one('FILE', text, "that certificate's key"),
+    tlsKey: one('FILE', text, 'the PEM private key for --tls-cert'),
   }),
   ...group('Server', ['explain', 'watch', 'doctor'], {
-    url: one('URL', url(['http', 'https']), 'the running exporter', 'http://127.0.0.1:9736'),
+    url: one('URL', url(['http', 'https']), 'the URL of the running exporter', 'http://127.0.0.1:9736'),
   }),
   ...group('Server', ['watch'], {
-    patience: one('TIME', duration, 'how long to wait for an exporter that is away, or a jid that it lacks', '1m'),
+    patience: one('TIME', duration, 'how long to retry if the exporter is unreachable or does not have the jid', '1m'),
   }),
   ...group('Server', ['run', 'explain', 'watch', 'doctor'], {
-    token: secret('the bearer token of /metrics and the API'),
-    tokenFile: one('FILE', text, 'a file with the bearer token of /metrics and the API'),
+    token: secret('the bearer token for /metrics and the API'),
+    tokenFile: one('FILE', text, 'a file with the bearer token for /metrics and the API'),
   }),
   ...group('Storage', ['run', 'doctor'], {
-    dataDir: one('DIR', text, "where open runs, unsent spans and history are kept (default: the system's place)"),
-    maxDisk: one('SIZE', size('32MB'), 'the most that the data folder may take', '1GB'),
-    retention: one('TIME', duration, 'how long finished runs are kept', '30d'),
+    dataDir: one(
+      'DIR',
+      text,
+      "where to store unfinished runs, unsent spans and history (default: systemd's state directory, /var/lib/saltscope for root, or the user's data folder)",
+    ),
+    maxDisk: one('SIZE', size('32MB'), 'the maximum size of the data folder', '1GB'),
+    retention: one('TIME', duration, 'how long to keep finished runs', '30d'),
   }),
-  ...group('Traces', TRACERS, {
+  ...group('Traces', TRACING_COMMANDS, {
     traceJobs: one(
       'WHICH',
       choice(TRACE_JOBS),
-      'what gets a trace outside an orchestration: default (state runs, and jobs that failed or have children), all or none',
+      'which jobs outside an orchestration to trace: default (state runs, and jobs that failed or have children), all or none',
       'default',
     ),
-    traceBudget: one('SIZE', size('100kB'), 'the most that one trace may take', '4MB'),
-    runTimeout: one('TIME', duration, 'how long a run may be silent before it ends as incomplete', '6h'),
-    jobTimeout: one('TIME', duration, 'how long a job outside any run waits for a silent node', '1h'),
-    nodeKey: many('KEY', text, "a pillar key that names a run's node", DEFAULT_POLICY.nodeKeys),
-    includeEvent: many('GLOB', text, 'keep only the custom events with such a tag'),
-    excludeEvent: many('GLOB', text, 'leave out the custom events with such a tag'),
+    traceBudget: one('SIZE', size('100kB'), 'the maximum size of one trace', '4MB'),
+    runTimeout: one('TIME', duration, 'end a run as incomplete after this long with no events', '6h'),
+    jobTimeout: one(
+      'TIME',
+      duration,
+      'stop waiting for the nodes of a standalone job after this long with no events',
+      '1h',
+    ),
+    nodeKey: many('KEY', text, 'a pillar key that names the node that a run deploys', DEFAULT_POLICY.nodeKeys),
+    includeEvent: many('GLOB', text, 'keep only custom events whose tag matches'),
+    excludeEvent: many('GLOB', text, 'drop custom events whose tag matches'),
   }),
   ...group('Traces', ['run'], {
-    grace: one('TIME', duration, 'how long a finished job waits for further returns before it is sent', '2s'),
+    grace: one('TIME', duration, 'how long to wait for more returns before exporting a finished job', '2s'),
   }),
-  ...group('What is exported', TRACERS, {
-    exportArgument: many('KEY', text, 'export this argument of jobs, by its dotted name or its position'),
-    exportChange: many('KEY', text, "export this key of states' changes"),
-    exportEventData: many('KEY', text, "export this key of custom events' data"),
-    scrubPattern: { ...many('REGEX', pattern, 'also redact the text that matches'), separator: /\n/ },
+  ...group('Exported data', TRACING_COMMANDS, {
+    exportArgument: many('KEY', text, 'export this job argument, by dotted name or position'),
+    exportChange: many('KEY', text, "export this key from each state's changes"),
+    exportEventData: many('KEY', text, "export this key from each custom event's data"),
+    scrubPattern: {
+      ...many('REGEX', pattern, 'also redact text that matches this regular expression'),
+      separator: /\n/,
+    },
   }),
   ...group('Metrics', ['run'], {
-    nodeMetrics: toggle('have a series for each node', true),
-    nodeExpiry: one('TIME', duration, "how long a silent node's series are kept", '7d'),
-    maxStepNames: one('N', count, 'how many step names one orchestration has before the rest fold into one', '100'),
+    nodeMetrics: toggle('export per-node series', true),
+    nodeExpiry: one('TIME', duration, 'how long to keep the series of an inactive node', '7d'),
+    maxStepNames: one(
+      'N',
+      count,
+      'the maximum step label values per orchestration; further steps become __other__',
+      '100',
+    ),
     pkiDir: one('DIR', text, "the first master's pki_dir, to count its accepted keys"),
-    metadataLabel: many('KEY', text, 'make this metadata key a label'),
+    metadataLabel: many('KEY', text, 'add this metadata key as a label'),
   }),
   ...group('Kubernetes', ['run'], {
     annotateNodes: toggle("write a run's jid to an annotation on its Kubernetes Node"),
-    annotation: one('NAME', text, "that annotation's name", DEFAULT_ANNOTATION),
-    kubeconfig: one('FILE', text, "how to reach Kubernetes (default: KUBECONFIG, ~/.kube/config, the pod's account)"),
+    annotation: one('NAME', text, 'the annotation to write', DEFAULT_ANNOTATION),
+    kubeconfig: one(
+      'FILE',
+      text,
+      "the kubeconfig file (default: KUBECONFIG, ~/.kube/config, or the pod's service account)",
+    ),
   }),
-  ...group('Limits', [...TRACERS, 'record', 'doctor'], {
-    maxEventSize: one('SIZE', size('1kB'), 'larger events are refused', '256MiB'),
+  ...group('Limits', [...TRACING_COMMANDS, 'record', 'doctor'], {
+    maxEventSize: one('SIZE', size('1kB'), 'the maximum size of one event', '256MiB'),
   }),
-  ...group('Limits', TRACERS, {
-    maxOpenJobs: one('N', count, 'how many jobs and runs may be open at once', '50000'),
-    maxNodesPerJob: one('N', count, 'how many nodes one job may have', '100000'),
-    maxEventsPerSpan: one('N', count, 'how many custom events one span may have', '1000'),
+  ...group('Limits', TRACING_COMMANDS, {
+    maxOpenJobs: one('N', count, 'the maximum number of unfinished jobs and runs', '50000'),
+    maxNodesPerJob: one('N', count, 'the maximum number of nodes in one job', '100000'),
+    maxEventsPerSpan: one('N', count, 'the maximum number of custom events on one span', '1000'),
   }),
   ...group('Logs', ['run'], {
     logLevel: one('LEVEL', choice(['debug', 'info', 'warn', 'error']), 'debug, info, warn or error', 'info'),
@@ -161,11 +198,11 @@ export type SettingName = keyof typeof SETTINGS;
 /** The value of every setting. */
 export type Settings = { [Name in SettingName]: ReturnType<(typeof SETTINGS)[Name]['read']> };
 
-/** The settings with their names. */
+/** Every setting, as a pair of name and definition. */
 export const ALL_SETTINGS = Object.entries(SETTINGS) as [SettingName, Setting][];
 
-/** A setting's name as a flag has it without its dashes, and as the YAML file has it. */
+/** A setting's YAML key, which is also its flag without the leading dashes: `data-dir`. */
 export const keyOf = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-/** A setting's variable. */
+/** A setting's environment variable: `SALTSCOPE_DATA_DIR`. */
 export const variableOf = (name: string): string => `SALTSCOPE_${keyOf(name).replaceAll('-', '_').toUpperCase()}`;
