@@ -6,7 +6,20 @@ import tseslint from 'typescript-eslint';
 /** The first folders of `exporter/src` do no I/O, and are told the time. */
 const PURE = ['salt', 'trees', 'runs', 'baselines', 'progress', 'findings'];
 /** The folders of `exporter/src`. Each imports only from those before it. */
-const LAYERS = [...PURE, 'sources', 'traces', 'store', 'metrics', 'api', 'kubernetes', 'settings', 'daemon', 'cli'];
+const LAYERS = [
+  ...PURE,
+  'sources',
+  'traces',
+  'store',
+  'metrics',
+  'pipeline',
+  'pipeline',
+  'api',
+  'kubernetes',
+  'settings',
+  'daemon',
+  'cli',
+];
 const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'test/grafana/**'];
 const IMPURE = { regex: '^node:(?!crypto$|zlib$)', message: 'This folder does no I/O.' };
 

@@ -1,11 +1,10 @@
+import { Pipeline } from '../../exporter/src/pipeline/pipeline.ts';
 import { DEFAULT_TRACKER_SETTINGS, type TrackerSettings } from '../../exporter/src/runs/settings.ts';
-import { Tracker } from '../../exporter/src/runs/tracker.ts';
+import type { Tracker } from '../../exporter/src/runs/tracker.ts';
 import { formatBody, parseBody } from '../../exporter/src/salt/event.ts';
 import { Policy } from '../../exporter/src/salt/policy.ts';
-import { FactReader } from '../../exporter/src/salt/reader.ts';
 import { BadEvent } from '../../exporter/src/salt/values.ts';
 import { DEFAULT_BUDGET_BYTES } from '../../exporter/src/traces/budget.ts';
-import { lateSpans, chunkSpans } from '../../exporter/src/traces/chunks.ts';
 import { toOtlpJson } from '../../exporter/src/traces/otlp-json.ts';
 import type { Span as OwnSpan } from '../../exporter/src/traces/span.ts';
 import type { Trace } from '../../exporter/src/trees/tree.ts';
@@ -17,40 +16,30 @@ const TICK_MILLIS = 250;
 /** Longer than every timeout. */
 const A_DAY_MILLIS = 86_400_000;
 
-/** The exporter's way from events to spans, in this process and with the stamps as its clock. */
+/** The exporter's pipeline, in this process and with the stamps as its clock. */
 export class Player {
+  readonly pipeline: Pipeline;
   readonly tracker: Tracker;
   /** Each top-level job or run as it closed. */
   readonly closed: Trace[] = [];
   readonly refused: string[] = [];
   readonly sent: OwnSpan[] = [];
   now = 0;
-  onError = (_jid: string, error: Error): void => {
+  onError = (_jid, error, _stage): void => {
     throw error;
   };
-  readonly #reader: FactReader;
   #ticked = 0;
 
   constructor(settings: Partial<TrackerSettings> = {}, { policy = new Policy(), budget = DEFAULT_BUDGET_BYTES } = {}) {
-    this.#reader = new FactReader(policy);
-    const ignore = (): void => undefined;
-    this.tracker = new Tracker(
-      { ...DEFAULT_TRACKER_SETTINGS, traceJobs: 'all', ...settings },
-      {
-        send: (chunk) => {
-          const { spans, bytes } = chunkSpans(chunk, budget);
-          for (const span of spans) this.sent.push(span);
-          return bytes;
-        },
-        sendLate: (answer) => void this.sent.push(...lateSpans(answer)),
-        closed: (trace) => void this.closed.push(trace),
-        refused: (limit) => void this.refused.push(limit),
-        failed: (jid, error) => this.onError(jid, error),
-        started: ignore,
-        answered: ignore,
-        sighted: ignore,
-      },
-    );
+    this.pipeline = new Pipeline({
+      policy,
+      tracker: { ...DEFAULT_TRACKER_SETTINGS, traceJobs: 'all', ...settings },
+      spans: { budgetBytes: budget, write: (spans) => spans.forEach((span) => this.sent.push(span)) },
+      onRefused: (limit) => this.refused.push(limit),
+      onError: (stage, error, jid) => this.onError(jid, error, stage),
+    });
+    this.pipeline.addOutputs({ stage: 'history', traceClosed: ({ trace }) => this.closed.push(trace) });
+    this.tracker = this.pipeline.tracker;
   }
 
   /** What has been sent, as a collector reads it. */
@@ -61,7 +50,7 @@ export class Player {
   play(events: BusEvent[], master = 'salt'): this {
     for (const event of events) {
       try {
-        const fact = this.#reader.read(parseBody(formatBody(event)), this.now * 1000);
+        const fact = this.pipeline.reader.read(parseBody(formatBody(event)), this.now * 1000);
         if (!fact) continue;
         this.now = Math.max(this.now, fact.at / 1000);
         if (this.now - this.#ticked >= TICK_MILLIS) this.wait(0);

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { vi } from 'vitest';
 import { readSavedRuns } from '../../exporter/src/cli/saved-runs.ts';
 import { resolveSettings } from '../../exporter/src/settings/resolve.ts';
-import { chunkSpans, lateSpans } from '../../exporter/src/traces/chunks.ts';
 import { toOtlpJson } from '../../exporter/src/traces/otlp-json.ts';
 import type { Span } from '../../exporter/src/traces/span.ts';
 import { parseOtlpJson } from '../lab/otlp-json.ts';
@@ -20,9 +19,7 @@ export async function replayed(content: string | Buffer) {
   try {
     writeFileSync(join(folder, 'input'), content);
     await readSavedRuns(join(folder, 'input'), settings, {
-      send: (chunk) => sent.push(...chunkSpans(chunk, settings.traceBudget).spans),
-      sendLate: (late) => void sent.push(...lateSpans(late)),
-      drained: () => Promise.resolve(),
+      spans: (spans) => sent.push(...spans),
     });
   } finally {
     spy.mockRestore();

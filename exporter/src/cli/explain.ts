@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs';
 import { Baselines } from '../baselines/baselines.ts';
-import { addExpectations } from '../baselines/expectations.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import { findingsOf } from '../findings/findings.ts';
 import { nodeRows } from '../progress/node-rows.ts';
 import { stepViews, summarise } from '../progress/summaries.ts';
 import type { RunDetail } from '../progress/views.ts';
 import type { Settings } from '../settings/table.ts';
-import { allWork, type Trace } from '../trees/tree.ts';
+import { allWork } from '../trees/tree.ts';
 import { ExporterClient } from './exporter-client.ts';
 import { readSavedRuns } from './saved-runs.ts';
 import { explanation } from './terminal/explanation.ts';
@@ -27,31 +26,22 @@ function statOf(path: string): ReturnType<typeof statSync> {
   }
 }
 
-function eachTrace(path: string, settings: Settings, take: (trace: Trace) => void): Promise<number> {
-  return readSavedRuns(path, settings, {
-    send: (chunk) => (take(chunk), 0),
-    sendLate: () => undefined,
-    drained: () => Promise.resolve(),
-  });
-}
-
 async function savedRuns(path: string, settings: Settings, history: string[]): Promise<RunDetail[]> {
   const baselines = new Baselines();
   const everything = { ...settings, jid: [], since: undefined, until: undefined };
-  for (const earlier of history) await eachTrace(earlier, everything, (trace) => baselines.learn(trace));
+  for (const earlier of history) await readSavedRuns(earlier, everything, { baselines });
 
   const { jid: wanted } = settings;
   // The runs before a chosen one are its history. A job cache may hold a day's jobs, so there the choice stands.
   const reading: Settings =
     wanted.length === 0 || statOf(path)?.isDirectory() ? settings : { ...settings, jid: [], traceJobs: 'all' };
   const runs: RunDetail[] = [];
-  await eachTrace(path, reading, (trace) => {
-    if (wanted.length === 0 || [...allWork(trace.tree)].some(({ jid }) => wanted.includes(jid))) {
-      addExpectations(trace, baselines);
-      const findings = findingsOf(trace, baselines);
+  await readSavedRuns(path, reading, {
+    baselines,
+    trace({ trace, findings = findingsOf(trace, baselines) }) {
+      if (wanted.length > 0 && ![...allWork(trace.tree)].some(({ jid }) => wanted.includes(jid))) return;
       runs.push({ ...summarise(trace, nodeRows(trace)), steps: stepViews(trace.tree), findings });
-    }
-    baselines.learn(trace);
+    },
   });
   if (runs.length > 0) return runs;
   const name = path === '-' ? 'standard input' : path;

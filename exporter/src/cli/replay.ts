@@ -1,15 +1,11 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Baselines } from '../baselines/baselines.ts';
 import { Failure } from '../failure.ts';
-import { analyseFinishedRun } from '../findings/finished-run.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
-import { lateSpans, chunkSpans } from '../traces/chunks.ts';
 import { backoffMillis, sendAll, SPANS_PER_REQUEST } from '../traces/delivery.ts';
 import { COLLECTOR_FIX, readOtelSettings } from '../traces/otel-settings.ts';
 import { inBatches, shifted, type Span } from '../traces/span.ts';
-import { isRun } from '../trees/tree.ts';
 import { readSavedRuns } from './saved-runs.ts';
 import { plural, terminalWidth } from './terminal/text.ts';
 import { waterfall } from './terminal/waterfall.ts';
@@ -73,7 +69,6 @@ async function otlpWriter(): Promise<Writer> {
 export async function replay(settings: Settings, flags: ReplayFlags, path: string): Promise<void> {
   const write =
     flags.output === 'tree' ? treeWriter(!!flags.full) : await (flags.output === 'otlp' ? otlpWriter() : jsonWriter());
-  const baselines = new Baselines();
   const waiting: Span[][] = [];
   const shifts = new Map<string, number>();
   const take = (spans: Span[]): void => {
@@ -83,13 +78,7 @@ export async function replay(settings: Settings, flags: ReplayFlags, path: strin
     waiting.push(flags.now ? spans.map((span) => shifted(span, shifts.get(first.traceId)!)) : spans);
   };
   const traces = await readSavedRuns(path, settings, {
-    send(chunk) {
-      const findings = flags.output !== 'tree' && isRun(chunk.tree) ? analyseFinishedRun(chunk, baselines) : undefined;
-      const { spans, bytes } = chunkSpans(chunk, settings.traceBudget, findings);
-      take(spans);
-      return bytes;
-    },
-    sendLate: (answer) => take(lateSpans(answer)),
+    spans: take,
     async drained() {
       for (const spans of waiting.splice(0)) await write(spans);
     },

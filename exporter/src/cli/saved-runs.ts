@@ -1,14 +1,15 @@
 /** Puts the runs in a saved file back together, by the same code as live ones, with the stamps as the clock. */
+import type { Baselines } from '../baselines/baselines.ts';
 import { Failure } from '../failure.ts';
+import type { ClosedTrace } from '../pipeline/outputs.ts';
+import { Pipeline } from '../pipeline/pipeline.ts';
 import { printable } from '../printable.ts';
-import type { Listener } from '../runs/listener.ts';
-import { Tracker } from '../runs/tracker.ts';
-import { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
 import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import { readSaved } from '../sources/saved.ts';
 import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
+import type { Span } from '../traces/span.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
 import { plural } from './terminal/text.ts';
@@ -22,9 +23,13 @@ const linesText = (first: number, last: number): string =>
   first === last ? `line ${first}` : `lines ${first} to ${last}`;
 
 /** What takes a replay's traces. Each comes whole, in one chunk. */
-export interface SavedRunsOutput extends Pick<Listener, 'send' | 'sendLate'> {
+export interface SavedRunsOutput {
+  /** What earlier runs looked like. The runs that are read are added to it. */
+  baselines?: Baselines;
+  trace?: (closed: ClosedTrace) => void;
+  spans?: (spans: Span[]) => void;
   /** Awaited now and then, so that a large file does not outrun the output. */
-  drained(): Promise<void>;
+  drained?: () => Promise<void>;
 }
 
 /** Reads the runs at `path`, reports what was skipped on standard error, and returns the number of traces. */
@@ -38,35 +43,32 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
     process.stderr.write(`saltscope: ${warnings.size > MAX_WARNINGS ? 'more was skipped' : printable(message)}\n`);
   };
 
-  const chosen = new Set<string>();
-  const isChosen = ({ tree }: Trace): boolean =>
-    settings.jid.length === 0 || [...allWork(tree)].some(({ jid }) => settings.jid.includes(jid));
-  let traces = 0;
-  const ignore = (): void => undefined;
+  const isChosen = ({ tree }: Trace): boolean => [...allWork(tree)].some(({ jid }) => settings.jid.includes(jid));
   const traceJobs = settings.jid.length > 0 ? 'all' : settings.traceJobs;
-  const tracker = new Tracker(
-    { ...trackerSettingsOf(settings), traceJobs, graceMillis: GRACE_MILLIS, sendEarly: false },
-    {
-      closed: ignore,
-      started: ignore,
-      answered: ignore,
-      sighted: ignore,
-      send(chunk) {
-        if (!isChosen(chunk)) return 0;
-        if (settings.jid.length > 0) chosen.add(chunk.root.jid);
-        traces++;
-        bar.clear();
-        return output.send(chunk);
-      },
-      sendLate(answer) {
-        if (settings.jid.length === 0 || chosen.has(answer.root.jid)) output.sendLate(answer);
-      },
-      failed: (jid, error) => warn(`internal error on job ${jid}: ${error.message}`),
-      refused: (limit) => warn(limitMessage(limit)),
+  const pipeline = new Pipeline({
+    policy: policyOf(settings),
+    tracker: { ...trackerSettingsOf(settings), traceJobs, graceMillis: GRACE_MILLIS, sendEarly: false },
+    baselines: output.baselines,
+    spans: output.spans && { budgetBytes: settings.traceBudget, write: output.spans },
+    filter: settings.jid.length > 0 ? isChosen : undefined,
+    onRefused: (limit) => warn(limitMessage(limit)),
+    onError(_stage, error, jid) {
+      warn(`internal error on job ${jid}, so the output is incomplete: ${String(error)}`);
+      process.exitCode = 1;
     },
-  );
+  });
+  let traces = 0;
+  pipeline.addOutputs({
+    stage: 'history',
+    traceClosed(closed) {
+      if (!closed.traced) return;
+      traces++;
+      bar.clear();
+      output.trace?.(closed);
+    },
+  });
 
-  const reader = new FactReader(policyOf(settings));
+  const { reader, tracker } = pipeline;
   const origin = { master: settings.master, stored: false };
   const prose = { lines: 0, places: 0, first: '' };
   let events = 0;
@@ -98,7 +100,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
         prose.lines += last - first + 1;
       },
       progress: (done, total) => bar.update(done, total),
-      drained: () => output.drained(),
+      drained: async () => output.drained?.(),
     },
     { ...sourceSettingsOf(settings), jids: settings.jid.length > 0 ? settings.jid : undefined, until: settings.until },
   );
@@ -109,7 +111,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
   }
   tracker.finish('the input ends before its final return');
   bar.clear();
-  await output.drained();
+  await output.drained?.();
   if (traces === 0 && settings.jid.length > 0) throw new Failure(`${path} has no job ${settings.jid.join(' or ')}`);
   return traces;
 }

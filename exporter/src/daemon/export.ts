@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Metrics } from '../metrics/metrics.ts';
+import type { Health } from '../metrics/health.ts';
 import { deliver, type DeliveryObserver, type Queue, type Send } from '../traces/delivery.ts';
 import { COLLECTOR_FIX, type OtelSettings } from '../traces/otel-settings.ts';
 import type { Log } from './log.ts';
@@ -8,7 +8,7 @@ import type { Log } from './log.ts';
 export function sendSpans(
   queue: Queue,
   otel: OtelSettings,
-  metrics: Metrics,
+  health: Health,
   log: Log,
   signal: AbortSignal,
 ): Promise<void> {
@@ -24,15 +24,15 @@ export function sendSpans(
     sent(count) {
       if (lastError !== undefined) log.info(`${otel.endpoint} accepts spans again`);
       lastError = undefined;
-      metrics.spansSent(count);
+      health.spansSent += count;
     },
     dropped(count, why, reason) {
-      metrics.spansDropped(count, why);
+      health.spansDropped(count, why);
       const cause = why === 'internal' ? 'could not be encoded' : `${otel.endpoint} ${why}`;
       log.often(`spans ${why}`, `dropped ${count} spans that ${cause}: ${reason}`);
     },
     failed(reason) {
-      metrics.exportFailed();
+      health.exportFailures++;
       if (reason !== lastError)
         log.warn(`cannot send spans to ${otel.endpoint}, will retry: ${reason}. ${COLLECTOR_FIX}`);
       lastError = reason;

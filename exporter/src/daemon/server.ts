@@ -19,8 +19,12 @@ export function serverSettingsOf({ listen, tlsCert, tlsKey }: Settings): ServerS
 }
 
 /** Starts the HTTP server. Throws `Failure`. */
-export async function serve(settings: ServerSettings, services: Services, log: Log): Promise<{ stop(): void }> {
-  const server = await startServer(settings, services).catch((error: NodeJS.ErrnoException) => {
+export async function serve(
+  { server: settings, token, log }: { server: ServerSettings; token: string | undefined; log: Log },
+  services: Omit<Services, 'token' | 'failed'>,
+): Promise<{ stop(): void }> {
+  const failed = (error: Error): void => log.often('server', `HTTP request failed: ${error.stack}`);
+  const server = await startServer(settings, { ...services, token, failed }).catch((error: NodeJS.ErrnoException) => {
     if (!error.syscall)
       throw new Failure(`--tls-cert and --tls-key cannot be used: ${error.message}`, undefined, BAD_USAGE);
     const why = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
@@ -30,7 +34,7 @@ export async function serve(settings: ServerSettings, services: Services, log: L
     );
   });
   log.info(`serving ${server.url}/metrics and ${server.url}/api/v1/runs`);
-  if (!isLoopback(settings.host) && services.token === undefined) {
+  if (!isLoopback(settings.host) && token === undefined) {
     log.warn(
       'the server is open to the network without a token, so anyone can read runs and metrics. Set --token-file.',
     );

@@ -1,17 +1,14 @@
 /** The exporter's own metrics. Its counters start at 0, so that `increase()` sees their first step. */
 import type { Limit } from '../runs/settings.ts';
 import type { BadEventKind } from '../salt/values.ts';
+import { VERSION } from '../version.ts';
 import type { Scrape } from './exposition.ts';
 import { SeriesMap } from './series-map.ts';
 
-/** The current state of delivery, the store and the correlation. */
-export interface HealthReading {
-  spansWaiting: number;
-  /** In milliseconds since the epoch. */
-  oldestSpanWaitingSince: number | undefined;
-  storeBytes: number;
-  storeWritable: boolean;
-  openJobs: number;
+/** What the gauges are read from at each scrape. */
+export interface HealthGauges {
+  store: { bytes: number; writable: boolean; outbox: { waiting: number; oldestSince: number | undefined } };
+  openJobs: { size: number };
 }
 
 /** Where one source reports. */
@@ -102,21 +99,21 @@ export class Health {
     this.#dropped.series({ reason }).value += count;
   }
 
-  collect(scrape: Scrape, reading: HealthReading, version: string, nowMillis: number): void {
+  collect(scrape: Scrape, { store, openJobs }: HealthGauges, nowMillis: number): void {
     const ofSources = [this.#connected, this.#disconnects, this.#events, this.#skipped, this.#missed];
     const ofBackfills = [this.#backfillPending, this.#backfillFailures];
     for (const metric of [...ofSources, ...ofBackfills, this.#refused, this.#dropped, this.#errors])
       metric.collect(scrape);
-    const waitedMillis = Math.max(0, nowMillis - (reading.oldestSpanWaitingSince ?? nowMillis));
+    const waitedMillis = Math.max(0, nowMillis - (store.outbox.oldestSince ?? nowMillis));
     const { user, system } = process.cpuUsage();
-    scrape.add('saltscope_build_info', { version }, 1);
-    scrape.add('saltscope_open_jobs', {}, reading.openJobs);
-    scrape.add('saltscope_spans_waiting', {}, reading.spansWaiting);
+    scrape.add('saltscope_build_info', { version: VERSION }, 1);
+    scrape.add('saltscope_open_jobs', {}, openJobs.size);
+    scrape.add('saltscope_spans_waiting', {}, store.outbox.waiting);
     scrape.add('saltscope_spans_waiting_seconds', {}, waitedMillis / 1000);
     scrape.add('saltscope_spans_sent_total', {}, this.spansSent);
     scrape.add('saltscope_export_failures_total', {}, this.exportFailures);
-    scrape.add('saltscope_store_bytes', {}, reading.storeBytes);
-    scrape.add('saltscope_store_writable', {}, Number(reading.storeWritable));
+    scrape.add('saltscope_store_bytes', {}, store.bytes);
+    scrape.add('saltscope_store_writable', {}, Number(store.writable));
     scrape.add('saltscope_store_failures_total', {}, this.storeFailures);
     scrape.add('saltscope_history_dropped_total', {}, this.historyDropped);
     // prom-client's default collectors would add timers, and names that promtool refuses.

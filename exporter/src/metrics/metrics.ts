@@ -1,5 +1,4 @@
 import type { LiveRuns } from '../progress/live-runs.ts';
-import type { Limit } from '../runs/settings.ts';
 import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
 import type { NodePart } from '../trees/node-part.ts';
@@ -8,7 +7,7 @@ import { Accepted } from './accepted.ts';
 import { Scrape } from './exposition.ts';
 import { Failures } from './failures.ts';
 import { Fleet } from './fleet.ts';
-import { type DropReason, type ErrorStage, Health, type HealthReading, type SourceMetrics } from './health.ts';
+import type { Health, HealthGauges, SourceMetrics } from './health.ts';
 import { JobTotals } from './job-totals.ts';
 import { LabelLimits } from './label-limits.ts';
 import { LastRuns } from './last-runs.ts';
@@ -28,16 +27,15 @@ export interface MetricsSources {
   liveRuns: Pick<LiveRuns, 'open' | 'nodes' | 'baselines'>;
   /** In milliseconds since the epoch. */
   now(): number;
-  version: string;
-  health(): HealthReading;
+  health: Health;
+  gauges: HealthGauges;
 }
 
-/** All that `/metrics` shows. It listens to the correlation, the sources, the delivery and the store. */
+/** All that `/metrics` shows. */
 export class Metrics {
   readonly #settings: MetricsSettings;
   readonly #sources: MetricsSources;
   readonly #masters = new Set<string>();
-  readonly #health = new Health();
   readonly #accepted = new Accepted();
   readonly #limits: LabelLimits;
   readonly #runs: RunTotals;
@@ -94,39 +92,11 @@ export class Metrics {
     this.#fleetChanged = true;
   }
 
-  refused(limit: Limit): void {
-    this.#health.refused(limit);
-  }
-
   /** Adds a source, which counts as disconnected until it connects. */
   source(master: string, address: string): SourceMetrics {
     this.#masters.add(master);
     for (const part of [this.#jobs, this.#fleet, this.#accepted]) part.addMaster(master);
-    return this.#health.source(master, address);
-  }
-
-  spansSent(count: number): void {
-    this.#health.spansSent += count;
-  }
-
-  spansDropped(count: number, why: DropReason): void {
-    this.#health.spansDropped(count, why);
-  }
-
-  internalError(stage: ErrorStage): void {
-    this.#health.internalError(stage);
-  }
-
-  exportFailed(): void {
-    this.#health.exportFailures++;
-  }
-
-  historyDropped(count: number): void {
-    this.#health.historyDropped += count;
-  }
-
-  storeFailed(): void {
-    this.#health.storeFailures++;
+    return this.#sources.health.source(master, address);
   }
 
   /** Changes when `save` is worth calling: at once after a run, and after a pause for what only concerns nodes. */
@@ -167,7 +137,7 @@ export class Metrics {
   async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
     const scrape = new Scrape();
     await this.#readKeys(scrape);
-    const { liveRuns, version } = this.#sources;
+    const { liveRuns, health, gauges } = this.#sources;
     const { nodeMetrics, nodeExpiryMillis } = this.#settings;
     const nowMillis = this.#sources.now();
     const open = liveRuns.open().map(({ trace }) => trace);
@@ -187,7 +157,7 @@ export class Metrics {
       collectNodeProgress(scrape, current);
     }
     for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#limits]) part.collect(scrape);
-    this.#health.collect(scrape, this.#sources.health(), version, nowMillis);
+    health.collect(scrape, gauges, nowMillis);
     return scrape.render(accept);
   }
 

@@ -28,15 +28,15 @@ export interface LateReturn {
 
 /** Receives the results of the correlation. A repeated event never reaches it. */
 export interface Listener {
-  /** Exports spans, and gives the bytes of the trace's budget that they took. That is ignored for the last chunk. */
-  send(chunk: TraceChunk): number;
-  sendLate(late: LateReturn): void;
-  /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no trace. */
-  closed(trace: Trace, traced: boolean): void;
   /** A job was published to so many more nodes, or began on the master. `first` is false for a further slice. */
-  started(job: Job, nodes: number, first: boolean): void;
-  answered(job: Job, part: NodePart): void;
-  sighted(fact: Sighted, master: string): void;
+  jobStarted(job: Job, nodes: number, first: boolean): void;
+  nodeReturned(job: Job, part: NodePart): void;
+  minionsSeen(fact: Sighted, master: string): void;
+  /** A step's job is finished ahead of its run. It gives the bytes of the trace's budget that its spans took. */
+  chunkReady(chunk: TraceChunk): number;
+  /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no spans. */
+  traceClosed(last: TraceChunk, traced: boolean): void;
+  returnedLate(late: LateReturn): void;
   refused(limit: Limit): void;
   /** A bug threw while this job was being closed or turned into a tree. The other jobs are not affected. */
   failed(jid: string, error: Error): void;

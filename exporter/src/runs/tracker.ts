@@ -62,7 +62,7 @@ export class Tracker {
       case 'batched':
         return recordBatch(state, fact);
       case 'sighted':
-        return this.#listener.sighted(fact, origin.master);
+        return this.#listener.minionsSeen(fact, origin.master);
       case 'asked':
       case 'alive': {
         const job = state.graph.jobOrOwner(fact.jid);
@@ -146,7 +146,7 @@ export class Tracker {
     const recorded = recordStart(this.state, fact, origin);
     if (!recorded) return;
     const { job, first, addedNodes } = recorded;
-    if (first || addedNodes > 0) this.#listener.started(job, addedNodes, first);
+    if (first || addedNodes > 0) this.#listener.jobStarted(job, addedNodes, first);
     this.#linker.linkJob(job, origin);
   }
 
@@ -166,7 +166,7 @@ export class Tracker {
     const part = kind === 'expected' ? recordReturn(state, job, fact) : undefined;
     if (!part) return;
     if (!job.seen.published) claimEventsOfNode(state, job, part, at);
-    this.#listener.answered(job, part);
+    this.#listener.nodeReturned(job, part);
   }
 
   #onFinalReturn(fact: Ended, origin: Origin): void {
@@ -205,7 +205,7 @@ export class Tracker {
   }
 
   #exportLate(late: LateReturn | undefined): void {
-    if (late) this.#listener.sendLate(late);
+    if (late) this.#listener.returnedLate(late);
   }
 
   /** A job that throws must not stop those behind it, at this tick, at the next, or after a restart. */

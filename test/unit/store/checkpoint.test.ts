@@ -42,7 +42,7 @@ function contentsOf({ graph, exports, events, upcomingJobs, jobs, orchestrationJ
 
 async function restored(database) {
   const { state } = new Player().tracker;
-  state.restore(await new Checkpoint(database).load());
+  state.restore(await new Checkpoint(database).load(), 0);
   return state;
 }
 

@@ -63,7 +63,8 @@ export class CorrelationState {
   }
 
   /** Loads a checkpoint, and from now on collects changes for the next. Downtime does not count as silence. */
-  restore(saved: Snapshot): void {
+  restore(saved: Snapshot, nowMillis: number): void {
+    this.nowMillis = nowMillis;
     for (const fact of saved.unlinkedEvents) this.events.addUnlinked(fact);
     for (const [jid, upcoming] of saved.upcomingJobs) this.upcomingJobs.update(jid, upcoming);
     for (const closed of saved.closedJobs.toSorted((a, b) => a.end - b.end)) this.exports.setClosed(closed);

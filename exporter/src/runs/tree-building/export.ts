@@ -33,7 +33,7 @@ export function exportEarly(state: CorrelationState, job: Job, listener: Listene
   const spent = top.exported.traceBytes ?? 0;
   exports.addTraceBytes(
     top,
-    listener.send({ ...buildTrace(graph, job), parentSpanId, spent, late: !!top.seen.resumed }),
+    listener.chunkReady({ ...buildTrace(graph, job), parentSpanId, spent, late: !!top.seen.resumed }),
   );
   for (const member of graph.withDescendants(job)) exports.markSent(member);
 }
@@ -69,12 +69,9 @@ function remove(state: CorrelationState, job: Job, closed?: ClosedJob): void {
 export function closeTrace(state: CorrelationState, { top, members, end }: FinishedTrace, listener: Listener): void {
   const trace = buildTrace(state.graph, top);
   const traced = isTraced(top, state.settings.traceJobs);
-  listener.closed(trace, traced);
-  if (traced) {
-    const late = !!top.seen.resumed;
-    const parentSpanId = late ? jobSpanId(top.jid) : trace.root.traceParent?.spanId;
-    listener.send({ ...trace, parentSpanId, spent: top.exported.traceBytes ?? 0, late, last: true });
-  }
+  const late = !!top.seen.resumed;
+  const parentSpanId = late ? jobSpanId(top.jid) : trace.root.traceParent?.spanId;
+  listener.traceClosed({ ...trace, parentSpanId, spent: top.exported.traceBytes ?? 0, late, last: true }, traced);
   const records = members.map((member) => closedRecord(state.graph, member, traced, end));
   members.forEach((member, index) => remove(state, member, records[index]));
 }

@@ -1,0 +1,13 @@
+import { BAD_USAGE, Failure } from '../failure.ts';
+import type { Annotator } from '../kubernetes/annotator.ts';
+import type { DaemonConfig } from './config.ts';
+
+/** Starts the Kubernetes annotator if the settings ask for it. Its library is large, so it is loaded only then. */
+export async function openAnnotator({ settings, log }: DaemonConfig, owner: string): Promise<Annotator | undefined> {
+  if (!settings.annotateNodes) return undefined;
+  const { startAnnotator } = await import('../kubernetes/annotator.ts');
+  const { annotation, kubeconfig } = settings;
+  return startAnnotator({ annotation, kubeconfig, owner, log }).catch((error: Error) => {
+    throw new Failure(`--annotate-nodes: ${error.message}`, undefined, BAD_USAGE);
+  });
+}

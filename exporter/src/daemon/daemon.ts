@@ -1,0 +1,60 @@
+/** The exporter as a whole: sources feed the pipeline, whose outputs are the span queue, history and the metrics. */
+import { RunFinder } from '../api/run-finder.ts';
+import { Health } from '../metrics/health.ts';
+import { Metrics } from '../metrics/metrics.ts';
+import { Pipeline } from '../pipeline/pipeline.ts';
+import { LiveRuns } from '../progress/live-runs.ts';
+import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
+import { VERSION } from '../version.ts';
+import { openAnnotator } from './annotator.ts';
+import type { DaemonConfig } from './config.ts';
+import { openConnections } from './connections.ts';
+import { changeStager, openDataFolder } from './data-folder.ts';
+import { clock, runUntilStopped } from './lifecycle.ts';
+import { historyOutput, metricsOutput, spanOutput } from './outputs.ts';
+import { reportProblems } from './problems.ts';
+import { serve } from './server.ts';
+
+/** An exporter that is serving HTTP, and ready to read its sources. */
+export interface Daemon {
+  /** Reads until `signal` aborts, and then saves what is open. It gives false if that could not be saved. */
+  run(signal: AbortSignal): Promise<boolean>;
+}
+
+/** Wires the exporter, on top of what its data folder holds. Throws `Failure`. */
+export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
+  const { settings, otel, log } = config;
+  const health = new Health();
+  const problems = reportProblems(health, log);
+  const { store, saved } = await openDataFolder(settings, problems, log);
+
+  const pipeline = new Pipeline({
+    policy: config.policy,
+    tracker: trackerSettingsOf(settings),
+    baselines: saved.baselines,
+    spans: otel.enabled ? spanOutput(store.outbox, settings.traceBudget) : undefined,
+    onRefused: problems.onRefused,
+    onError: problems.onError,
+  });
+  const { tracker, reader } = pipeline;
+  const { state } = tracker;
+  state.restore(saved.openJobs, clock());
+
+  const liveRuns = new LiveRuns(tracker, pipeline.baselines, clock);
+  const gauges = { store, openJobs: state.graph.jobs };
+  const metrics = new Metrics(metricsSettingsOf(settings), { liveRuns, health, gauges, now: Date.now });
+  if (saved.metrics !== undefined && !metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
+  pipeline.addOutputs(metricsOutput(metrics), historyOutput(store.history, liveRuns, log));
+
+  const connections = await openConnections(settings, saved, { tracker, reader, metrics, log, clock });
+  const annotator = await openAnnotator(config, store.owner);
+  const server = await serve(config, {
+    runFinder: new RunFinder(liveRuns, store.history),
+    metrics: (accept) => metrics.render(accept),
+    status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
+  });
+
+  const stageChanges = changeStager(store, saved, { state, connections, metrics });
+  const parts = { connections, tracker, liveRuns, store, stageChanges, server, annotator, health, problems };
+  return { run: (signal) => runUntilStopped(config, parts, signal) };
+}

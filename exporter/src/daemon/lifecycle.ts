@@ -1,0 +1,74 @@
+/** Starts the daemon's loops, and stops them in an order that loses nothing. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Annotator } from '../kubernetes/annotator.ts';
+import type { Health } from '../metrics/health.ts';
+import type { LiveRuns } from '../progress/live-runs.ts';
+import type { Tracker } from '../runs/tracker.ts';
+import type { Store } from '../store/store.ts';
+import type { DaemonConfig } from './config.ts';
+import type { Connection } from './connection.ts';
+import { restoreLastRuns } from './data-folder.ts';
+import { sendSpans } from './export.ts';
+import type { Problems } from './problems.ts';
+import { keepTicking } from './ticker.ts';
+
+const FORGET_MILLIS = 60_000;
+/** At a stop, spans get this long to go out. The rest waits on disk. */
+const DRAIN_MILLIS = 2000;
+
+/** Milliseconds since the epoch. It never jumps. */
+export const clock = (): number => performance.timeOrigin + performance.now();
+
+/** The daemon's parts, wired and not yet running. */
+export interface DaemonParts {
+  connections: readonly Connection[];
+  tracker: Tracker;
+  liveRuns: LiveRuns;
+  store: Store;
+  stageChanges: (isLast: boolean) => void;
+  server: { stop(): void };
+  annotator: Annotator | undefined;
+  health: Health;
+  problems: Problems;
+}
+
+/** Runs until `stopping` aborts. It gives false if what was open then could not be saved. */
+export async function runUntilStopped(
+  config: DaemonConfig,
+  parts: DaemonParts,
+  stopping: AbortSignal,
+): Promise<boolean> {
+  const { settings, otel, log } = config;
+  const { connections, tracker, liveRuns, store, annotator } = parts;
+  const tick = (isTimeUp: () => boolean): boolean => {
+    // No job is closed while its missed returns are being fetched.
+    const isDone = connections.some(({ isBackfilling }) => isBackfilling) || tracker.tick(clock(), isTimeUp);
+    if (isDone) annotator?.update(tracker.activeNodes());
+    return isDone;
+  };
+  const stopTicking = keepTicking(tick, (error) => parts.problems.onError('close', error));
+  const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
+  const closing = new AbortController();
+  const storing = store.run(parts.stageChanges, closing.signal);
+  const sending = otel.enabled ? [sendSpans(store.outbox, otel, parts.health, log, closing.signal)] : [];
+  restoreLastRuns(store.history, liveRuns, stopping).catch((error: Error) =>
+    log.warn(`cannot read history: ${error.message}`),
+  );
+
+  const reading = Promise.all(connections.map((connection) => connection.run(stopping)));
+  try {
+    await Promise.race([reading, storing, ...sending]);
+  } finally {
+    stopTicking();
+    clearInterval(forgetting);
+    parts.server.stop();
+    const deadline = clock() + DRAIN_MILLIS;
+    while (otel.enabled && store.outbox.waiting > 0 && clock() < deadline) await sleep(20);
+    closing.abort();
+    await Promise.all([storing, annotator?.stop()]);
+  }
+  const kept = `${tracker.state.graph.jobs.size} open jobs and ${store.outbox.waiting} unsent spans`;
+  if (store.writable) log.info(`stopped, with ${kept} kept for the next start`);
+  else log.error(`stopped, and could not save ${kept}`);
+  return store.writable;
+}

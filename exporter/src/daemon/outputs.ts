@@ -1,0 +1,41 @@
+/** The daemon's outputs: the queue of spans, history with each node's last run, and the metrics. */
+import type { Metrics } from '../metrics/metrics.ts';
+import type { Output, SpanOutput } from '../pipeline/outputs.ts';
+import { type LiveRuns, viewOf } from '../progress/live-runs.ts';
+import type { History } from '../store/history.ts';
+import type { Outbox } from '../store/outbox.ts';
+import { priorityOf } from '../traces/budget.ts';
+import { SPANS_PER_REQUEST } from '../traces/delivery.ts';
+import { inBatches } from '../traces/span.ts';
+import type { Log } from './log.ts';
+
+/** Queues spans for the collector. */
+export const spanOutput = (outbox: Outbox, budgetBytes: number): SpanOutput => ({
+  budgetBytes,
+  write(spans) {
+    for (const batch of inBatches(spans, SPANS_PER_REQUEST)) outbox.add(batch, priorityOf(batch), Date.now());
+  },
+  defer: (build) => outbox.fillSoon(build),
+});
+
+/** Saves each finished run, and makes it its nodes' last. */
+export const historyOutput = (history: History, liveRuns: LiveRuns, log: Log): Output => ({
+  stage: 'history',
+  traceClosed({ trace, findings }) {
+    if (!findings) return;
+    const view = viewOf(trace);
+    const { name, jid, status, kind } = view.summary;
+    liveRuns.remember(view, Date.now());
+    history.add(view, findings, Date.now());
+    log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);
+  },
+});
+
+/** Counts jobs, returns and runs. */
+export const metricsOutput = (metrics: Metrics): Output => ({
+  stage: 'metrics',
+  jobStarted: (job, nodes, first) => metrics.started(job, nodes, first),
+  nodeReturned: (job, part) => metrics.answered(job, part),
+  minionsSeen: (fact, master) => metrics.sighted(fact, master),
+  traceClosed: ({ trace, traced }) => metrics.closed(trace, traced),
+});

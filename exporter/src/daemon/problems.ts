@@ -1,0 +1,54 @@
+import type { ErrorStage, Health } from '../metrics/health.ts';
+import type { Limit } from '../runs/settings.ts';
+import { limitMessage } from '../settings/parts.ts';
+import type { StoreObserver, StoreOperation } from '../store/store.ts';
+import type { Log } from './log.ts';
+
+const INTERNAL_ERRORS: Record<ErrorStage, string> = {
+  close: 'while closing a job',
+  spans: 'while building spans, so a trace is incomplete',
+  history: 'while saving a run, so it is missing from history',
+  metrics: 'while updating metrics',
+};
+
+const STORE_FAILURES: Record<StoreOperation, string> = {
+  write: 'cannot write to the data folder, keeping changes in memory',
+  read: 'cannot read unsent spans from the data folder, will retry',
+  expire: 'cannot delete expired history from the data folder, will retry',
+  reserve: 'cannot reserve space in the data folder, will retry',
+  shrink: 'cannot keep the data folder within --max-disk, will retry',
+};
+
+/** Counts and logs whatever the pipeline and the store lose, refuse or fail at. */
+export interface Problems extends StoreObserver {
+  onRefused(this: void, limit: Limit): void;
+  onError(this: void, stage: ErrorStage, error: unknown, jid?: string): void;
+}
+
+/** Reports problems to the exporter's own metrics and to its log. */
+export const reportProblems = (health: Health, log: Log): Problems => ({
+  onRefused(limit) {
+    health.refused(limit);
+    log.often(limit, limitMessage(limit));
+  },
+  onError(stage, error, jid) {
+    health.internalError(stage);
+    const detail = error instanceof Error ? error.stack : String(error);
+    log.often(`internal ${stage}`, `internal error ${INTERNAL_ERRORS[stage]}${jid ? ` (jid ${jid})` : ''}: ${detail}`);
+  },
+  dropped(what, count) {
+    if (what === 'spans') health.spansDropped(count, 'disk');
+    else health.historyDropped += count;
+    const dropped = what === 'spans' ? 'unsent spans' : 'runs of history';
+    log.often(what, `dropped ${count} ${dropped} for lack of space. Raise --max-disk, or free disk space.`);
+  },
+  damaged(count, key, error) {
+    health.spansDropped(count, 'damaged');
+    log.often('damaged', `set aside a damaged batch of ${count} unsent spans (${key}): ${error.message}`);
+  },
+  failed(operation, error) {
+    health.storeFailures++;
+    log.often(`store ${operation}`, `${STORE_FAILURES[operation]}: ${error.message}`);
+  },
+  recovered: () => log.info('the data folder can be written again'),
+});

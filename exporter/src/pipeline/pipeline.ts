@@ -1,0 +1,119 @@
+import { Baselines } from '../baselines/baselines.ts';
+import { addExpectations } from '../baselines/expectations.ts';
+import { findingsOf } from '../findings/findings.ts';
+import type { ErrorStage } from '../metrics/health.ts';
+import type { Findings } from '../progress/views.ts';
+import type { LateReturn, TraceChunk } from '../runs/listener.ts';
+import type { Limit, TrackerSettings } from '../runs/settings.ts';
+import { Tracker } from '../runs/tracker.ts';
+import type { Policy } from '../salt/policy.ts';
+import { FactReader } from '../salt/reader.ts';
+import { chunkSpans, lateSpans } from '../traces/chunks.ts';
+import { isRun, type Trace } from '../trees/tree.ts';
+import type { Output, SpanOutput } from './outputs.ts';
+
+/** What a pipeline is made from. */
+export interface PipelineConfig {
+  policy: Policy;
+  tracker: TrackerSettings;
+  /** What earlier runs looked like. The pipeline adds each run that ends. */
+  baselines?: Baselines;
+  /** Without it, no spans are built. */
+  spans?: SpanOutput;
+  /** A trace that this refuses reaches no output. */
+  filter?: (trace: Trace) => boolean;
+  onRefused(limit: Limit): void;
+  /** Reports a bug in Saltscope. The pipeline has skipped what threw, and goes on. */
+  onError(stage: ErrorStage, error: unknown, jid: string | undefined): void;
+}
+
+/**
+ * The way from Salt's events to spans and outputs, for the daemon, for saved runs and for tests alike.
+ * The caller turns each event into a fact with `reader`, gives that to `tracker`, and ticks the tracker as time passes.
+ */
+export class Pipeline {
+  readonly reader: FactReader;
+  readonly tracker: Tracker;
+  readonly baselines: Baselines;
+  readonly #config: PipelineConfig;
+  readonly #outputs: Output[] = [];
+  /** With a filter: the jids of the traces that passed it, whose late returns pass too. */
+  readonly #passed = new Set<string>();
+
+  constructor(config: PipelineConfig) {
+    this.#config = config;
+    this.baselines = config.baselines ?? new Baselines();
+    this.reader = new FactReader(config.policy);
+    this.tracker = new Tracker(config.tracker, {
+      jobStarted: (job, nodes, first) => this.#notify(job.jid, (output) => output.jobStarted?.(job, nodes, first)),
+      nodeReturned: (job, part) => this.#notify(job.jid, (output) => output.nodeReturned?.(job, part)),
+      minionsSeen: (fact, master) => this.#notify(undefined, (output) => output.minionsSeen?.(fact, master)),
+      chunkReady: (chunk) => this.#export(chunk),
+      traceClosed: (chunk, traced) => this.#close(chunk, traced),
+      returnedLate: (late) => this.#exportLate(late),
+      refused: (limit) => config.onRefused(limit),
+      failed: (jid, error) => config.onError('close', error, jid),
+    });
+  }
+
+  addOutputs(...outputs: Output[]): void {
+    this.#outputs.push(...outputs);
+  }
+
+  #close(chunk: TraceChunk, traced: boolean): void {
+    const { filter, spans } = this.#config;
+    const { root, traceId, tree } = chunk;
+    const trace = { root, traceId, tree };
+    if (filter?.(trace) === false) return;
+    if (filter) this.#passed.add(root.jid);
+    const findings = isRun(tree) ? this.#guard('history', root.jid, () => this.#analyse(trace)) : undefined;
+    this.#notify(root.jid, (output) => output.traceClosed?.({ trace, traced, findings }));
+    if (!traced) return;
+    if (spans?.defer) spans.defer(() => this.#export(chunk, findings));
+    else this.#export(chunk, findings);
+  }
+
+  /** Compares a finished run with the earlier ones, and only then makes it one of them. */
+  #analyse(trace: Trace): Findings {
+    const findings = findingsOf(addExpectations(trace, this.baselines), this.baselines);
+    this.baselines.learn(trace);
+    return findings;
+  }
+
+  /** Gives the bytes of the trace's budget that the spans took. */
+  #export(chunk: TraceChunk, findings?: Findings): number {
+    const output = this.#config.spans;
+    if (!output) return 0;
+    const write = (): number => {
+      const { spans, bytes } = chunkSpans(chunk, output.budgetBytes, findings);
+      output.write(spans);
+      return bytes;
+    };
+    return this.#guard('spans', chunk.root.jid, write) ?? 0;
+  }
+
+  #exportLate(late: LateReturn): void {
+    const { filter, spans } = this.#config;
+    if (filter && !this.#passed.has(late.root.jid)) return;
+    this.#guard('spans', late.jid, () => spans?.write(lateSpans(late)));
+  }
+
+  #notify(jid: string | undefined, call: (output: Output) => void): void {
+    for (const output of this.#outputs) {
+      try {
+        call(output);
+      } catch (error) {
+        this.#config.onError(output.stage, error, jid);
+      }
+    }
+  }
+
+  #guard<T>(stage: ErrorStage, jid: string, act: () => T): T | undefined {
+    try {
+      return act();
+    } catch (error) {
+      this.#config.onError(stage, error, jid);
+      return undefined;
+    }
+  }
+}
