@@ -1,4 +1,5 @@
 /** What earlier runs of each orchestration suggest of the next: its steps, their nodes, and how long they take. */
+import { stateLabel } from '../salt/states.ts';
 import { LRUCache } from 'lru-cache';
 import type { Micros } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
@@ -115,7 +116,7 @@ function failuresOf(run: RunTree): string[] {
     minionJobs(step)
       .flatMap((job) => job.nodes.flatMap((part) => part.states ?? []))
       .filter((state) => state.verdict.result === 'failure')
-      .map((state) => failureKey(step.id, state.id));
+      .map((state) => failureKey(step.id, stateLabel(state)));
   return [...new Set(failed.flatMap((step) => [failureKey(step.id), ...states(step)]))].slice(0, 100);
 }
 

@@ -1,5 +1,6 @@
 /** Finds each failure at its origin, skipping the steps, jobs and states that only propagate it, and groups duplicates. */
 import type { Micros } from '../salt/clock.ts';
+import { stateLabel } from '../salt/states.ts';
 import { isBad, plainVerdict, type Verdict } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import {
@@ -53,7 +54,7 @@ function nodeFailures(parts: readonly NodePart[], context: Context): Failure[] {
     if (failed.length === 0) return [{ ...context, node, at: end!, verdict: verdict! }];
     const dropped = (counts?.failed ?? 0) - failed.length;
     return [
-      ...failed.map((state) => ({ ...context, node, at: state.end, state: state.id, verdict: state.verdict })),
+      ...failed.map((state) => ({ ...context, node, at: state.end, state: stateLabel(state), verdict: state.verdict })),
       ...(dropped > 0 ? [{ ...context, node, at: end!, verdict: droppedStates(dropped) }] : []),
     ];
   });

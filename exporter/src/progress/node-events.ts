@@ -1,5 +1,6 @@
 import type { Interval } from '../salt/clock.ts';
 import type { CustomEvent } from '../salt/facts.ts';
+import { stateLabel } from '../salt/states.ts';
 import type { Verdict } from '../salt/verdict.ts';
 import { nodeSpanId } from '../trees/ids.ts';
 import type { NodePart, NodeResult } from '../trees/node-part.ts';
@@ -35,7 +36,7 @@ function jobEntries(job: JobTree, part: NodePart): NodeEvent[] {
   const returnEntries = (result: Partial<NodeResult>, late: boolean): NodeEvent[] => {
     const spanId = result.verdict && nodeSpanId(job.jid, part.node, late);
     const head = entry('job', name, { ...result, start: part.start }, spanId);
-    const states = (result.states ?? []).map((state) => entry('state', state.id, state, spanId));
+    const states = (result.states ?? []).map((state) => entry('state', stateLabel(state), state, spanId));
     return [late ? { ...head, outcome: 'answered_late' } : head, ...states];
   };
   return [

@@ -67,6 +67,8 @@ export interface State extends Interval {
   verdict: Verdict;
   /** The changes that the settings opt in. */
   changes?: Fields;
+  /** It is one of several that `names:` makes of one ID, so only its name tells it from the others. */
+  sharesId?: boolean;
 }
 
 /** How many states of a return to keep. */

@@ -10,7 +10,7 @@ import {
 import type { MinionReturn, State, StateAllowance } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { type Omitted, omittedFrom } from './saved-notes.ts';
-import { splitStateKey, type StateRow, stateRows } from './state-rows.ts';
+import { splitStateKey, STATE_KEY_SEPARATOR, type StateRow, stateRows } from './state-rows.ts';
 import { mapOf, type SaltMap } from './values.ts';
 import {
   type Outcome,
@@ -58,8 +58,9 @@ export function judgeRows(
     if (outcome !== 'unchanged') counts[outcome as keyof StateCounts]++;
   }
   const first = counts.failed || counts.blocked ? outcomes.indexOf(counts.failed ? 'failed' : 'blocked') : undefined;
-  const culprit = first === undefined ? undefined : describeState(rows[first]!, first, { start: 0, end: 0 }, policy);
-  return { verdict: statesVerdict(counts, culprit, cause), counts, outcomes };
+  const culprit = first === undefined ? undefined : describeStateAt(rows, first, { start: 0, end: 0 }, policy);
+  const firstFailed = culprit && { id: stateLabel(culprit), verdict: culprit.verdict };
+  return { verdict: statesVerdict(counts, firstFailed, cause), counts, outcomes };
 }
 
 /** Describes a state. `index` is its position among those that ran with it. */
@@ -79,6 +80,19 @@ export function describeState(row: StateRow, index: number, time: Interval, poli
     changes: policy.pick(fields.changes, policy.settings.exportChanges),
   };
 }
+
+/** Describes one of the states that ran together. Those that `names:` makes of one ID run one after another. */
+function describeStateAt(rows: StateRow[], index: number, time: Interval, policy: Policy): State {
+  const state = describeState(rows[index]!, index, time, policy);
+  if (state.name === state.id) return state;
+  const [module, id] = rows[index]!.key().split(STATE_KEY_SEPARATOR, 2);
+  const sameId = `${module}${STATE_KEY_SEPARATOR}${id}${STATE_KEY_SEPARATOR}`;
+  const sharesId = rows[index - 1]?.key().startsWith(sameId) || rows[index + 1]?.key().startsWith(sameId);
+  return sharesId ? { ...state, sharesId } : state;
+}
+
+/** What people know a state by: its ID, and its name too where `names:` gives several states that ID. */
+export const stateLabel = ({ id, name, sharesId }: State): string => (sharesId ? `${id} (${name})` : id);
 
 /** When each of these rows ran, on the master's clock. */
 export function placeRows(rows: StateRow[], notBefore: Micros | undefined, end: Micros): Interval[] {
@@ -131,7 +145,7 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
       const last = (chosen.at(-1) ?? 0) === rows.length - 1 ? [] : [rows.length - 1];
       const placed = first.concat(chosen, last).map((position) => rows[position]!);
       const times = placeRows(placed, notBefore, end);
-      const kept = chosen.map((at, index) => describeState(rows[at]!, at, times[first.length + index]!, policy));
+      const kept = chosen.map((at, index) => describeStateAt(rows, at, times[first.length + index]!, policy));
       const start = times.reduce((least, time) => Math.min(least, time.start), end);
       return { start, end: times.reduce((most, time) => Math.max(most, time.end), start), kept };
     },

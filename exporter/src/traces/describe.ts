@@ -1,6 +1,7 @@
 /** Turns each branch of a run tree into a span. */
 import type { Interval } from '../salt/clock.ts';
 import type { CustomEvent, Fields, State } from '../salt/facts.ts';
+import { stateLabel } from '../salt/states.ts';
 import { isBad, type Result, type Verdict } from '../salt/verdict.ts';
 import { nodeSpanId, stateSpanId, traceIdOf } from '../trees/ids.ts';
 import type { NodeResult } from '../trees/node-part.ts';
@@ -122,7 +123,7 @@ export class Describer {
     const time = { start, end: Math.min(Math.max(state.end, start), parent.end) };
     const span = this.#span(
       'state',
-      state.id,
+      stateLabel(state),
       stateSpanId(parent.spanId, state.order),
       parent.spanId,
       time,

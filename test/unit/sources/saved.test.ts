@@ -229,8 +229,8 @@ test("rawfile_json's returns are those of its events, and of the job cache", asy
 });
 
 test("the keys of API v3 are read, in Salt's msgpack wrapping or without it", async () => {
-  const { tags } = await read(form('salt-3007/etcd-v3-keys.json'));
-  expect(tags.filter((tag) => tag.includes('/ret'))).toHaveLength(8);
+  const { tags } = await read(form('salt-3007/etcd-v3-dump.json'));
+  expect(tags.filter((tag) => tag.includes('/ret'))).toHaveLength(9);
   const keys = keysOfV2(JSON.parse(textOf('etcd-v2-keys.json')).node);
   const kvs = keys.map(({ key, value, index }) => ({ key: btoa(key), value: btoa(value), mod_revision: index }));
   expect((await readBytes(JSON.stringify({ kvs }))).events).toEqual((await read(form('etcd-v2-keys.json'))).events);

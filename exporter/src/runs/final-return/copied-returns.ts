@@ -47,9 +47,10 @@ export function rebuildJob(state: CorrelationState, run: Job, report: StepReport
 function fillFromCopy(state: CorrelationState, job: Job, part: NodePart, copy: MinionReturn, report: StepReport): void {
   const { result, last } = reduceReturn(state, job, copy, part.start, Math.max(report.end, part.start));
   state.nodes.finish(job, part, { ...result, end: last ?? result.end });
-  if (job.seen.rebuilt && job.call.sls === undefined) {
-    state.jobs.setCall(job, { ...job.call, sls: result.states?.[0]?.sls });
-  }
+  if (!job.seen.rebuilt || job.call.sls !== undefined) return;
+  // States of several SLS files may be a highstate, which must not be named after one of them.
+  const files = new Set(result.states?.map(({ sls }) => sls));
+  if (files.size === 1) state.jobs.setCall(job, { ...job.call, sls: [...files][0] });
 }
 
 /** Turns a node's result into a late one, because its step had given up on it. */

@@ -12,5 +12,7 @@ export function jobsInDump(keys: readonly EtcdKey[], report: (error: BadEvent) =
   for (const { jid, node } of partial.filter(hasOnlyValidValues)) {
     report(new BadEvent('bad_data', `the return of ${node} for job ${jid} was half written or half expired`));
   }
-  return jobs;
+  // A node whose return cannot be read still counts, so that its job is not taken for a success.
+  const unread = (job: StoredJob): string[] => partial.flatMap(({ jid, node }) => (jid === job.jid ? node : []));
+  return jobs.map((job) => (job.minions ? { ...job, minions: [...job.minions, ...unread(job)] } : job));
 }

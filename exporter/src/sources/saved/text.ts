@@ -1,7 +1,8 @@
 import { formatStamp, jidTime, type Micros, parseStamp } from '../../salt/clock.ts';
 import type { SaltEvent } from '../../salt/event.ts';
-import { BadEvent, isMap, nameOf, type SaltMap } from '../../salt/values.ts';
-import { type EtcdKey, jobsInKeys, keysOfV2, keysOfV3, SHARED_JID } from '../etcd/keys.ts';
+import { isMap, nameOf, type SaltMap } from '../../salt/values.ts';
+import { jobsInDump } from '../etcd/dump.ts';
+import { type EtcdKey, keysOfV2, keysOfV3, SHARED_JID } from '../etcd/keys.ts';
 import { LineSplitter } from '../lines.ts';
 import type { SavedSink } from '../source.ts';
 import { eventOf, planJob, type StoredJob } from '../stored/job.ts';
@@ -202,10 +203,5 @@ export async function readText(chunks: AsyncIterable<Buffer>, sink: SavedSink, m
   scanner.end();
   await reader.read(found);
   const printed = reader.end();
-
-  const { jobs, partial } = jobsInKeys(reader.etcdKeys);
-  for (const { jid, node } of partial) {
-    sink.badEvent(new BadEvent('bad_data', `the return of ${node} for job ${jid} was half written or half expired`));
-  }
-  return [...printed, ...jobs];
+  return [...printed, ...jobsInDump(reader.etcdKeys, (error) => sink.badEvent(error))];
 }

@@ -70,6 +70,7 @@ const STATE = record<State>({
   start: 'start',
   end: 'end',
   timed: 'timed',
+  sharesId: 'sharesId',
   verdict: ['verdict', VERDICT],
   changes: ['changes', verbatim()],
 });
