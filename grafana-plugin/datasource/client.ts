@@ -1,4 +1,5 @@
 import type { BackendSrv, FetchError } from '@grafana/runtime';
+import { LRUCache } from 'lru-cache';
 import { lastValueFrom, timeout, TimeoutError } from 'rxjs';
 import type { ChangedRows, ErrorResponse, NodesResponse } from '../shared/api.ts';
 
@@ -30,7 +31,7 @@ export function explainFailure(failure: unknown): string {
 export class ExporterClient {
   /** What to add to the browser's clock to get the exporter's. */
   skewMillis = 0;
-  private readonly cache = new Map<string, { etag: string | null; body: unknown }>();
+  private readonly cache = new LRUCache<string, { etag: string | null; body: unknown }>({ max: CACHED_PATHS });
 
   constructor(
     private readonly backend: Pick<BackendSrv, 'fetch'>,
@@ -73,10 +74,7 @@ export class ExporterClient {
   }
 
   private remember(path: string, entry: { etag: string | null; body: unknown }): unknown {
-    this.cache.delete(path);
     this.cache.set(path, entry);
-    const [oldest] = this.cache.keys();
-    if (this.cache.size > CACHED_PATHS && oldest !== undefined) this.cache.delete(oldest);
     return entry.body;
   }
 }

@@ -1,7 +1,7 @@
 /** Each route's path, parameters and responses. Routing, validation and the OpenAPI document all come from here. */
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
-import { RunDetail } from '../progress/views.ts';
+import { RunDetail } from '../findings/views.ts';
 import { NodesQuery, NoQuery, RunsQuery } from './parameters.ts';
 import { ErrorResponse, NodeResponse, NodesResponse, RunsResponse, StatusResponse } from './responses.ts';
 

@@ -1,8 +1,9 @@
 /** Finds runs and nodes, among the open runs and then in history. */
 import { LRUCache } from 'lru-cache';
 import { findingsOf } from '../findings/findings.ts';
+import type { Findings } from '../findings/views.ts';
 import { type LiveRuns, currentOrLast, type NodeInRun, ownRows, type RunView, viewOf } from '../progress/live-runs.ts';
-import type { Findings, NodeRow, RunSummary } from '../progress/views.ts';
+import type { NodeRow, RunSummary } from '../progress/views.ts';
 import type { History } from '../store/history.ts';
 import type { Filter } from './filters.ts';
 

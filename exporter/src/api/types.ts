@@ -1,5 +1,6 @@
 /** The types of `/api/v1`. The Grafana plugins and the commands import them, so this file pulls in no code. */
-export type { Findings, NodeEvent, NodeRow, RunDetail, RunSummary, Status, StepView } from '../progress/views.ts';
+export type { Findings, RunDetail } from '../findings/views.ts';
+export type { NodeEvent, NodeRow, RunSummary, Status, StepView } from '../progress/views.ts';
 export type { Filters } from './parameters.ts';
 export type { ErrorResponse, NodeResponse, NodesResponse, RunsResponse, StatusResponse } from './responses.ts';
 

@@ -2,7 +2,8 @@
 import { LRUCache } from 'lru-cache';
 import type { ErrorResponse, NodesResponse, RunsResponse, StatusResponse } from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
-import type { NodeRow, RunDetail, RunSummary } from '../progress/views.ts';
+import type { RunDetail } from '../findings/views.ts';
+import type { NodeRow, RunSummary } from '../progress/views.ts';
 import { tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 

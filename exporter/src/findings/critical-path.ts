@@ -1,9 +1,9 @@
 /** Finds the steps, and in each the node and states, that decided how long a run took. */
 import { median, stateLengths } from '../baselines/baselines.ts';
-import type { CriticalStep, Findings } from '../progress/views.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { JobTree, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
 import { lastWork, durationOf, nestedIn, partsOf, runsIn } from './locations.ts';
+import type { CriticalStep, Findings } from './views.ts';
 
 const MAX_STEPS = 1000;
 const STATES_SHOWN = 3;

@@ -1,10 +1,10 @@
 /** Compares a run with the earlier runs of the same orchestration. */
 import { type Baseline, failureKey, median, stateDurations } from '../baselines/baselines.ts';
-import type { Difference } from '../progress/views.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { StepTree } from '../trees/tree.ts';
 import type { GroupedFailure } from './failures.ts';
 import { durationOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
+import type { Difference } from './views.ts';
 
 type BaselineOf = (name: string) => Baseline | undefined;
 

@@ -7,7 +7,7 @@ import {
   isRetriedBy,
   type JobTree,
   lastParts,
-  passedOver,
+  skippedByProbe,
   type RunTree,
   type StepTree,
   type WorkTree,
@@ -76,7 +76,7 @@ function stepFailures(step: StepTree, outer: Context): Failure[] {
   const below = [
     ...nodeFailures(parts, context),
     ...nodeFailures(
-      passedOver(step).map(({ part }) => part),
+      skippedByProbe(step).map(({ part }) => part),
       skipped,
     ),
     ...lastWork(step).flatMap((child) =>

@@ -1,6 +1,5 @@
 /** Works out why a run failed or was slow. */
 import type { Baseline, Baselines } from '../baselines/baselines.ts';
-import type { Findings } from '../progress/views.ts';
 import type { Trace } from '../trees/tree.ts';
 import { criticalPathOf } from './critical-path.ts';
 import { newFailures, slowerSteps } from './differences.ts';
@@ -8,6 +7,7 @@ import { type Failure, failuresOf, groupFailures } from './failures.ts';
 import { nestedIn, stepLocations } from './locations.ts';
 import { rollbackOf } from './rollback.ts';
 import { stragglersOf } from './stragglers.ts';
+import type { Findings } from './views.ts';
 
 const MAX_NAMED_NODES = 10;
 

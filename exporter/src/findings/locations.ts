@@ -1,8 +1,8 @@
 /** Where in a run something happened, and how long it took. */
-import type { Nested } from '../progress/views.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../trees/tree.ts';
+import type { Nested } from './views.ts';
 
 /** A step with the orchestration that it belongs to, and the steps that nest that one. */
 export interface StepLocation {

@@ -1,10 +1,10 @@
 /** Finds the rollback step that follows a failure. Stock Salt's return does not say that a step ran by its `onfail`. */
 import type { Baseline } from '../baselines/baselines.ts';
 import { stepStatus } from '../progress/node-rows.ts';
-import type { Rollback } from '../progress/views.ts';
 import { isBad } from '../salt/verdict.ts';
 import type { Failure } from './failures.ts';
 import { nestedIn, type StepLocation } from './locations.ts';
+import type { Rollback } from './views.ts';
 
 const ROLLBACK_NAME = /(?<![a-z])(?:roll(?:ing|ed)?[ _.-]?back|back[ _.-]?out|revert|restore|undo|recover|downgrade)/i;
 

@@ -1,10 +1,10 @@
 /** Finds the nodes that took much longer than their peers on the same step. */
 import { stateDurations, stateLengths } from '../baselines/baselines.ts';
-import type { Straggler } from '../progress/views.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { WorkTree } from '../trees/tree.ts';
 import { durationOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
+import type { Straggler } from './views.ts';
 
 const MAX_STRAGGLERS = 10;
 /** A state is named if it accounts for this much of the time that its node lost. */

@@ -2,7 +2,8 @@
  * The wording of findings, shared by span attributes, `explain` and the Grafana panel, which only lay it out.
  * It runs in the browser, so it must import nothing but types.
  */
-import type { CriticalStep, Difference, FailureGroup, Rollback, Status, Straggler } from '../progress/views.ts';
+import type { Status } from '../progress/views.ts';
+import type { CriticalStep, Difference, FailureGroup, Rollback, Straggler } from './views.ts';
 
 /** One finding in words. The parts that do not apply are empty. */
 export interface FindingText {

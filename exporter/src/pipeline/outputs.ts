@@ -1,6 +1,6 @@
 /** What the pipeline hands on, and to whom. */
+import type { Findings } from '../findings/views.ts';
 import type { ErrorStage } from '../metrics/health.ts';
-import type { Findings } from '../progress/views.ts';
 import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
 import type { Span } from '../traces/span.ts';

@@ -1,8 +1,8 @@
 import { Baselines } from '../baselines/baselines.ts';
 import { addExpectations } from '../baselines/expectations.ts';
 import { findingsOf } from '../findings/findings.ts';
+import type { Findings } from '../findings/views.ts';
 import type { ErrorStage } from '../metrics/health.ts';
-import type { Findings } from '../progress/views.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { Limit, TrackerSettings } from '../runs/settings.ts';
 import { Tracker } from '../runs/tracker.ts';

@@ -10,7 +10,7 @@ import {
   type JobTree,
   lastParts,
   minionJobs,
-  passedOver,
+  skippedByProbe,
   type StepTree,
   type Trace,
   type WorkTree,
@@ -81,7 +81,7 @@ export function nodeTimelines(tree: WorkTree): Map<string, NodeTimeline> {
     const waitingFor = step.waiting ? blockingStep(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
     const upcoming = step.waiting && step.conditional ? [] : step.upcoming;
     for (const node of upcoming) of(node).steps.push({ step, name: step.id, status: 'waiting', waitingFor });
-    for (const { part, job } of passedOver(step)) {
+    for (const { part, job } of skippedByProbe(step)) {
       if (part.verdict?.result === 'no_return')
         of(part.node).steps.push({ step, name: step.id, status: 'no_return', part, job });
     }

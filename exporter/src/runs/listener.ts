@@ -9,7 +9,7 @@ import type { Job } from './state/records.ts';
 export interface TraceChunk extends Trace {
   parentSpanId?: string;
   /** The bytes of this trace that have been exported so far. */
-  spent: number;
+  bytesSent: number;
   /** It comes after its run had timed out. */
   late: boolean;
   /** It holds the top of the trace, and nothing follows it. */

@@ -1,4 +1,4 @@
-import type { Announced, Answered, Ended, Fact, Progressed, Started } from '../salt/facts.ts';
+import type { Announced, Returned, Ended, Fact, Progressed, Started } from '../salt/facts.ts';
 import type { Trace } from '../trees/tree.ts';
 import { checkDeadlines } from './completion/deadlines.ts';
 import { canExportEarly } from './completion/early-export.ts';
@@ -47,7 +47,7 @@ export class Tracker {
     switch (fact.kind) {
       case 'started':
         return this.#onStart(fact, origin);
-      case 'answered':
+      case 'returned':
         return this.#onReturn(fact, origin);
       case 'ended':
         return this.#onFinalReturn(fact, origin);
@@ -150,7 +150,7 @@ export class Tracker {
     this.#linker.linkJob(job, origin);
   }
 
-  #onReturn(fact: Answered, origin: Origin): void {
+  #onReturn(fact: Returned, origin: Origin): void {
     const { state } = this;
     const { jid, node, at } = fact;
     let job = state.graph.job(jid);

@@ -76,11 +76,11 @@ function describeOrchestration(keywords: SaltMap, policy: Policy): Partial<Call>
   });
   const inPillar = policy.metadata(valueAt(pillar, 'metadata'));
   const given = policy.metadata(keywords.metadata);
-  const scope = nameOf(keywords.orchestration_jid);
+  const orchestrationJid = nameOf(keywords.orchestration_jid);
   return {
-    scope,
+    orchestrationJid,
     // A runner step always passes both on; a caller who chooses the jid seldom does.
-    nested: scope !== undefined && 'saltenv' in keywords,
+    nested: orchestrationJid !== undefined && 'saltenv' in keywords,
     node: policy.name(policy.settings.nodeKeys.map((key) => valueAt(pillar, key)).find((v) => typeof v === 'string')),
     hints: [...hints],
     metadata: inPillar.metadata || given.metadata ? { ...inPillar.metadata, ...given.metadata } : undefined,

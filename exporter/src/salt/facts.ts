@@ -35,8 +35,8 @@ export interface Call {
   targetDigest?: string;
   /** Targeted by a list of minions, as the slices of a batch are. */
   byList?: boolean;
-  /** The jid under which an orchestration's steps will be announced, if its caller chose one. */
-  scope?: string;
+  /** The jid under which an orchestration's steps will be dispatched, if its caller chose one. */
+  orchestrationJid?: string;
   /** Started by a step of another orchestration. */
   nested?: boolean;
   /** The node that an orchestration's pillar names. */
@@ -77,14 +77,14 @@ export interface StateAllowance {
   others: number;
 }
 
-/** One node's answer to a job. */
+/** One node's return to a job. */
 export interface MinionReturn {
   verdict: Verdict;
   counts?: StateCounts;
-  /** The most telling states, placed on the master's clock, and the time that all of them took up. */
+  /** The most important states, placed on the master's clock, and the time that all of them took up. */
   states?: (keep: StateAllowance, notBefore: Micros | undefined, end: Micros) => Interval & { kept: State[] };
-  /** The first state's own start time, which tells this answer from the node's answer to an identical job. */
-  mark?: () => Micros | undefined;
+  /** The first state's own start time, which tells this return from the node's return to an identical job. */
+  fingerprint?: () => Micros | undefined;
 }
 
 /** What is known of a step before it runs. */
@@ -101,8 +101,8 @@ export interface StepIdentity {
 export interface StepReport extends State, StepIdentity {
   jid?: string;
   attempts: number;
-  /** The copies of its nodes' answers. */
-  answers: () => Map<string, MinionReturn>;
+  /** The copies of its nodes' returns. */
+  returns: () => Map<string, MinionReturn>;
   /** The copy of its nested orchestration's return. */
   nested: () => RunReport | undefined;
 }
@@ -142,10 +142,10 @@ export interface Started extends About {
 }
 
 /** A minion returned. */
-export interface Answered extends About {
-  kind: 'answered';
+export interface Returned extends About {
+  kind: 'returned';
   node: string;
-  answer: MinionReturn;
+  result: MinionReturn;
   /** The minion's account of the call, for a job whose start was not seen. */
   call: () => Call;
   /** How the minion came to run it, if no publish did. */
@@ -163,7 +163,7 @@ export interface Ended extends About {
   report: RunReport;
 }
 
-/** A step is about to start a job. `jid` is that of its scope: the outermost orchestration, or one made up for it. */
+/** A step is about to start a job. `jid` is the outermost orchestration's, or one made up for it. */
 export interface Dispatched extends About {
   kind: 'dispatched';
   type: 'state' | 'function' | 'runner' | 'wheel';
@@ -236,4 +236,4 @@ export interface Sighted {
 
 /** Everything that an event can mean. */
 export type Fact =
-  Started | Answered | Ended | Dispatched | Progressed | Polled | Batched | Fired | Announced | Sighted;
+  Started | Returned | Ended | Dispatched | Progressed | Polled | Batched | Fired | Announced | Sighted;

@@ -3,7 +3,7 @@ import { functionName, type RawCall, readCall, runsStates } from './calls.ts';
 import { type Micros, parseDuration, parseStamp } from './clock.ts';
 import { describeEvent, readCustomEvent, senderOf } from './custom-events.ts';
 import { dataOf, type SaltEvent } from './event.ts';
-import type { Answered, Dispatched, Fact, Polled, Sighted } from './facts.ts';
+import type { Returned, Dispatched, Fact, Polled, Sighted } from './facts.ts';
 import { parseTraceParent, type Policy } from './policy.ts';
 import { inventedIn } from './saved-notes.ts';
 import { DecodedState } from './state-rows.ts';
@@ -58,7 +58,7 @@ export class FactReader {
 
     if (jid && what) {
       if (family === 'job') {
-        if (what === 'ret' && rest) return this.#answered(jid, rest, ...open('return'));
+        if (what === 'ret' && rest) return this.#returned(jid, rest, ...open('return'));
         if (what === 'prog' && rest)
           return this.#progressed(jid, rest.slice(0, partEnd(rest, 0)), undefined, ...open('changes'));
         if (what === 'new') return this.#published(jid, ...fromMaster(open()));
@@ -101,7 +101,7 @@ export class FactReader {
     return { kind: 'started', jid, at, nodes, saltSpan, call: { ...call, ...this.#policy.metadata(data.metadata) } };
   }
 
-  #answered(jid: string, node: string, data: SaltMap, at: Micros): Answered | Polled | undefined {
+  #returned(jid: string, node: string, data: SaltMap, at: Micros): Returned | Polled | undefined {
     // The master fills in a return's `id`. A minion can also fire an event of its own under any tag.
     if (data.cmd === '_minion_event' || (nameOf(data.id) ?? node) !== node || node.length > MAX_ID_LENGTH) {
       throw new BadEvent('forged', 'a return was not sent by the minion that its tag names');
@@ -114,20 +114,20 @@ export class FactReader {
     const isStateRun = runsStates(name);
     // The publish may have been missed, and with it the secrets that the states' names and errors can repeat.
     if (isStateRun || data.retcode) policy.scrubber.learn(given);
-    const answer = readMinionReturn(data, isStateRun, policy);
+    const result = readMinionReturn(data, isStateRun, policy);
     const isLocal = jid === 'req' || data.tgt === node || data.tgt === 'salt-call';
     return {
-      kind: 'answered',
+      kind: 'returned',
       // Returners see the jid `req` for every job that a minion started itself.
       jid: jid === 'req' ? `req_${node}_${at}` : jid,
       at,
       node,
-      answer,
+      result,
       call: () => readCall(minionCall(data, given), policy),
       origin: data.schedule ? 'schedule' : isLocal ? 'salt-call' : undefined,
       schedule: data.schedule ? policy.name(data.schedule) : undefined,
       metadata: data.metadata ? () => policy.metadata(data.metadata) : undefined,
-      echo: answer.verdict.cause === 'minion_busy' && namesOf(data.return).some((line) => line.includes(jid)),
+      echo: result.verdict.cause === 'minion_busy' && namesOf(data.return).some((line) => line.includes(jid)),
     };
   }
 
@@ -158,7 +158,7 @@ export class FactReader {
   #onMaster(jid: string, client: 'runner' | 'wheel', what: 'new' | 'ret', data: SaltMap, at: Micros): Fact {
     const raw = { client, function: data.fun, arguments: data.fun_args, user: data.user, invented: inventedIn(data) };
     const call = readCall(raw, this.#policy);
-    if (call.scope === jid) call.nested = false;
+    if (call.orchestrationJid === jid) call.nested = false;
     if (what === 'new') {
       return { kind: 'started', jid, at, call, nodes: [], saltSpan: parseTraceParent(data.traceparent) };
     }

@@ -136,7 +136,7 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
   return {
     verdict: withOmitted(verdict, omitted, 'failed_state'),
     counts,
-    mark: () => parseTimeOfDay(rows[0]?.fields().start_time),
+    fingerprint: () => parseTimeOfDay(rows[0]?.fields().start_time),
     states: (keep, notBefore, end) => {
       if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };
       const chosen = choose(rows, outcomes, keep);
@@ -163,9 +163,9 @@ function rowsOfSeveral(value: unknown): StateRow[] | undefined {
 export function readMinionReturn(data: SaltMap, runsStates: boolean, policy: Policy): MinionReturn {
   const rows = runsStates ? stateRows(data.return) : Array.isArray(data.fun) ? rowsOfSeveral(data.return) : undefined;
   if (!rows) return { verdict: returnVerdict(data, runsStates, policy.scrubber) };
-  const answer = readStates(rows, omittedFrom(data.return), policy);
-  if (answer.verdict.result !== 'success') return answer;
+  const returned = readStates(rows, omittedFrom(data.return), policy);
+  if (returned.verdict.result !== 'success') return returned;
   // The states decide. The retcode counts where there are none, or other functions beside them.
   const byCode = rows.length === 0 || !runsStates ? returnVerdict(data, false, policy.scrubber) : undefined;
-  return byCode?.result === 'failure' ? { ...answer, verdict: byCode } : answer;
+  return byCode?.result === 'failure' ? { ...returned, verdict: byCode } : returned;
 }

@@ -6,7 +6,7 @@ import { omittedFrom } from './saved-notes.ts';
 import { type StateRow, stateRows } from './state-rows.ts';
 import { describeState, inRunOrder, judgeRows, placeRows, readMinionReturn } from './states.ts';
 import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
-import { FAILED_BY_COMMENT, NEVER_ANSWERED, plainVerdict, returnVerdict, withOmitted } from './verdict.ts';
+import { FAILED_BY_COMMENT, NO_RETURN, plainVerdict, returnVerdict, withOmitted } from './verdict.ts';
 
 /** Whether stock Salt announces a step of this function. Any other runs on the master without an event. */
 export const isAnnounced = (stepFunction: string): boolean =>
@@ -30,29 +30,29 @@ function listedAfter(comment: string, words: string): string[] {
 }
 
 /** A step's `changes` copy the returns of its minions, but for those that changed nothing, which its comment lists. */
-function copiedAnswers(row: StateRow, step: State, policy: Policy): Map<string, MinionReturn> {
-  const answers = new Map<string, MinionReturn>();
+function copiedReturns(row: StateRow, step: State, policy: Policy): Map<string, MinionReturn> {
+  const returns = new Map<string, MinionReturn>();
   const isStateRun = step.function === 'salt.state';
-  if (!isStateRun && step.function !== 'salt.function') return answers;
+  if (!isStateRun && step.function !== 'salt.function') return returns;
   const comment = row.comment();
   const failed = new Set(listedAfter(comment, 'failed on minions: '));
   for (const [node, value] of Object.entries(mapOf(valueAt(row.fields(), 'changes.ret')) ?? {})) {
     if (isStateRun) {
-      answers.set(
+      returns.set(
         node,
         value === false || isNoReturnText(value)
-          ? { verdict: NEVER_ANSWERED }
+          ? { verdict: NO_RETURN }
           : readMinionReturn({ return: value }, true, policy),
       );
     } else {
-      answers.set(node, { verdict: failed.has(node) ? FAILED_BY_COMMENT : plainVerdict('done') });
+      returns.set(node, { verdict: failed.has(node) ? FAILED_BY_COMMENT : plainVerdict('done') });
     }
   }
   for (const node of listedAfter(comment, 'No changes made to ')) {
-    answers.set(node, { verdict: plainVerdict('unchanged') });
+    returns.set(node, { verdict: plainVerdict('unchanged') });
   }
-  for (const node of failed) if (node && !answers.has(node)) answers.set(node, { verdict: FAILED_BY_COMMENT });
-  return answers;
+  for (const node of failed) if (node && !returns.has(node)) returns.set(node, { verdict: FAILED_BY_COMMENT });
+  return returns;
 }
 
 function reportStep(row: StateRow, state: State, policy: Policy): StepReport {
@@ -62,7 +62,7 @@ function reportStep(row: StateRow, state: State, policy: Policy): StepReport {
     key: textDigest(row.key()),
     jid: nameOf(fields.__jid__),
     attempts: 1 + (row.comment().match(/^Attempt \d+: Returned a result of/gm)?.length ?? 0),
-    answers: () => copiedAnswers(row, state, policy),
+    returns: () => copiedReturns(row, state, policy),
     nested: () => {
       const value = state.function === 'salt.runner' ? valueAt(fields, 'changes.return') : undefined;
       return mapOf(value)?.outputter === 'highstate' ? readRunReport({ return: value }, true, policy) : undefined;

@@ -72,7 +72,7 @@ const failure = (cause: Cause, reason: string): Verdict => ({ ...PLAIN.failed, c
 const unknown = (reason: string): Verdict => ({ ...PLAIN.unfinished, cause: 'unknown_result', reason });
 
 /** The verdict for a node that Salt stopped waiting for. */
-export const NEVER_ANSWERED: Verdict = { ...PLAIN.never_answered, cause: 'no_return', reason: 'did not answer' };
+export const NO_RETURN: Verdict = { ...PLAIN.never_answered, cause: 'no_return', reason: 'did not answer' };
 
 /** The verdict for a run, step or job that was given up. */
 export const unfinished = (reason: string): Verdict => ({ ...PLAIN.unfinished, cause: 'timeout', reason });

@@ -1,6 +1,7 @@
 /** Finished runs. They are indexed by when they closed here, which also starts their retention time. */
+import type { Findings } from '../findings/views.ts';
 import type { RunView } from '../progress/live-runs.ts';
-import type { Findings, RunSummary } from '../progress/views.ts';
+import type { RunSummary } from '../progress/views.ts';
 import { type Database, isDamaged, sortable } from './database.ts';
 import { type Listed, LISTED_RUN, PAST_RUN, type PastRun } from './format-1/history.ts';
 

@@ -109,16 +109,16 @@ export function priorityOf(spans: readonly Span[]): number {
 export function fitNodes(
   groups: Group[],
   describer: Describer,
-  room: { budget: number; spent: number; last: boolean },
-): { spans: Span[]; spent: number } {
-  let { spent } = room;
+  room: { budget: number; bytesSent: number; last: boolean },
+): { spans: Span[]; bytesSent: number } {
+  let { bytesSent } = room;
   const admit = ({ group, node, state }: Item, ceiling: number): boolean => {
     if (state ? node.stateSpans?.has(state) : node.span) return true;
     const parent = node.span ?? describer.node(node.account, group.parentSpanId, node.events);
     const child = state && describer.state(state, parent);
     const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (child ? spanBytes(child) : 0);
-    if (spent + bytes > ceiling) return false;
-    spent += bytes;
+    if (bytesSent + bytes > ceiling) return false;
+    bytesSent += bytes;
     node.span = parent;
     if (child) (node.stateSpans ??= new Map()).set(state, child);
     return true;
@@ -126,8 +126,8 @@ export function fitNodes(
   const fill = (kind: keyof typeof SHARE_AT_THE_END, items: () => Iterable<Item>): void => {
     const full = room.budget * (room.last ? SHARE_AT_THE_END : SHARE_WHILE_RUNNING)[kind];
     // While the run goes on, no job takes more than half of what is left.
-    const ceiling = room.last ? full : (spent + full) / 2;
-    if (spent < ceiling) for (const item of items()) if (!admit(item, ceiling)) return;
+    const ceiling = room.last ? full : (bytesSent + full) / 2;
+    if (bytesSent < ceiling) for (const item of items()) if (!admit(item, ceiling)) return;
   };
 
   const all = groups.map((group) => group.nodes.map((node): Item => ({ group, node, state: undefined, score: 0 })));
@@ -155,5 +155,5 @@ export function fitNodes(
 
   const spans: Span[] = [];
   for (const group of groups) finish(group, spans);
-  return { spans, spent };
+  return { spans, bytesSent };
 }

@@ -1,4 +1,4 @@
-import type { Findings } from '../progress/views.ts';
+import type { Findings } from '../findings/views.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import { isBad } from '../salt/verdict.ts';
 import { jobSpanId } from '../trees/ids.ts';
@@ -49,14 +49,17 @@ export function chunkSpans(chunk: TraceChunk, budget: number, findings?: Finding
   visit(chunk.tree, chunk.parentSpanId);
   if (findings) Object.assign(frame[0]!.attributes, findingAttributes(findings));
 
-  const spent = frame.reduce((sum, span) => sum + spanBytes(span), chunk.spent + groups.length * JOB_COUNT_BYTES);
-  const fitted = fitNodes(groups, describer, { budget, spent, last: chunk.last === true });
-  return { spans: [...frame, ...fitted.spans], bytes: fitted.spent - chunk.spent };
+  const bytesSent = frame.reduce(
+    (sum, span) => sum + spanBytes(span),
+    chunk.bytesSent + groups.length * JOB_COUNT_BYTES,
+  );
+  const fitted = fitNodes(groups, describer, { budget, bytesSent, last: chunk.last === true });
+  return { spans: [...frame, ...fitted.spans], bytes: fitted.bytesSent - chunk.bytesSent };
 }
 
 /** The spans of an answer that came after its job had been sent. */
 export function lateSpans({ root, jid, node, start, result, metadata }: LateReturn): Span[] {
   const account = { ...result, jid, node, metadata, start, late: true };
   const group = { parentSpanId: jobSpanId(jid), nodes: [{ account, events: [] }] };
-  return fitNodes([group], new Describer(root, false), { budget: LATE_BUDGET_BYTES, spent: 0, last: true }).spans;
+  return fitNodes([group], new Describer(root, false), { budget: LATE_BUDGET_BYTES, bytesSent: 0, last: true }).spans;
 }

@@ -145,7 +145,7 @@ export function lastParts(step: StepTree): NodePart[] {
 }
 
 /** The nodes that missed the probe of a batch or subset, and that Salt therefore passed over. */
-export function passedOver(step: StepTree): { part: NodePart; job: JobTree }[] {
+export function skippedByProbe(step: StepTree): { part: NodePart; job: JobTree }[] {
   const probes = step.children.filter((child): child is JobTree => child.kind === 'job' && child.probe === true);
   const reached = new Set(probes.length > 0 ? lastParts(step).map(({ node }) => node) : []);
   return probes.flatMap((job) =>

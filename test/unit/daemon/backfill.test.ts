@@ -22,8 +22,8 @@ test('a retry fetches the jobs of the gap, and leaves out those that were read l
   const facts = [
     { kind: 'started', jid: 'missed', at: 150 * SECOND },
     { kind: 'started', jid: 'live', at: 300 * SECOND },
-    { kind: 'answered', jid: 'live', at: 301 * SECOND },
-    { kind: 'answered', jid: 'missed', at: 302 * SECOND },
+    { kind: 'returned', jid: 'live', at: 301 * SECOND },
+    { kind: 'returned', jid: 'missed', at: 302 * SECOND },
   ];
   let kept;
   const fetch = vi.fn(async (_gap, isWanted) => void (kept = facts.filter(isWanted)));

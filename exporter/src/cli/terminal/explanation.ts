@@ -1,7 +1,8 @@
 /** Prints a run's findings on one screen. */
+import type { CriticalStep, FailureGroup, Findings, RunDetail } from '../../findings/views.ts';
 import * as wording from '../../findings/wording.ts';
 import { printable } from '../../printable.ts';
-import type { CriticalStep, FailureGroup, Findings, RunDetail, StepView } from '../../progress/views.ts';
+import type { StepView } from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
 import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
 import { aboutText, fleetText, pathOf, statusText, timeText } from './wording.ts';

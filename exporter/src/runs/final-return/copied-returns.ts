@@ -1,6 +1,6 @@
 /** A final return repeats its minions' returns. These copies fill in the jobs and returns that were missed. */
 import type { Call, MinionReturn, StepReport } from '../../salt/facts.ts';
-import { NEVER_ANSWERED, unfinished } from '../../salt/verdict.ts';
+import { NO_RETURN, unfinished } from '../../salt/verdict.ts';
 import type { NodePart } from '../../trees/node-part.ts';
 import { presumedStart } from '../intake/jobs.ts';
 import { reduceReturn } from '../intake/returns.ts';
@@ -58,7 +58,7 @@ function markLate(state: CorrelationState, job: Job, part: NodePart, report: Ste
   const { end, verdict, counts, states } = part;
   state.nodes.updatePart(job, part, { late: { end: end!, verdict: verdict!, counts, states } });
   const gaveUp = Math.max(part.start, Math.min(report.end, end!));
-  state.nodes.finish(job, part, { end: gaveUp, verdict: NEVER_ANSWERED, counts: undefined, states: undefined });
+  state.nodes.finish(job, part, { end: gaveUp, verdict: NO_RETURN, counts: undefined, states: undefined });
   const lastEnd = [...job.nodes.parts.values()].reduce((latest, each) => Math.max(latest, each.end ?? 0), job.start);
   state.jobs.setEnd(job, lastEnd);
 }
@@ -73,7 +73,7 @@ export function applyCopiedReturns(state: CorrelationState, run: Job, step: Step
   const mayHideFailure = report.verdict.result === 'failure' && run.seen.dispatchesMissedUntil !== undefined;
   if (jobs.length > 0 && jobs.every(isComplete) && !run.seen.gap && !mayHideFailure) return;
 
-  const copies = report.answers();
+  const copies = report.returns();
   const missing = [...copies.keys()].filter((node) => !jobs.some((job) => job.nodes.parts.has(node)));
   const home = report.jid !== undefined ? jobs[0] : missing.length > 0 ? rebuildJob(state, run, report) : undefined;
   if (home && !jobs.includes(home)) {

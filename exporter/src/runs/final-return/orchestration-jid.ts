@@ -9,7 +9,7 @@ import { type Job, linkOf, type OrchestrationJid } from '../state/records.ts';
 /** The orchestration jid that a step's job was surely dispatched under. */
 function certainJidOf(graph: JobGraph, report: StepReport): OrchestrationJid | undefined {
   const job = graph.job(report.jid);
-  if (job?.call.nested) return graph.orchestrationJid(job.call.scope);
+  if (job?.call.nested) return graph.orchestrationJid(job.call.orchestrationJid);
   return job && linkOf(job) === 'inferred'
     ? graph.orchestrationJid(graph.dispatchOf(job)?.orchestrationJid)
     : undefined;
@@ -31,7 +31,8 @@ export function confirmOrchestrationJid(
 ): OrchestrationJid | undefined {
   const { graph } = state;
   const current = graph.orchestrationJidOf(run);
-  if (run.call.scope !== undefined || current?.id === run.jid) return current ?? graph.orchestrationJid(run.call.scope);
+  if (run.call.orchestrationJid !== undefined || current?.id === run.jid)
+    return current ?? graph.orchestrationJid(run.call.orchestrationJid);
   const isPossible = (orchJid: OrchestrationJid): boolean =>
     orchJid === current ||
     orchJid.hasPlaceholder ||

@@ -10,7 +10,7 @@ import { isMinionStep } from './copied-returns.ts';
 /** Whether a slice's returns are the ones that a step copied, if the copies can tell. */
 function isCopied(job: Job, copies: Map<string, MinionReturn>): boolean | undefined {
   for (const { node, fingerprint } of job.nodes.parts.values()) {
-    const copied = fingerprint === undefined ? undefined : copies.get(node)?.mark?.();
+    const copied = fingerprint === undefined ? undefined : copies.get(node)?.fingerprint?.();
     if (copied !== undefined) return copied === fingerprint;
   }
   return undefined;
@@ -59,7 +59,7 @@ export function linkUnnamedJobs(
   const inDoubt =
     attempts.length < report.attempts || linked.length === 0 || linked.some((job) => linkOf(job) === 'ambiguous');
   if (!isBatch || !inDoubt) return [];
-  const copies = report.answers();
+  const copies = report.returns();
   const unlinked: Job[] = [];
   for (const job of candidates().filter((each) => each.call.byList)) {
     const sharesNode =

@@ -1,6 +1,6 @@
 /** Opens jobs, from their `new` event or from whichever event of theirs comes first. */
 import { jidTime, type Micros, SECOND } from '../../salt/clock.ts';
-import type { Answered, Batched, Call, Ended, Started } from '../../salt/facts.ts';
+import type { Returned, Batched, Call, Ended, Started } from '../../salt/facts.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
 import { inherit } from '../state/graph.ts';
 import { type ClosedJob, isFinished, type Job } from '../state/records.ts';
@@ -62,7 +62,7 @@ export function recordStart(
 }
 
 /** Opens a job from a minion's return: a scheduled job, a `salt-call`, or one whose publish was missed. */
-export function openFromReturn(state: CorrelationState, fact: Answered, master: string): Job | undefined {
+export function openFromReturn(state: CorrelationState, fact: Returned, master: string): Job | undefined {
   const { jid, at, origin, schedule } = fact;
   return state.openJob(jid, master, fact.call(), (origin ? at : presumedStart(jid, at)) ?? at, { origin, schedule });
 }

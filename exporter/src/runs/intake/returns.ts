@@ -1,6 +1,6 @@
 /** Records minions' returns, each reduced to its share of the states that a job may keep. */
 import { type Micros, SECOND } from '../../salt/clock.ts';
-import type { Answered, MinionReturn, StateAllowance } from '../../salt/facts.ts';
+import type { Returned, MinionReturn, StateAllowance } from '../../salt/facts.ts';
 import { isBad } from '../../salt/verdict.ts';
 import type { NodePart, NodeResult } from '../../trees/node-part.ts';
 import type { LateReturn } from '../listener.ts';
@@ -51,8 +51,8 @@ export function classifyReturn(job: Job, node: string): 'expected' | 'late' | 'i
 }
 
 /** Records a return that came in time, unless the job is full. */
-export function recordReturn(state: CorrelationState, job: Job, fact: Answered): NodePart | undefined {
-  const { node, at, answer: returned } = fact;
+export function recordReturn(state: CorrelationState, job: Job, fact: Returned): NodePart | undefined {
+  const { node, at, result: returned } = fact;
   const { published, origin } = job.seen;
   if (published && !job.nodes.parts.has(node)) state.nodes.update(job, { hasUnlisted: true });
   const part = state.nodes.ensure(job, node, job.start);
@@ -69,32 +69,33 @@ export function recordReturn(state: CorrelationState, job: Job, fact: Answered):
     state.jobs.setStart(job, Math.min(job.start, start));
   }
   if (at - (part.polledSince ?? at) > MAYBE_LATE_AFTER) state.nodes.update(job, { maybeLate: true });
-  if (job.call.byList && returned.mark) state.nodes.updatePart(job, part, { fingerprint: returned.mark() });
+  if (job.call.byList && returned.fingerprint)
+    state.nodes.updatePart(job, part, { fingerprint: returned.fingerprint() });
   state.nodes.finish(job, part, result);
   state.recordActivity(job, at);
   return part;
 }
 
 /** Records a late return to an open job. It is given back if the job's spans have been exported without it. */
-export function recordLateReturn(state: CorrelationState, job: Job, fact: Answered): LateReturn | undefined {
+export function recordLateReturn(state: CorrelationState, job: Job, fact: Returned): LateReturn | undefined {
   const { jid, node, at } = fact;
   const part = state.nodes.ensure(job, node, job.start);
   if (!part) return undefined;
   state.nodes.giveUp(job, job.end);
-  const { result } = reduceReturn(state, job, fact.answer, part.start, Math.max(at, part.start));
+  const { result } = reduceReturn(state, job, fact.result, part.start, Math.max(at, part.start));
   state.nodes.updatePart(job, part, { late: result });
   if (!job.exported.sent) return undefined;
   return { root: state.graph.rootOf(job), jid, node, start: part.start, result, metadata: state.graph.metadataOf(job) };
 }
 
 /** Records a return to a job whose trace has closed. It is given back if it is new, and needs a span. */
-export function recordReturnAfterClose(state: CorrelationState, fact: Answered): LateReturn | undefined {
+export function recordReturnAfterClose(state: CorrelationState, fact: Returned): LateReturn | undefined {
   const { jid, node, at } = fact;
   const closed = state.exports.closed.get(jid)!;
-  if (closed.returned.includes(`\n${node}\n`) || !(closed.traced || isBad(fact.answer.verdict.result)))
+  if (closed.returned.includes(`\n${node}\n`) || !(closed.traced || isBad(fact.result.verdict.result)))
     return undefined;
   const { root, start, metadata } = closed;
   state.exports.setClosed({ ...closed, returned: `${closed.returned}${node}\n` });
-  const { result } = reduceReturn(state, undefined, fact.answer, start, Math.max(at, start));
+  const { result } = reduceReturn(state, undefined, fact.result, start, Math.max(at, start));
   return { root, jid, node, start, result, metadata };
 }

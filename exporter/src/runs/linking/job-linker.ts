@@ -12,7 +12,7 @@ const MAX_RECENT_JOBS = 32;
 /** Links an orchestration to the jid that its call names: its own, or that of the run that it is nested in. */
 function linkOrchestration(state: CorrelationState, run: Job, { stored }: Origin): void {
   const { orchestrationJids } = state;
-  const { scope: id, nested } = run.call;
+  const { orchestrationJid: id, nested } = run.call;
   orchestrationJids.track(run);
   const own = state.graph.orchestrationJid(id ?? run.jid);
   const isOwn = own && (own.hasPlaceholder || own.owner === run.jid || own.id === run.jid);

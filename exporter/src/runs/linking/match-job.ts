@@ -48,8 +48,8 @@ function couldHaveStarted(graph: JobGraph, dispatch: Dispatch, job: Job): boolea
   if (dispatch.at > job.start || !dispatch.masters.includes(job.master)) return false;
   // A step passes its orchestration jid on to a run that it starts, so a run without one is unrelated.
   const fitsJid = call.nested
-    ? dispatch.orchestrationJid === call.scope
-    : !(call.isOrchestration && dispatch.call.scope !== undefined);
+    ? dispatch.orchestrationJid === call.orchestrationJid
+    : !(call.isOrchestration && dispatch.call.orchestrationJid !== undefined);
   // A run does not start itself, nor one that it is nested in.
   return fitsJid && !(call.isOrchestration && graph.isWithin(graph.runOf(dispatch) ?? job, job));
 }

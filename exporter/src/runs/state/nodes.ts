@@ -1,6 +1,6 @@
 import type { Micros } from '../../salt/clock.ts';
 import type { State } from '../../salt/facts.ts';
-import { NEVER_ANSWERED, type Verdict } from '../../salt/verdict.ts';
+import { NO_RETURN, type Verdict } from '../../salt/verdict.ts';
 import type { NodePart, NodeProgress, NodeResult } from '../../trees/node-part.ts';
 import type { Limits } from '../settings.ts';
 import type { Changes } from './changes.ts';
@@ -57,7 +57,7 @@ export class Nodes {
   }
 
   /** Ends the part of every node that has not returned. */
-  giveUp(job: Job, at: Micros, verdict: Verdict = NEVER_ANSWERED): void {
+  giveUp(job: Job, at: Micros, verdict: Verdict = NO_RETURN): void {
     if (job.nodes.batch) this.update(job, { batch: undefined });
     if (job.nodes.pending === 0) return;
     for (const part of job.nodes.parts.values()) {

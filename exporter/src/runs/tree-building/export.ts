@@ -30,10 +30,10 @@ export function exportEarly(state: CorrelationState, job: Job, listener: Listene
   const parentSpanId = fixParentSpanId(state, job);
   claimEventsOfNestedRun(state, job);
   const top = graph.withAncestors(job).at(-1)!;
-  const spent = top.exported.traceBytes ?? 0;
+  const bytesSent = top.exported.traceBytes ?? 0;
   exports.addTraceBytes(
     top,
-    listener.chunkReady({ ...buildTrace(graph, job), parentSpanId, spent, late: !!top.seen.resumed }),
+    listener.chunkReady({ ...buildTrace(graph, job), parentSpanId, bytesSent, late: !!top.seen.resumed }),
   );
   for (const member of graph.withDescendants(job)) exports.markSent(member);
 }
@@ -71,7 +71,7 @@ export function closeTrace(state: CorrelationState, { top, members, end }: Finis
   const traced = isTraced(top, state.settings.traceJobs);
   const late = !!top.seen.resumed;
   const parentSpanId = late ? jobSpanId(top.jid) : trace.root.traceParent?.spanId;
-  listener.traceClosed({ ...trace, parentSpanId, spent: top.exported.traceBytes ?? 0, late, last: true }, traced);
+  listener.traceClosed({ ...trace, parentSpanId, bytesSent: top.exported.traceBytes ?? 0, late, last: true }, traced);
   const records = members.map((member) => closedRecord(state.graph, member, traced, end));
   members.forEach((member, index) => remove(state, member, records[index]));
 }

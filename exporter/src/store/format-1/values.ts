@@ -49,7 +49,7 @@ export const CALL = record<Call>({
   digest: 'digest',
   targetDigest: 'targetDigest',
   byList: 'byList',
-  scope: 'scope',
+  orchestrationJid: 'scope',
   nested: 'nested',
   node: 'node',
   hints: 'hints',
