@@ -15,7 +15,7 @@ function outline({ forest }) {
   const pathOf = (span) => {
     if (!span) return '';
     const isNamed = ['step', 'node', 'state'].includes(span.attributes['salt.kind']);
-    return pathOf(forest.parent(span)) + (isNamed ? `/${span.name}` : '');
+    return pathOf(forest.parent(span)) + (isNamed ? `/${span.attributes['salt.state.id'] ?? span.name}` : '');
   };
   const rows = forest.ofKind('step', 'node', 'state').map((span) => {
     const { 'salt.kind': kind, 'salt.outcome': outcome, 'salt.function': fun } = span.attributes;
