@@ -44,6 +44,10 @@ const RUN_COLUMNS: Columns<RunSummary> = {
   invented: 'other',
   metadata: 'other',
   nodeCounts: 'other',
+  cause: 'string',
+  stoppedEarly: 'boolean',
+  stalledSince: 'time',
+  nested: 'other',
 };
 
 const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {
@@ -67,6 +71,12 @@ const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {
     expected: 'boolean',
     segments: 'other',
     event: 'other',
+    cause: 'string',
+    late: 'boolean',
+    notReached: 'boolean',
+    rolledBack: 'boolean',
+    attempts: 'number',
+    dry: 'boolean',
   },
   runs: RUN_COLUMNS,
   run: { ...RUN_COLUMNS, steps: 'other', findings: 'other' },

@@ -1,12 +1,28 @@
 import type { Micros } from '../salt/clock.ts';
-import { allSteps, type StepTree, type Trace, type WorkTree } from '../trees/tree.ts';
+import { allSteps, allWork, type StepTree, type Trace, type WorkTree } from '../trees/tree.ts';
 import { stepStatus, toMillis } from './node-rows.ts';
 import type { NodeRow, RunSummary, Status, StepView } from './views.ts';
+
+const MAX_NESTED = 1000;
 
 /** The step that runs now: the innermost, and of parallel ones the latest. */
 export function currentStep(tree: WorkTree): StepTree | undefined {
   return [...allSteps(tree)].findLast(({ step }) => stepStatus(step) === 'running')?.step;
 }
+
+function nestedRuns(tree: WorkTree): RunSummary['nested'] {
+  return [...allWork(tree)]
+    .filter((work) => work !== tree && work.kind === 'orchestration')
+    .slice(0, MAX_NESTED)
+    .map(({ jid, name, call }) => ({ jid, name, node: call.node ?? null }));
+}
+
+type AddedField = 'cause' | 'stoppedEarly' | 'stalledSince' | 'nested';
+
+/** A stored summary, with defaults for the fields that an older version did not write. */
+export const summaryWithDefaults = (
+  stored: Omit<RunSummary, AddedField> & Partial<Pick<RunSummary, AddedField>>,
+): RunSummary => ({ cause: null, stoppedEarly: false, stalledSince: null, nested: [], ...stored });
 
 /** A run in one line. */
 export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow[], expectedEnd?: Micros): RunSummary {
@@ -33,6 +49,10 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
     gap: tree.gap === true,
     status: tree.verdict?.result ?? 'running',
     reason: tree.verdict?.reason ?? null,
+    cause: tree.verdict?.cause ?? null,
+    stoppedEarly: false,
+    stalledSince: null,
+    nested: nestedRuns(tree),
     startTime: toMillis(tree.start),
     endTime: tree.verdict ? toMillis(tree.end) : null,
     expectedEndTime: expectedEnd === undefined ? null : toMillis(expectedEnd),
@@ -52,6 +72,9 @@ export function stepViews(tree: WorkTree): StepView[] {
     status: stepStatus(step),
     expected: step.expected === true && !tree.planned,
     reason: step.verdict?.reason ?? null,
+    cause: step.verdict?.cause ?? null,
+    outcome: step.verdict?.outcome ?? null,
+    attempts: step.waiting ? 0 : 1,
     startTime: step.waiting ? null : toMillis(step.start),
     endTime: step.verdict ? toMillis(step.end) : null,
     usualSeconds: step.usual === undefined ? null : step.usual / 1e6,

@@ -15,6 +15,11 @@ export type Status = z.infer<typeof Status>;
 export const describedStatus = (description: string): z.ZodLazy<typeof Status> =>
   z.lazy(() => Status).describe(description);
 
+const cause = z
+  .string()
+  .nullable()
+  .describe('The kind of failure, as in `error.type`: `failed_state`, `no_return`, `interrupted`, `killed` and so on.');
+
 export const RunSummary = z
   .object({
     jid: z.string().describe('The jid that its caller got.'),
@@ -29,6 +34,15 @@ export const RunSummary = z
     gap: z.boolean().describe('Some of its events were missed.'),
     status: Status,
     reason: z.string().nullable(),
+    cause,
+    stoppedEarly: z.boolean().describe('Steps or batches never ran, because of a failure or an interruption.'),
+    stalledSince: z
+      .number()
+      .nullable()
+      .describe('The time of its last activity, if no job is open and it has been idle for much longer than usual.'),
+    nested: z
+      .array(z.object({ jid: z.string(), name: z.string(), node: z.string().nullable() }))
+      .describe('Its nested orchestrations at any depth, each with the node that its pillar names. At most 1,000.'),
     startTime: z.number(),
     endTime: z.number().nullable(),
     expectedEndTime: z
@@ -58,6 +72,12 @@ export const StepView = z
       .boolean()
       .describe('It has not started, and is only known from the last run of the same orchestration.'),
     reason: z.string().nullable(),
+    cause,
+    outcome: z
+      .string()
+      .nullable()
+      .describe('`changed`, `unchanged`, `would_change`, `blocked`, `skipped` and so on. Null until it has ended.'),
+    attempts: z.number().describe('How often it has been tried: 0 if it has not run, and over 1 if it was retried.'),
     startTime: z.number().nullable(),
     endTime: z.number().nullable(),
     usualSeconds: z.number().nullable().describe('How long it took in earlier runs, at the median.'),
@@ -92,6 +112,12 @@ export const NodeRow = z
     lastState: z.string().nullable().describe('The state that it finished last, while it runs.'),
     silent: z.boolean().describe('It runs states, and Salt has reported none of them so far.'),
     reason: z.string().nullable(),
+    cause,
+    late: z.boolean().describe('It returned after Salt had stopped waiting. `status` is the result of that return.'),
+    notReached: z.boolean().describe('The run stopped before `step` ran on it. `status` is then `skip`.'),
+    rolledBack: z.boolean().describe('It failed, and a rollback step then succeeded on it. `status` stays as it was.'),
+    attempts: z.number().describe('How often `step` has been tried on it: 0 if that has not started.'),
+    dry: z.boolean().describe('It ran in test mode, so nothing was changed.'),
     waitingFor: z
       .string()
       .nullable()
