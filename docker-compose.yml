@@ -1,11 +1,11 @@
-# A Salt master with minions, Saltscope and all that shows its output. docs/stack.md is the guide.
-# It is for trying things out: the master accepts any key, and nothing asks for a login.
+# A Salt master with minions, Saltscope, Jaeger, Prometheus, Alertmanager and Grafana. See docs/stack.md.
+# Not for production: the master accepts any minion key, and no service requires a login.
 name: saltscope
 
 x-salt: &salt
   build: deploy/compose/salt
   init: true
-  # A container that starts again has the same pids, so a pid file that outlived it would stop Salt.
+  # A restarted container reuses its pids, so a stale pid file would stop Salt from starting.
   tmpfs: ['/var/run/salt/pids:mode=1777']
 
 x-minion: &minion
@@ -20,7 +20,7 @@ x-exporter: &exporter
   read_only: true
   cap_drop: [ALL]
   security_opt: ['no-new-privileges:true']
-  # The master's image gives the volumes their owner, whose uid the exporter shares.
+  # The master starts first, so that its image sets the volumes' owner. The exporter has the same uid.
   depends_on: [salt]
 
 services:
@@ -101,7 +101,7 @@ services:
     volumes:
       - ./deploy/compose/tempo.yml:/etc/tempo.yml:ro
 
-  # Ids follow from jids, so a second exporter on the same bus gives Tempo the very traces that Jaeger has.
+  # Trace and span ids derive from jids, so a second exporter on the same bus sends Tempo the same traces as Jaeger.
   saltscope-tempo:
     <<: *exporter
     profiles: [tempo]

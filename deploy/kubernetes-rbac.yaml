@@ -1,4 +1,4 @@
-# What `saltscope run --annotate-nodes` needs. See docs/kubernetes.md.
+# The permissions that `saltscope run --annotate-nodes` needs. See docs/kubernetes.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -10,7 +10,7 @@ kind: ClusterRole
 metadata:
   name: saltscope-annotator
 rules:
-  # `list` finds what a crash left behind, and `patch` writes and removes the annotation.
+  # `list` finds stale annotations after a crash, and `patch` writes and removes the annotation.
   - apiGroups: ['']
     resources: [nodes]
     verbs: [list, patch]

@@ -1,12 +1,12 @@
 route:
   receiver: default
-  # One message for each kind of trouble in a run, however many steps or nodes it has.
+  # One notification per alert name and run, however many steps or nodes are affected.
   group_by: [alertname, master, run]
   group_wait: 5s
   group_interval: 10s
 
 receivers:
-  # As it stands, alerts show only on Alertmanager's own page.
+  # Until you configure a receiver, alerts appear only in Alertmanager's UI.
   - name: default
     # webhook_configs:
     #   - url: http://example.com/alerts

@@ -1,4 +1,4 @@
-# The intervals are short so that the sample deployment shows at once. The rules work with any up to a minute.
+# Short intervals, so that the sample deployment appears quickly. The rules work with intervals of up to a minute.
 global:
   scrape_interval: 5s
   evaluation_interval: 5s
@@ -12,7 +12,7 @@ alerting:
 
 scrape_configs:
   - job_name: saltscope
-    # Service discovery often gives a target a `node` label, which would push the exporter's own aside.
+    # Service discovery often adds a `node` label, which would rename the exporter's to `exported_node`.
     honor_labels: true
     static_configs:
       - targets: ['saltscope:9736']

@@ -1,4 +1,4 @@
-/** A fault that a person can mend: the message names the cause, and `fix` says what to do. It is shown with no stack. */
+/** An error that the user can fix, printed without a stack trace. `message` gives the cause and `fix` the remedy. */
 export class Failure extends Error {
   readonly fix: string | undefined;
   readonly exitCode: number;
@@ -10,5 +10,5 @@ export class Failure extends Error {
   }
 }
 
-/** The exit code for a command line or a setting that cannot be used. */
+/** The exit code for an invalid command line or setting. */
 export const BAD_USAGE = 2;

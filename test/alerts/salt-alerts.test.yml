@@ -3,7 +3,7 @@ rule_files: [../../dashboards/alerts.yml]
 evaluation_interval: 1m
 
 tests:
-  - name: the first failure of a new orchestration fires at once, and clears after an hour
+  - name: the first failure of a new orchestration fires immediately, and resolves after an hour
     interval: 1m
     input_series:
       - series: salt_run_failure_age_seconds{master="m",orchestration="shop.deploy",run="1",trace_id="abc",step="web",result="failure",cause="failed_step"}
@@ -27,13 +27,13 @@ tests:
               description: Run 1 on m ended as failure (failed_step).
               trace_url: http://localhost:16686/trace/abc
               runbook: >-
-                "saltscope explain 1" gives the first failure, its nodes, and whether a rollback ran. Mend that and run
-                the orchestration again.
+                "saltscope explain 1" shows the first failure, the affected nodes, and whether a rollback ran. Fix the
+                cause and rerun the orchestration.
       - { eval_time: 62m, alertname: SaltRunFailed }
     promql_expr_test:
       - { eval_time: 61m, expr: &firing 'count(ALERTS{alertstate="firing"})', exp_samples: &one [{ value: 1 }] }
 
-  - name: a failure clears when a later run takes its place
+  - name: a failure resolves after a rerun
     interval: 1m
     input_series:
       - { series: 'salt_run_failure_age_seconds{run="1"}', values: 0 60 stale }
@@ -42,7 +42,7 @@ tests:
       - { eval_time: 1m, expr: *firing, exp_samples: [{ value: 2 }] }
       - { eval_time: 2m, expr: *firing }
 
-  - name: a failed step fires for as long as its run goes on, and for an hour after
+  - name: a failed step fires while its run is in progress, and for an hour after
     interval: 1m
     input_series:
       - series: salt_step_failure_age_seconds{master="m",orchestration="shop.deploy",run="1",trace_id="abc",step="web",cause="failed_state"}
@@ -61,14 +61,14 @@ tests:
               cause: failed_state
             exp_annotations:
               summary: Step "web" of shop.deploy failed
-              description: It failed (failed_state) in run 1 on m, which is still going.
+              description: It failed (failed_state) in run 1 on m, which is still running.
               trace_url: http://localhost:16686/trace/abc
               runbook: >-
-                "saltscope explain 1" names the nodes and states that failed. If the run is still going, decide whether
-                its remaining steps should.
+                "saltscope explain 1" lists the nodes and states that failed. If the run is still in progress, decide
+                whether to let it continue.
       - { eval_time: 3h, alertname: SaltStepFailed }
 
-  - name: a step is slow against its own usual time, until it ends
+  - name: a step is slow compared with its usual time, until it ends
     interval: 1m
     input_series:
       - series: salt_step_elapsed_seconds{master="m",orchestration="shop.deploy",run="1",trace_id="abc",step="say \"hi\""}
@@ -86,11 +86,11 @@ tests:
               { severity: warning, master: m, orchestration: shop.deploy, run: '1', trace_id: abc, step: say "hi" }
             exp_annotations:
               summary: Step "say "hi"" of shop.deploy is slow
-              description: It has run for 4m 0s in run 1 on m, and usually takes 1m 30s.
+              description: It has been running for 4m 0s in run 1 on m, and usually takes 1m 30s.
               trace_url: http://localhost:16686/trace/abc
               runbook: &slow >-
-                "saltscope watch" shows which nodes still run, and their last state. "salt NODE saltutil.running" shows
-                the job there, and "salt NODE saltutil.term_job JID" ends it.
+                "saltscope watch" shows which nodes are still running, and their last state. "salt NODE
+                saltutil.running" shows the job on a node, and "salt NODE saltutil.term_job JID" stops it.
     promql_expr_test:
       - { eval_time: 6m, expr: *firing }
       - { eval_time: 100m, expr: *firing }
@@ -104,7 +104,7 @@ tests:
       - { eval_time: 0m, expr: *firing }
       - { eval_time: 1m, expr: *firing, exp_samples: *one }
 
-  - name: a step with no history is held to a fixed limit
+  - name: a step with no history has a fixed threshold
     interval: 1m
     input_series:
       - series: salt_step_elapsed_seconds{master="m",orchestration="new",run="1",trace_id="abc",step="web"}
@@ -117,12 +117,12 @@ tests:
           - exp_labels: { severity: warning, master: m, orchestration: new, run: '1', trace_id: abc, step: web }
             exp_annotations:
               summary: Step "web" of new is slow
-              description: It has run for 17m 0s in run 1 on m, and has never succeeded before.
+              description: It has been running for 17m 0s in run 1 on m, and has never succeeded before.
               trace_url: http://localhost:16686/trace/abc
               runbook: *slow
       - { eval_time: 21m, alertname: SaltNewStepSlow }
 
-  - name: a run is stuck when nothing moves, unless it always takes long
+  - name: a run is stuck when it makes no progress, unless it usually takes that long
     interval: 1m
     input_series:
       - series: salt_run_idle_seconds{master="m",orchestration="new",run="1",trace_id="abc",step="web"}
@@ -139,16 +139,16 @@ tests:
           - exp_labels: { severity: critical, master: m, orchestration: new, run: '1', trace_id: abc, step: web }
             exp_annotations:
               summary: new is stuck at "web"
-              description: No step, node or state of run 1 on m has moved for 31m 0s.
+              description: Run 1 on m has made no progress for 31m 0s.
               trace_url: http://localhost:16686/trace/abc
               runbook: >-
-                Look for its salt-run or salt-api process on the master. If that is gone, the run was killed and its
-                later steps never ran. If not, "saltscope watch" shows what it waits for.
+                Look for its salt-run or salt-api process on the master. If the process is gone, the run was killed and
+                its later steps never ran. Otherwise, "saltscope watch" shows what it is waiting for.
       - { eval_time: 119m, alertname: SaltRunStuck }
     promql_expr_test:
       - { eval_time: 121m, expr: *firing, exp_samples: *one }
 
-  - name: nothing is slow or stuck while the exporter cannot see it end
+  - name: nothing is slow or stuck while the exporter is disconnected
     interval: 1m
     input_series:
       - { series: 'saltscope_source_connected{instance="i",master="m"}', values: 0 0 1 1 }
@@ -160,7 +160,7 @@ tests:
       - { eval_time: 1m, expr: *firing }
       - { eval_time: 3m, expr: *firing, exp_samples: [{ value: 3 }] }
 
-  - name: nodes that did not answer are named, until they are back
+  - name: nodes that did not return are listed, until they respond again
     interval: 1m
     input_series:
       - series: salt_unanswered_nodes{master="m",orchestration="shop.deploy",step="web",function="state.sls",run="1",trace_id="abc"}
@@ -181,25 +181,25 @@ tests:
               run: '1'
               trace_id: abc
             exp_annotations:
-              summary: 2 nodes did not answer step "web" of shop.deploy
-              description: Salt gave up waiting in run 1 on m for web1, web2.
+              summary: 2 nodes did not return from step "web" of shop.deploy
+              description: Salt timed out in run 1 on m waiting for web1, web2.
               trace_url: http://localhost:16686/trace/abc
-              runbook: &silent >-
-                Try "salt NODE test.ping", then look at salt-minion on the node. It may or may not have run the job.
-                Delete the key of a node that is gone for good.
+              runbook: &no_return >-
+                Try "salt NODE test.ping", then check salt-minion on the node. It may or may not have run the job. If
+                the node was decommissioned, delete its key.
       # Outside an orchestration, with no trace and no per-node series.
       - eval_time: 1m
         alertname: SaltNodesDidNotAnswer
         exp_alerts:
           - exp_labels: { severity: warning, master: m, function: test.ping, run: '2' }
             exp_annotations:
-              summary: 1 node did not answer test.ping
-              description: Salt gave up waiting in run 2 on m.
+              summary: 1 node did not return from test.ping
+              description: Salt timed out in run 2 on m.
               trace_url: ''
-              runbook: *silent
+              runbook: *no_return
       - { eval_time: 2m, alertname: SaltNodesDidNotAnswer }
 
-  - name: a highstate that keeps failing is one alert, which leads to its latest trace
+  - name: a highstate that keeps failing is one alert, which links to its latest trace
     interval: 1m
     input_series:
       - series: salt_node_highstate_failures{master="m",node="web1",run="2",trace_id="b",state="nginx"}
@@ -216,9 +216,9 @@ tests:
           - exp_labels: { severity: warning, master: m, node: web1 }
             exp_annotations:
               summary: The highstate of web1 keeps failing
-              description: It has failed 4 times in a row, last in run 4 at "nginx".
+              description: It has failed 4 times in a row, most recently in run 4 at "nginx".
               trace_url: http://localhost:16686/trace/d
-              runbook: The trace has each failed state with its reason. Mend the first, and run "salt NODE state.apply".
+              runbook: The trace shows why each state failed. Fix the first failure, and run "salt NODE state.apply".
       - { eval_time: 3m, alertname: SaltHighstateFailing }
     promql_expr_test:
       - { eval_time: 2m, expr: 'count(count_over_time(ALERTS[5m]))', exp_samples: *one }

@@ -3,7 +3,7 @@ rule_files: [../../dashboards/alerts.yml]
 evaluation_interval: 1m
 
 tests:
-  - name: a master's restart is let pass, and a longer cut is not
+  - name: a master's restart does not fire, but a longer disconnection does
     interval: 1m
     input_series:
       - series: saltscope_source_connected{instance="i",master="m",source="ipc:///bus"}
@@ -15,10 +15,10 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, instance: i, master: m, source: 'ipc:///bus' }
             exp_annotations:
-              summary: Saltscope is cut off from m
-              description: i cannot read ipc:///bus, so runs there raise no alerts.
+              summary: Saltscope is disconnected from m
+              description: i cannot read ipc:///bus, so no alerts fire for runs on that master.
               runbook: >-
-                Check that salt-master runs. The exporter's log and "saltscope doctor" give the cause and its fix.
+                Check that salt-master is running. For the cause, see the exporter's log or run "saltscope doctor".
       - { eval_time: 7m, alertname: SaltscopeCutOff }
 
   - name: an exporter that is down fires under any job name, and other targets do not
@@ -35,12 +35,12 @@ tests:
           - exp_labels: { severity: critical, job: any, instance: i }
             exp_annotations:
               summary: Saltscope on i is down
-              description: Prometheus cannot scrape it, so its masters' runs raise no alerts.
+              description: Prometheus cannot scrape it, so no alerts fire for runs on its masters.
               runbook: >-
                 Prometheus's Targets page has the error. If the exporter has stopped, the end of its log says why.
       - { eval_time: 61m, alertname: SaltscopeDown }
 
-  - name: spans that wait for five minutes fire, until they have gone
+  - name: spans that wait for five minutes fire, until they are delivered
     interval: 1m
     input_series:
       - { series: 'saltscope_spans_waiting_seconds{instance="i"}', values: 0+60x6 0 }
@@ -52,12 +52,12 @@ tests:
           - exp_labels: { severity: warning, instance: i }
             exp_annotations:
               summary: Saltscope on i cannot deliver traces
-              description: The oldest span has waited for 6m 0s. Spans are kept until the disk limit.
+              description: The oldest span has been queued for 6m 0s. Spans are kept until --max-disk is reached.
               runbook: >-
                 Check the collector and OTEL_EXPORTER_OTLP_ENDPOINT. "saltscope doctor" tests the endpoint.
       - { eval_time: 7m, alertname: SaltscopeTracesNotDelivered }
 
-  - name: the first dropped spans fire for a quarter of an hour
+  - name: the first dropped spans fire for 15 minutes
     interval: 1m
     input_series:
       - { series: 'saltscope_spans_dropped_total{instance="i",reason="rejected"}', values: 0x20 3x20 }
@@ -69,9 +69,10 @@ tests:
           - exp_labels: { severity: warning, instance: i, reason: rejected }
             exp_annotations:
               summary: Saltscope on i has dropped spans
-              description: About 3 were lost in 15 minutes (rejected).
+              description: About 3 spans were dropped in the last 15 minutes (reason rejected).
               runbook: >-
-                For "disk", fix the collector or raise --max-disk. Otherwise the exporter's log has the cause; if that is about size, lower --trace-budget.
+                If the reason is "disk", fix the collector or raise --max-disk. Otherwise, see the exporter's log. If
+                the collector rejects traces as too large, lower --trace-budget.
       - { eval_time: 37m, alertname: SaltscopeSpansDropped }
 
   - name: a data folder that cannot be written fires, until it can
@@ -85,8 +86,8 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, instance: i }
             exp_annotations:
-              summary: Saltscope on i cannot write its data folder
-              description: A restart now would lose open runs and unsent spans.
+              summary: Saltscope on i cannot write to its data folder
+              description: A restart now would lose unfinished runs and unsent spans.
               runbook: Check the free space and the permissions of --data-dir. The exporter's log has the error.
       - { eval_time: 3m, alertname: SaltscopeStoreFailing }
 
@@ -108,7 +109,7 @@ tests:
               runbook: Search the exporter's log for "backfill failed". Fix the cause before Salt's job cache expires.
       - { eval_time: 31m, alertname: SaltscopeBackfillFailing }
 
-  - name: one internal error fires for a quarter of an hour
+  - name: one internal error fires for 15 minutes
     interval: 1m
     input_series:
       - { series: 'saltscope_internal_errors_total{instance="i",stage="spans"}', values: 0 0 1x20 }

@@ -137,7 +137,7 @@ describe('watch', () => {
     const events = recording('salt-3007/failing-rollback');
     const { jid } = events[0].data;
     const watch = startCli(['watch', jid, '--url', exporter.url]);
-    await waitFor('it to wait', () => watch.output.stderr.includes('knows no run'));
+    await waitFor('it to wait', () => watch.output.stderr.includes('has no run'));
     const published = events.findIndex(({ tag }) => /^salt\/job\/\d+\/new$/.test(tag)) + 1;
     await feed(events.slice(0, published));
     await waitFor('a running node', () => /web2 +running/.test(watch.output.stdout));

@@ -29,7 +29,7 @@ def cycle():
 
 @pytest.mark.parametrize("value", [b"\xff", float("nan"), {1}, "\ud800", cycle()], ids=type)
 def test_what_json_cannot_hold_is_refused(value):
-    with pytest.raises(BadMetadata, match="only what JSON can"):
+    with pytest.raises(BadMetadata, match="must be JSON-serializable"):
         extend({}, {"key": value}, "the run")
 
 
@@ -41,5 +41,5 @@ def test_the_limit_is_in_bytes_and_exact():
 
 
 def test_the_limit_counts_what_is_inherited():
-    with pytest.raises(BadMetadata, match="with what it inherits"):
+    with pytest.raises(BadMetadata, match="including inherited keys"):
         extend({"a": "x" * 3000}, {"b": "x" * 3000}, "the step")

@@ -103,12 +103,12 @@ def test_secret_keys_are_for_their_owner_alone(keys):
 def test_no_key_is_ever_replaced(keys):
     before = keys.server_pair(), pair_of(keys, "first")
     keys.add_client("second")
-    with pytest.raises(ValueError, match="exists already"):
+    with pytest.raises(ValueError, match="already exists"):
         keys.add_client("first")
     assert (keys.server_pair(), pair_of(keys, "first")) == before
 
 
 @pytest.mark.parametrize("name", ["", "../server", "a/b", ".hidden"])
 def test_a_clients_name_is_a_plain_file_name(keys, name):
-    with pytest.raises(ValueError, match="a client's name"):
+    with pytest.raises(ValueError, match="a client name"):
         keys.add_client(name)

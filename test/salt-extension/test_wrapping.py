@@ -2,7 +2,7 @@ import inspect
 
 import pytest
 
-from saltext.saltscope.wrapping import Refusal, around, install
+from saltext.saltscope.wrapping import AbortCall, around, install
 
 
 def fails_before(call):
@@ -41,7 +41,7 @@ def test_the_function_runs_once_and_its_result_is_returned(hook, caplog):
     calls = []
     assert around(lambda *args, **kwargs: calls.append((args, kwargs)) or "Salt's", hook)(1, two=2) == "Salt's"
     assert calls == [((1,), {"two": 2})]
-    assert ("the run goes on" in caplog.text) == (hook in (fails_before, fails_after))
+    assert ("the run continues" in caplog.text) == (hook in (fails_before, fails_after))
 
 
 @pytest.mark.parametrize("error", [ValueError("Salt's"), SystemExit(3)])
@@ -57,14 +57,14 @@ def test_the_functions_own_exception_reaches_its_caller(hook, error):
 
 def test_a_refusal_stops_the_function_and_is_answered_further_up():
     def refuses(call):
-        raise Refusal("no")
+        raise AbortCall("no")
         yield
 
     def answers(call):
         try:
             yield
-        except Refusal as refusal:
-            call.answer = list(refusal.args)
+        except AbortCall as abort:
+            call.abort_result = list(abort.args)
 
     assert around(around(pytest.fail, refuses), answers)() == ["no"]
 
@@ -94,7 +94,7 @@ def test_a_method_that_salt_no_longer_has_is_only_logged(caplog):
 
 def test_a_hook_can_leave_the_function_out():
     def leaves_out(call):
-        call.left_out = True
+        call.skip = True
         yield
 
     calls = []

@@ -3,7 +3,7 @@ import { BAD_USAGE, Failure } from '../failure.ts';
 import { printable } from '../printable.ts';
 import { createProgram } from './program.ts';
 
-// A reader that has seen enough, such as `head`, is no fault.
+// It is not an error when a reader such as `head` closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
   process.exit();

@@ -21,61 +21,66 @@ function optionsOf(name: string, { placeholder, help, defaults, separator, group
 }
 
 const output = (help: string, choices: string[]): Option =>
-  new Option('-o, --output <FORM>', help).choices(choices).default(choices[0]);
+  new Option('-o, --output <FORMAT>', help).choices(choices).default(choices[0]);
 
-/** The command line. A command that has a result of its own sets `process.exitCode`. */
+/** Builds the CLI. A command reports its result in `process.exitCode`. */
 export function createProgram(): Command {
   const program = new Command('saltscope')
     .description('Traces, metrics and live per-node progress for SaltStack orchestrations.')
     .version(VERSION)
-    .showHelpAfterError('Add --help for the commands and flags.')
+    .showHelpAfterError('Use --help to list the commands and flags.')
     .exitOverride();
 
-  const command = <Args extends unknown[], Own>(
+  const command = <Args extends unknown[], OwnFlags>(
     usage: `${CommandName}${string}`,
     summary: string,
-    own: Option[],
-    load: () => Promise<(settings: Settings, own: Own, ...args: Args) => Promise<void>>,
+    ownOptions: Option[],
+    load: () => Promise<(settings: Settings, flags: OwnFlags, ...args: Args) => Promise<void>>,
   ): void => {
-    const added = program.command(usage).description(summary);
-    const name = added.name() as CommandName;
-    for (const option of own) added.addOption(option);
-    added.option('-c, --config <FILE>', `a YAML file of settings (default: ${DEFAULT_CONFIG_FILE}, if it is there)`);
+    const subcommand = program.command(usage).description(summary);
+    const name = subcommand.name() as CommandName;
+    for (const option of ownOptions) subcommand.addOption(option);
+    subcommand.option('-c, --config <FILE>', `a YAML file of settings (default: ${DEFAULT_CONFIG_FILE}, if it exists)`);
     for (const [key, setting] of ALL_SETTINGS) {
       if (setting.secret || !setting.commands.includes(name)) continue;
-      for (const option of optionsOf(key, setting)) added.addOption(option);
+      for (const option of optionsOf(key, setting)) subcommand.addOption(option);
     }
-    added.addHelpText('after', '\nEach setting is also a variable (SALTSCOPE_DATA_DIR) and a YAML key (data-dir).');
-    added.action(async () => {
-      const settings = await resolveSettings(name, added.opts<Flags>(), process.env);
-      const perform = await load();
-      await perform(settings, added.opts() as Own, ...(added.processedArgs as Args));
+    subcommand.addHelpText(
+      'after',
+      '\nEach setting is also an environment variable (SALTSCOPE_DATA_DIR) and a YAML key\n(data-dir).',
+    );
+    subcommand.action(async () => {
+      const settings = await resolveSettings(name, subcommand.opts<Flags>(), process.env);
+      const handler = await load();
+      await handler(settings, subcommand.opts() as OwnFlags, ...(subcommand.processedArgs as Args));
     });
   };
 
   command(
     'run',
-    'Listen to a master, send traces to where OTEL_EXPORTER_OTLP_ENDPOINT says, and serve metrics and progress.',
+    "Read a master's events, export traces to OTEL_EXPORTER_OTLP_ENDPOINT, and serve metrics and progress.",
     [],
     async () => (await import('./run.ts')).run,
   );
   command(
     'replay <PATH>',
-    'Trace a saved run in any form, or a job cache. "-" is standard input.',
+    'Build the trace of a saved run or a job cache. The format is detected. "-" reads standard input.',
     [
       output('print a tree, send OTLP, or print OTLP/JSON', ['tree', 'otlp', 'otlp-json']),
       new Option('--full', 'print every node and state of the tree'),
-      new Option('--now', 'move each run so that it ends now, where a search for recent traces finds it'),
+      new Option('--now', 'shift each run to end now, so that a search for recent traces finds it'),
     ],
     async () => (await import('./replay.ts')).replay,
   );
   command(
     'explain <PATH|JID>',
-    'Say why a run failed or was slow: a saved one, or one that the running exporter knows.',
+    'Show why a run failed or was slow. Reads a saved run, or looks up a jid in the running exporter.',
     [
-      output('for people, or for programs', ['text', 'json']),
-      new Option('--full', 'print every finding, also past one screen'),
-      new Option('--history <PATH>', 'compare a saved run with the runs saved here (repeatable)').argParser(collect),
+      output('the output format', ['text', 'json']),
+      new Option('--full', 'print every finding, even if they do not fit on one screen'),
+      new Option('--history <PATH>', 'compare a saved run with the earlier runs in PATH (repeatable)').argParser(
+        collect,
+      ),
     ],
     async () => (await import('./explain.ts')).explain,
   );
@@ -87,13 +92,13 @@ export function createProgram(): Command {
   );
   command(
     'record <FILE>',
-    'Save the bus for a later replay, until Ctrl-C. The file can hold secrets.',
+    'Record the event bus for replay, until Ctrl-C. The file may contain secrets.',
     [],
     async () => (await import('./record.ts')).record,
   );
   command(
     'doctor',
-    'Check the source, Salt, the collector and the data folder, and say how to mend what is wrong.',
+    'Check the source, Salt, the collector and the data folder, and suggest a fix for each problem.',
     [],
     async () => (await import('./doctor.ts')).doctor,
   );

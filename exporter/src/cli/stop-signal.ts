@@ -1,4 +1,4 @@
-/** Aborts at the first SIGINT or SIGTERM. A second one ends the process at once. */
+/** Aborts on the first SIGINT or SIGTERM. A second signal kills the process immediately. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   const stop = (): void => {

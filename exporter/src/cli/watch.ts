@@ -5,23 +5,23 @@ import { pause } from '../sources/retry.ts';
 import { ExporterAway, ExporterClient } from './exporter-client.ts';
 import { stopSignal } from './stop-signal.ts';
 import { explanation } from './terminal/explanation.ts';
-import { ChangeLog, screenLines, type Watched } from './terminal/live.ts';
+import { ChangeLog, screenLines, type WatchedRun } from './terminal/live.ts';
 import { colors, cut, terminalWidth } from './terminal/text.ts';
 
 const POLL_MILLIS = 500;
 const MAX_RUNS = 20;
-/** How a run ended is not known: it was not found, or the exporter stayed away. It must not read as a failed run. */
-const UNKNOWN = 3;
-const INTERRUPTED = 130;
+/** The exit code if the run was not found or the exporter stayed unreachable. It must differ from a failed run's. */
+const EXIT_UNKNOWN = 3;
+const EXIT_INTERRUPTED = 130;
 const ESCAPE = '\x1b[';
 
-/** Shows what is watched, or what is being waited for. */
+/** Shows the runs, and why `watch` is waiting if it is. */
 interface Display {
-  show(runs: Watched[], waiting?: string): void;
+  show(runs: WatchedRun[], waiting?: string): void;
   close(): void;
 }
 
-function screen(): Display {
+function fullScreen(): Display {
   const { stdout } = process;
   stdout.write(`${ESCAPE}?1049h${ESCAPE}?25l`);
   return {
@@ -37,21 +37,21 @@ function screen(): Display {
 
 function plainLines(): Display {
   const changes = new ChangeLog();
-  let told: string | undefined;
+  let lastNotice: string | undefined;
   return {
     show(runs, waiting) {
-      if (waiting !== undefined && waiting !== told) process.stderr.write(`${waiting}\n`);
-      told = waiting;
+      if (waiting !== undefined && waiting !== lastNotice) process.stderr.write(`${waiting}\n`);
+      lastNotice = waiting;
       for (const line of changes.lines(runs, Date.now())) process.stdout.write(`${line}\n`);
     },
     close: () => undefined,
   };
 }
 
-/** The runs that are under way or were a moment ago, or else the last one. */
-async function currentRuns(client: ExporterClient, before: Watched[]): Promise<Watched[]> {
+/** The runs that are running or were at the last poll, or else the most recent run. */
+async function currentRuns(client: ExporterClient, previous: WatchedRun[]): Promise<WatchedRun[]> {
   const all = await client.runs(MAX_RUNS);
-  const wasRunning = new Set(before.flatMap(({ run }) => (run.status === 'running' ? run.jid : [])));
+  const wasRunning = new Set(previous.flatMap(({ run }) => (run.status === 'running' ? run.jid : [])));
   const current = all.filter(({ jid, status }) => status === 'running' || wasRunning.has(jid));
   const runs = current.length > 0 ? current : all.slice(0, 1);
   return Promise.all(runs.map(async (run) => ({ run, nodes: await client.nodes(run.jid) })));
@@ -61,17 +61,17 @@ async function currentRuns(client: ExporterClient, before: Watched[]): Promise<W
 export async function watch(settings: Settings, _flags: unknown, jid: string | undefined): Promise<void> {
   const signal = stopSignal();
   const client = new ExporterClient(settings, signal);
-  const display = process.stdout.isTTY && process.env.TERM !== 'dumb' ? screen() : plainLines();
-  let runs: Watched[] = [];
-  let answeredAt = Date.now();
+  const display = process.stdout.isTTY && process.env.TERM !== 'dumb' ? fullScreen() : plainLines();
+  let runs: WatchedRun[] = [];
+  let lastResponseAt = Date.now();
 
-  /** Looks once, and gives the chosen run's explanation if it has ended. */
-  const look = async (): Promise<string | undefined> => {
+  /** Polls once. Returns the explanation of the run with this jid, if it has ended. */
+  const poll = async (): Promise<string | undefined> => {
     if (jid === undefined) return void (runs = await currentRuns(client, runs));
     const run = await client.run(jid);
     if (!run) {
-      const fix = 'Check the jid. A job that is no state run or orchestration has no progress to watch.';
-      throw new ExporterAway(`the exporter at ${client.address} knows no run ${jid}`, fix);
+      const fix = 'Check the jid. Only state runs and orchestrations can be watched.';
+      throw new ExporterAway(`the exporter at ${client.address} has no run ${jid}`, fix);
     }
     runs = [{ run, nodes: await client.nodes(jid) }];
     if (run.status === 'running') return undefined;
@@ -79,25 +79,25 @@ export async function watch(settings: Settings, _flags: unknown, jid: string | u
     return explanation(run, Date.now(), { width: terminalWidth(), full: false });
   };
 
-  let ending: string | undefined;
+  let finalReport: string | undefined;
   try {
     while (!signal.aborted) {
       try {
-        ending = await look();
-        answeredAt = Date.now();
+        finalReport = await poll();
+        lastResponseAt = Date.now();
         display.show(runs);
       } catch (error) {
         if (!(error instanceof ExporterAway)) throw error;
         if (signal.aborted) break;
-        if (Date.now() - answeredAt >= settings.patience) throw new Failure(error.message, error.fix, UNKNOWN);
+        if (Date.now() - lastResponseAt >= settings.patience) throw new Failure(error.message, error.fix, EXIT_UNKNOWN);
         display.show(runs, printable(`Waiting: ${error.message}`));
       }
-      if (ending !== undefined) break;
+      if (finalReport !== undefined) break;
       await pause(POLL_MILLIS, signal);
     }
   } finally {
     display.close();
   }
-  if (ending !== undefined) process.stdout.write(`\n${ending}`);
-  else if (jid !== undefined) process.exitCode = INTERRUPTED;
+  if (finalReport !== undefined) process.stdout.write(`\n${finalReport}`);
+  else if (jid !== undefined) process.exitCode = EXIT_INTERRUPTED;
 }

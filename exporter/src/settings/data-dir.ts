@@ -1,7 +1,7 @@
 import envPaths from 'env-paths';
 import type { Settings } from './table.ts';
 
-/** The data folder: the one that systemd made for the service, root's usual place, or else the user's own. */
+/** The data folder: `--data-dir`, systemd's state directory, `/var/lib/saltscope` for root, or the user's data folder. */
 export function dataDirOf({ dataDir }: Settings): string {
   const forRoot = process.platform === 'linux' && process.getuid?.() === 0 ? '/var/lib/saltscope' : undefined;
   const forService = process.env.STATE_DIRECTORY?.split(':')[0] || undefined;

@@ -1,4 +1,4 @@
-/** The settings as each part of the exporter takes them. */
+/** Converts the user's settings into the options of each component: sources, correlation, metrics and the server. */
 import { hostname } from 'node:os';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import { metadataLabelNames, type MetricsSettings } from '../metrics/settings.ts';
@@ -8,10 +8,10 @@ import type { SourceSettings } from '../sources/source.ts';
 import { readSettingFile } from './resolve.ts';
 import { keyOf, type SettingName, type Settings } from './table.ts';
 
-/** Whether a host is this machine, and out of others' reach. */
+/** Whether a host is a loopback address, which other machines cannot reach. */
 export const isLoopback = (host: string): boolean => /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/.test(host);
 
-/** The name of a source's master: what follows `#`, or else its host. */
+/** The name of a source's master: the URL's fragment, or else its host name. */
 export function masterOf(source: URL): string {
   if (source.hash.length > 1) return source.hash.slice(1);
   const isLocal = source.protocol === 'ipc:' || source.protocol === 'cache:' || isLoopback(source.hostname);
@@ -28,7 +28,7 @@ function readSecret(flag: string, path: string): string {
 export const tokenOf = ({ token, tokenFile }: Settings): string | undefined =>
   tokenFile === undefined ? token : readSecret('--token-file', tokenFile).trim();
 
-/** The settings of the metrics. */
+/** The options for metrics. Throws `Failure` for an invalid `--metadata-label`. */
 export function metricsSettingsOf(settings: Settings): MetricsSettings {
   const { nodeMetrics, maxStepNames, metadataLabel, pkiDir } = settings;
   try {
@@ -45,10 +45,11 @@ const LIMITS: Record<Limit, [string, SettingName]> = {
   events_per_span: ['a custom event', 'maxEventsPerSpan'],
 };
 
-/** Says what a limit has refused, and which setting it is. */
-export const limitMessage = (limit: Limit): string => `left out ${LIMITS[limit][0]} past --${keyOf(LIMITS[limit][1])}`;
+/** The warning for input that was dropped at a limit. It names the flag that raises the limit. */
+export const limitMessage = (limit: Limit): string =>
+  `dropped ${LIMITS[limit][0]}: --${keyOf(LIMITS[limit][1])} was reached`;
 
-/** What may be kept of an event. */
+/** Which events and fields to keep, and what to redact. */
 export function policyOf(settings: Settings): Policy {
   return new Policy({
     nodeKeys: settings.nodeKey,
@@ -61,10 +62,10 @@ export function policyOf(settings: Settings): Policy {
   });
 }
 
-/** A span takes about this much, and a job that runs alone may fill half of its trace with states. */
+/** Twice the minimum cost of a span, so that a standalone job's states can fill about half of the trace budget. */
 const BYTES_PER_STATE = 800;
 
-/** The settings of the correlation. */
+/** The options for correlation. */
 export function trackerSettingsOf(settings: Settings): TrackerSettings {
   const { traceJobs, maxOpenJobs, maxNodesPerJob, maxEventsPerSpan } = settings;
   return {
@@ -80,10 +81,11 @@ export function trackerSettingsOf(settings: Settings): TrackerSettings {
   };
 }
 
-/** What sources take beside their URL. */
+/** The options for sources, other than their URLs. */
 export function sourceSettingsOf(settings: Settings): SourceSettings {
   const { apiUser, apiEauth, apiPassword, apiPasswordFile, caFile, since } = settings;
   const fromFile = apiPasswordFile === undefined ? undefined : () => readSecret('--api-password-file', apiPasswordFile);
+  // Read it once now, so that an unreadable file fails at startup.
   fromFile?.();
   return {
     apiUser,

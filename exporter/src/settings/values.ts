@@ -1,6 +1,6 @@
-/** The kinds of value that settings take. Each throws an `Error` that says what was expected. */
+/** Parsers for setting values. Each throws an `Error` that says what was expected. */
 
-/** Turns the text of a setting into its value. */
+/** Parses a setting's text. */
 export type Parse<T> = (text: string) => T;
 
 /** Where the HTTP server listens. */
@@ -13,26 +13,26 @@ const MILLIS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000
 const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d|w)/g;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
 
-/** Any text but the empty one. */
+/** A non-empty string. */
 export const text: Parse<string> = (value) => {
-  if (value === '') throw new Error('it cannot be empty');
+  if (value === '') throw new Error('expected a non-empty value');
   return value;
 };
 
-/** True or false, as the environment and YAML spell them. */
+/** A boolean, in any of its usual spellings. */
 export const flag: Parse<boolean> = (value) => {
   if (/^(?:true|yes|on|1)$/i.test(value)) return true;
   if (/^(?:false|no|off|0)$/i.test(value)) return false;
   throw new Error('expected true or false');
 };
 
-/** A whole number above zero. */
+/** A positive integer. */
 export const count: Parse<number> = (value) => {
   if (!/^[1-9]\d{0,14}$/.test(value)) throw new Error('expected a whole number above 0');
   return Number(value);
 };
 
-/** One of a few words. */
+/** One of the allowed words. */
 export function choice<const T extends string>(allowed: readonly T[]): Parse<T> {
   return (value) => {
     if (!allowed.includes(value as T)) throw new Error(`expected one of ${allowed.join(', ')}`);
@@ -40,18 +40,18 @@ export function choice<const T extends string>(allowed: readonly T[]): Parse<T> 
   };
 }
 
-/** A length of time, in milliseconds. */
+/** A duration, in milliseconds. */
 export const duration: Parse<number> = (value) => {
   const parts = [...value.matchAll(DURATION_PART)];
   const millis = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit!]!, 0);
   if (value.replace(DURATION_PART, '') !== '' || !(millis > 0)) {
-    throw new Error('expected a length of time such as 500ms, 30s, 1h30m or 7d');
+    throw new Error('expected a duration such as 500ms, 30s, 1h30m or 7d');
   }
   return millis;
 };
 
-/** A number of bytes, of at least `least`. */
-export function size(least: string): Parse<number> {
+/** A size in bytes, no smaller than `minimum`. */
+export function size(minimum: string): Parse<number> {
   const bytesOf = (value: string): number => {
     const [, amount, prefix = '', binary] = SIZE.exec(value) ?? [];
     return Math.round(
@@ -59,22 +59,22 @@ export function size(least: string): Parse<number> {
     );
   };
   return (value) => {
-    if (!(bytesOf(value) >= bytesOf(least))) throw new Error(`expected a size such as 64MB, of at least ${least}`);
+    if (!(bytesOf(value) >= bytesOf(minimum))) throw new Error(`expected a size such as 64MB, of at least ${minimum}`);
     return bytesOf(value);
   };
 }
 
-/** An instant in microseconds: a date and time, which is UTC unless it names a zone, or how long ago. */
+/** Microseconds since the epoch, from a date and time (UTC unless it has an offset) or a duration before now. */
 export const instant: Parse<number> = (value) => {
   if (/^\d+(?:\.\d+)?[a-z]/.test(value)) return (Date.now() - duration(value)) * 1000;
   const [, date, time = '00:00', zone = 'Z'] =
     /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/.exec(value) ?? [];
   const millis = Date.parse(`${date}T${time}${zone}`);
-  if (Number.isNaN(millis)) throw new Error('expected a time such as 2030-01-31T09:30Z, or how long ago, such as 2h');
+  if (Number.isNaN(millis)) throw new Error('expected a time such as 2030-01-31T09:30Z, or 2h for two hours ago');
   return millis * 1000;
 };
 
-/** `HOST:PORT`. With no host, it means every interface. */
+/** `HOST:PORT`. An empty host means all interfaces. */
 export const address: Parse<Address> = (value) => {
   const [, bracketed, host, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(value) ?? [];
   if (!(Number(port) <= 65_535)) throw new Error('expected HOST:PORT, such as 127.0.0.1:9736');

@@ -1,4 +1,4 @@
-/** Live progress: a screen for a terminal, and a line for each change for a pipe. */
+/** Formats live progress: a full screen for a terminal, or one line per change for a pipe. */
 import { printable } from '../../printable.ts';
 import type { NodeRow, RunSummary } from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
@@ -6,12 +6,12 @@ import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK, width
 import { aboutText, BY_URGENCY, countsText, fleetText, pathOf, roughly, statusText, timeText } from './wording.ts';
 
 /** A run with its nodes. */
-export interface Watched {
+export interface WatchedRun {
   run: RunSummary;
   nodes: NodeRow[];
 }
 
-const HEAD_LINES = 4;
+const HEADER_LINES = 4;
 const MAX_SEGMENTS = 12;
 const byName = new Intl.Collator('en', { numeric: true }).compare;
 const byUrgency = (a: NodeRow, b: NodeRow): number =>
@@ -53,13 +53,13 @@ function nodeLines(rows: NodeRow[], now: number, width: number): string[] {
   });
 }
 
-function runLines({ run, nodes }: Watched, now: number, width: number, height: number): string[] {
+function runLines({ run, nodes }: WatchedRun, now: number, width: number, height: number): string[] {
   const status = statusText(run.status);
   const name = cut(printable(run.name), Math.floor(width / 2));
   const rest = cut(` ${timeText(run, now)}  jid ${printable(run.jid)}`, width - widthOf(name) - status.length - 2);
   const rows = nodes.toSorted(byUrgency);
-  const room = height - HEAD_LINES;
-  const shown = rows.length > room ? rows.slice(0, Math.max(0, room - 1)) : rows;
+  const maxRows = height - HEADER_LINES;
+  const shown = rows.length > maxRows ? rows.slice(0, Math.max(0, maxRows - 1)) : rows;
   const hidden: Partial<RunSummary['nodeCounts']> = {};
   for (const row of rows.slice(shown.length)) hidden[row.status] = (hidden[row.status] ?? 0) + 1;
   const more = `and ${plural(rows.length - shown.length, 'more node')}: ${countsText(hidden)}`;
@@ -73,32 +73,32 @@ function runLines({ run, nodes }: Watched, now: number, width: number, height: n
   ];
 }
 
-/** The runs on one screen, which they share evenly. */
-export function screenLines(runs: Watched[], now: number, width: number, height: number): string[] {
-  if (runs.length === 0) return ['No runs yet. They show here as they start.'];
-  const shown = runs.slice(0, Math.max(1, Math.floor(height / (HEAD_LINES + 2))));
+/** Lays out the runs on one screen, with the same height for each. */
+export function screenLines(runs: WatchedRun[], now: number, width: number, height: number): string[] {
+  if (runs.length === 0) return ['No runs yet. They appear here when they start.'];
+  const shown = runs.slice(0, Math.max(1, Math.floor(height / (HEADER_LINES + 2))));
   return shown.flatMap((watched) => runLines(watched, now, width, Math.floor(height / shown.length)));
 }
 
-/** Tells each change once. */
+/** Reports each change once. */
 export class ChangeLog {
-  #told = new Map<string, string>();
+  #reported = new Map<string, string>();
 
-  /** A line for each run and node that is not as it was last time. */
-  lines(runs: Watched[], now: number): string[] {
-    const before = this.#told;
-    this.#told = new Map();
+  /** A line for each run and node that changed since the last call. */
+  lines(runs: WatchedRun[], now: number): string[] {
+    const previous = this.#reported;
+    this.#reported = new Map();
     const lines: string[] = [];
     for (const { run, nodes } of runs) {
-      const tell = (subject: string, ...parts: string[]): void => {
+      const report = (subject: string, ...parts: string[]): void => {
         const [key, text] = [`${run.jid}  ${printable(subject)}`, parts.filter(Boolean).join(GUTTER)];
-        if (before.get(key) !== text) lines.push(`${formatTime(now)}  ${key}  ${text}`);
-        this.#told.set(key, text);
+        if (previous.get(key) !== text) lines.push(`${formatTime(now)}  ${key}  ${text}`);
+        this.#reported.set(key, text);
       };
       for (const row of nodes.toSorted(byUrgency)) {
-        tell(row.node, STATUS_LOOK[row.status].word, pathOf(row.step), statesText(row), detailText(row));
+        report(row.node, STATUS_LOOK[row.status].word, pathOf(row.step), statesText(row), detailText(row));
       }
-      tell(`run ${run.name}`, STATUS_LOOK[run.status].word, pathOf(run.currentStep ?? run.reason));
+      report(`run ${run.name}`, STATUS_LOOK[run.status].word, pathOf(run.currentStep ?? run.reason));
     }
     return lines;
   }

@@ -1,9 +1,9 @@
-/** Work that ends sooner than this never shows a bar. */
+/** The bar appears only if the work takes longer than this. */
 const DELAY_MILLIS = 500;
 const REDRAW_MILLIS = 100;
 const WIDTH = 30;
 
-/** A bar on standard error, if that is a terminal. */
+/** A progress bar on standard error, drawn only on a terminal. */
 export class ProgressBar {
   readonly #label: string;
   #nextDraw = performance.now() + DELAY_MILLIS;
@@ -21,7 +21,7 @@ export class ProgressBar {
     process.stderr.write(`\r\x1b[K${this.#label} ${bar} ${Math.floor((done / total) * 100)}%`);
   }
 
-  /** Makes room for other output. */
+  /** Erases the bar. Call this before writing other output. */
   clear(): void {
     if (this.#shown) process.stderr.write('\r\x1b[K');
     this.#shown = false;

@@ -1,4 +1,4 @@
-"""The events `salt/run/<jid>/saltscope/<plan|start|job|end>`. None of these functions raises."""
+"""Fires the events `salt/run/<jid>/saltscope/<plan|start|job|end>`. The `announce_*` functions never raise."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ import salt.utils.minions
 
 from . import plan
 from .scope import Run, Scope
-from .wrapping import harmless
+from .wrapping import log_errors
 
 MAX_COMMENT_LENGTH = 16_384
 
 
 def fire(opts: Mapping[str, Any], tag: str, data: dict[str, Any]) -> None:
     """Fire an event on the master's bus, or raise."""
-    # A connection of its own each time, since one that is kept would be shared by Salt's forks and threads.
+    # Connect each time, because a cached connection would be shared by Salt's forks and threads.
     with salt.utils.event.get_master_event(opts, opts["sock_dir"], listen=False) as bus:
         if not bus.fire_event(data, tag):
             raise ConnectionError("cannot reach the master's event bus")
@@ -28,19 +28,19 @@ def _announce(run: Run, what: str, data: dict[str, Any]) -> None:
 
 
 def announce_plan(run: Run, chunks: Sequence[plan.Chunk]) -> None:
-    """Say which steps a run has."""
+    """Fire `plan`, which lists the run's steps."""
     matched: dict[str, list[str]] = {}
 
     def minions_of(target: Any, target_type: str) -> list[str]:
         key = repr((target, target_type))
         if key not in matched:
             matched[key] = []
-            with harmless("matching a target"):
+            with log_errors("matching a target"):
                 found = salt.utils.minions.CkMinions(run.opts).check_minions(target, target_type)
                 matched[key] = sorted(found["minions"])
         return matched[key]
 
-    with harmless("announcing the plan"):
+    with log_errors("announcing the plan"):
         data: dict[str, Any] = {"steps": plan.describe(chunks, minions_of), "metadata": run.metadata}
         # Not under the key `traceparent`, which Salt 3008 overwrites when its own tracing is on.
         if run.parent_span:
@@ -49,15 +49,15 @@ def announce_plan(run: Run, chunks: Sequence[plan.Chunk]) -> None:
 
 
 def announce_start(run: Run, step: str) -> None:
-    """Say that an attempt at a step begins."""
-    with harmless("announcing a step"):
+    """Fire `start` for an attempt at a step."""
+    with log_errors("announcing a step"):
         added, _ = run.step_metadata.get(step, ({}, {}))
         _announce(run, "start", {"step": step, "metadata": added})
 
 
 def announce_job(scope: Scope, jid: str) -> None:
-    """Say that the current step has started a job."""
-    with harmless("announcing a job"):
+    """Fire `job` for a job that the current step started."""
+    with log_errors("announcing a job"):
         # Salt 3008 publishes every slice of a batch under one jid.
         if scope.attempt is None or jid in scope.attempt.jobs:
             return
@@ -67,8 +67,8 @@ def announce_job(scope: Scope, jid: str) -> None:
 
 
 def announce_end(run: Run, step: str, row: Mapping[str, Any]) -> None:
-    """Say how a step ended, given its row of the final return."""
-    with harmless("announcing a step's end"):
+    """Fire `end`, given the step's entry in the final return."""
+    with log_errors("announcing a step's end"):
         run.ended.add(step)
         data = {"step": step, "result": row.get("result"), "changed": bool(row.get("changes"))}
         if row.get("result") is False or row.get("__state_ran__") is False:

@@ -1,4 +1,4 @@
-"""Reads the master's event socket without decoding its events, so that they are passed on byte for byte."""
+"""Reads the master's event socket without decoding its events, so that they are forwarded byte for byte."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _READ_BYTES = 256 * 1024
 
 
 def connect(opts: Mapping[str, Any]) -> socket.socket:
-    """Subscribe to the bus of the master with these settings. Raises `OSError`."""
+    """Connect to the master's event bus. Raises `OSError`."""
     if opts.get("ipc_mode") == "tcp":
         return socket.create_connection(("127.0.0.1", int(opts["tcp_master_pub_port"])))
     bus = socket.socket(socket.AF_UNIX)
@@ -28,7 +28,7 @@ def connect(opts: Mapping[str, Any]) -> socket.socket:
 
 
 def read_events(bus: socket.socket) -> Iterator[bytes]:
-    """Each event's tag, two newlines and msgpack, until the master closes. Empty whenever the socket times out."""
+    """Yield each event (tag, two newlines, msgpack) until the master disconnects, and empty bytes on a timeout."""
     frames = msgpack.Unpacker(raw=True, max_buffer_size=0)
     prefix_bytes = None
     to_skip = 0
@@ -41,7 +41,7 @@ def read_events(bus: socket.socket) -> Iterator[bytes]:
         if not chunk:
             return
         if prefix_bytes is None:
-            # Some releases put a frame's length before it. No length starts as a frame does.
+            # Some Salt releases prefix each frame with its length. A length never starts with a frame's first byte.
             prefix_bytes = to_skip = 0 if chunk.startswith(_TWO_KEY_MAP) else _LENGTH_BYTES
         frames.feed(chunk)
         while True:

@@ -1,4 +1,4 @@
-"""Hooks on Salt's clients, which hand a step's metadata to the jobs that it starts, and announce their jids."""
+"""Hooks on Salt's clients, which pass a step's metadata to the jobs that it starts, and announce their jids."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .wrapping import Call, around, install
 OWN_RUNNERS = ("saltscope.orchestrate", "saltscope.orch")
 _STOCK_RUNNERS = ("state.orchestrate", "state.orch", "state.sls")
 
-#: The metadata of the runner and wheel jobs of this process that have yet to return, by jid.
+#: The metadata of the runner and wheel jobs of this process that have not returned yet, by jid.
 _labels: dict[str, Metadata] = {}
 
 
@@ -32,7 +32,7 @@ def follow_jobs() -> None:
 
 
 def label(jid: str, metadata: Metadata) -> None:
-    """Have the `new` and `ret` events of a runner or wheel job carry metadata, as a minion's return does."""
+    """Add metadata to the `new` and `ret` events of a runner or wheel job, as a minion does to its return."""
     if metadata:
         _labels[jid] = metadata
 
@@ -47,7 +47,7 @@ def _label_event(call: Call) -> Generator[None, Any, None]:
 
 
 def _publish_minion_job(call: Call) -> Generator[None, Any, None]:
-    """Every publish passes here. `saltutil.cmd` is too early: a batch drops its keywords, and hides its jids."""
+    """Runs for every publish. Hooking `saltutil.cmd` would not work: a batch drops its kwargs and hides its jids."""
     scope, function = current(), call.argument(2, "fun")
     if scope is None or function == "saltutil.find_job":
         return
@@ -58,7 +58,7 @@ def _publish_minion_job(call: Call) -> Generator[None, Any, None]:
     if scope.metadata and isinstance(own, dict):
         call.kwargs["metadata"] = {**scope.metadata, **own}
     published = yield
-    # The master makes no job of a target that matches nothing, unless a syndic may know better.
+    # The master creates no job if the target matches no minion, unless it has syndics.
     if published and published.get("jid") and (published.get("minions") or scope.run.opts.get("order_masters")):
         announce_job(scope, published["jid"])
 
@@ -68,7 +68,7 @@ def _call_master_job(call: Call) -> Generator[None, Any, None]:
     if scope is None:
         return
     client, function, low = call.args[0], call.argument(1, "fun"), call.argument(2, "low")
-    # Salt takes a jid that is given here, and would otherwise make one that nothing outside of it sees in time.
+    # Choose the jid here. Otherwise Salt generates one internally, too late to announce it.
     jid = low.setdefault("__jid__", salt.utils.jid.gen_jid(client.opts))
     label(jid, scope.metadata)
     announce_job(scope, jid)
@@ -82,7 +82,7 @@ def _call_master_job(call: Call) -> Generator[None, Any, None]:
 
 
 def carry_scope_into_threads(parallel_runners: Any) -> None:
-    """Have the threads of `salt.parallel_runners` run in their step's scope, which a thread does not inherit."""
+    """Run the threads of `salt.parallel_runners` in their step's scope. Threads do not inherit context variables."""
     module = parallel_runners.__globals__
     parallel_map = module.get("_parallel_map")
     if parallel_map and parallel_map.__module__ == module["__name__"]:

@@ -1,7 +1,7 @@
-"""Keeps one run's tidying up from breaking another's import.
+"""Stops one run's module cleanup from breaking another run's import.
 
-After each step, Salt takes a loader's kind of modules out of `sys.modules`. If another of a reactor's threads is just
-importing one, that import fails, and its run with it. The pause for an announcement makes the two meet far more often.
+After each step, Salt removes all modules of a loader's type from `sys.modules`. If another reactor thread is importing
+one at that moment, the import fails, and so does its run. The delay of firing an event makes this race far likelier.
 """
 
 from __future__ import annotations
@@ -16,12 +16,12 @@ import salt.loader.lazy
 from .wrapping import Call, install
 
 _lock = threading.RLock()
-#: The kind of module, such as `utils`, for each import that is under way.
+#: The module type, such as `utils`, of each import in progress.
 _importing: dict[int, str] = {}
 
 
 def guard_imports() -> None:
-    """Install the hooks, in a Salt that tidies up."""
+    """Install the hooks, if this Salt version has `clean_modules`."""
     if hasattr(salt.loader.lazy.LazyLoader, "clean_modules"):
         install(salt.loader.lazy.LazyLoader, "_load_module", _import_module)
         install(salt.loader.lazy.LazyLoader, "clean_modules", _clean_modules)
@@ -39,8 +39,8 @@ def _import_module(call: Call) -> Generator[None, Any, None]:
 
 def _clean_modules(call: Call) -> Generator[None, Any, None]:
     with _lock:
-        # It only frees memory, and the next one frees this too. To wait instead could hold up a deployment.
-        call.left_out = call.args[0].tag in _importing.values()
+        # Skipping is safe: cleanup only frees memory, and the next one catches up. Waiting could stall a deployment.
+        call.skip = call.args[0].tag in _importing.values()
         yield
 
 

@@ -9,17 +9,17 @@ from typing import Any
 
 Chunk = Mapping[str, Any]
 
-# Salt has turned each `_in` form around by now.
+# Salt has already converted each `_in` requisite to its direct form.
 _CONDITIONS = ("onfail", "onfail_any", "onfail_all", "onchanges", "onchanges_any")
 _REQUISITES = ("require", "require_any", "watch", "watch_any", *_CONDITIONS)
 
-#: Salt trims an event over `max_event_size`, 1 MiB by default, and the steps matter more than their minions.
+#: Salt truncates events over `max_event_size` (1 MiB by default). Cap the minion lists, so that the steps fit.
 MAX_MINION_BYTES = 512 * 1024
 
 
 def step_key(chunk: Chunk) -> str:
     """Salt's key for a step in the final return."""
-    # For a `watch`, Salt calls the step again as `mod_watch`, and files the result under the first key.
+    # For a `watch`, Salt calls the step again as `mod_watch`, and stores the result under the first key.
     function = chunk["sfun"] if "__reqs__" in chunk else chunk["fun"]
     return "_|-".join(str(part) for part in (chunk["state"], chunk["__id__"], chunk["name"], function))
 
@@ -27,29 +27,29 @@ def step_key(chunk: Chunk) -> str:
 def describe(chunks: Sequence[Chunk], minions_of: Callable[[Any, str], list[str]]) -> list[dict[str, Any]]:
     """The steps in the order of execution. `minions_of` takes a target and its type."""
     by_key = {step_key(chunk): chunk for chunk in chunks}
-    requires = {key: list(_named(chunk, _REQUISITES, by_key)) for key, chunk in by_key.items()}
+    requires = {key: list(_requisite_steps(chunk, _REQUISITES, by_key)) for key, chunk in by_key.items()}
     for key, chunk in by_key.items():
         # A `prereq` runs before the step that it names.
-        for later in _named(chunk, ["prereq"], by_key):
+        for later in _requisite_steps(chunk, ["prereq"], by_key):
             requires[later].append(key)
 
     steps = []
-    room = MAX_MINION_BYTES
-    for key in _in_order(requires):
+    bytes_left = MAX_MINION_BYTES
+    for key in _execution_order(requires):
         chunk = by_key[key]
         step: dict[str, Any] = {"step": key, "requires": list(dict.fromkeys(requires[key]))}
         step["conditional"] = any(chunk.get(condition) for condition in _CONDITIONS)
         if chunk["state"] == "salt" and chunk["fun"] in ("state", "function") and "tgt" in chunk:
             step["tgt"] = chunk["tgt"]
-            if room > 0 and not chunk.get("ssh"):
+            if bytes_left > 0 and not chunk.get("ssh"):
                 minions = minions_of(chunk["tgt"], chunk.get("tgt_type", "glob"))
-                room -= sum(len(minion) + 2 for minion in minions)
-                step["minions"] = minions if room >= 0 else []
+                bytes_left -= sum(len(minion) + 2 for minion in minions)
+                step["minions"] = minions if bytes_left >= 0 else []
         steps.append(step)
     return steps
 
 
-def _named(chunk: Chunk, kinds: Sequence[str], by_key: Mapping[str, Chunk]) -> Iterator[str]:
+def _requisite_steps(chunk: Chunk, kinds: Sequence[str], by_key: Mapping[str, Chunk]) -> Iterator[str]:
     """The steps that a chunk's requisites name: by ID, by name or by SLS, with wildcards."""
     for requisite in (each for kind in kinds for each in chunk.get(kind) or ()):
         module, pattern = next(iter(requisite.items())) if isinstance(requisite, Mapping) else ("id", requisite)
@@ -64,8 +64,8 @@ def _named(chunk: Chunk, kinds: Sequence[str], by_key: Mapping[str, Chunk]) -> I
                 yield key
 
 
-def _in_order(requires: Mapping[str, list[str]]) -> Iterator[str]:
-    """Salt takes the steps as they are listed, and pulls each one's requisites ahead of it."""
+def _execution_order(requires: Mapping[str, list[str]]) -> Iterator[str]:
+    """Salt's execution order: steps as listed, with each step's requisites before it."""
     seen: set[str] = set()
     path: list[tuple[str | None, Iterator[str]]] = [(None, iter(requires))]
     while path:

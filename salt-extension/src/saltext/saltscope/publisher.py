@@ -18,8 +18,8 @@ _DOMAIN = "saltscope"
 
 
 @dataclass
-class _Gate:
-    """Looks at the files for each handshake, so that a new key needs no restart."""
+class _KeyChecker:
+    """Reads the key files on each handshake, so that a new key needs no restart."""
 
     keys: KeyFolder
 
@@ -42,12 +42,12 @@ class Publisher:
         self._stream = os.urandom(8)
         self._sequence = 0
         self._context = zmq.Context()
-        # This has to come before the socket listens: with no authenticator, ZeroMQ lets every key in.
+        # Start this before binding: without an authenticator, ZeroMQ accepts every key.
         self._authenticator = ThreadAuthenticator(self._context)
         self._authenticator.start()
         self._socket = self._context.socket(zmq.PUB)
         try:
-            self._authenticator.configure_curve_callback(_DOMAIN, _Gate(keys))
+            self._authenticator.configure_curve_callback(_DOMAIN, _KeyChecker(keys))
             self._socket.linger = 0
             self._socket.sndhwm = queue
             self._socket.tcp_keepalive = 1
@@ -66,13 +66,13 @@ class Publisher:
 
     @property
     def endpoint(self) -> str:
-        """Where it listens."""
+        """The address that the socket is bound to."""
         return self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def publish(self, event: bytes) -> None:
-        """Send an event under the next number. An empty one is a heartbeat, which repeats the last number."""
+        """Send an event with the next sequence number. An empty event is a heartbeat, and repeats the last number."""
         if not self._authenticator.is_alive():
-            raise RuntimeError("the thread that checks the clients' keys has ended")
+            raise RuntimeError("the ZeroMQ authentication thread has stopped")
         if event:
             self._sequence += 1
         self._socket.send_multipart([self._stream + struct.pack(">Q", self._sequence), event])

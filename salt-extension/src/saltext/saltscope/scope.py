@@ -1,7 +1,7 @@
-"""Which run and step the code that is now executing belongs to.
+"""Tracks the run and step that the current code belongs to.
 
-A context variable holds that. It follows Salt into nested runners and into the processes that it forks for parallel
-steps, and keeps apart the runs that a reactor has going in the threads of one process.
+The scope is a context variable, so nested runners and the processes forked for parallel steps inherit it, while runs
+in different threads of a reactor stay separate.
 """
 
 from __future__ import annotations
@@ -24,13 +24,13 @@ class Run:
     #: The SLS that it was asked to run.
     name: str
     metadata: Metadata
-    #: The master's settings.
+    #: The master's configuration.
     opts: Mapping[str, Any]
     parent_span: str | None = None
-    #: The `salt.state.State` that runs its steps. A step may run states of its own, with another.
+    #: The `salt.state.State` that runs its steps. A step that runs states itself uses a different instance.
     executor: object = None
     planned: bool = False
-    #: By step: what it adds to the metadata, and the merge.
+    #: For each step: its own metadata, and that merged into the run's.
     step_metadata: dict[str, tuple[Metadata, Metadata]] = field(default_factory=dict)
     #: The steps that run in processes of their own.
     forked: set[str] = field(default_factory=set)
@@ -42,20 +42,20 @@ class Attempt:
     """One attempt at a step."""
 
     step: str
-    #: The function with which Salt has yet to probe the target of a batch or subset.
+    #: The function that Salt uses to probe the target of a batch or subset. `None` once it has been published.
     probe: str | None = None
     jobs: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class Scope:
-    """A place in a run."""
+    """The current run and step."""
 
     run: Run
     #: What a job that starts here inherits.
     metadata: Metadata
     attempt: Attempt | None = None
-    #: The jid of the step's runner or wheel job, inside of that.
+    #: The jid of the step's runner or wheel job, while that job is executing.
     via: str | None = None
 
 
@@ -69,7 +69,7 @@ def current() -> Scope | None:
 
 @contextmanager
 def entered(scope: Scope) -> Iterator[None]:
-    """Make this the current scope for a block."""
+    """Set the current scope for a `with` block."""
     token = _current.set(scope)
     try:
         yield

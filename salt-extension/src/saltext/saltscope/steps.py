@@ -1,4 +1,4 @@
-"""Hooks on `salt.state.State`, which follow the steps of a run. They pass over every other state run."""
+"""Hooks on `salt.state.State`, which track the steps of a run. They ignore all other state runs."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .jobs import OWN_RUNNERS, carry_scope_into_threads
 from .metadata import BadMetadata, extend
 from .plan import Chunk, step_key
 from .scope import Attempt, Run, Scope, current, entered
-from .wrapping import Call, Refusal, around, harmless, install
+from .wrapping import Call, AbortCall, around, log_errors, install
 
 
 def follow_steps() -> None:
@@ -42,50 +42,50 @@ def _adopt_executor(call: Call) -> Generator[None, Any, None]:
         scope.run.executor = call.args[0]
         try:
             yield
-        except Refusal as refusal:
+        except AbortCall as abort:
             # This is how Salt returns the errors that it finds before any step runs.
-            call.answer = list(refusal.args)
+            call.abort_result = list(abort.args)
 
 
 def _plan_steps(call: Call) -> Generator[None, Any, None]:
     run = _run_of(call.args[0])
     if run is None:
         return
-    # Salt comes here again for the states that `listen`.
+    # Salt calls this a second time for `listen` requisites.
     if not run.planned:
         run.planned = True
         chunks = call.argument(1, "chunks")
         _take_step_metadata(run, chunks)
         announce_plan(run, chunks)
     rows = yield
-    # What is left was disabled, or lost its process.
+    # Any step that has not ended yet was disabled, or its process died.
     for step, row in rows.items():
-        _end_if_over(run, step, row)
+        _announce_end_once(run, step, row)
 
 
 def _take_step_metadata(run: Run, chunks: list[dict[str, Any]]) -> None:
-    # To any other state module, `metadata` is an argument of its own.
+    # For other state modules, `metadata` is an ordinary argument.
     given = [(chunk, chunk["metadata"]) for chunk in chunks if chunk["state"] == "salt" and "metadata" in chunk]
-    # This comes first, whatever else fails: Salt would pass the key to a runner that does not take it.
+    # Remove the key before anything can fail. Otherwise Salt passes it to runners that do not accept it.
     for chunk, metadata in given:
         del chunk["metadata"]
-        with harmless("looking up a runner"):
+        with log_errors("looking up a runner"):
             if _takes_metadata(run, chunk):
                 chunk["metadata"] = metadata
-    faults = []
+    errors = []
     for chunk, metadata in given:
         try:
             run.step_metadata[step_key(chunk)] = extend(run.metadata, metadata, f"the step '{chunk['__id__']}'")
         except BadMetadata as error:
-            # An argument of another runner is for that runner to judge.
+            # If another runner takes `metadata` as an argument, that runner validates it.
             if "metadata" not in chunk or chunk["name"] in OWN_RUNNERS:
-                faults.append(str(error))
-    if faults:
-        raise Refusal(*faults)
+                errors.append(str(error))
+    if errors:
+        raise AbortCall(*errors)
 
 
 def _takes_metadata(run: Run, chunk: Chunk) -> bool:
-    """Whether a step calls a function that takes `metadata` in stock Salt, and so has to get it still."""
+    """Whether a step calls a function that accepts `metadata`, and so must still receive it as in stock Salt."""
     load = {"runner": salt.loader.runner, "wheel": salt.loader.wheels}.get(chunk["fun"])
     functions = load(dict(run.opts)) if load else {}
     if chunk["name"] not in functions:
@@ -101,10 +101,10 @@ def _end_step(call: Call) -> Generator[None, Any, None]:
     step, rows = step_key(call.argument(1, "low")), call.argument(2, "running")
     yield
     if step in rows:
-        _end_if_over(run, step, rows[step])
+        _announce_end_once(run, step, rows[step])
 
 
-def _end_if_over(run: Run, step: str, row: object) -> None:
+def _announce_end_once(run: Run, step: str, row: object) -> None:
     if step in run.ended or not isinstance(row, Mapping):
         return
     # A parallel step announces its end from its own process. Salt gives this comment if that process died.
@@ -169,7 +169,7 @@ def _follow_parallel_step(call: Call) -> Generator[None, Any, None]:
 
 @dataclasses.dataclass
 class _HookedStates:
-    """Stands in for Salt's loader of state functions, and wraps each one that is asked for."""
+    """A proxy for Salt's state loader, which wraps each function that it returns."""
 
     loader: Any
     wrap: Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -1,4 +1,4 @@
-"""Runs our code around Salt's, in such a way that a fault in ours changes nothing that Salt does."""
+"""Wraps Salt's functions with hooks, so that an error in a hook never changes what Salt does."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ _installing = threading.Lock()
 
 @dataclass
 class Call:
-    """A call of a function of Salt's. A hook may change its arguments."""
+    """A call to a wrapped Salt function. A hook may change its arguments."""
 
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    #: What to return in place of a `Refusal` from further down.
-    answer: Any = None
-    #: Set by a hook before its `yield`, this leaves the function out, and its caller gets `None`.
-    left_out: bool = False
+    #: The value to return if the wrapped function raises `AbortCall`.
+    abort_result: Any = None
+    #: If a hook sets this before its `yield`, the function is skipped and its caller gets `None`.
+    skip: bool = False
 
     def argument(self, position: int, name: str) -> Any:
         """An argument, however it was passed."""
@@ -32,46 +32,46 @@ class Call:
 
 
 #: A generator. Salt's function runs at its `yield`, which gives the result or raises what the function raised.
-#: One that returns without yielding has no interest in this call.
+#: A hook that returns without yielding ignores the call.
 Hook = Callable[[Call], Generator[None, Any, None]]
 
 
-class Refusal(Exception):
-    """Raised by a hook before its `yield`, this reaches the caller, and Salt's function does not run."""
+class AbortCall(Exception):
+    """If a hook raises this before its `yield`, Salt's function does not run, and the exception reaches the caller."""
 
 
 @contextmanager
-def harmless(what: str) -> Iterator[None]:
-    """Log a fault in the block, and go on."""
+def log_errors(what: str) -> Iterator[None]:
+    """Log and suppress any exception in the block, except `AbortCall`."""
     try:
         yield
-    except Refusal:
+    except AbortCall:
         raise
     except Exception:
-        log.warning("Saltscope failed in %s; the run goes on", what, exc_info=True)
+        log.warning("Saltscope error in %s; the run continues", what, exc_info=True)
 
 
 def around(function: Callable[..., Any], hook: Hook) -> Callable[..., Any]:
-    """Wrap a function. Unless left out, it runs once a call, and its caller gets what it returns or raises."""
+    """Wrap a function. Unless skipped, it runs once per call, and its result or exception reaches the caller."""
 
     def hooked(*args: Any, **kwargs: Any) -> Any:
         call = Call(args, kwargs)
         paused = None
-        with harmless(hook.__name__):
+        with log_errors(hook.__name__):
             hooking = hook(call)
             if next(hooking, True) is None:
                 paused = hooking
         if paused is None:
             return function(*call.args, **call.kwargs)
         try:
-            result = None if call.left_out else function(*call.args, **call.kwargs)
+            result = None if call.skip else function(*call.args, **call.kwargs)
         except BaseException as error:
-            with harmless(hook.__name__):
+            with log_errors(hook.__name__):
                 _resume(paused.throw, error)
-            if isinstance(error, Refusal) and call.answer is not None:
-                return call.answer
+            if isinstance(error, AbortCall) and call.abort_result is not None:
+                return call.abort_result
             raise
-        with harmless(hook.__name__):
+        with log_errors(hook.__name__):
             _resume(paused.send, result)
         return result
 
@@ -90,7 +90,7 @@ def _resume(resume: Callable[[Any], None], outcome: Any) -> None:
 
 def install(owner: type, name: str, hook: Hook) -> None:
     """Wrap a method for the rest of this process, once. A class method's hook gets the class first."""
-    with _installing, harmless(f"wrapping {owner.__name__}.{name}"):
+    with _installing, log_errors(f"wrapping {owner.__name__}.{name}"):
         method = inspect.getattr_static(owner, name)
         is_class_method = isinstance(method, classmethod)
         function = method.__func__ if is_class_method else method

@@ -36,33 +36,33 @@ def start(interface: str = "127.0.0.1", port: int = 9737, queue: int = 10_000) -
     Publish until the master stops.
 
     interface, port
-        Where to listen.
+        The address and port to listen on.
 
     queue
-        How many events to hold for a client that is behind. It misses any more, and can count them.
+        The most events to buffer for a slow client. It misses further events, and sees a gap in the sequence numbers.
     """
     reported = None
-    # Salt would start an engine that returns again and again, with the same error each time.
+    # Retry here. If this returned, Salt would restart the engine and log the same error each time.
     while True:
         try:
             _serve(KeyFolder.of(__opts__), str(interface), port, queue)
             reported = None
         except Exception as error:
             if str(error) != reported:
-                log.error("The saltscope engine cannot publish on %s:%s, and keeps trying: %s", interface, port, error)
+                log.error("The saltscope engine cannot publish on %s:%s, and will retry: %s", interface, port, error)
             reported = str(error)
         time.sleep(_RETRY_SECONDS)
 
 
 def _serve(keys: KeyFolder, interface: str, port: int, queue: int) -> None:
-    """Clients are cut off when the bus is lost, which is how they learn that they may have missed events."""
-    # To ZeroMQ, a queue of 0 is one without a bound.
+    """Publish until the bus closes, then disconnect the clients, so that they know they may have missed events."""
+    # ZeroMQ treats 0 as an unbounded queue.
     if not isinstance(queue, int) or queue < 1:
         raise ValueError(f"queue must be a whole number above 0, not {queue!r}")
     if not keys.server_public.exists():
-        raise FileNotFoundError(f"there is no {keys.server_public}. Run: salt-run saltscope.keygen")
+        raise FileNotFoundError(f"{keys.server_public} does not exist. Run: salt-run saltscope.keygen")
     with closing(Publisher(keys, interface, port, queue)) as publisher, bus.connect(__opts__) as events:
-        log.info("The saltscope engine publishes on %s", publisher.endpoint)
+        log.info("The saltscope engine is publishing on %s", publisher.endpoint)
         events.settimeout(_HEARTBEAT_SECONDS)
         for event in bus.read_events(events):
             publisher.publish(event)

@@ -1,4 +1,4 @@
-"""Tell the templates of an orchestration about their run."""
+"""Expose the run's metadata and jid to an orchestration's templates."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def metadata(key: str | None = None, default: Any = None) -> Any:
 
 def jid() -> str | None:
     """
-    Return the jid of the run, which for a nested one is its own. It is ``None`` outside of ``saltscope.orchestrate``.
+    Return the run's jid. A nested run has its own. It is ``None`` outside of ``saltscope.orchestrate``.
 
     .. code-block:: jinja
 

@@ -1,4 +1,4 @@
-"""Run orchestrations with metadata, and make the keys of the ZeroMQ engine."""
+"""Run orchestrations with metadata, and generate keys for the ZeroMQ engine."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from saltext.saltscope.loaders import guard_imports
 from saltext.saltscope.metadata import BadMetadata, extend
 from saltext.saltscope.scope import Run, Scope, current, entered, run_name
 from saltext.saltscope.steps import follow_steps
-from saltext.saltscope.wrapping import harmless
+from saltext.saltscope.wrapping import log_errors
 
 __opts__: dict[str, Any]
 __salt__: dict[str, Any]
@@ -47,7 +47,7 @@ def orchestrate(
         A map, of up to 4096 bytes as JSON, that every job of the run inherits.
 
     traceparent
-        A W3C trace context, whose trace the run joins.
+        A W3C trace context. The run joins that trace.
 
     CLI Example:
 
@@ -56,14 +56,14 @@ def orchestrate(
         salt-run saltscope.orchestrate orch.deploy metadata='{foo: bar}'
     """
     with ExitStack() as stack:
-        with harmless("preparing a run"):
+        with log_errors("preparing a run"):
             jid = _own_jid()
             orchestration_jid = orchestration_jid or jid
             outer = current()
             try:
                 _, merged = extend(outer.metadata if outer else {}, metadata, "the run")
             except BadMetadata as error:
-                # In the form of a render error, which every caller of `state.orchestrate` takes for a failure.
+                # Formatted like a render error, which every caller of `state.orchestrate` treats as a failure.
                 return {"data": {__opts__["id"]: [str(error)]}, "outputter": "highstate", "retcode": 1}
             guard_imports()
             follow_steps()
@@ -87,9 +87,9 @@ orch = salt.utils.functools.alias_function(orchestrate, "orch")
 
 
 def _own_jid() -> str:
-    """The jid that the caller got."""
-    # A reactor runs its runners in threads that share `__jid__`, so of two that start together, both may see the
-    # later one's. The call that announced this job is on the stack, and holds the right one.
+    """The jid that Salt returned to the caller."""
+    # A reactor's runner threads share `__jid__`, so two that start together may both see the later jid.
+    # The `low` call that announced this job is on the stack, and has the correct one.
     frame = inspect.currentframe()
     while frame:
         if frame.f_code.co_name == "low" and frame.f_globals["__name__"] == "salt.client.mixins":
@@ -99,10 +99,10 @@ def _own_jid() -> str:
 
 
 def _parent_span(traceparent: object) -> str | None:
-    # The standard asks that a malformed one be ignored, and CI systems set an empty one when they do not trace.
+    # The W3C standard says to ignore an invalid value. CI systems set an empty one when tracing is off.
     found = _TRACEPARENT.match(str(traceparent).strip())
     if traceparent and not found:
-        log.warning("Saltscope ignores the traceparent %r, which is not a W3C trace context", traceparent)
+        log.warning("Saltscope is ignoring the traceparent %r, which is not a W3C trace context", traceparent)
     return found.group() if found else None
 
 
@@ -121,7 +121,7 @@ def version() -> str:
 
 def keygen(client: str = "exporter") -> dict[str, str]:
     """
-    Make and accept a key for a client of the ZeroMQ engine, and the engine's own key if it has none.
+    Generate and accept a key for a client of the ZeroMQ engine, and the engine's own key if it has none.
     Returns the paths of the two files that the client needs.
 
     CLI Example:
@@ -134,5 +134,5 @@ def keygen(client: str = "exporter") -> dict[str, str]:
     try:
         secret = folder.add_client(str(client))
     except (OSError, ValueError) as error:
-        raise salt.exceptions.SaltRunnerError(f"No key was made: {error}") from None
+        raise salt.exceptions.SaltRunnerError(f"Cannot generate the key: {error}") from None
     return {"zmq-server-key": str(folder.server_public), "zmq-key": str(secret)}

@@ -24,14 +24,14 @@ def milestone(
     Fire the event ``<prefix>/<jid>/<name>`` on the master's bus. This state changes nothing, and never fails.
 
     message
-        What has been reached. By default, the name.
+        A description of the milestone. Defaults to the name.
 
     node
-        The minion that it is about.
+        The minion that the milestone applies to.
 
     prefix
         By default the master's ``saltscope_milestone_prefix``, or else ``saltscope/{orchestration}``.
-        ``{orchestration}`` stands for the SLS of the run, and ``{path}`` for the same with slashes for dots.
+        ``{orchestration}`` is the run's SLS name, and ``{path}`` is that name with dots replaced by slashes.
 
     .. code-block:: yaml
 
@@ -42,13 +42,13 @@ def milestone(
     """
     ret = {"name": name, "result": True, "changes": {}}
     try:
-        return {**ret, "comment": _reach(name, message, node, prefix)}
+        return {**ret, "comment": _fire_milestone(name, message, node, prefix)}
     except Exception as error:
-        log.warning("Saltscope failed in firing a milestone; the run goes on", exc_info=True)
+        log.warning("Saltscope error in firing a milestone; the run continues", exc_info=True)
         return {**ret, "comment": "The milestone was not fired", "warnings": [f"Saltscope failed: {error!r}"]}
 
 
-def _reach(name: str, message: str | None, node: str | None, prefix: str | None) -> str:
+def _fire_milestone(name: str, message: str | None, node: str | None, prefix: str | None) -> str:
     scope = current()
     if scope:
         orchestration, jid = scope.run.name, scope.run.jid
