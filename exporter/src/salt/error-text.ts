@@ -1,7 +1,7 @@
 /** Recognises the errors that Salt itself words. Any other value in a return may hold a secret, and is never a reason. */
+import type { Cause } from './cause.ts';
 import type { Scrubber } from './scrub.ts';
 import { mapOf, namesOf, textOf } from './values.ts';
-import type { Cause } from './verdict.ts';
 
 const MAX_REASON_LENGTH = 500;
 

@@ -5,6 +5,7 @@
  * A fact's functions read from the event's payload, so they work only until the source delivers its next event.
  */
 import type { Interval, Micros } from './clock.ts';
+import type { Invented } from './saved-notes.ts';
 import type { StateCounts, Verdict } from './verdict.ts';
 
 /** Flat, scrubbed keys and values. */
@@ -51,8 +52,7 @@ export interface Call {
   traceParent?: TraceParent;
   /** The arguments that the settings opt in. */
   arguments?: Fields;
-  /** What saved output did not give, so that Saltscope made it up. */
-  invented?: ('jid' | 'time')[];
+  invented?: Invented;
 }
 
 /** One state on one node. */
@@ -69,6 +69,56 @@ export interface State extends Interval {
   changes?: Fields;
   /** It is one of several that `names:` makes of one ID, so only its name tells it from the others. */
   sharesId?: boolean;
+  /** How often Salt tried it. Absent if that was once. */
+  attempts?: number;
+}
+
+/** What a state is known by in history. */
+export interface StateKey {
+  /** A digest of the fields below, made before they were scrubbed or cut. Two states can only differ in this. */
+  key: string;
+  sls?: string;
+  id: string;
+  function: string;
+  name: string;
+}
+
+/** The states of a return, in the order that they ran. Returns with the same states mostly share one object. */
+export interface StateList {
+  /** A digest of the keys, in order. */
+  digest: string;
+  states: readonly StateKey[];
+}
+
+/** A package that a `pkg` state changed. A version is empty where the package was not installed. */
+export interface PackageChange {
+  name: string;
+  old: string;
+  new: string;
+}
+
+/** A state whose outcome is not `unchanged`. */
+export interface NotableState {
+  /** Its position in the list. */
+  index: number;
+  verdict: Verdict;
+  /** The top-level keys of Salt's `changes`. A state that failed can have some too. */
+  changed: string[];
+  packages: PackageChange[];
+  /** The changes that the settings opt in. */
+  changes?: Fields;
+  attempts?: number;
+}
+
+/** Every state of one return. It is plain data, which outlives the event and can be posted to another thread. */
+export interface StateResults {
+  list: StateList;
+  /** In milliseconds, for each state of the list. NaN where Salt gave none. */
+  durations: Float32Array;
+  /** In the list's order. All other states are `unchanged`. */
+  notable: NotableState[];
+  /** The saved output leaves some states out. */
+  partial: boolean;
 }
 
 /** How many states of a return to keep. */
@@ -83,6 +133,8 @@ export interface MinionReturn {
   counts?: StateCounts;
   /** The most important states, placed on the master's clock, and the time that all of them took up. */
   states?: (keep: StateAllowance, notBefore: Micros | undefined, end: Micros) => Interval & { kept: State[] };
+  /** All of its states. */
+  results?: () => StateResults;
   /** The first state's own start time, which tells this return from the node's return to an identical job. */
   fingerprint?: () => Micros | undefined;
 }

@@ -1,4 +1,5 @@
 /** The one place that decides an outcome: of a state, a step, a node's part, a job and a run. */
+import type { Cause } from './cause.ts';
 import { causeOf, isFunctionError, readable, shapeOf, sshErrorsIn, stateErrorsIn } from './error-text.ts';
 import type { Omitted } from './saved-notes.ts';
 import type { Scrubber } from './scrub.ts';
@@ -27,30 +28,16 @@ const RESULT_OF = {
 /** A result in more detail: the values of `salt.outcome`. */
 export type Outcome = keyof typeof RESULT_OF;
 
-/** The kind of a failure: the values of `error.type`. */
-export type Cause =
-  | 'failed_state'
-  | 'failed_step'
-  | 'failed_node'
-  | 'render_error'
-  | 'pillar_error'
-  | 'minion_busy'
-  | 'no_minions'
-  | 'unknown_function'
-  | 'exception'
-  | 'exit_code'
-  | 'unreachable'
-  | 'no_return'
-  | 'timeout'
-  | 'unknown_result'
-  | 'error';
-
 /** How something ended, and why if it did not end well. */
 export interface Verdict {
   readonly result: Result;
   readonly outcome: Outcome;
   readonly cause?: Cause;
   readonly reason?: string;
+  /** The last lines that a failed command wrote to stderr, where the settings opt them in. */
+  readonly stderr?: string;
+  /** A failed command wrote to stderr, and the settings do not opt that in. */
+  readonly stderrOmitted?: boolean;
 }
 
 /** How many states of a run ended in each way. */

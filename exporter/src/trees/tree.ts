@@ -89,6 +89,10 @@ export interface StepTree extends Branch {
   requires: { id: string; spanId: string }[];
   /** The nodes that it has yet to reach. */
   upcoming: string[];
+  /** The nodes that its target matches, where the extension has announced them. A step that never ran keeps them. */
+  plannedNodes?: readonly string[];
+  /** How often Salt tried it, once the final return says so. Absent if that was once. */
+  attempts?: number;
   /** How long it took in earlier runs, at the median. */
   usual?: Micros;
   changes?: Fields;

@@ -60,6 +60,8 @@ const STEP = record<StepTree>({
   fixed: 'fixed',
   requires: ['requires', list(REQUISITE)],
   upcoming: 'upcoming',
+  plannedNodes: 'plannedNodes',
+  attempts: 'attempts',
   usual: 'usual',
   changes: ['changes', verbatim()],
   children: ['children', CHILDREN],

@@ -18,6 +18,8 @@ export const VERDICT = record<Verdict>({
   outcome: 'outcome',
   cause: 'cause',
   reason: 'reason',
+  stderr: 'stderr',
+  stderrOmitted: 'stderrOmitted',
 });
 
 export const ROOT = record<Root>({
@@ -71,6 +73,7 @@ const STATE = record<State>({
   end: 'end',
   timed: 'timed',
   sharesId: 'sharesId',
+  attempts: 'attempts',
   verdict: ['verdict', VERDICT],
   changes: ['changes', verbatim()],
 });

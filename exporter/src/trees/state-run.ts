@@ -1,0 +1,37 @@
+import type { Micros } from '../salt/clock.ts';
+import type { Fields, StateResults } from '../salt/facts.ts';
+import type { Verdict } from '../salt/verdict.ts';
+
+/** Where a state job lies in its run. Until the run has closed, that can be a guess. */
+export interface JobInRun {
+  jid: string;
+  /** The jid of the top-level run, which for a job on its own is `jid`. */
+  run: string;
+  traceId: string;
+  /** The names of the orchestrations around it, outermost first. A job on its own has only its own name. */
+  orchestrations: string[];
+  /** The IDs of the steps around it, outermost first. */
+  steps: string[];
+  /** Who started the top-level run. */
+  user?: string;
+  /** Its own and what it inherits. */
+  metadata?: Fields;
+}
+
+/** One node's return of a state job, with all of its states. */
+export interface StateRun {
+  job: JobInRun;
+  node: string;
+  master: string;
+  /** When the node returned. */
+  time: Micros;
+  dry: boolean;
+  /** It applied the whole top file, so a state that it lacks is no longer meant for this node. */
+  highstate: boolean;
+  verdict: Verdict;
+  results: StateResults;
+  /** It is the copy in an orchestration's final return, so `time` is an estimate and the jid may be made up. */
+  copy: boolean;
+  /** Its first state's own start, as a time of day. It tells a copy and its original from other returns of the node. */
+  fingerprint?: Micros;
+}
