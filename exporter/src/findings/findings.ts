@@ -1,5 +1,5 @@
 /** Works out why a run failed or was slow. */
-import type { Baseline, Baselines } from '../baselines/baselines.ts';
+import { type Baseline, Baselines } from '../baselines/baselines.ts';
 import type { Trace } from '../trees/tree.ts';
 import { criticalPathOf } from './critical-path.ts';
 import { newFailures, slowerSteps } from './differences.ts';
@@ -42,3 +42,13 @@ export function findingsOf({ root, tree }: Trace, baselines: Baselines): Finding
     ],
   };
 }
+
+/**
+ * The findings of a closed run whose tree has changed, as by a late return.
+ * The baselines include that run by now, so what was found by comparing with them is kept from `before`.
+ */
+export const refreshFindings = (trace: Trace, before: Findings): Findings => ({
+  ...findingsOf(trace, new Baselines()),
+  rollback: before.rollback,
+  differences: before.differences,
+});
