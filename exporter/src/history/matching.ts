@@ -1,0 +1,31 @@
+/** Matches text against a filter's values. */
+import { QueryError } from './queries.ts';
+
+/** A regular expression would take exponential time on a glob with many stars. */
+function matchesGlob(glob: readonly string[], text: readonly string[]): boolean {
+  let [inGlob, inText, star, afterStar] = [0, 0, -1, 0];
+  while (inText < text.length) {
+    if (glob[inGlob] === '*') [star, afterStar] = [inGlob++, inText];
+    else if (glob[inGlob] === '?' || glob[inGlob] === text[inText]) [inGlob, inText] = [inGlob + 1, inText + 1];
+    else if (star >= 0) [inGlob, inText] = [star + 1, ++afterStar];
+    else return false;
+  }
+  return glob.slice(inGlob).every((character) => character === '*');
+}
+
+/** Whether text matches one of these globs, or there are none. Only `*` and `?` are special. */
+export function globMatcher(globs: readonly string[] = []): (text: string | null | undefined) => boolean {
+  if (globs.length === 0) return () => true;
+  const exact = new Set(globs);
+  const patterns = globs.filter((glob) => /[*?]/.test(glob)).map((glob) => [...glob]);
+  return (text) => exact.has(text ?? '') || patterns.some((glob) => matchesGlob(glob, [...(text ?? '')]));
+}
+
+/** Splits each `key=value` of the `metadata` filter at its first `=`. */
+export function metadataPairs(pairs: readonly string[] = []): [key: string, value: string][] {
+  return pairs.map((pair) => {
+    const at = pair.indexOf('=');
+    if (at <= 0) throw new QueryError('invalid', `"metadata" is ${JSON.stringify(pair)}, and has to be key=value`);
+    return [pair.slice(0, at), pair.slice(at + 1)];
+  });
+}

@@ -1,0 +1,126 @@
+/**
+ * History's answers. Times are milliseconds since the epoch, and what is unknown is null.
+ *
+ * Outside `api/`, import this file with `import type`, so that zod is not loaded.
+ */
+import * as z from 'zod';
+import { DIFFERENCES, DRIFT_KINDS } from './queries.ts';
+
+const state = {
+  sls: z.string().nullable(),
+  state: z.string().describe("The state's ID."),
+  function: z.string().describe('The state function, such as `file.managed`.'),
+  name: z.string(),
+};
+
+const stateRun = {
+  run: z.string().describe('The jid of the top-level run.'),
+  jid: z.string().describe('The jid of the state job.'),
+  user: z.string().nullable().describe('Who started the top-level run.'),
+  traceId: z.string(),
+};
+
+const reason = z.string().nullable().describe('Why it failed.');
+
+const page = {
+  next: z.string().nullable().describe('The `cursor` of the next page. Null on the last page.'),
+  keptSince: z.number().nullable().describe('History has no complete record before this time. Null while it is empty.'),
+  note: z
+    .string()
+    .nullable()
+    .describe('A sentence that says what the answer lacks, as when the window reaches past what is kept.'),
+};
+
+export const ChangeRow = z
+  .object({
+    time: z.number().describe('When the node returned.'),
+    node: z.string(),
+    master: z.string(),
+    ...stateRun,
+    result: z.enum(['success', 'failure']).describe('A state can change something and then fail.'),
+    ...state,
+    changed: z.array(z.string()).describe("The top-level keys of Salt's `changes`."),
+    packages: z
+      .array(z.object({ name: z.string(), old: z.string(), new: z.string() }))
+      .describe('For a `pkg` state, by name. A version is empty where the package was not installed.'),
+    values: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .describe("The values of Salt's `changes` that `--export-change` opts in."),
+    reason,
+  })
+  .meta({ id: 'ChangeRow', description: 'A state that changed something on a node in a real run.' });
+export type ChangeRow = z.infer<typeof ChangeRow>;
+
+export const DriftRow = z
+  .object({
+    node: z.string(),
+    master: z.string(),
+    ...state,
+    kind: z
+      .enum(DRIFT_KINDS)
+      .describe(
+        '`failing`: its latest real result failed. `recurring`: it changed something in each of its last three real runs. ' +
+          '`pending`: its latest result is a dry run\'s "would change". The first that holds is given.',
+      ),
+    since: z.number().describe('The time of the first result in the unbroken series.'),
+    time: z.number().describe('The time of the latest result in the series, which the other fields describe.'),
+    ...stateRun,
+    reason,
+  })
+  .meta({ id: 'DriftRow', description: 'A state that is out of line on a node now.' });
+export type DriftRow = z.infer<typeof DriftRow>;
+
+export const StateStatistics = z
+  .object({
+    ...state,
+    nodes: z.number().describe('The nodes on which it has a result.'),
+    results: z.number().describe('How often it ran. A state that was skipped or blocked did not run.'),
+    changes: z.number(),
+    failures: z.number(),
+    flakyNodes: z.number().describe('The nodes on which it went from failure to success at least twice.'),
+    totalSeconds: z.number().describe('Each duration is kept to within 5% or 1 ms.'),
+    medianSeconds: z.number().nullable().describe('Null if Salt gave no duration.'),
+    maxSeconds: z.number().nullable(),
+  })
+  .meta({ id: 'StateStatistics', description: 'A state, over all nodes and real runs in the window.' });
+export type StateStatistics = z.infer<typeof StateStatistics>;
+
+export const DifferenceRow = z
+  .object({
+    difference: z.enum(DIFFERENCES).describe('`slower` is at least twice as long, and a second more.'),
+    step: z.string().nullable().describe("The step's ID. Null outside an orchestration."),
+    within: z.array(z.string()).describe('The IDs of the steps that nest this step, outermost first.'),
+    ...state,
+    state: z.string().nullable().describe("The state's ID. Null if the row is about a whole step or job."),
+    nodes: z.array(z.string()).describe('The nodes on which it differs in this way.'),
+    secondsA: z.number().nullable().describe("A state's seconds are those of the node that lost the most time."),
+    secondsB: z.number().nullable(),
+    reason: z.string().nullable().describe('Why it failed in B, or for `fixed` in A.'),
+  })
+  .meta({ id: 'DifferenceRow', description: 'A step or state that differs from run A to run B.' });
+export type DifferenceRow = z.infer<typeof DifferenceRow>;
+
+export const ChangesAnswer = z
+  .object({ changes: z.array(ChangeRow).describe('Newest first.'), ...page })
+  .meta({ id: 'ChangesAnswer' });
+export type ChangesAnswer = z.infer<typeof ChangesAnswer>;
+
+export const DriftAnswer = z
+  .object({ drift: z.array(DriftRow).describe('By node, then SLS and state.'), ...page })
+  .meta({ id: 'DriftAnswer' });
+export type DriftAnswer = z.infer<typeof DriftAnswer>;
+
+export const StatesAnswer = z
+  .object({ states: z.array(StateStatistics).describe('By `sort`, largest first.'), ...page })
+  .meta({ id: 'StatesAnswer' });
+export type StatesAnswer = z.infer<typeof StatesAnswer>;
+
+export const CompareAnswer = z
+  .object({
+    differences: z.array(DifferenceRow).describe('By `difference`, then step, SLS and state.'),
+    onlyInA: z.array(z.string()).describe('The nodes that only run A has, which are not compared.'),
+    onlyInB: z.array(z.string()).describe('The nodes that only run B has, which are not compared.'),
+    ...page,
+  })
+  .meta({ id: 'CompareAnswer' });
+export type CompareAnswer = z.infer<typeof CompareAnswer>;
