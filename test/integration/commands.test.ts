@@ -148,7 +148,7 @@ describe('watch', () => {
     expect((await cli(['explain', jid, '--url', exporter.url])).stdout).toMatch(/First failure +deploy › web2/);
   });
 
-  test('an exporter that stays away does not read as a failed run', async () => {
+  test('an exporter that stays unavailable does not read as a failed run', async () => {
     const result = await cli(['watch', '1', '--url', `http://${await nowhere()}`, '--patience', '1s']);
     expect(result).toMatchObject({ code: 3, stderr: expect.stringContaining('no exporter answers') });
   });
@@ -170,7 +170,7 @@ test('record saves the bus for its owner alone, and warns of secrets', async () 
   expect((await cli(['replay', file])).stdout).toContain('orch.nested');
 });
 
-test('doctor names each fault with its fix', async () => {
+test('doctor names each problem with its fix', async () => {
   const dir = makeTempDir('doctor');
   writeFileSync(join(dir, 'master'), 'job_cache: False\n');
   writeFileSync(join(dir, 'FORMAT'), '{"format":999}');

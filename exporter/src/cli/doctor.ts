@@ -5,7 +5,7 @@ import { checkCollector, checkDataFolder, checkExporter, checkSource } from './d
 import { checkInstallation, checkMasterSettings } from './doctor/salt.ts';
 import { colors, fit, plural, STATUS_LOOK, terminalWidth, wrap } from './terminal/text.ts';
 
-const LOOK = { ok: STATUS_LOOK.success, note: STATUS_LOOK.incomplete, fault: STATUS_LOOK.failure };
+const LOOK = { ok: STATUS_LOOK.success, note: STATUS_LOOK.incomplete, error: STATUS_LOOK.failure };
 const SUBJECT_WIDTH = 14;
 const INDENT = ' '.repeat(SUBJECT_WIDTH + 2);
 
@@ -30,7 +30,7 @@ export async function doctor(settings: Settings): Promise<void> {
   for (const each of pending) {
     for (const check of [await each].flat()) {
       process.stdout.write(checkText(check));
-      if (check.level === 'fault') problems++;
+      if (check.level === 'error') problems++;
     }
   }
   process.stdout.write(`\n${problems === 0 ? 'Saltscope can work here.' : `${plural(problems, 'problem')} to fix.`}\n`);

@@ -11,7 +11,7 @@ const TIMEOUT_MILLIS = 15_000;
 const MAX_CACHED_RESPONSES = 64;
 
 /** The exporter is unavailable, and a retry may succeed. */
-export class ExporterAway extends Failure {}
+export class ExporterUnavailable extends Failure {}
 
 function connectionFailure(address: string, error: Error): Failure {
   const { code = '', message } = (error.cause ?? error) as NodeJS.ErrnoException;
@@ -23,7 +23,7 @@ function connectionFailure(address: string, error: Error): Failure {
     return new Failure(`${address} does not speak TLS`, 'Give --url with http://.', BAD_USAGE);
   }
   const why = code === 'ECONNREFUSED' ? 'connection refused' : error.name === 'TimeoutError' ? 'timed out' : message;
-  return new ExporterAway(`no exporter answers at ${address}: ${why}`, 'Start "saltscope run", or name it with --url.');
+  return new ExporterUnavailable(`no exporter answers at ${address}: ${why}`, 'Start "saltscope run", or name it with --url.');
 }
 
 /** The read-only API of the exporter that `--url` names. */
@@ -86,7 +86,7 @@ export class ExporterClient {
     const error = typeof body?.error === 'string' ? body.error : undefined;
     if (status >= 500 || status === 429) {
       const detail = error === undefined ? '' : `: ${error}`;
-      throw new ExporterAway(
+      throw new ExporterUnavailable(
         `the exporter at ${this.address} responded with status ${status}${detail}`,
         'See its log.',
       );

@@ -2,7 +2,7 @@ import { Failure } from '../failure.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { pause } from '../sources/retry.ts';
-import { ExporterAway, ExporterClient } from './exporter-client.ts';
+import { ExporterUnavailable, ExporterClient } from './exporter-client.ts';
 import { stopSignal } from './stop-signal.ts';
 import { explanation } from './terminal/explanation.ts';
 import { ChangeLog, screenLines, type WatchedRun } from './terminal/live.ts';
@@ -71,7 +71,7 @@ export async function watch(settings: Settings, _flags: unknown, jid: string | u
     const run = await client.run(jid);
     if (!run) {
       const fix = 'Check the jid. Only state runs and orchestrations can be watched.';
-      throw new ExporterAway(`the exporter at ${client.address} has no run ${jid}`, fix);
+      throw new ExporterUnavailable(`the exporter at ${client.address} has no run ${jid}`, fix);
     }
     runs = [{ run, nodes: await client.nodes(jid) }];
     if (run.status === 'running') return undefined;
@@ -87,7 +87,7 @@ export async function watch(settings: Settings, _flags: unknown, jid: string | u
         lastResponseAt = Date.now();
         display.show(runs);
       } catch (error) {
-        if (!(error instanceof ExporterAway)) throw error;
+        if (!(error instanceof ExporterUnavailable)) throw error;
         if (signal.aborted) break;
         if (Date.now() - lastResponseAt >= settings.patience) throw new Failure(error.message, error.fix, EXIT_UNKNOWN);
         display.show(runs, printable(`Waiting: ${error.message}`));

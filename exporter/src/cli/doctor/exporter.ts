@@ -7,7 +7,7 @@ import { openSource } from '../../sources/open.ts';
 import { SourceError } from '../../sources/source.ts';
 import { inspectDataDir } from '../../store/folder.ts';
 import { readOtelSettings } from '../../traces/otel-settings.ts';
-import { ExporterAway, ExporterClient } from '../exporter-client.ts';
+import { ExporterUnavailable, ExporterClient } from '../exporter-client.ts';
 import type { Check } from './check.ts';
 
 const CONNECT_MILLIS = 15_000;
@@ -20,7 +20,7 @@ async function checking(subject: string, look: () => Promise<Omit<Check, 'subjec
     return { subject, ...(await look()) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return { subject, level: error instanceof ExporterAway ? 'note' : 'fault', found: error.message, fix: error.fix };
+    return { subject, level: error instanceof ExporterUnavailable ? 'note' : 'error', found: error.message, fix: error.fix };
   }
 }
 
@@ -58,7 +58,7 @@ export const checkCollector = (): Promise<Check> =>
     const fix = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason)
       ? 'Give its credentials in OTEL_EXPORTER_OTLP_HEADERS.'
       : 'Start it, or name it in OTEL_EXPORTER_OTLP_ENDPOINT. Port 4318 takes HTTP, and 4317 OTEL_EXPORTER_OTLP_PROTOCOL=grpc.';
-    return { level: 'fault', found: `${otel.endpoint} does not accept ${otel.protocol}: ${reason}`, fix };
+    return { level: 'error', found: `${otel.endpoint} does not accept ${otel.protocol}: ${reason}`, fix };
   });
 
 /** Looks at the data folder without changing it. */
@@ -80,5 +80,5 @@ export const checkExporter = (settings: Settings): Promise<Check> =>
     const disconnected = sources.find(({ connected }) => !connected);
     if (!disconnected) return { level: 'ok', found: `${version} runs at ${client.address}, and reads its sources` };
     const found = `it runs at ${client.address}, but a source is disconnected: ${disconnected.error ?? disconnected.address}`;
-    return { level: 'fault', found, fix: 'Its log has the fix. It may run as another user than this check.' };
+    return { level: 'error', found, fix: 'Its log has the fix. It may run as another user than this check.' };
   });

@@ -75,7 +75,7 @@ function checkApiServer(settings: SaltMap): Check[] {
     return [{ subject, level: 'ok', found: `rest_cherrypy is configured${warning}` }];
   }
   if (tornado === undefined) return [];
-  // Not a fault here: the other sources work. If salt-api is the source, the source's own check fails.
+  // Not an error here: the other sources work. If salt-api is the source, the source's own check fails.
   return [
     {
       subject,
