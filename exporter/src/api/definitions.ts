@@ -2,8 +2,15 @@
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
 import { RunDetail } from '../findings/views.ts';
-import { NodesQuery, NoQuery, RunsQuery } from './parameters.ts';
-import { ErrorResponse, NodeResponse, NodesResponse, RunsResponse, StatusResponse } from './responses.ts';
+import { FinishedRunsQuery, LastRunQuery, NodesQuery, NoQuery, RunsQuery } from './parameters.ts';
+import {
+  ErrorResponse,
+  FinishedRunsResponse,
+  NodeResponse,
+  NodesResponse,
+  RunsResponse,
+  StatusResponse,
+} from './responses.ts';
 
 const json = (description: string, schema: z.ZodType) => ({ description, content: { 'application/json': { schema } } });
 const text = (description: string) => ({ description, content: { 'text/plain': { schema: z.string() } } });
@@ -14,7 +21,7 @@ const jsonWithEtag = (schema: z.ZodType) => ({
   default: json('A bad query (400), a missing or wrong token (401), or an unknown run or node (404).', ErrorResponse),
 });
 
-const jid = z.string().describe("The jid that the run's caller got.");
+const jid = z.string().describe("The run's jid or trace id, the jid of any orchestration or job in it, or `last`.");
 
 export const listRuns = createRoute({
   method: 'get',
@@ -23,6 +30,24 @@ export const listRuns = createRoute({
   summary: 'Running runs first, then the newest.',
   request: { query: RunsQuery },
   responses: jsonWithEtag(RunsResponse),
+});
+
+export const listFinishedRuns = createRoute({
+  method: 'get',
+  path: '/api/v1/finished-runs',
+  operationId: 'listFinishedRuns',
+  summary: 'Every run as it finishes, for a client that must miss none.',
+  request: { query: FinishedRunsQuery },
+  responses: jsonWithEtag(FinishedRunsResponse),
+});
+
+export const getLastRun = createRoute({
+  method: 'get',
+  path: '/api/v1/runs/last',
+  operationId: 'getLastRun',
+  summary: "The newest run that matches, or with `node` that node's run in /nodes.",
+  request: { query: LastRunQuery },
+  responses: jsonWithEtag(RunDetail),
 });
 
 export const getRun = createRoute({

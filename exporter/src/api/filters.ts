@@ -1,21 +1,29 @@
 /** Matches runs and nodes against a query's filters. */
-import type { NodeRow, RunSummary, Status } from '../progress/views.ts';
+import { globMatcher, metadataPairs } from '../history/matching.ts';
+import type { RunView } from '../progress/live-runs.ts';
+import type { NodeRow, RunSummary } from '../progress/views.ts';
 import type { ValidFilters } from './parameters.ts';
 
 const KINDS: RunSummary['kind'][] = ['orchestration', 'job'];
 
 /** A query's filters, ready to match. */
 export interface Filter {
+  given: ValidFilters;
   /** The same for equal filters. */
   cacheKey: string;
   kinds: RunSummary['kind'][];
-  nodes: ReadonlySet<string>;
   from: number;
+  /** It names nodes, so a run's summary does not decide whether the run matches. */
+  hasNodes: boolean;
   /** It can match a run that is older than a node's last run of the same name. */
   needsHistory: boolean;
   /** Tests all but `node` and `result`, which mean one thing for a run and another for a row. */
   matchesRun(run: RunSummary): boolean;
-  matchesStatus(status: Status): boolean;
+  /** Tests all that a run's summary can tell: with `node`, `result` is that node's, and is left to `matchesRow`. */
+  matchesSummary(run: RunSummary): boolean;
+  /** Tests every filter. */
+  matchesView(view: Pick<RunView, 'summary' | 'rows'>): boolean;
+  matchesNode(node: string): boolean;
   matchesRow(row: NodeRow): boolean;
 }
 
@@ -23,28 +31,36 @@ const allows = (values: Set<string>, value: string | null): boolean => values.si
 
 /** A filter that is absent matches everything. */
 export function filterOf(given: ValidFilters): Filter {
-  const { from = 0, to = Infinity } = given;
+  const { from = 0, to = Infinity, node: nodes = [] } = given;
   const [names, users, masters] = [new Set(given.orchestration), new Set(given.user), new Set(given.master)];
-  const [nodes, kinds, results] = [new Set(given.node), new Set(given.kind), new Set(given.result)];
-  const metadata = (given.metadata ?? []).map((pair) => {
-    const at = pair.indexOf('=');
-    return [pair.slice(0, at), pair.slice(at + 1)] as const;
-  });
+  const [kinds, results] = [new Set(given.kind), new Set(given.result)];
+  const metadata = metadataPairs(given.metadata);
+  const hasNodes = nodes.length > 0;
+  const matchesNode = globMatcher(nodes);
+  const matchesRow = (row: NodeRow): boolean => matchesNode(row.node) && allows(results, row.status);
+  const matchesName = (run: RunSummary): boolean =>
+    allows(names, run.name) ||
+    run.nested.some(({ name, node }) => names.has(name) && (node === null || matchesNode(node)));
+  const matchesRun = (run: RunSummary): boolean =>
+    matchesName(run) &&
+    allows(users, run.user) &&
+    allows(masters, run.master) &&
+    allows(kinds, run.kind) &&
+    run.startTime <= to &&
+    (run.endTime ?? Infinity) >= from &&
+    metadata.every(([key, value]) => Object.hasOwn(run.metadata, key) && String(run.metadata[key]) === value);
+  const matchesSummary = (run: RunSummary): boolean => matchesRun(run) && (hasNodes || allows(results, run.status));
   return {
+    given,
     cacheKey: JSON.stringify(given),
     kinds: KINDS.filter((kind) => allows(kinds, kind)),
-    nodes,
     from,
+    hasNodes,
     needsHistory: users.size > 0 || metadata.length > 0 || to !== Infinity,
-    matchesRun: (run) =>
-      allows(names, run.name) &&
-      allows(users, run.user) &&
-      allows(masters, run.master) &&
-      allows(kinds, run.kind) &&
-      run.startTime <= to &&
-      (run.endTime ?? Infinity) >= from &&
-      metadata.every(([key, value]) => Object.hasOwn(run.metadata, key) && String(run.metadata[key]) === value),
-    matchesStatus: (status) => allows(results, status),
-    matchesRow: (row) => allows(nodes, row.node) && allows(results, row.status),
+    matchesRun,
+    matchesSummary,
+    matchesView: ({ summary, rows }) => matchesSummary(summary) && (!hasNodes || rows.some(matchesRow)),
+    matchesNode,
+    matchesRow,
   };
 }

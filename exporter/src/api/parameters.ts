@@ -1,9 +1,10 @@
 /** The query parameters. Each error message completes a sentence that starts with the parameter's name. */
 import * as z from 'zod';
 import { RunSummary, Status } from '../progress/views.ts';
+import { parseTime } from '../time-text.ts';
 
-const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/i;
-const TIME_FORMATS = 'Milliseconds since the epoch, or RFC 3339.';
+const TIME_FORMATS =
+  'a time such as 2030-01-31T09:30Z, a duration such as 12h for twelve hours ago, or milliseconds since the epoch';
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
 
@@ -21,8 +22,12 @@ const single = <T extends z.ZodType>(schema: T) =>
     }, schema.optional())
     .optional();
 
-const oneOf = <T extends string>(values: T[]) =>
-  z.enum(values, { error: ({ input }) => `is ${JSON.stringify(input)}: use ${values.join(', ')}` });
+/** One of these words, in any letter case. */
+const oneOf = <T extends string>(values: readonly T[]) =>
+  z.preprocess(
+    (given) => values.find((value) => value.toLowerCase() === String(given).toLowerCase()) ?? given,
+    z.enum(values, { error: ({ input }) => `is ${JSON.stringify(input)}: use ${values.join(', ')}` }),
+  );
 
 const keyValue = z.string().refine((pair) => pair.indexOf('=') > 0, {
   error: ({ input }) => `is ${JSON.stringify(input)}, and has to be key=value`,
@@ -30,10 +35,12 @@ const keyValue = z.string().refine((pair) => pair.indexOf('=') > 0, {
 
 const time = z.string().transform((given, context) => {
   // A `+` that was not escaped arrives as a space.
-  const text = given.replace(' ', '+');
-  const millis = /^\d{1,15}$/.test(text) ? Number(text) : RFC_3339.test(text) ? Date.parse(text) : NaN;
-  if (Number.isNaN(millis)) context.addIssue('has to be milliseconds since the epoch, or an RFC 3339 time');
-  return millis;
+  const text = given.replace(/(?<=:[\d.]+) (?=\d\d:\d\d$)/, '+');
+  // In whole seconds, so that clients which poll one URL share a response.
+  const now = Math.floor(Date.now() / 1000) * 1000;
+  const millis = /^\d{1,15}$/.test(text) ? Number(text) : parseTime(text, now);
+  if (millis === undefined) context.addIssue(`is ${JSON.stringify(given)}: use ${TIME_FORMATS}`);
+  return millis ?? z.NEVER;
 });
 
 const limit = z.coerce.number(`has to be a whole number from 1 to ${MAX_LIMIT}`).int().min(1).max(MAX_LIMIT);
@@ -51,17 +58,21 @@ function only<Shape extends z.ZodRawShape>(shape: Shape) {
 }
 
 const filters = {
-  orchestration: repeatable(z.string()).describe("A run's name: its SLS, or else its function."),
-  node: repeatable(z.string()).describe('A minion id.'),
-  result: repeatable(oneOf(Status.options)).describe("A run's status in /runs, and a node's in /nodes."),
+  orchestration: repeatable(z.string()).describe(
+    'The name of the run or of one nested in it: its SLS, or else its function.',
+  ),
+  node: repeatable(z.string()).describe('A minion id, or a glob such as web*.'),
+  result: repeatable(oneOf(Status.options)).describe(
+    "The node's status in /nodes or with `node`, and otherwise the run's.",
+  ),
   user: repeatable(z.string()).describe('Who started the run.'),
   master: repeatable(z.string()).describe("A master's name."),
   kind: repeatable(oneOf(RunSummary.shape.kind.options)).describe('A job is a state run outside any orchestration.'),
   metadata: repeatable(keyValue).describe(
     'key=value. Unlike the values of the other filters, all of these have to match.',
   ),
-  from: single(time).describe(`Only runs that were running at or after this time. ${TIME_FORMATS}`),
-  to: single(time).describe(`Only runs that were running at or before this time. ${TIME_FORMATS}`),
+  from: single(time).describe(`Only runs that were running at or after this: ${TIME_FORMATS}.`),
+  to: single(time).describe(`Only runs that were running at or before this: ${TIME_FORMATS}.`),
 };
 
 /** The filters of both lists, as a client sends them. One that is repeated matches any of its values. */
@@ -82,9 +93,20 @@ export const RunsQuery = only({
     .meta({ description: 'The most runs to return.', default: DEFAULT_LIMIT }),
 }).refine(isInOrder, OUT_OF_ORDER);
 
+export const LastRunQuery = only(filters).refine(isInOrder, OUT_OF_ORDER);
+
+export const FinishedRunsQuery = only({
+  cursor: single(
+    z
+      .string()
+      .regex(/^\d{1,15}$/, 'has to be the "next" of an earlier response')
+      .transform(Number),
+  ).describe('The `next` of the previous response. Without it the list is empty, and `next` is the present.'),
+});
+
 export const NodesQuery = only({
   ...filters,
-  run: single(z.string()).describe('Every node of this run, by its jid.'),
+  run: single(z.string()).describe('Every node of this run, by any of its ids or `last`.'),
 }).refine(isInOrder, OUT_OF_ORDER);
 
 /** One message for a rejected query, which names the parameter. An unknown parameter is reported first. */

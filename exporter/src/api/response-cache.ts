@@ -20,10 +20,17 @@ export class ResponseCache {
     this.#dataVersion = dataVersion;
   }
 
-  /** `build` is called if the cached body is missing or outdated, and is given the outdated one. */
-  async respond(context: Context, build: (previous: Body | undefined) => Promise<Body>): Promise<Response> {
+  /**
+   * `build` is called if the cached body is missing or outdated, and is given the outdated one.
+   * `query` is the validated query, which for one URL changes over time if it has a time such as `12h`.
+   */
+  async respond(
+    context: Context,
+    query: object,
+    build: (previous: Body | undefined) => Promise<Body>,
+  ): Promise<Response> {
     const { pathname, search } = new URL(context.req.url);
-    const version = this.#dataVersion();
+    const version = `${this.#dataVersion()} ${JSON.stringify(query)}`;
     let entry = this.#entries.get(pathname + search);
     if (entry?.version !== version) {
       entry = { version, body: await build(entry?.body) };

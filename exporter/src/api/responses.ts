@@ -7,6 +7,11 @@ export const RunsResponse = z
   .meta({ id: 'RunsAnswer', description: 'Running runs first, then the newest.' });
 export type RunsResponse = z.infer<typeof RunsResponse>;
 
+export const FinishedRunsResponse = z
+  .object({ runs: z.array(RunSummary), next: z.string().describe('The `cursor` of the next request.') })
+  .meta({ id: 'FinishedRunsAnswer', description: 'The runs that finished since the cursor, in that order.' });
+export type FinishedRunsResponse = z.infer<typeof FinishedRunsResponse>;
+
 export const NodesResponse = z
   .object({ nodes: z.array(NodeRow) })
   .meta({ id: 'NodesAnswer', description: "Each node's current or last run, or every node of one run." });

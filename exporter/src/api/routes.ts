@@ -5,19 +5,14 @@ import { except } from 'hono/combine';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import type { RunDetail } from '../findings/views.ts';
-import { nodeEvents } from '../progress/node-events.ts';
-import { nodeTimelines } from '../progress/node-rows.ts';
-import { stepViews } from '../progress/summaries.ts';
 import { requireToken } from './auth.ts';
 import { Body, jsonBody } from './bodies.ts';
 import * as routes from './definitions.ts';
-import { filterOf } from './filters.ts';
-import { NodeList } from './node-lists.ts';
+import { NotFound } from './errors.ts';
 import { describeBadQuery } from './parameters.ts';
-import { ResponseCache } from './response-cache.ts';
-import type { RunFinder, FoundRun } from './run-finder.ts';
-import type { ErrorResponse, NodeResponse, RunsResponse, StatusResponse } from './types.ts';
+import type { RunFinder } from './run-finder.ts';
+import { addRunRoutes } from './run-routes.ts';
+import type { ErrorResponse, StatusResponse } from './types.ts';
 
 /** What the handlers read from. */
 export interface Services {
@@ -28,8 +23,6 @@ export interface Services {
   token: string | undefined;
   failed(error: Error): void;
 }
-
-class NotFound extends Error {}
 
 const errorResponse = (context: Context, status: ContentfulStatusCode, error: string): Response =>
   context.json({ error } satisfies ErrorResponse, status);
@@ -43,46 +36,6 @@ function addMiddleware(app: OpenAPIHono, token: string | undefined): void {
     context.header('Allow', 'GET, HEAD');
     return errorResponse(context, 405, 'every route is read-only');
   });
-}
-
-function addRunRoutes(app: OpenAPIHono, services: Services): void {
-  const cache = new ResponseCache(() => services.runFinder.version);
-  const find = async (jid: string): Promise<FoundRun> => {
-    const found = await services.runFinder.run(jid);
-    if (!found) throw new NotFound(`there is no run ${JSON.stringify(jid)}`);
-    return found;
-  };
-
-  app.openapi(routes.listRuns, (context) =>
-    cache.respond(context, async () => {
-      const { limit, ...filters } = context.req.valid('query');
-      return jsonBody<RunsResponse>({ runs: await services.runFinder.runs(filterOf(filters), limit) });
-    }),
-  );
-  app.openapi(routes.getRun, (context) =>
-    cache.respond(context, async () => {
-      const run = await find(context.req.valid('param').jid);
-      return jsonBody<RunDetail>({ ...run.summary, steps: stepViews(run.trace.tree), findings: run.findings() });
-    }),
-  );
-  app.openapi(routes.getNode, (context) =>
-    cache.respond(context, async () => {
-      const { jid, node: name } = context.req.valid('param');
-      const { trace, rows, summary } = await find(jid);
-      const [node, timeline] = [rows.find((row) => row.node === name), nodeTimelines(trace.tree).get(name)];
-      if (!node || !timeline) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
-      return jsonBody<NodeResponse>({ node, events: nodeEvents(name, timeline) });
-    }),
-  );
-  app.openapi(routes.listNodes, (context) =>
-    cache.respond(context, async (previous) => {
-      const { run, ...filters } = context.req.valid('query');
-      const filter = filterOf(filters);
-      if (run === undefined) return new NodeList(await services.runFinder.nodes(filter), previous);
-      const { summary, rows } = await find(run);
-      return new NodeList(filter.matchesRun(summary) ? services.runFinder.rows(rows, filter) : [], previous);
-    }),
-  );
 }
 
 function addExporterRoutes(app: OpenAPIHono, services: Services): void {
@@ -122,7 +75,7 @@ export function createApp(services: Services): OpenAPIHono {
   });
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   addMiddleware(app, services.token);
-  addRunRoutes(app, services);
+  addRunRoutes(app, services.runFinder);
   addExporterRoutes(app, services);
   app.notFound((context) => errorResponse(context, 404, 'there is no such route: / lists them'));
   app.onError((error, context) => {

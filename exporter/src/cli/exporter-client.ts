@@ -23,7 +23,10 @@ function connectionFailure(address: string, error: Error): Failure {
     return new Failure(`${address} does not speak TLS`, 'Give --url with http://.', BAD_USAGE);
   }
   const why = code === 'ECONNREFUSED' ? 'connection refused' : error.name === 'TimeoutError' ? 'timed out' : message;
-  return new ExporterUnavailable(`no exporter answers at ${address}: ${why}`, 'Start "saltscope run", or name it with --url.');
+  return new ExporterUnavailable(
+    `no exporter answers at ${address}: ${why}`,
+    'Start "saltscope run", or name it with --url.',
+  );
 }
 
 /** The read-only API of the exporter that `--url` names. */

@@ -1,4 +1,5 @@
 /** Parsers for setting values. Each throws an `Error` that says what was expected. */
+import { parseDuration, parseTime } from '../time-text.ts';
 
 /** Parses a setting's text. */
 export type Parse<T> = (text: string) => T;
@@ -9,8 +10,6 @@ export interface Address {
   port: number;
 }
 
-const MILLIS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d|w)/g;
 const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?))?b?$/i;
 
 /** A non-empty string. */
@@ -42,11 +41,8 @@ export function choice<const T extends string>(allowed: readonly T[]): Parse<T> 
 
 /** A duration, in milliseconds. */
 export const duration: Parse<number> = (value) => {
-  const parts = [...value.matchAll(DURATION_PART)];
-  const millis = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit!]!, 0);
-  if (value.replace(DURATION_PART, '') !== '' || !(millis > 0)) {
-    throw new Error('expected a duration such as 500ms, 30s, 1h30m or 7d');
-  }
+  const millis = parseDuration(value);
+  if (millis === undefined) throw new Error('expected a duration such as 500ms, 30s, 1h30m or 7d');
   return millis;
 };
 
@@ -66,11 +62,8 @@ export function size(minimum: string): Parse<number> {
 
 /** Microseconds since the epoch, from a date and time (UTC unless it has an offset) or a duration before now. */
 export const instant: Parse<number> = (value) => {
-  if (/^\d+(?:\.\d+)?[a-z]/.test(value)) return (Date.now() - duration(value)) * 1000;
-  const [, date, time = '00:00', zone = 'Z'] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/.exec(value) ?? [];
-  const millis = Date.parse(`${date}T${time}${zone}`);
-  if (Number.isNaN(millis)) throw new Error('expected a time such as 2030-01-31T09:30Z, or 2h for two hours ago');
+  const millis = parseTime(value, Date.now());
+  if (millis === undefined) throw new Error('expected a time such as 2030-01-31T09:30Z, or 2h for two hours ago');
   return millis * 1000;
 };
 

@@ -1,10 +1,13 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createApp } from '../../../exporter/src/api/routes.ts';
 import { RunFinder } from '../../../exporter/src/api/run-finder.ts';
 
 /** An app with no open run, and these summaries in its history. */
 function appWith({ token = undefined, summaries = [] } = {}) {
-  const history = { version: 0, newestFirst: () => summaries.map((summary) => ({ summary, closedAt: 0 })) };
+  const history = {
+    version: 0,
+    newestFirst: () => summaries.map((summary) => ({ summary, closedAt: summary.endTime ?? 0 })),
+  };
   const runFinder = new RunFinder({ version: 0, open: () => [], nodes: () => [] }, history);
   return createApp({ runFinder, token, status: () => ({ sources: [] }) });
 }
@@ -32,13 +35,22 @@ test.each([
   ['runs?limit=1&limit=2', '"limit" may be given only once'],
   ['runs?kind=job&kind=cron', '"kind" is "cron": use orchestration, job'],
   ['runs?metadata=release', '"metadata" is "release", and has to be key=value'],
-  ['runs?to=2026-13-01T00:00:00Z', '"to" has to be milliseconds since the epoch, or an RFC 3339 time'],
+  ['runs?to=2026-13-01T00:00:00Z', expect.stringMatching(/^"to" is "2026-13-01T00:00:00Z": use a time .* 12h /)],
   ['nodes?from=5&to=4', '"from" is later than "to"'],
   ['nodes?result=broken&limit=1', expect.stringMatching(/^there is no parameter "limit": use orchestration, .*, run$/)],
   ['runs?=web1', 'a parameter has no name'],
   ['runs/1?node=web1', 'there is no parameter "node": this route takes none'],
 ])('/%s gets a 400 that names the parameter', async (path, error) => {
   expect(await get(appWith(), `/api/v1/${path}`)).toEqual([400, { error }]);
+});
+
+test('a window such as 1h moves on, though no run has changed', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: 10 * 3_600_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  const app = appWith({ summaries: [{ jid: '1', startTime: 0, endTime: Date.now() }] });
+  expect(await get(app, '/api/v1/runs?from=1h')).toMatchObject([200, { runs: [{ jid: '1' }] }]);
+  vi.setSystemTime(12 * 3_600_000);
+  expect(await get(app, '/api/v1/runs?from=1h')).toMatchObject([200, { runs: [] }]);
 });
 
 test('an empty parameter counts as absent', async () => {

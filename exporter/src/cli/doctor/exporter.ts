@@ -20,7 +20,12 @@ async function checking(subject: string, look: () => Promise<Omit<Check, 'subjec
     return { subject, ...(await look()) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return { subject, level: error instanceof ExporterUnavailable ? 'note' : 'error', found: error.message, fix: error.fix };
+    return {
+      subject,
+      level: error instanceof ExporterUnavailable ? 'note' : 'error',
+      found: error.message,
+      fix: error.fix,
+    };
   }
 }
 
