@@ -1,15 +1,18 @@
 /** Puts the runs in a saved file back together, by the same code as live ones, with the stamps as the clock. */
 import type { Baselines } from '../baselines/baselines.ts';
 import { Failure } from '../failure.ts';
+import { refreshFindings } from '../findings/findings.ts';
 import type { ClosedTrace } from '../pipeline/outputs.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { printable } from '../printable.ts';
+import type { LateReturn } from '../runs/listener.ts';
 import { BadEvent } from '../salt/values.ts';
 import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 import { readSaved } from '../sources/saved.ts';
 import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
 import type { Span } from '../traces/span.ts';
+import { addLateResults } from '../trees/late-returns.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
 import { plural } from './terminal/text.ts';
@@ -22,11 +25,18 @@ const MAX_WARNINGS = 20;
 const linesText = (first: number, last: number): string =>
   first === last ? `line ${first}` : `lines ${first} to ${last}`;
 
+const lacksReturns = ({ tree }: Trace): boolean =>
+  [...allWork(tree)].some(
+    (work) => work.kind === 'job' && work.nodes.some((part) => part.verdict?.result === 'no_return'),
+  );
+
 /** What takes a replay's traces. Each comes whole, in one chunk. */
 export interface SavedRunsOutput {
   /** What earlier runs looked like. The runs that are read are added to it. */
   baselines?: Baselines;
   trace?: (closed: ClosedTrace) => void;
+  /** A trace that `trace` was given has got late returns since. This comes at the end. */
+  updated?: (closed: ClosedTrace) => void;
   spans?: (spans: Span[]) => void;
   /** Awaited now and then, so that a large file does not outrun the output. */
   drained?: () => Promise<void>;
@@ -58,6 +68,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
     },
   });
   let traces = 0;
+  const awaiting = new Map<string, { closed: ClosedTrace; late: LateReturn[] }>();
   pipeline.addOutputs({
     stage: 'history',
     traceClosed(closed) {
@@ -65,7 +76,9 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       traces++;
       bar.clear();
       output.trace?.(closed);
+      if (output.updated && lacksReturns(closed.trace)) awaiting.set(closed.trace.root.jid, { closed, late: [] });
     },
+    returnedLate: (late) => late.closed && awaiting.get(late.root.jid)?.late.push(late),
   });
 
   const { reader, tracker } = pipeline;
@@ -111,6 +124,11 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
   }
   tracker.finish('the input ends before its final return');
   bar.clear();
+  for (const { closed, late } of awaiting.values()) {
+    const { trace, findings } = closed;
+    if (addLateResults(trace, late))
+      output.updated?.({ ...closed, findings: findings && refreshFindings(trace, findings) });
+  }
   await output.drained?.();
   if (traces === 0 && settings.jid.length > 0) throw new Failure(`${path} has no job ${settings.jid.join(' or ')}`);
   return traces;

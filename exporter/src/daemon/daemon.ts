@@ -10,6 +10,7 @@ import { openAnnotator } from './annotator.ts';
 import type { DaemonConfig } from './config.ts';
 import { openConnections } from './connections.ts';
 import { changeStager, openDataFolder } from './data-folder.ts';
+import { lateReturnsOutput } from './late-returns.ts';
 import { clock, runUntilStopped } from './lifecycle.ts';
 import { historyOutput, metricsOutput, spanOutput } from './outputs.ts';
 import { reportProblems } from './problems.ts';
@@ -44,7 +45,11 @@ export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
   const gauges = { store, openJobs: state.graph.jobs };
   const metrics = new Metrics(metricsSettingsOf(settings), { liveRuns, health, gauges, now: Date.now });
   if (saved.metrics !== undefined && !metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
-  pipeline.addOutputs(metricsOutput(metrics), historyOutput(store.history, liveRuns, log));
+  pipeline.addOutputs(
+    metricsOutput(metrics),
+    historyOutput(store.history, liveRuns, log),
+    lateReturnsOutput(store.history, liveRuns, (error, jid) => problems.onError('history', error, jid)),
+  );
 
   const connections = await openConnections(settings, saved, { tracker, reader, metrics, log, clock });
   const annotator = await openAnnotator(config, store.owner);

@@ -9,6 +9,7 @@ import { Tracker } from '../runs/tracker.ts';
 import type { Policy } from '../salt/policy.ts';
 import { FactReader } from '../salt/reader.ts';
 import { chunkSpans, lateSpans } from '../traces/chunks.ts';
+import type { StateRun } from '../trees/state-run.ts';
 import { isRun, type Trace } from '../trees/tree.ts';
 import type { Output, SpanOutput } from './outputs.ts';
 
@@ -47,6 +48,7 @@ export class Pipeline {
     this.tracker = new Tracker(config.tracker, {
       jobStarted: (job, nodes, first) => this.#notify(job.jid, (output) => output.jobStarted?.(job, nodes, first)),
       nodeReturned: (job, part) => this.#notify(job.jid, (output) => output.nodeReturned?.(job, part)),
+      stateRunEnded: (jid, build) => this.#emitStateRun(jid, build),
       minionsSeen: (fact, master) => this.#notify(undefined, (output) => output.minionsSeen?.(fact, master)),
       chunkReady: (chunk) => this.#export(chunk),
       traceClosed: (chunk, traced) => this.#close(chunk, traced),
@@ -94,8 +96,15 @@ export class Pipeline {
 
   #exportLate(late: LateReturn): void {
     const { filter, spans } = this.#config;
-    if (filter && !this.#passed.has(late.root.jid)) return;
-    this.#guard('spans', late.jid, () => spans?.write(lateSpans(late)));
+    if (filter && late.closed && !this.#passed.has(late.root.jid)) return;
+    this.#notify(late.jid, (output) => output.returnedLate?.(late));
+    if (late.needsSpan) this.#guard('spans', late.jid, () => spans?.write(lateSpans(late)));
+  }
+
+  #emitStateRun(jid: string, build: () => StateRun): void {
+    if (!this.#outputs.some((output) => output.stateRunEnded !== undefined)) return;
+    const stateRun = this.#guard('history', jid, build);
+    if (stateRun) this.#notify(jid, (output) => output.stateRunEnded?.(stateRun));
   }
 
   #notify(jid: string | undefined, call: (output: Output) => void): void {

@@ -1,6 +1,7 @@
-import type { Micros } from '../salt/clock.ts';
-import type { Fields, Sighted } from '../salt/facts.ts';
-import type { NodePart, NodeResult } from '../trees/node-part.ts';
+import type { Call, Fields, Sighted } from '../salt/facts.ts';
+import type { LateResult } from '../trees/late-returns.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import type { StateRun } from '../trees/state-run.ts';
 import type { Root, Trace } from '../trees/tree.ts';
 import type { Limit } from './settings.ts';
 import type { Job } from './state/records.ts';
@@ -16,14 +17,16 @@ export interface TraceChunk extends Trace {
   last?: boolean;
 }
 
-/** A return that came after its job's span had been exported. */
-export interface LateReturn {
+/** A return that came after Salt, or Saltscope, had stopped waiting for it. */
+export interface LateReturn extends LateResult {
   root: Root;
-  jid: string;
-  node: string;
-  start: Micros;
-  result: NodeResult;
+  /** It is dry also under a dry run. */
+  call: Readonly<Call>;
   metadata?: Fields;
+  /** Its job's spans were exported without it, and it gets one of its own. */
+  needsSpan: boolean;
+  /** Its run has closed, so no tree has it yet. */
+  closed: boolean;
 }
 
 /** Receives the results of the correlation. A repeated event never reaches it. */
@@ -31,6 +34,8 @@ export interface Listener {
   /** A job was published to so many more nodes, or began on the master. `first` is false for a further slice. */
   jobStarted(job: Job, nodes: number, first: boolean): void;
   nodeReturned(job: Job, part: NodePart): void;
+  /** `build` gives a return's states, and only works during this call. */
+  stateRunEnded(jid: string, build: () => StateRun): void;
   minionsSeen(fact: Sighted, master: string): void;
   /** A step's job is finished ahead of its run. It gives the bytes of the trace's budget that its spans took. */
   chunkReady(chunk: TraceChunk): number;

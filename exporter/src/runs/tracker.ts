@@ -1,4 +1,5 @@
-import type { Announced, Returned, Ended, Fact, Progressed, Started } from '../salt/facts.ts';
+import type { Micros } from '../salt/clock.ts';
+import type { Announced, Returned, Ended, Fact, MinionReturn, Progressed, Started } from '../salt/facts.ts';
 import type { Trace } from '../trees/tree.ts';
 import { checkDeadlines } from './completion/deadlines.ts';
 import { canExportEarly } from './completion/early-export.ts';
@@ -6,12 +7,14 @@ import { finishTrace } from './completion/finish-trace.ts';
 import { applyFinalReturn } from './final-return/apply.ts';
 import { recordAnnouncement } from './intake/announced-steps.ts';
 import { jobOfFinalReturn, openFromReturn, type Origin, recordBatch, recordGap, recordStart } from './intake/jobs.ts';
+import { recordKills } from './intake/kills.ts';
 import { recordPoll, recordProgress } from './intake/progress.ts';
 import { classifyReturn, recordLateReturn, recordReturn, recordReturnAfterClose } from './intake/returns.ts';
+import { placeOfClosedJob, placeOfJob, stateRunOf } from './intake/state-runs.ts';
 import { attachEvent, claimEventsOfNode, claimEventsOfRun, linkEvent } from './linking/custom-events.ts';
 import { linkAnnouncedStep, linkIfAnnounced, runOfAnnouncement } from './linking/extension.ts';
 import { JobLinker } from './linking/job-linker.ts';
-import type { LateReturn, Listener } from './listener.ts';
+import type { Listener } from './listener.ts';
 import type { TrackerSettings } from './settings.ts';
 import { CorrelationState } from './state/correlation-state.ts';
 import type { Job } from './state/records.ts';
@@ -155,18 +158,41 @@ export class Tracker {
     const { jid, node, at } = fact;
     let job = state.graph.job(jid);
     if (fact.echo) return job && recordPoll(state, job, { kind: 'alive', at, nodes: [node] });
+    if (fact.killed) recordKills(state, fact, fact.killed);
     if (!job) {
-      if (state.exports.closed.has(jid)) return this.#exportLate(recordReturnAfterClose(state, fact));
+      if (state.exports.closed.has(jid)) return this.#onReturnAfterClose(fact);
       job = openFromReturn(state, fact, origin.master);
       if (!job) return;
       linkIfAnnounced(state, job);
     }
     const kind = classifyReturn(job, node);
-    if (kind === 'late') return this.#exportLate(recordLateReturn(state, job, fact));
+    const late = kind === 'late' ? recordLateReturn(state, job, fact) : undefined;
     const part = kind === 'expected' ? recordReturn(state, job, fact) : undefined;
-    if (!part) return;
-    if (!job.seen.published) claimEventsOfNode(state, job, part, at);
-    this.#listener.nodeReturned(job, part);
+    if (part && !job.seen.published) claimEventsOfNode(state, job, part, at);
+    if (part) this.#listener.nodeReturned(job, part);
+    if (late) this.#listener.returnedLate(late);
+    if (part ?? late) this.#emitStateRun(job, node, fact.result, at, false);
+  }
+
+  #onReturnAfterClose(fact: Returned): void {
+    const late = recordReturnAfterClose(this.state, fact);
+    if (!late) return;
+    this.#listener.returnedLate(late);
+    if (!fact.result.results) return;
+    const { jid, node, call, root } = late;
+    const job = placeOfClosedJob(this.state.exports.closed.get(jid)!, call);
+    const where = { job, node, master: root.master, time: fact.at, copy: false };
+    this.#listener.stateRunEnded(jid, () => stateRunOf(fact.result, call, where));
+  }
+
+  #emitStateRun(job: Job, node: string, returned: MinionReturn, time: Micros, copy: boolean): void {
+    if (!returned.results) return;
+    const { graph } = this.state;
+    this.#listener.stateRunEnded(job.jid, () => {
+      // Only a job's own publish shows that it is real although its run is dry.
+      const call = job.seen.rebuilt ? { ...job.call, dry: job.call.dry || graph.rootOf(job).dry } : job.call;
+      return stateRunOf(returned, call, { job: placeOfJob(graph, job), node, master: job.master, time, copy });
+    });
   }
 
   #onFinalReturn(fact: Ended, origin: Origin): void {
@@ -176,7 +202,9 @@ export class Tracker {
     if (!job.seen.published) this.#linker.linkJob(job, origin);
     state.recordActivity(job, fact.at);
     if (!fact.call.isOrchestration) return state.jobs.setVerdict(job, fact.report.verdict);
-    applyFinalReturn(state, job, fact.report, fact.at);
+    applyFinalReturn(state, job, fact.report, fact.at, (of, node, copy, at) =>
+      this.#emitStateRun(of, node, copy, at, true),
+    );
     claimEventsOfRun(state, job, fact.at);
   }
 
@@ -202,10 +230,6 @@ export class Tracker {
 
   #close(top: Job, reason: string): void {
     closeTrace(this.state, finishTrace(this.state, top, reason), this.#listener);
-  }
-
-  #exportLate(late: LateReturn | undefined): void {
-    if (late) this.#listener.returnedLate(late);
   }
 
   /** A job that throws must not stop those behind it, at this tick, at the next, or after a restart. */

@@ -54,7 +54,7 @@ export function readAnnouncement(
     case 'end': {
       const step = identify(data.step, policy);
       const row = new DecodedState('', { result: data.result, comment: data.comment, changes: data.changed });
-      return { ...base, what, step, verdict: stateVerdict(row, policy.scrubber, step.function.startsWith('salt.')) };
+      return { ...base, what, step, verdict: stateVerdict(row, policy, step.function.startsWith('salt.')) };
     }
     default:
       return undefined;

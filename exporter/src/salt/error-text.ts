@@ -65,6 +65,15 @@ export const sshErrorsIn = (stderr: unknown): string =>
     .filter((line) => SSH_ERROR.test(line))
     .join('\n');
 
+/** Whether this is how a runner ends on Ctrl-C or SIGTERM. Salt's signal handler raises `SystemExit`. */
+export const isInterruption = (text: string): boolean =>
+  text.startsWith('Exception occurred in ') &&
+  /(?:in _handle_signals\n(?: .*\n)*SystemExit\b.*|\nKeyboardInterrupt)\s*$/.test(text.slice(-1000));
+
+/** The jids that a return of `saltutil.kill_job` or its kin says it has sent SIGKILL or SIGTERM. */
+export const killedJobsIn = (value: unknown): string[] =>
+  namesOf(value).flatMap((text) => /^Signal (?:9|15) sent to job (\S+) at pid /.exec(text)?.[1] ?? []);
+
 /** Whether this is the text that Salt's commands print for a minion that did not return. */
 export const isNoReturnText = (value: unknown): boolean => textOf(value)?.startsWith('Minion did not return') === true;
 

@@ -152,7 +152,6 @@ export interface StepIdentity {
 /** A step, as an orchestration's final return has it. */
 export interface StepReport extends State, StepIdentity {
   jid?: string;
-  attempts: number;
   /** The copies of its nodes' returns. */
   returns: () => Map<string, MinionReturn>;
   /** The copy of its nested orchestration's return. */
@@ -206,6 +205,8 @@ export interface Returned extends About {
   metadata?: () => Pick<Call, 'metadata' | 'traceParent'>;
   /** It only says that this very job is already running. */
   echo: boolean;
+  /** The jids of the jobs that it says it has killed. */
+  killed?: string[];
 }
 
 /** A runner or wheel job returned. */

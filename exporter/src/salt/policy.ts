@@ -48,12 +48,14 @@ function tagMatcher(globs: readonly string[]): (tag: string) => boolean {
 export class Policy {
   readonly settings: PolicySettings;
   readonly scrubber: Scrubber;
+  readonly keepsStderr: boolean;
   readonly #included: (tag: string) => boolean;
   readonly #excluded: (tag: string) => boolean;
 
   constructor(settings: PolicySettings = DEFAULT_POLICY) {
     this.settings = settings;
     this.scrubber = new Scrubber(settings.scrubPatterns);
+    this.keepsStderr = settings.exportChanges.includes('stderr');
     this.#included = settings.includeEvents.length ? tagMatcher(settings.includeEvents) : () => true;
     this.#excluded = tagMatcher(settings.excludeEvents);
   }

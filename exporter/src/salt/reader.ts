@@ -2,6 +2,7 @@ import { readAnnouncement } from './announcements.ts';
 import { functionName, type RawCall, readCall, runsStates } from './calls.ts';
 import { type Micros, parseDuration, parseStamp } from './clock.ts';
 import { describeEvent, readCustomEvent, senderOf } from './custom-events.ts';
+import { killedJobsIn } from './error-text.ts';
 import { dataOf, type SaltEvent } from './event.ts';
 import type { Returned, Dispatched, Fact, Polled, Sighted } from './facts.ts';
 import { parseTraceParent, type Policy } from './policy.ts';
@@ -13,6 +14,7 @@ import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, value
 
 const ROOT = 'salt/';
 const FIND_JOB = 'saltutil.find_job';
+const KILLS = /^saltutil\.(?:(?:kill|term|signal)_job|(?:kill|term)_all_jobs)$/;
 const LAUNCHED = 'Started in a separate process';
 const MAX_ID_LENGTH = 255;
 /** Salt's housekeeping, which says nothing about a run and is not even decoded. */
@@ -128,6 +130,7 @@ export class FactReader {
       schedule: data.schedule ? policy.name(data.schedule) : undefined,
       metadata: data.metadata ? () => policy.metadata(data.metadata) : undefined,
       echo: result.verdict.cause === 'minion_busy' && namesOf(data.return).some((line) => line.includes(jid)),
+      killed: KILLS.test(name) ? killedJobsIn(data.return) : undefined,
     };
   }
 

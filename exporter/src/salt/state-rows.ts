@@ -1,7 +1,15 @@
-import { Deferred, isTruthy, mapOf, namesOf, type SaltMap } from './values.ts';
+import { Deferred, isTruthy, mapOf, nameOf, namesOf, type SaltMap } from './values.ts';
 
 /** Joins the parts of a state's key: module, ID, name and function. */
 export const STATE_KEY_SEPARATOR = '_|-';
+
+/** A state's key and SLS as Salt sent them, as text and as bytes. */
+export interface RawStateKey {
+  key: string;
+  sls: string;
+  keyBytes: Buffer;
+  slsBytes: Buffer;
+}
 
 /** One state's return. What it is judged by is at hand; the rest is decoded only for states that are kept. */
 export abstract class StateRow {
@@ -13,6 +21,16 @@ export abstract class StateRow {
 
   abstract key(): string;
   abstract fields(): SaltMap;
+
+  /** Empty if it has none. */
+  sls(): string {
+    return nameOf(this.fields().__sls__) ?? '';
+  }
+
+  /** Whether it is a return of this state. */
+  is(state: RawStateKey): boolean {
+    return this.key() === state.key && this.sls() === state.sls;
+  }
 
   /** The comment, which some states give as a list of lines. */
   comment(): string {
@@ -81,6 +99,12 @@ export function stateRows(value: unknown): StateRow[] | undefined {
   }
   // Salt adds keys of its own beside the states, such as `retcode`.
   return rows.length > 0 || others === 0 ? rows : undefined;
+}
+
+/** How often Salt tried a state, if more than once. The comment lists the earlier attempts. */
+export function attemptsOf(row: StateRow): number | undefined {
+  const earlier = row.comment().match(/^Attempt \d+: Returned a result of/gm)?.length;
+  return earlier && earlier + 1;
 }
 
 /** The parts of a state's key. A name may itself hold the separator. */

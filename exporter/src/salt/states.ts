@@ -10,7 +10,8 @@ import {
 import type { MinionReturn, State, StateAllowance } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { type Omitted, omittedFrom } from './saved-notes.ts';
-import { splitStateKey, STATE_KEY_SEPARATOR, type StateRow, stateRows } from './state-rows.ts';
+import { readStateResults } from './state-results.ts';
+import { attemptsOf, splitStateKey, STATE_KEY_SEPARATOR, type StateRow, stateRows } from './state-rows.ts';
 import { mapOf, type SaltMap } from './values.ts';
 import {
   type Outcome,
@@ -76,8 +77,9 @@ export function describeState(row: StateRow, index: number, time: Interval, poli
     start: time.start,
     end: time.end,
     timed: parseDuration(row.duration) !== undefined,
-    verdict: stateVerdict(row, policy.scrubber, key.function.startsWith('salt.')),
+    verdict: stateVerdict(row, policy, key.function.startsWith('salt.')),
     changes: policy.pick(fields.changes, policy.settings.exportChanges),
+    attempts: attemptsOf(row),
   };
 }
 
@@ -136,6 +138,7 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
   return {
     verdict: withOmitted(verdict, omitted, 'failed_state'),
     counts,
+    results: () => readStateResults(rows, outcomes, !!omitted && (omitted.states > 0 || omitted.cutOff), policy),
     fingerprint: () => parseTimeOfDay(rows[0]?.fields().start_time),
     states: (keep, notBefore, end) => {
       if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };
@@ -162,10 +165,10 @@ function rowsOfSeveral(value: unknown): StateRow[] | undefined {
 /** Reads a minion's return. `runsStates` says that its function is one that returns states. */
 export function readMinionReturn(data: SaltMap, runsStates: boolean, policy: Policy): MinionReturn {
   const rows = runsStates ? stateRows(data.return) : Array.isArray(data.fun) ? rowsOfSeveral(data.return) : undefined;
-  if (!rows) return { verdict: returnVerdict(data, runsStates, policy.scrubber) };
+  if (!rows) return { verdict: returnVerdict(data, runsStates, policy) };
   const returned = readStates(rows, omittedFrom(data.return), policy);
   if (returned.verdict.result !== 'success') return returned;
   // The states decide. The retcode counts where there are none, or other functions beside them.
-  const byCode = rows.length === 0 || !runsStates ? returnVerdict(data, false, policy.scrubber) : undefined;
+  const byCode = rows.length === 0 || !runsStates ? returnVerdict(data, false, policy) : undefined;
   return byCode?.result === 'failure' ? { ...returned, verdict: byCode } : returned;
 }

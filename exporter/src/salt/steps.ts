@@ -61,7 +61,6 @@ function reportStep(row: StateRow, state: State, policy: Policy): StepReport {
     ...state,
     key: textDigest(row.key()),
     jid: nameOf(fields.__jid__),
-    attempts: 1 + (row.comment().match(/^Attempt \d+: Returned a result of/gm)?.length ?? 0),
     returns: () => copiedReturns(row, state, policy),
     nested: () => {
       const value = state.function === 'salt.runner' ? valueAt(fields, 'changes.return') : undefined;
@@ -76,7 +75,7 @@ export function readRunReport(data: SaltMap, isOrchestration: boolean, policy: P
   const found = isOrchestration ? stateRows(value) : undefined;
   if (!found) {
     const retcode = data.retcode ?? (isOrchestration ? mapOf(data.return)?.retcode : undefined);
-    const verdict = returnVerdict({ ...data, return: value, retcode }, isOrchestration, policy.scrubber);
+    const verdict = returnVerdict({ ...data, return: value, retcode }, isOrchestration, policy);
     return { verdict, steps: () => [] };
   }
   const rows = inRunOrder(found);

@@ -1,9 +1,18 @@
 /** The one place that decides an outcome: of a state, a step, a node's part, a job and a run. */
 import type { Cause } from './cause.ts';
-import { causeOf, isFunctionError, readable, shapeOf, sshErrorsIn, stateErrorsIn } from './error-text.ts';
+import {
+  causeOf,
+  isFunctionError,
+  isInterruption,
+  readable,
+  shapeOf,
+  sshErrorsIn,
+  stateErrorsIn,
+} from './error-text.ts';
 import type { Omitted } from './saved-notes.ts';
 import type { Scrubber } from './scrub.ts';
 import { splitStateKey, type StateRow, stateRows } from './state-rows.ts';
+import { type ErrorPolicy, stderrFields } from './stderr.ts';
 import { isTruthy, mapOf, type SaltMap, textOf } from './values.ts';
 
 /** The values of `salt.result`. */
@@ -45,6 +54,8 @@ export type StateCounts = Record<'total' | 'changed' | 'failed' | 'blocked' | 's
 
 const MAX_NESTING = 8;
 const TRIMMED = 'VALUE_TRIMMED';
+/** These functions return a command's stderr, mixed with its stdout or alone. */
+const RETURNS_STDERR = /^cmd\.(?:run|shell|run_stderr)$/;
 
 const PLAIN = Object.fromEntries(
   Object.entries(RESULT_OF).map(([outcome, result]) => [outcome, { result, outcome }]),
@@ -63,6 +74,23 @@ export const NO_RETURN: Verdict = { ...PLAIN.never_answered, cause: 'no_return',
 
 /** The verdict for a run, step or job that was given up. */
 export const unfinished = (reason: string): Verdict => ({ ...PLAIN.unfinished, cause: 'timeout', reason });
+
+/** The verdict for a node whose job somebody killed. */
+export const killedBy = (user: string | undefined): Verdict => ({
+  ...PLAIN.never_answered,
+  cause: 'killed',
+  reason: user ? `killed by ${user}` : 'killed',
+});
+
+/** The verdict for a node that was still at work when its run was interrupted. */
+export const INTERRUPTED_NODE: Verdict = {
+  ...PLAIN.never_answered,
+  cause: 'interrupted',
+  reason: 'the run was interrupted',
+};
+
+/** Whether a person stopped it, so that neither the minions nor the states are at fault. */
+export const isStopped = ({ cause }: Verdict): boolean => cause === 'interrupted' || cause === 'killed';
 
 /** Whether a result is one that a person has to look at. */
 export const isBad = (result: Result | undefined): boolean =>
@@ -90,7 +118,7 @@ function innerFailure(changes: SaltMap | undefined, depth = 0): string | undefin
 }
 
 /** The outcome of a state with its reason. `isStep` marks a `salt.*` state, whose comment may quote whole returns. */
-export function stateVerdict(row: StateRow, scrubber: Scrubber, isStep = false): Verdict {
+export function stateVerdict(row: StateRow, policy: ErrorPolicy, isStep = false): Verdict {
   const outcome = stateOutcome(row);
   if (RESULT_OF[outcome] === 'success') return PLAIN[outcome];
   // A retried state lists its earlier attempts before the comment of the last.
@@ -101,9 +129,10 @@ export function stateVerdict(row: StateRow, scrubber: Scrubber, isStep = false):
   // "Command ... run" is all that `cmd.run` says of a failure.
   const exitCode = changes?.retcode;
   if (typeof exitCode === 'number' && exitCode !== 0) comment += ` (exit code ${exitCode})`;
-  const reason = readable(comment, scrubber) || 'Salt gave no reason';
+  const reason = readable(comment, policy.scrubber) || 'Salt gave no reason';
   if (outcome !== 'failed') return { ...PLAIN[outcome], reason };
-  return failure(causeOf(comment) ?? (isStep ? 'failed_step' : 'failed_state'), reason);
+  const cause = causeOf(comment) ?? (isStep ? 'failed_step' : 'failed_state');
+  return { ...failure(cause, reason), ...stderrFields(changes?.stderr, policy) };
 }
 
 /** Judges a state run or an orchestration by its states. `firstFailed` is the earliest that failed or was blocked. */
@@ -114,7 +143,8 @@ export function statesVerdict(
 ): Verdict {
   if (firstFailed) {
     const more = counts.failed > 1 ? ` (and ${counts.failed - 1} more failed)` : '';
-    return failure(cause, `${firstFailed.id}: ${firstFailed.verdict.reason}${more}`);
+    const { id, verdict } = firstFailed;
+    return { ...verdict, ...failure(cause, `${id}: ${verdict.reason}${more}`) };
   }
   return PLAIN[counts.would_change ? 'would_change' : counts.changed ? 'changed' : 'unchanged'];
 }
@@ -144,7 +174,8 @@ function statelessVerdict(data: SaltMap, failed: boolean, scrubber: Scrubber): V
  * Judges a return that holds no states: by the return first, then `retcode`, then `success`.
  * `runsStates` says that states were expected.
  */
-export function returnVerdict(data: SaltMap, runsStates: boolean, scrubber: Scrubber): Verdict {
+export function returnVerdict(data: SaltMap, runsStates: boolean, policy: ErrorPolicy): Verdict {
+  const { scrubber } = policy;
   const value = data.return;
   const retcode = worstRetcode(data.retcode);
   const failed =
@@ -153,6 +184,7 @@ export function returnVerdict(data: SaltMap, runsStates: boolean, scrubber: Scru
     (mapOf(data.success) !== undefined && someValue(data.success, (ok) => ok === false)) ||
     // A minion makes its exit code from `result`, but some stores do not keep the code.
     (data.retcode === undefined && mapOf(value)?.result === false);
+  if (failed && isInterruption(textOf(value) ?? '')) return failure('interrupted', 'interrupted');
   const stateless = runsStates ? statelessVerdict(data, failed, scrubber) : undefined;
   if (stateless) return stateless;
   if (!failed) return PLAIN.done;
@@ -168,8 +200,10 @@ export function returnVerdict(data: SaltMap, runsStates: boolean, scrubber: Scru
     return failure(causeOf(text) ?? 'error', readable(text, scrubber));
   }
   const comment = map?.result === false ? readable(textOf(map.comment) ?? '', scrubber) : '';
-  if (retcode) return failure('exit_code', comment ? `${comment} (exit code ${retcode})` : `exit code ${retcode}`);
-  return failure('error', comment || 'Salt reported a failure');
+  if (!retcode) return failure('error', comment || 'Salt reported a failure');
+  const reason = comment ? `${comment} (exit code ${retcode})` : `exit code ${retcode}`;
+  const stderr = RETURNS_STDERR.test(textOf(data.fun) ?? '') ? text : map?.stderr;
+  return { ...failure('exit_code', reason), ...stderrFields(stderr, policy) };
 }
 
 /** Judges a job by its nodes, or a step that Salt has not judged by its jobs. `whole` reads like "12 nodes". */
@@ -177,7 +211,8 @@ export function combinedVerdict(parts: readonly { name: string; verdict: Verdict
   for (const result of ['failure', 'no_return', 'incomplete'] as const) {
     const bad = parts.filter((part) => part.verdict.result === result);
     if (!bad[0]) continue;
-    const { name, verdict } = bad[0];
+    // A node that was stopped on purpose must not hide one that went missing.
+    const { name, verdict } = bad.find((part) => !isStopped(part.verdict)) ?? bad[0];
     const more = bad.length > 1 ? ` (and ${bad.length - 1} more of ${whole})` : '';
     return { ...verdict, reason: `${name}: ${verdict.reason}${more}` };
   }

@@ -15,6 +15,7 @@ export const ATTR = {
   gap: 'salt.gap',
   rebuilt: 'salt.rebuilt',
   invented: 'salt.invented',
+  attempts: 'salt.attempts',
   probe: 'salt.probe',
   client: 'salt.client',
   function: 'salt.function',

@@ -93,6 +93,7 @@ export class Describer {
     put(attributes, ATTR.sls, step.sls);
     put(attributes, ATTR.target, step.target);
     put(attributes, ATTR.durationUnknown, !step.timed);
+    put(attributes, ATTR.attempts, step.attempts);
     putAll(attributes, ATTR_PREFIX.changes, step.changes);
     const required = step.requires.filter(({ spanId }) => run.steps.some((other) => other.spanId === spanId));
     span.links = required.map(({ id, spanId }) => ({
@@ -138,6 +139,7 @@ export class Describer {
     put(attributes, ATTR.function, state.function || undefined);
     put(attributes, ATTR.sls, state.sls);
     put(attributes, ATTR.durationUnknown, !state.timed);
+    put(attributes, ATTR.attempts, state.attempts);
     putAll(attributes, ATTR_PREFIX.changes, state.changes);
     return span;
   }

@@ -1,6 +1,7 @@
 import type { Micros } from '../salt/clock.ts';
 import type { Fields, StateResults } from '../salt/facts.ts';
 import type { Verdict } from '../salt/verdict.ts';
+import type { Trace, WorkTree } from './tree.ts';
 
 /** Where a state job lies in its run. Until the run has closed, that can be a guess. */
 export interface JobInRun {
@@ -34,4 +35,22 @@ export interface StateRun {
   copy: boolean;
   /** Its first state's own start, as a time of day. It tells a copy and its original from other returns of the node. */
   fingerprint?: Micros;
+}
+
+/** The final place of each state job in a closed run. */
+export function jobsInRun({ root, traceId, tree }: Trace): JobInRun[] {
+  const { user } = tree.call;
+  const visit = (work: WorkTree, above: string[], steps: string[]): JobInRun[] => {
+    const orchestrations = work === tree || work.kind === 'orchestration' ? [...above, work.name] : above;
+    if (work.kind === 'orchestration') {
+      return work.steps.flatMap(({ id, children }) =>
+        children.flatMap((child) => visit(child, orchestrations, [...steps, id])),
+      );
+    }
+    const { jid, metadata } = work;
+    const hasStates = work.call.runsStates || work.nodes.some(({ counts }) => counts);
+    const own = hasStates ? [{ jid, run: root.jid, traceId, orchestrations, steps, user, metadata }] : [];
+    return [...own, ...work.children.flatMap((child) => visit(child, orchestrations, steps))];
+  };
+  return visit(tree, [], []);
 }

@@ -2,12 +2,13 @@
 import type { Micros } from '../../salt/clock.ts';
 import type { RunReport, StepReport } from '../../salt/facts.ts';
 import { isAnnounced } from '../../salt/steps.ts';
+import { INTERRUPTED_NODE } from '../../salt/verdict.ts';
 import { claimDispatch, CLOCK_SLACK, fitsStep, nearestDispatch, ranAt } from '../linking/claim-dispatch.ts';
 import { matchJob } from '../linking/match-job.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
 import type { JobGraph } from '../state/graph.ts';
 import { type Dispatch, type Job, linkOf, type OrchestrationJid, type Step } from '../state/records.ts';
-import { applyCopiedReturns, rebuildJob } from './copied-returns.ts';
+import { applyCopiedReturns, type OnCopy, rebuildJob } from './copied-returns.ts';
 import { confirmOrchestrationJid } from './orchestration-jid.ts';
 import { linkUnnamedJobs } from './unnamed-jobs.ts';
 
@@ -16,7 +17,7 @@ function attemptsOf(graph: JobGraph, orchJid: OrchestrationJid, report: StepRepo
   const { dispatches } = orchJid;
   const own = named && (linkOf(named) === 'inferred' || named.exported.sent) ? graph.dispatchOf(named) : undefined;
   const last = own?.orchestrationJid === orchJid.id && !own.claimed ? own : undefined;
-  if (last && report.attempts === 1) return [last];
+  if (last && !report.attempts) return [last];
   const fitting = dispatches.filter(({ call }) => !named?.seen.published || call.digest === named.call.digest);
   const first = nearestDispatch(fitting, report) ?? nearestDispatch(dispatches, report) ?? last;
   if (!first) return [];
@@ -26,7 +27,7 @@ function attemptsOf(graph: JobGraph, orchJid: OrchestrationJid, report: StepRepo
     dispatch.call.targetDigest === first.call.targetDigest &&
     dispatch.at >= first.at &&
     dispatch.at <= (last?.at ?? report.end + CLOCK_SLACK);
-  return [...new Set([first, ...dispatches.filter(isAttempt).slice(0, report.attempts), ...(last ? [last] : [])])];
+  return [...new Set([first, ...dispatches.filter(isAttempt).slice(0, report.attempts ?? 1), ...(last ? [last] : [])])];
 }
 
 /** Links a step's jobs, and gives back those that turn out to belong elsewhere. */
@@ -36,6 +37,7 @@ function linkStep(
   orchJid: OrchestrationJid | undefined,
   step: Step,
   report: StepReport,
+  onCopy: OnCopy,
 ): Job[] {
   const { graph } = state;
   const open = graph.job(report.jid);
@@ -53,7 +55,7 @@ function linkStep(
   if (!wasAnnounced) unlinked.push(...linkUnnamedJobs(state, run, step, report, attempts));
 
   const nested = job?.call.isOrchestration && !job.verdict ? report.nested() : undefined;
-  if (job && nested) applyFinalReturn(state, job, nested, report.end);
+  if (job && nested) applyFinalReturn(state, job, nested, report.end, onCopy);
   return unlinked;
 }
 
@@ -71,12 +73,18 @@ function claimRemainingDispatches(state: CorrelationState, run: Job, orchJid: Or
 }
 
 function stepOfReport(report: StepReport): Omit<Step, 'jobs'> {
-  const { key, id, name, sls, start, end, timed, verdict, changes } = report;
-  return { key, id, name, function: report.function, sls, start, end, timed, verdict, changes };
+  const { key, id, name, sls, start, end, timed, verdict, changes, attempts } = report;
+  return { key, id, name, function: report.function, sls, start, end, timed, verdict, changes, attempts };
 }
 
 /** Applies the return of an orchestration, or the copy of it in the return of the run above. */
-export function applyFinalReturn(state: CorrelationState, run: Job, final: RunReport, at: Micros): void {
+export function applyFinalReturn(
+  state: CorrelationState,
+  run: Job,
+  final: RunReport,
+  at: Micros,
+  onCopy: OnCopy,
+): void {
   const end = Math.max(at, run.start);
   const reports = final.steps(run.start < at ? run.start : undefined, end);
   const orchJid = confirmOrchestrationJid(state, run, reports);
@@ -87,10 +95,15 @@ export function applyFinalReturn(state: CorrelationState, run: Job, final: RunRe
 
   // Steps that name their job go first, so that the rest choose among what is left.
   const order = [...reports.keys()].sort((a, b) => Number(!reports[a]!.jid) - Number(!reports[b]!.jid));
-  const unlinked = order.flatMap((index) => linkStep(state, run, orchJid, steps[index]!, reports[index]!));
+  const unlinked = order.flatMap((index) => linkStep(state, run, orchJid, steps[index]!, reports[index]!, onCopy));
   if (orchJid) unlinked.push(...claimRemainingDispatches(state, run, orchJid));
   for (const job of unlinked) matchJob(state, job);
-  steps.forEach((step, index) => applyCopiedReturns(state, run, step, reports[index]!));
+  steps.forEach((step, index) => applyCopiedReturns(state, run, step, reports[index]!, onCopy));
+  if (final.verdict.cause === 'interrupted') {
+    // The nodes go on, but nothing waits for them any more.
+    const open = state.graph.withDescendants(run).filter((job) => !job.exported.sent);
+    for (const job of open) state.nodes.giveUp(job, end, INTERRUPTED_NODE);
+  }
   for (const step of run.plan.steps) {
     for (const job of state.graph.jobsOf(step.jobs)) if (!job.exported.sent) state.nodes.giveUp(job, step.end ?? at);
   }

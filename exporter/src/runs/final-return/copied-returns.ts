@@ -1,11 +1,15 @@
 /** A final return repeats its minions' returns. These copies fill in the jobs and returns that were missed. */
+import type { Micros } from '../../salt/clock.ts';
 import type { Call, MinionReturn, StepReport } from '../../salt/facts.ts';
 import { NO_RETURN, unfinished } from '../../salt/verdict.ts';
 import type { NodePart } from '../../trees/node-part.ts';
 import { presumedStart } from '../intake/jobs.ts';
 import { reduceReturn } from '../intake/returns.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
-import type { Job, Step } from '../state/records.ts';
+import { hasReturned, type Job, type Step } from '../state/records.ts';
+
+/** Takes a copy that stands in for a missed return, with the time that the node is taken to have returned. */
+export type OnCopy = (job: Job, node: string, copy: MinionReturn, at: Micros) => void;
 
 const NOT_COPIED = unfinished('its return was missed, and its step does not repeat it');
 
@@ -67,7 +71,13 @@ const isComplete = ({ seen, nodes }: Job): boolean => seen.published && nodes.pe
 const canChange = (job: Job): boolean => !job.exported.sent || job.seen.rebuilt === true;
 
 /** Brings the nodes of a step's last attempt into line with what the step says of them. */
-export function applyCopiedReturns(state: CorrelationState, run: Job, step: Step, report: StepReport): void {
+export function applyCopiedReturns(
+  state: CorrelationState,
+  run: Job,
+  step: Step,
+  report: StepReport,
+  onCopy: OnCopy,
+): void {
   if (!isMinionStep(report) || report.verdict.result === 'skip') return;
   const jobs = state.graph.jobsIn(step, 'job').filter((job) => job.jid === (report.jid ?? job.jid));
   const mayHideFailure = report.verdict.result === 'failure' && run.seen.dispatchesMissedUntil !== undefined;
@@ -89,8 +99,12 @@ export function applyCopiedReturns(state: CorrelationState, run: Job, step: Step
       const wasGivenUp = copy
         ? copy.verdict.result === 'no_return'
         : !!job.nodes.maybeLate && !job.call.runsStates && part.end! > report.end;
-      if (!part.verdict && copy) fillFromCopy(state, job, part, copy, report);
-      else if (part.verdict && part.verdict.result !== 'no_return' && wasGivenUp) markLate(state, job, part, report);
+      if (!part.verdict && copy) {
+        fillFromCopy(state, job, part, copy, report);
+        if (!hasReturned(state.exports.closed.peek(job.jid), part.node)) onCopy(job, part.node, copy, part.end!);
+      } else if (part.verdict && part.verdict.result !== 'no_return' && wasGivenUp) {
+        markLate(state, job, part, report);
+      }
     }
     // A step that failed does not list the nodes that changed nothing, so after a gap their absence proves nothing.
     if (run.seen.gap) state.nodes.giveUp(job, report.end, NOT_COPIED);

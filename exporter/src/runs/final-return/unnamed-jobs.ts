@@ -46,7 +46,7 @@ export function linkUnnamedJobs(
   const named = state.graph.job(report.jid);
   const candidates = (): Job[] => candidatesFor(state, run, report, linked, (attempts[0] ?? named)?.call.digest);
 
-  const lacking = report.attempts - linked.length;
+  const lacking = (report.attempts ?? 1) - linked.length;
   if (named && lacking > 0) {
     const earlier = candidates().filter(
       (job) => !job.links.parent && job.start < named.start && job.call.targetDigest === named.call.targetDigest,
@@ -57,7 +57,9 @@ export function linkUnnamedJobs(
 
   const isBatch = report.jid === undefined && isMinionStep(report) && (attempts[0]?.split ?? 'batch') === 'batch';
   const inDoubt =
-    attempts.length < report.attempts || linked.length === 0 || linked.some((job) => linkOf(job) === 'ambiguous');
+    attempts.length < (report.attempts ?? 1) ||
+    linked.length === 0 ||
+    linked.some((job) => linkOf(job) === 'ambiguous');
   if (!isBatch || !inDoubt) return [];
   const copies = report.returns();
   const unlinked: Job[] = [];
@@ -67,7 +69,7 @@ export function linkUnnamedJobs(
     const copied = isCopied(job, copies);
     if (copied ?? sharesNode) {
       state.links.toStep(job, run, step, 'inferred');
-    } else if (copied === false && linked.includes(job) && report.attempts === 1) {
+    } else if (copied === false && linked.includes(job) && (report.attempts ?? 1) === 1) {
       state.links.unlink(job);
       unlinked.push(job);
     }

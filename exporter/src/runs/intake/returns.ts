@@ -5,7 +5,7 @@ import { isBad } from '../../salt/verdict.ts';
 import type { NodePart, NodeResult } from '../../trees/node-part.ts';
 import type { LateReturn } from '../listener.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
-import type { Job } from '../state/records.ts';
+import { hasReturned, type Job } from '../state/records.ts';
 
 const MIN_STATES_PER_NODE = 3;
 const MAX_FAILED_STATES_PER_NODE = 1000;
@@ -76,7 +76,7 @@ export function recordReturn(state: CorrelationState, job: Job, fact: Returned):
   return part;
 }
 
-/** Records a late return to an open job. It is given back if the job's spans have been exported without it. */
+/** Records a late return to an open job, unless the job is full. */
 export function recordLateReturn(state: CorrelationState, job: Job, fact: Returned): LateReturn | undefined {
   const { jid, node, at } = fact;
   const part = state.nodes.ensure(job, node, job.start);
@@ -84,18 +84,31 @@ export function recordLateReturn(state: CorrelationState, job: Job, fact: Return
   state.nodes.giveUp(job, job.end);
   const { result } = reduceReturn(state, job, fact.result, part.start, Math.max(at, part.start));
   state.nodes.updatePart(job, part, { late: result });
-  if (!job.exported.sent) return undefined;
-  return { root: state.graph.rootOf(job), jid, node, start: part.start, result, metadata: state.graph.metadataOf(job) };
+  const root = state.graph.rootOf(job);
+  const call = { ...job.call, dry: job.call.dry || root.dry };
+  const metadata = state.graph.metadataOf(job);
+  return { root, jid, node, call, start: part.start, result, metadata, needsSpan: !!job.exported.sent, closed: false };
 }
 
-/** Records a return to a job whose trace has closed. It is given back if it is new, and needs a span. */
+/** Records a return to a job whose trace has closed. It is given back if it is new. */
 export function recordReturnAfterClose(state: CorrelationState, fact: Returned): LateReturn | undefined {
   const { jid, node, at } = fact;
   const closed = state.exports.closed.get(jid)!;
-  if (closed.returned.includes(`\n${node}\n`) || !(closed.traced || isBad(fact.result.verdict.result)))
-    return undefined;
+  if (hasReturned(closed, node)) return undefined;
   const { root, start, metadata } = closed;
   state.exports.setClosed({ ...closed, returned: `${closed.returned}${node}\n` });
   const { result } = reduceReturn(state, undefined, fact.result, start, Math.max(at, start));
-  return { root, jid, node, start, result, metadata };
+  const call = fact.call();
+  const needsSpan = closed.traced || isBad(result.verdict.result);
+  return {
+    root,
+    jid,
+    node,
+    call: { ...call, dry: call.dry || root.dry },
+    start,
+    result,
+    metadata,
+    needsSpan,
+    closed: true,
+  };
 }

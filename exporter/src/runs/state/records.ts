@@ -6,6 +6,7 @@ import type { Micros } from '../../salt/clock.ts';
 import type { Call, CustomEvent, Dispatched, Fields, StepIdentity, TraceParent } from '../../salt/facts.ts';
 import type { Verdict } from '../../salt/verdict.ts';
 import type { NodePart } from '../../trees/node-part.ts';
+import type { JobInRun } from '../../trees/state-run.ts';
 import type { Link, Root } from '../../trees/tree.ts';
 
 /** One jid: a job of minions, a runner or wheel job, or an orchestration. Owner: `Jobs`. */
@@ -116,6 +117,7 @@ export interface Step extends Readonly<StepIdentity> {
   readonly conditional?: boolean;
   readonly metadata?: Fields;
   readonly changes?: Fields;
+  readonly attempts?: number;
   /** The jid that its span id derives from. It is fixed once a job of the step has been exported. */
   readonly spanJid?: string;
   /** Owner: `Links`. */
@@ -180,6 +182,8 @@ export interface ClosedJob {
   readonly metadata?: Fields;
   /** The nodes that returned, between newlines. */
   readonly returned: string;
+  /** Only on a state job that some nodes have not returned to: where it lay in its run. */
+  readonly place?: Readonly<Pick<JobInRun, 'orchestrations' | 'steps' | 'user'>>;
   /** Only on an orchestration that timed out: how often it had been resumed before. */
   readonly timesResumed?: number;
   /** If this jid is only an `orchestration_jid`: the run that it belonged to. */
@@ -189,6 +193,10 @@ export interface ClosedJob {
 /** Whether a job has all its returns. */
 export const isFinished = ({ call, nodes, verdict }: Job): boolean =>
   call.client === 'minion' ? nodes.pending === 0 && !nodes.batch : verdict !== undefined;
+
+/** Whether a node's return to a closed job has been seen. */
+export const hasReturned = (closed: ClosedJob | undefined, node: string): boolean =>
+  closed?.returned.includes(`\n${node}\n`) === true;
 
 /** A job's part in its step or dispatch. */
 export const roleOf = ({ links: { parent } }: Job): Role | undefined =>

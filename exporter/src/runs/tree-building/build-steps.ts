@@ -1,10 +1,11 @@
 /** Builds an orchestration's steps: the named ones, and those of which only the dispatch is known so far. */
 import type { Interval } from '../../salt/clock.ts';
 import type { Fields } from '../../salt/facts.ts';
-import { combinedVerdict, unfinished, type Verdict } from '../../salt/verdict.ts';
+import { combinedVerdict, isBad, unfinished, type Verdict } from '../../salt/verdict.ts';
 import type { StepTree, WorkTree } from '../../trees/tree.ts';
 import { inherit, type JobGraph } from '../state/graph.ts';
 import { type Dispatch, isFinished, type Job, roleOf, type Step, unreachedNodes } from '../state/records.ts';
+import { withCauseOf } from './causes.ts';
 import { spanIdOfDispatch, spanIdOfStep } from './step-span-ids.ts';
 
 /** The run whose steps are being built. */
@@ -49,7 +50,11 @@ function buildNamedStep(context: RunContext, step: Step, spanIds: Map<string, st
     function: step.function,
     sls: step.sls,
     target: step.target ?? jobs[0]?.call.target,
-    verdict: step.verdict ?? (run.verdict && !waiting ? NO_VERDICT : undefined),
+    verdict: step.verdict
+      ? withCauseOf(step.verdict, children.findLast((child) => isBad(child.verdict?.result))?.verdict)
+      : run.verdict && !waiting
+        ? withCauseOf(NO_VERDICT, run.verdict)
+        : undefined,
     named: true,
     waiting,
     conditional: step.conditional,
@@ -60,6 +65,8 @@ function buildNamedStep(context: RunContext, step: Step, spanIds: Map<string, st
       .filter((other) => step.requires?.includes(other.key))
       .map((other) => ({ id: other.id, spanId: spanIds.get(other.key)! })),
     upcoming: goesOn ? (step.nodes ?? []).filter((node) => !reached.has(node)) : [],
+    plannedNodes: step.nodes,
+    attempts: step.attempts,
     changes: step.changes,
     metadata,
     events: [],
@@ -90,7 +97,7 @@ function buildUnnamedStep({ graph, run, metadata, buildChild }: RunContext, disp
   // A step that matched no minion starts no job, and only the next dispatch shows that it is over.
   const startedNothing = jobs.length === 0 && next && next.jobs.length > 0 && graph.jobsOf(next.jobs).every(isFinished);
   if ((!verdict && (run.verdict || startedNothing)) || (stoppedShort && verdict?.result === 'success')) {
-    verdict = jobs.length === 0 ? unfinished('it started no job') : NO_VERDICT;
+    verdict = withCauseOf(jobs.length === 0 ? unfinished('it started no job') : NO_VERDICT, run.verdict);
   }
   return {
     kind: 'step',

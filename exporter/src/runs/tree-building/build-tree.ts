@@ -8,6 +8,7 @@ import type { JobTree, RunTree, Trace, WorkBranch, WorkTree } from '../../trees/
 import { inherit, type JobGraph } from '../state/graph.ts';
 import { isFinished, type Job, linkOf, nameOf, roleOf } from '../state/records.ts';
 import { buildSteps, spanning } from './build-steps.ts';
+import { withCauseOf } from './causes.ts';
 
 type Common = Omit<WorkBranch, keyof Interval | 'events'>;
 
@@ -39,11 +40,12 @@ function buildRun(graph: JobGraph, run: Job, common: Common): RunTree {
   const buildChild = (job: Job, inherited: Fields | undefined): WorkTree => buildTree(graph, job, inherited);
   const steps = buildSteps({ graph, run, metadata: common.metadata, buildChild });
   const begun = steps.filter((step) => !step.waiting);
+  const failed = begun.find((step) => step.verdict?.result === 'failure');
   const tree: RunTree = {
     kind: 'orchestration',
     ...common,
     ...spanning(run, begun),
-    verdict: run.verdict,
+    verdict: withCauseOf(run.verdict, failed?.verdict, failed?.id),
     planned: run.plan.announced === true,
     late: run.seen.resumed && true,
     events: [],

@@ -3,6 +3,7 @@ import type { Micros } from '../../salt/clock.ts';
 import { jobSpanId } from '../../trees/ids.ts';
 import type { FinishedTrace } from '../completion/finish-trace.ts';
 import { isTraced } from '../completion/tracing-policy.ts';
+import { placeOfJob } from '../intake/state-runs.ts';
 import { claimEventsOfNestedRun } from '../linking/custom-events.ts';
 import type { Listener } from '../listener.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
@@ -41,6 +42,7 @@ export function exportEarly(state: CorrelationState, job: Job, listener: Listene
 function closedRecord(graph: JobGraph, job: Job, traced: boolean, traceEnd: Micros): ClosedJob {
   const { isOrchestration } = job.call;
   const returned = [...job.nodes.parts.values()].filter((part) => part.late ?? part.verdict?.result !== 'no_return');
+  const missing = job.call.runsStates && returned.length < job.nodes.parts.size ? placeOfJob(graph, job) : undefined;
   return {
     jid: job.jid,
     root: graph.rootOf(job),
@@ -50,6 +52,7 @@ function closedRecord(graph: JobGraph, job: Job, traced: boolean, traceEnd: Micr
     end: isOrchestration ? traceEnd : job.end,
     metadata: { ...graph.metadataOf(job) },
     returned: `\n${returned.map((part) => `${part.node}\n`).join('')}`,
+    place: missing && { orchestrations: missing.orchestrations, steps: missing.steps, user: missing.user },
     timesResumed: isOrchestration && job.verdict?.result === 'incomplete' ? (job.seen.resumed?.count ?? 0) : undefined,
   };
 }

@@ -3,7 +3,7 @@
  * names and comments of states that will never become spans. A property test holds it to the facts that the plain
  * decoder gives.
  */
-import { StateRow, StateTable, STATE_KEY_SEPARATOR } from '../state-rows.ts';
+import { type RawStateKey, StateRow, StateTable, STATE_KEY_SEPARATOR } from '../state-rows.ts';
 import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from '../values.ts';
 import {
   contentStart,
@@ -149,6 +149,7 @@ class Cursor {
       at = after(bytes, value);
       if (field === undefined) continue;
       if (field === COMMENT) row.commentAt = value;
+      else if (field === SLS) row.slsAt = value;
       else if (field === CHANGES) row.changed = isTruthyAt(bytes, value);
       else if (field === RESULT) row.result = valueAt(bytes, value);
       else if (field === DURATION) row.duration = valueAt(bytes, value);
@@ -187,12 +188,13 @@ const isTruthyAt = (bytes: Buffer, at: number): boolean =>
 const RESULT = Buffer.from('result');
 const CHANGES = Buffer.from('changes');
 const COMMENT = Buffer.from('comment');
+const SLS = Buffer.from('__sls__');
 const DURATION = Buffer.from('duration');
 const ORDER = Buffer.from('__run_num__');
 const RAN = Buffer.from('__state_ran__');
 const SEPARATOR = Buffer.from(STATE_KEY_SEPARATOR);
 
-/** The name of the key from `at` to `end`, if it is one of the fields that every state is judged by. */
+/** The name of the key from `at` to `end`, if it is one of the fields that every state is judged or known by. */
 function judgedField(bytes: Buffer, at: number, end: number): Buffer | undefined {
   const start = isShortStringHead(bytes[at]!) ? at + 1 : contentStart(bytes, at);
   let name: Buffer;
@@ -201,7 +203,7 @@ function judgedField(bytes: Buffer, at: number, end: number): Buffer | undefined
       name = RESULT;
       break;
     case 7:
-      name = bytes[start + 1] === CHANGES[1] ? CHANGES : COMMENT;
+      name = bytes[start] === SLS[0] ? SLS : bytes[start + 1] === CHANGES[1] ? CHANGES : COMMENT;
       break;
     case 8:
       name = DURATION;
@@ -217,6 +219,9 @@ function judgedField(bytes: Buffer, at: number, end: number): Buffer | undefined
   }
   return hasMark(bytes, start, name) ? name : undefined;
 }
+
+const isTextAt = (bytes: Buffer, at: number, text: Buffer): boolean =>
+  lengthAt(bytes, at) === text.length && hasMark(bytes, contentStart(bytes, at), text);
 
 function isStateKey(bytes: Buffer, at: number, end: number): boolean {
   for (let index = contentStart(bytes, at); index <= end - SEPARATOR.length; index++) {
@@ -252,6 +257,7 @@ class PackedState extends StateRow {
   readonly keyAt: number;
   readonly fieldsAt: number;
   commentAt = -1;
+  slsAt = -1;
   opened: SaltMap | undefined = undefined;
 
   constructor(bytes: Buffer, keyAt: number, fieldsAt: number) {
@@ -267,6 +273,12 @@ class PackedState extends StateRow {
 
   fields(): SaltMap {
     return (this.opened ??= new Cursor(this.bytes, this.fieldsAt).map('all', 0));
+  }
+
+  override is(state: RawStateKey): boolean {
+    const { bytes, keyAt, slsAt } = this;
+    if (slsAt < 0 || !isStringHead(bytes[slsAt]!)) return super.is(state);
+    return isTextAt(bytes, keyAt, state.keyBytes) && isTextAt(bytes, slsAt, state.slsBytes);
   }
 
   override commentStartsWith(ascii: string): boolean {

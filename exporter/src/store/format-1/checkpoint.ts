@@ -51,6 +51,7 @@ const STEP = record<Step>({
   conditional: 'conditional',
   metadata: ['metadata', verbatim()],
   changes: ['changes', verbatim()],
+  attempts: 'attempts',
   spanJid: 'anchor',
   jobs: 'jobs',
 });
@@ -137,6 +138,10 @@ export const CLOSED_JOB = record<ClosedJob>({
   end: 'end',
   metadata: ['metadata', verbatim()],
   returned: 'answered',
+  place: [
+    'place',
+    record<NonNullable<ClosedJob['place']>>({ orchestrations: 'orchestrations', steps: 'steps', user: 'user' }),
+  ],
   timesResumed: 'revivals',
   run: 'run',
 });

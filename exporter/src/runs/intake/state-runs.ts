@@ -1,0 +1,46 @@
+/** Makes the state run that history and metrics get of each return. */
+import type { Micros } from '../../salt/clock.ts';
+import type { Call, MinionReturn } from '../../salt/facts.ts';
+import { traceIdOf } from '../../trees/ids.ts';
+import type { JobInRun, StateRun } from '../../trees/state-run.ts';
+import type { JobGraph } from '../state/graph.ts';
+import { type ClosedJob, type Job, nameOf } from '../state/records.ts';
+
+/** Where an open job lies in its run, as far as is known now. */
+export function placeOfJob(graph: JobGraph, job: Job): JobInRun {
+  const chain = graph.withAncestors(job).reverse();
+  const root = graph.rootOf(job);
+  return {
+    jid: job.jid,
+    run: root.jid,
+    traceId: traceIdOf(root),
+    orchestrations: chain.filter((each, depth) => depth === 0 || each.call.isOrchestration).map(nameOf),
+    steps: chain.flatMap((each) => graph.stepOf(each)?.id ?? graph.dispatchOf(each)?.name ?? []),
+    user: chain[0]!.call.user,
+    metadata: graph.metadataOf(job),
+  };
+}
+
+/** Where a job lay in its run, which has closed. `call` is the minion's account of it. */
+export function placeOfClosedJob({ jid, root, metadata, place }: ClosedJob, call: Call): JobInRun {
+  const known = place ?? { orchestrations: [root.name], steps: [], user: call.user };
+  return { jid, run: root.jid, traceId: traceIdOf(root), metadata, ...known };
+}
+
+/** The state run in a return that has states. */
+export function stateRunOf(
+  returned: MinionReturn,
+  call: Pick<Call, 'function' | 'sls' | 'dry'>,
+  where: { job: JobInRun; node: string; master: string; time: Micros; copy: boolean },
+): StateRun {
+  const { verdict, counts, results, fingerprint } = returned;
+  return {
+    ...where,
+    // `test: True` in a minion's own settings shows only in the results. On one state, it leaves the others real.
+    dry: call.dry || (!!counts?.would_change && counts.changed === 0),
+    highstate: call.sls === 'highstate' && !call.function.startsWith('state.sls'),
+    verdict,
+    results: results!(),
+    fingerprint: fingerprint?.(),
+  };
+}
