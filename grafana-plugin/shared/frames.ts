@@ -74,6 +74,7 @@ const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {
     cause: 'string',
     late: 'boolean',
     notReached: 'boolean',
+    stoppedEarly: 'boolean',
     rolledBack: 'boolean',
     attempts: 'number',
     dry: 'boolean',

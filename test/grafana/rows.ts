@@ -20,6 +20,7 @@ export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {
     cause: null,
     late: false,
     notReached: false,
+    stoppedEarly: false,
     rolledBack: false,
     attempts: 1,
     dry: false,

@@ -1,9 +1,10 @@
 /** What earlier runs of each orchestration suggest of the next: its steps, their nodes, and how long they take. */
-import { stateLabel } from '../salt/states.ts';
 import { LRUCache } from 'lru-cache';
 import type { Micros } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
-import { allWork, lastParts, minionJobs, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
+import { lastParts, type RunTree, type StepTree, type Trace, type WorkTree } from '../trees/tree.ts';
+import { failureKeys, failureScope } from './known-failures.ts';
+import { isSameTarget, nestedRun, renamer } from './targets.ts';
 
 /** A step as it went before. */
 export interface UsualStep {
@@ -16,8 +17,12 @@ export interface UsualStep {
   nests?: { name: string; node?: string };
   /** It was skipped, as a rollback is when all goes well. */
   skipped: boolean;
-  /** Salt has skipped it because its `onfail` did not call for it. */
+  /** Absent if Salt never skipped it. True if that was for its `onfail`, and false for another requisite. */
   onFailure?: boolean;
+  /** Its target has differed between runs, as when the pillar sets it. */
+  varies?: boolean;
+  /** Salt has retried it. */
+  retried?: boolean;
   /** Its lengths in the latest runs in which it succeeded. */
   durations: Micros[];
   /** The lengths of its slowest states in those runs, each at the median of its nodes. */
@@ -34,13 +39,14 @@ export interface Baseline {
   steps: UsualStep[];
   /** Whether `steps` comes from a run that succeeded. */
   proven: boolean;
-  /** The IDs of the steps, and of the steps and states as `step\0state`, that failed in its latest runs. */
+  /** What failed in it, for each of the latest top-level runs that it was part of. See `known-failures.ts`. */
   failures: string[][];
 }
 
 const RUNS_REMEMBERED = 9;
 const MAX_BASELINES = 500;
 const MAX_STEPS = 1000;
+const MAX_FAILURES = 500;
 const STATES_PER_STEP = 20;
 
 /** The middle of some lengths of time. */
@@ -81,13 +87,15 @@ export function stateDurations(parts: readonly NodePart[]): Map<string, Micros> 
   return new Map(known.map(([id, { lengths }]) => [id, median(lengths)!]));
 }
 
-/** How a baseline names the failure of a state, of a step, or with neither of the run itself. */
-export const failureKey = (step = '', state?: string): string => (state === undefined ? step : `${step}\0${state}`);
+/** Whether Salt skipped a step because nothing that its `onfail` names had failed. */
+export const skippedByOnfail = ({ verdict }: StepTree): boolean =>
+  verdict?.outcome === 'skipped' && /\bonfail\b/.test(verdict.reason ?? '');
 
-function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
+function learnStep(step: StepTree, before: UsualStep | undefined, rename: (name: string) => string): UsualStep {
   const { id, name, target } = step;
   const parts = lastParts(step);
-  const nested = step.children.find((child) => child.kind === 'orchestration');
+  const nested = nestedRun(step);
+  const skipped = step.verdict?.outcome === 'skipped';
   const usual: UsualStep = {
     id,
     name,
@@ -95,8 +103,10 @@ function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
     target,
     nodes: parts.map(({ node }) => node),
     nests: nested && { name: nested.name, node: nested.call.node },
-    skipped: step.verdict?.outcome === 'skipped',
-    onFailure: step.verdict?.outcome === 'skipped' ? /\bonfail\b/.test(step.verdict.reason ?? '') : before?.onFailure,
+    skipped,
+    onFailure: skipped ? skippedByOnfail(step) : before?.onFailure,
+    varies: before?.varies || (before && isSameTarget(step, before, rename) === false) || undefined,
+    retried: before?.retried || (step.attempts ?? 1) > 1 || undefined,
     durations: before?.durations ?? [],
     states: before?.states ?? [],
   };
@@ -110,14 +120,12 @@ function learnStep(step: StepTree, before: UsualStep | undefined): UsualStep {
   };
 }
 
-function failuresOf(run: RunTree): string[] {
-  const failed = run.steps.filter((step) => step.verdict?.result === 'failure');
-  const states = (step: StepTree): string[] =>
-    minionJobs(step)
-      .flatMap((job) => job.nodes.flatMap((part) => part.states ?? []))
-      .filter((state) => state.verdict.result === 'failure')
-      .map((state) => failureKey(step.id, stateLabel(state)));
-  return [...new Set(failed.flatMap((step) => [failureKey(step.id), ...states(step)]))].slice(0, 100);
+/** The orchestrations in a tree that are not part of a dry run, each with the steps that nest it. */
+function realRuns(work: WorkTree, above: StepTree[] = []): { run: RunTree; above: StepTree[] }[] {
+  if (work.call.dry) return [];
+  if (work.kind === 'job') return work.children.flatMap((child) => realRuns(child, above));
+  const nested = work.steps.flatMap((step) => step.children.flatMap((child) => realRuns(child, [...above, step])));
+  return [{ run: work, above }, ...nested];
 }
 
 /** The baselines of the orchestrations that ran most recently. */
@@ -142,16 +150,26 @@ export class Baselines {
     return this.#byKey.get(`${master}\0${name}`);
   }
 
-  /** Learns from every orchestration in a finished trace. Dry runs and runs that were given up teach nothing. */
+  /** Learns from every orchestration in a finished trace, but for dry, interrupted and unfinished ones. */
   learn({ root, tree }: Trace): void {
-    for (const run of allWork(tree)) {
-      if (run.kind !== 'orchestration' || root.dry || run.call.dry || run.verdict?.result === 'incomplete') continue;
+    // A rollout runs one orchestration once for each node, and all of those count as one run of it.
+    const failures = new Map<string, { earlier?: string[][]; latest: string[] }>();
+    for (const { run, above } of root.dry ? [] : realRuns(tree)) {
+      if (run.verdict?.result === 'incomplete' || run.verdict?.cause === 'interrupted') continue;
       if (run.steps.length === 0) continue;
       const before = this.of(root.master, run.name);
+      const failed = failures.get(run.name) ?? { earlier: before?.failures, latest: [] };
+      failures.set(run.name, failed);
+      failed.latest = [...new Set([...failed.latest, ...failureKeys(run, failureScope(run, above))])].slice(
+        0,
+        MAX_FAILURES,
+      );
+
       const known = new Map(before?.steps.map((step) => [`${step.id}\0${step.name}`, step]));
+      const rename = renamer(before?.node, run.call.node);
       const learnt = run.steps
         .slice(0, MAX_STEPS)
-        .map((step) => learnStep(step, known.get(`${step.id}\0${step.name}`)));
+        .map((step) => learnStep(step, known.get(`${step.id}\0${step.name}`), rename));
       const succeeded = run.verdict?.result === 'success';
       // A failed run stops short or rolls back, so the plan stays that of the last good one.
       const keepsPlan = !succeeded && before?.proven === true;
@@ -161,7 +179,7 @@ export class Baselines {
         durations: succeeded ? remember(before?.durations, run.end - run.start) : (before?.durations ?? []),
         steps: keepsPlan ? before.steps : learnt,
         proven: succeeded || keepsPlan,
-        failures: remember(before?.failures, failuresOf(run)),
+        failures: remember(failed.earlier, failed.latest),
       };
       this.#byKey.set(baseline.key, baseline);
       this.#changed(baseline.key, baseline);

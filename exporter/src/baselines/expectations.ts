@@ -1,29 +1,25 @@
-/** Adds to a running tree what its last run suggests: the IDs of its steps, the steps to come, and their lengths. */
+/** Adds to a tree what earlier runs suggest: the IDs of its steps, the steps to come, their nodes and their lengths. */
 import type { Micros } from '../salt/clock.ts';
-import { allWork, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
-import { type Baseline, type Baselines, median, type UsualStep } from './baselines.ts';
+import { isAnnounced } from '../salt/steps.ts';
+import { isBad } from '../salt/verdict.ts';
+import { allSteps, allWork, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
+import { type Baseline, type Baselines, median, skippedByOnfail, type UsualStep } from './baselines.ts';
+import { isSameTarget, namesNode, nestedRun, type Rename, renamer } from './targets.ts';
+
+type LookUp = (name: string) => Baseline | undefined;
 
 const MAX_NESTING = 8;
 
-/** Runs of one orchestration for different nodes differ in just that node. */
-function renamer(baseline: Baseline, node: string | undefined): (name: string) => string {
-  return (name) => (node !== undefined && name === baseline.node ? node : name);
-}
-
-/** The nodes that a step is going to reach, also through the runs nested in it. */
-function nodesOf(
-  usual: UsualStep,
-  rename: (name: string) => string,
-  lookUp: (name: string) => Baseline | undefined,
-  depth = 0,
-): string[] {
+/** The nodes that a step is for. A nested run whose pillar names a node is for that node alone. */
+function nodesOf(usual: UsualStep, rename: Rename, lookUp: LookUp, depth = 0): string[] {
+  if (usual.nests?.node !== undefined) return [rename(usual.nests.node)];
   const nested = usual.nests && depth < MAX_NESTING ? lookUp(usual.nests.name) : undefined;
   if (!nested) return usual.nodes.map(rename);
-  const inner = renamer(nested, usual.nests?.node === undefined ? undefined : rename(usual.nests.node));
-  return [...new Set(nested.steps.flatMap((step) => (step.skipped ? [] : nodesOf(step, inner, lookUp, depth + 1))))];
+  const steps = nested.steps.filter((step) => !step.skipped);
+  return [...new Set(steps.flatMap((step) => nodesOf(step, (name) => name, lookUp, depth + 1)))];
 }
 
-function expectedStep(usual: UsualStep, run: RunTree, upcoming: string[]): StepTree {
+function expectedStep(usual: UsualStep, run: RunTree, nodes: Pick<StepTree, 'upcoming' | 'expectedNodes'>): StepTree {
   return {
     kind: 'step',
     id: usual.id,
@@ -38,53 +34,120 @@ function expectedStep(usual: UsualStep, run: RunTree, upcoming: string[]): StepT
     spanId: '',
     fixed: false,
     requires: [],
-    upcoming,
+    ...nodes,
     usual: median(usual.durations),
     events: [],
     children: [],
   };
 }
 
-function expect(run: RunTree, baseline: Baseline, lookUp: (name: string) => Baseline | undefined): void {
-  const rename = renamer(baseline, run.call.node);
+/** Pairs the steps of a run with those of its baseline. */
+function matchSteps(run: RunTree, baseline: Baseline, rename: Rename): Map<StepTree, UsualStep> {
+  const pairs = new Map<StepTree, UsualStep>();
   const matched = new Set<UsualStep>();
-  let position = -1;
   let previous: { step: StepTree; usual: UsualStep } | undefined;
   for (const step of run.steps) {
-    const nested = step.children.find((child) => child.kind === 'orchestration');
+    const nested = nestedRun(step);
     const fits = (usual: UsualStep): boolean =>
       usual.function === step.function &&
       usual.name === step.name &&
       (step.named ? usual.id === step.id : !nested || !usual.nests || usual.nests.name === nested.name);
     const open = baseline.steps.filter((usual) => !matched.has(usual) && fits(usual));
     const isRetry = previous && fits(previous.usual) && previous.step.verdict?.result === 'failure';
-    const sameTarget = open.find((usual) => usual.target !== undefined && rename(usual.target) === step.target);
+    const sameTarget = open.find((usual) => isSameTarget(step, usual, rename));
     const usual = sameTarget ?? (isRetry ? previous!.usual : open.find((each) => !each.skipped || open.length === 1));
     if (!usual) continue;
     previous = { step, usual };
     matched.add(usual);
+    pairs.set(step, usual);
+  }
+  return pairs;
+}
+
+/**
+ * Whether a step that never ran was meant for the nodes that it had before. Another pillar can give a run other targets,
+ * so every step that did run must have its old target, and something must show that this one has not changed either.
+ */
+function keepsNodes(pairs: Map<StepTree, UsualStep>, rename: Rename): (usual: UsualStep) => boolean {
+  const compared = [...pairs].map(([step, usual]) => isSameTarget(step, usual, rename));
+  const [agrees, differs] = [compared.includes(true), compared.includes(false)];
+  const listed = new Set([...pairs].flatMap(([step, usual]) => (step.named ? [usual] : [])));
+  return (usual) =>
+    (listed.has(usual) && namesNode(usual, rename)) ||
+    (!differs && !usual.varies && (agrees || usual.durations.length > 1));
+}
+
+/** Salt has failed the run at a step and not listed the rest, as with `failhard`, or has not returned its steps at all. */
+function mayHaveUnlistedSteps({ verdict, steps }: RunTree): boolean {
+  if (verdict?.result === 'incomplete' || verdict?.cause === 'interrupted') return true;
+  return verdict?.result === 'failure' && steps.at(-1)?.verdict?.result === 'failure';
+}
+
+function expect(run: RunTree, baseline: Baseline, lookUp: LookUp): void {
+  const rename = renamer(baseline.node, run.call.node);
+  const pairs = matchSteps(run, baseline, rename);
+  const isComparable = keepsNodes(pairs, rename);
+  const expectedNodes = (usual: UsualStep): string[] | undefined => {
+    const nodes = isComparable(usual) ? nodesOf(usual, rename, lookUp) : [];
+    return nodes.length > 0 ? nodes : undefined;
+  };
+  let position = -1;
+  for (const [step, usual] of pairs) {
     if (!step.waiting) position = Math.max(position, baseline.steps.indexOf(usual));
     step.usual = median(usual.durations);
-    step.conditional ||= usual.skipped;
+    step.conditional ||= usual.skipped || usual.onFailure !== undefined;
+    step.onFailure = usual.onFailure ? true : baseline.proven && !usual.skipped ? false : undefined;
     step.id = usual.id;
+    if (step.verdict?.outcome === 'blocked') step.expectedNodes = expectedNodes(usual);
     // Nothing tells which nodes a nested run will reach before it has started.
     if (step.waiting && step.upcoming.length === 0 && usual.nests) {
       Object.assign(step, { upcoming: nodesOf(usual, rename, lookUp), expected: true });
     }
   }
-  // Once something has failed, the last good run no longer says what comes next.
-  if (run.planned || run.verdict || run.steps.some((step) => step.verdict && step.verdict.result !== 'success')) return;
-  const toCome = baseline.steps.slice(position + 1).filter((usual) => !usual.skipped && !matched.has(usual));
-  run.steps.push(...toCome.map((usual) => expectedStep(usual, run, nodesOf(usual, rename, lookUp))));
+  for (const step of run.unstarted ?? []) {
+    const usual = baseline.steps.find(({ id, name }) => id === step.id && name === step.name);
+    if (usual) step.expectedNodes = namesNode(usual, rename) ? nodesOf(usual, rename, lookUp) : expectedNodes(usual);
+  }
+  if (run.unstarted || (run.verdict ? run.gap || !mayHaveUnlistedSteps(run) : run.planned)) return;
+
+  const matched = new Set(pairs.values());
+  const unmatched = (usual: UsualStep): boolean => !usual.skipped && !matched.has(usual);
+  const toCome = baseline.steps.slice(position + 1).filter(unmatched);
+  if (!run.verdict && !run.steps.some((step) => isBad(step.verdict?.result))) {
+    run.steps.push(...toCome.map((usual) => expectedStep(usual, run, { upcoming: nodesOf(usual, rename, lookUp) })));
+    return;
+  }
+  // After a failure the last good run no longer says what comes next, but it does say what has not been done.
+  if (!baseline.proven) return;
+  const isListed = run.steps.some((step) => step.named);
+  // Steps on the master fire no event, so only those after a step that would have fired one are known not to have begun.
+  const first = toCome.findIndex((usual) => isListed || isAnnounced(usual.function));
+  const passedOver = baseline.steps
+    .slice(0, position + 1)
+    .filter((usual) => unmatched(usual) && isAnnounced(usual.function));
+  const unstarted = [...(isListed ? [] : passedOver), ...(first < 0 ? [] : toCome.slice(first))];
+  if (![...pairs].some(([step, usual]) => isSameTarget(step, usual, rename) === false)) {
+    run.unstarted = unstarted
+      .filter((usual) => usual.onFailure === undefined)
+      .map((usual) => expectedStep(usual, run, { upcoming: [], expectedNodes: expectedNodes(usual) }));
+  }
 }
 
-/** Completes a trace in place. That of a finished run only gains the usual lengths of its steps. */
+/** A step that one node's nested run skipped for its `onfail` has that `onfail` in the other nodes' runs too. */
+function markOnfailSteps({ tree }: Trace): void {
+  const steps = [...allSteps(tree)].map(({ step, run }) => ({ step, key: `${run.name}\0${step.id}` }));
+  const keys = new Set(steps.filter(({ step }) => skippedByOnfail(step)).map(({ key }) => key));
+  for (const { step, key } of steps) if (keys.has(key)) step.onFailure = true;
+}
+
+/** Completes a trace in place. A finished run gains no steps, so its spans stay as they are. */
 export function addExpectations(trace: Trace, baselines: Baselines): Trace {
-  const lookUp = (name: string): Baseline | undefined => baselines.of(trace.root.master, name);
+  const lookUp: LookUp = (name) => baselines.of(trace.root.master, name);
   for (const run of [...allWork(trace.tree)]) {
     const baseline = run.kind === 'orchestration' ? lookUp(run.name) : undefined;
     if (baseline) expect(run as RunTree, baseline, lookUp);
   }
+  markOnfailSteps(trace);
   return trace;
 }
 

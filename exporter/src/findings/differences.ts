@@ -1,5 +1,6 @@
 /** Compares a run with the earlier runs of the same orchestration. */
-import { type Baseline, failureKey, median, stateDurations } from '../baselines/baselines.ts';
+import { type Baseline, median, stateDurations } from '../baselines/baselines.ts';
+import { failedBefore, failureKey } from '../baselines/known-failures.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
 import type { StepTree } from '../trees/tree.ts';
 import type { GroupedFailure } from './failures.ts';
@@ -26,7 +27,7 @@ export function newFailures(groups: readonly GroupedFailure[], baselineOf: Basel
     if (!baseline || tolerated || verdict.result === 'incomplete') continue;
     if (step && !step.named && !baseline.steps.some(({ id }) => id === step.id)) continue;
     const key = failureKey(step?.id, state);
-    if (baseline.failures.some((earlier) => earlier.includes(key))) continue;
+    if (failedBefore(baseline, { run, above, step, state })) continue;
     const at = { step: step?.id ?? null, ...nestedIn(above), state: state ?? null };
     found.set(`${run.name}\0${key}`, { kind: 'new_failure', ...at, seconds: null, usualSeconds: null });
   }

@@ -33,7 +33,7 @@ export function findingsOf({ root, tree }: Trace, baselines: Baselines): Finding
       count: nodes.size,
       nodes: [...nodes].slice(0, MAX_NAMED_NODES),
     })),
-    rollback: first ? rollbackOf(first, locations, baselineOf) : null,
+    rollback: first ? rollbackOf(first, locations) : null,
     ...criticalPathOf(tree),
     stragglers: stragglersOf(tree, locations),
     differences: [

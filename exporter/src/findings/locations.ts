@@ -1,4 +1,5 @@
 /** Where in a run something happened, and how long it took. */
+import { lastWork } from '../progress/attempts.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../trees/tree.ts';
@@ -11,9 +12,7 @@ export interface StepLocation {
   above: StepTree[];
 }
 
-/** The jobs and runs that a step started. For a retried runner, only the last attempt. */
-export const lastWork = (step: StepTree): WorkTree[] =>
-  step.function === 'salt.runner' || step.function === 'salt.wheel' ? step.children.slice(-1) : step.children;
+export { lastWork };
 
 /** The orchestrations directly below some jobs, or that are among them. */
 export const runsIn = (work: readonly WorkTree[]): RunTree[] =>

@@ -3,10 +3,15 @@ import { LRUCache } from 'lru-cache';
 import type { Baselines } from '../baselines/baselines.ts';
 import { addExpectations, expectedEnd } from '../baselines/expectations.ts';
 import type { Tracker } from '../runs/tracker.ts';
-import type { Trace } from '../trees/tree.ts';
-import { nodeRows } from './node-rows.ts';
+import { allWork, type Trace } from '../trees/tree.ts';
+import { reopenRetriedStep } from './attempts.ts';
+import { currentOrLast, type NodeInRun } from './latest-runs.ts';
+import { nodeRows, toMillis } from './node-rows.ts';
+import { stallsAfter } from './stalls.ts';
 import { summarise } from './summaries.ts';
 import type { NodeRow, RunSummary } from './views.ts';
+
+export { currentOrLast, type NodeInRun };
 
 /** A run with its summary and its nodes' rows. */
 export interface RunView {
@@ -15,16 +20,12 @@ export interface RunView {
   rows: NodeRow[];
 }
 
-/** A node's row with the run that it is in. */
-export interface NodeInRun {
-  row: NodeRow;
-  run: RunSummary;
-}
-
 const MAX_LAST_ROWS = 100_000;
 const MIN_REFRESH_MILLIS = 100;
 /** The pause after a rebuild, as a multiple of its duration. So rebuilding takes at most a fifth of the time. */
 const REFRESH_PAUSE_FACTOR = 4;
+/** Within this time of a step's failure, Salt starts the next step or returns, unless it is going to retry. */
+const MOVES_ON_MILLIS = 1000;
 
 /** The view of a trace in its current state. */
 export function viewOf(trace: Trace, end?: number): RunView {
@@ -36,33 +37,9 @@ export function viewOf(trace: Trace, end?: number): RunView {
 export const ownRows = ({ rows, summary }: RunView): NodeInRun[] =>
   rows.filter((row) => summary.node === null || row.node === summary.node).map((row) => ({ row, run: summary }));
 
-/** The key of a node's last run of one orchestration. */
-export const lastRunKey = (run: RunSummary, node: string): string => `${run.master}\0${run.name}\0${node}`;
-
-function priority({ row, run }: NodeInRun): number {
-  if (run.status !== 'running') return 0;
-  return row.status === 'waiting' ? 1 : row.endTime === null ? 3 : 2;
-}
-
-/** A run that is active on the node wins over one that has finished with it or not reached it. Then the later wins. */
-function supersedes(a: NodeInRun, b: NodeInRun): boolean {
-  const time = ({ run }: NodeInRun): number => run.endTime ?? run.startTime;
-  return (priority(a) - priority(b) || time(a) - time(b)) >= 0;
-}
-
-/** One row for each node: that of its current or last run. */
-export function currentOrLast(...lists: Iterable<NodeInRun>[]): NodeInRun[] {
-  const byMaster = new Map<string, Map<string, NodeInRun>>();
-  for (const list of lists) {
-    for (const each of list) {
-      let byNode = byMaster.get(each.run.master);
-      if (!byNode) byMaster.set(each.run.master, (byNode = new Map<string, NodeInRun>()));
-      const current = byNode.get(each.row.node);
-      if (!current || supersedes(each, current)) byNode.set(each.row.node, each);
-    }
-  }
-  return [...byMaster.values()].flatMap((byNode) => [...byNode.values()]);
-}
+/** The key of a node's last run of one orchestration or SLS. A dry run does not take the place of a real one. */
+export const lastRunKey = (run: RunSummary, node: string, dry = run.dry): string =>
+  `${run.master}\0${run.kind}\0${run.name}\0${dry}\0${node}`;
 
 /** Builds views when they are asked for, and keeps them while nothing changes. */
 export class LiveRuns {
@@ -76,6 +53,8 @@ export class LiveRuns {
   });
   #open: RunView[] = [];
   #built = { version: -1, notAgainBefore: 0 };
+  /** When a view changes next if no event comes. */
+  #changesAt = Infinity;
   #version = 0;
 
   /** `clock` gives milliseconds since the epoch. */
@@ -95,26 +74,53 @@ export class LiveRuns {
   open(): readonly RunView[] {
     const { version } = this.#tracker.state;
     const now = this.#clock();
-    if (version === this.#built.version || now < this.#built.notAgainBefore) return this.#open;
+    const isCurrent = version === this.#built.version && now < this.#changesAt;
+    if (isCurrent || now < this.#built.notAgainBefore) return this.#open;
     const wasEmpty = this.#open.length === 0;
-    this.#open = this.#tracker.openTraces().map((trace) => {
-      const { root, tree } = addExpectations(trace, this.baselines);
-      const isRun = tree.kind === 'orchestration';
-      return viewOf(trace, isRun ? expectedEnd(tree, root.master, this.baselines, now * 1000) : undefined);
-    });
+    this.#changesAt = Infinity;
+    this.#open = this.#tracker.openTraces().map((trace) => this.#viewOfOpen(trace, now));
     const done = this.#clock();
     this.#built = { version, notAgainBefore: done + Math.max(MIN_REFRESH_MILLIS, (done - now) * REFRESH_PAUSE_FACTOR) };
     if (!wasEmpty || this.#open.length > 0) this.#version++;
     return this.#open;
   }
 
-  /** Records a finished run. */
+  #viewOfOpen(trace: Trace, now: number): RunView {
+    const { root, tree } = addExpectations(trace, this.baselines);
+    const baselineOf = (name: string) => this.baselines.of(root.master, name);
+    const all = [...allWork(tree)];
+    // Silence is timed by arrival, since the master's clock may differ from ours.
+    const { graph } = this.#tracker.state;
+    const lastEvent = all.reduce((latest, { jid }) => Math.max(latest, graph.job(jid)?.arrivedMillis ?? 0), 0);
+    const isSilentFor = (millis: number): boolean => {
+      if (now < lastEvent + millis) this.#changesAt = Math.min(this.#changesAt, lastEvent + millis);
+      return now >= lastEvent + millis;
+    };
+    for (const run of all) {
+      if (run.kind !== 'orchestration') continue;
+      reopenRetriedStep(run, baselineOf(run.name)?.steps ?? [], () => isSilentFor(MOVES_ON_MILLIS));
+    }
+    const allowed = stallsAfter(tree, (name) => baselineOf(name)?.proven === true);
+    const isStalled = allowed !== undefined && isSilentFor(toMillis(allowed));
+    const hasEnd = tree.kind === 'orchestration' && !isStalled;
+    const view = viewOf(trace, hasEnd ? expectedEnd(tree, root.master, this.baselines, now * 1000) : undefined);
+    if (isStalled) view.summary.stalledSince = toMillis(tree.end);
+    return view;
+  }
+
+  /** Records a finished run, or records it again after a late return. */
   remember(view: RunView, closedAt: number): void {
     this.#open = this.#open.filter(({ summary }) => summary.jid !== view.summary.jid);
     this.#version++;
     for (const each of ownRows(view)) {
-      const key = lastRunKey(each.run, each.row.node);
-      if ((this.#last.peek(key)?.closedAt ?? 0) > closedAt) continue;
+      const key = lastRunKey(each.run, each.row.node, each.row.dry);
+      const kept = this.#last.peek(key);
+      // A run that timed out, or got a late return, is recorded after runs that ended later.
+      const isNewer =
+        kept &&
+        kept.run.jid !== each.run.jid &&
+        ((kept.run.endTime ?? 0) - (each.run.endTime ?? 0) || kept.closedAt - closedAt) > 0;
+      if (isNewer) continue;
       this.#last.set(key, { ...each, closedAt });
     }
   }

@@ -46,8 +46,9 @@ function jobEntries(job: JobTree, part: NodePart): NodeEvent[] {
   ];
 }
 
-function stepEntries(node: string, { step, name, status, part, job }: NodeStep): NodeEvent[] {
-  const timed = part ?? (step && status !== 'waiting' ? step : {});
+function stepEntries(node: string, { step, name, status, part, job, notReached }: NodeStep): NodeEvent[] {
+  const isStarted = step && !step.waiting && status !== 'waiting' && !(notReached && step.children.length > 0);
+  const timed = part ? { ...part, ...part.late } : isStarted ? step : {};
   const head = { ...entry('step', name, timed, step?.fixed ? step.spanId : undefined), status };
   const attempts = step && !job?.probe ? minionJobs(step) : job ? [job] : [];
   return [

@@ -1,125 +1,32 @@
-/** Regroups a run tree by node: from steps with their nodes to nodes with their steps. */
+/** Judges each node of a run by its timeline. */
 import type { Interval, Micros } from '../salt/clock.ts';
 import { shortTag } from '../salt/custom-events.ts';
 import type { CustomEvent } from '../salt/facts.ts';
 import { isBad } from '../salt/verdict.ts';
 import { nodeSpanId } from '../trees/ids.ts';
-import type { NodePart } from '../trees/node-part.ts';
-import {
-  isRetriedBy,
-  type JobTree,
-  lastParts,
-  minionJobs,
-  skippedByProbe,
-  type StepTree,
-  type Trace,
-  type WorkTree,
-} from '../trees/tree.ts';
+import type { Trace } from '../trees/tree.ts';
+import { attemptsOf } from './attempts.ts';
+import { type NodeStep, type NodeTimeline, nodeTimelines } from './node-timelines.ts';
 import type { NodeRow, Status } from './views.ts';
 
-/** One step on one node. */
-export interface NodeStep {
-  /** Absent for a job outside any orchestration. */
-  step?: StepTree;
-  name: string;
-  status: Status;
-  /** Absent where the step has not reached the node, or runs elsewhere on its behalf. */
-  part?: NodePart;
-  job?: JobTree;
-  waitingFor?: string;
-}
-
-/** One node's steps and events in a run. */
-export interface NodeTimeline {
-  steps: NodeStep[];
-  /** The master's events about it. */
-  events: CustomEvent[];
-}
+export { type NodeStep, type NodeTimeline, nodeTimelines, stepStatus } from './node-timelines.ts';
 
 /** From the master's microseconds to the API's milliseconds. */
 export const toMillis = (at: Micros): number => Math.round(at / 1000);
 
-/** A step's status. */
-export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
-
 /** A custom event's display name: its message, or else its tag. */
 export const eventName = (event: CustomEvent): string => event.message ?? shortTag(event.tag);
 
-/** A failed state shows as soon as its progress event comes, since the job can then only fail. */
-const partStatus = (part: NodePart): Status => part.verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
+/** Whether a status is a result that a person has to look at. */
+export const isBadStatus = (status: Status): boolean => status !== 'waiting' && status !== 'running' && isBad(status);
 
-function blockingStep(step: StepTree, siblings: StepTree[]): string | undefined {
-  const open = siblings
-    .slice(0, siblings.indexOf(step))
-    .filter((other) => !other.verdict && !(other.waiting && other.conditional));
-  const required = open.filter((other) => step.requires.some(({ spanId }) => spanId === other.spanId));
-  return (required[0] ?? open.find((other) => !other.waiting) ?? open[0])?.id;
-}
-
-/** Each node's timeline in a tree. */
-export function nodeTimelines(tree: WorkTree): Map<string, NodeTimeline> {
-  const byNode = new Map<string, NodeTimeline>();
-  const of = (node: string): NodeTimeline => {
-    let timeline = byNode.get(node);
-    if (!timeline) byNode.set(node, (timeline = { steps: [], events: [] }));
-    return timeline;
-  };
-  const events: [string | undefined, CustomEvent][] = [];
-  const addStep = (step: StepTree, siblings: StepTree[], named: string | undefined): void => {
-    const parts = lastParts(step);
-    const jobs = minionJobs(step);
-    const counted = jobs.length > 1 ? new Set(parts) : undefined;
-    for (const job of jobs) {
-      for (const part of job.nodes) {
-        if (counted?.has(part) === false) continue;
-        const { steps } = of(part.node);
-        const before = steps.at(-1);
-        if (before?.status === 'failure' && isRetriedBy(before.step, step)) steps.pop();
-        steps.push({ step, name: step.id, status: partStatus(part), part, job });
-      }
-    }
-    const waitingFor = step.waiting ? blockingStep(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
-    const upcoming = step.waiting && step.conditional ? [] : step.upcoming;
-    for (const node of upcoming) of(node).steps.push({ step, name: step.id, status: 'waiting', waitingFor });
-    for (const { part, job } of skippedByProbe(step)) {
-      if (part.verdict?.result === 'no_return')
-        of(part.node).steps.push({ step, name: step.id, status: 'no_return', part, job });
-    }
-    const below = step.children.filter((child) => child.kind === 'orchestration' || child.children.length > 0);
-    // If a run's pillar names a node, every step counts for that node, wherever it runs.
-    const isOnBehalf =
-      named !== undefined &&
-      !parts.some(({ node }) => node === named) &&
-      !upcoming.includes(named) &&
-      !(step.waiting && step.conditional);
-    if (isOnBehalf && below.length === 0)
-      of(named).steps.push({ step, name: step.id, status: stepStatus(step), waitingFor });
-    for (const event of step.events) events.push([named, event]);
-    for (const child of step.children) addWork(child, named, false);
-  };
-  const addWork = (work: WorkTree, above: string | undefined, ownNodes: boolean): void => {
-    const named = work.call.node ?? above;
-    for (const event of work.events) events.push([named, event]);
-    if (work.kind === 'orchestration') {
-      if (work.call.node !== undefined) of(work.call.node);
-      for (const step of work.steps) addStep(step, work.steps, named);
-      return;
-    }
-    for (const part of ownNodes ? work.nodes : [])
-      of(part.node).steps.push({ name: work.name, status: partStatus(part), part, job: work });
-    for (const child of work.children) addWork(child, named, true);
-  };
-  addWork(tree, undefined, true);
-  for (const [named, event] of events) (byNode.get(event.node ?? '') ?? byNode.get(named ?? ''))?.events.push(event);
-  return byNode;
-}
-
-/** The step that a row shows: the first that failed, or else the one that runs, is next or came last. */
+/** The step that a row shows: the first that failed, or else the one that runs, is next, never ran or came last. */
 function shownStep(steps: NodeStep[]): NodeStep | undefined {
   return (
-    steps.find(({ status }) => status !== 'waiting' && status !== 'running' && isBad(status)) ??
+    steps.find(({ status }) => isBadStatus(status)) ??
     steps.find(({ status }) => status === 'running') ??
     steps.find(({ status }) => status === 'waiting') ??
+    steps.find(({ notReached }) => notReached) ??
     steps.findLast(({ status }) => status !== 'skip') ??
     steps.at(-1)
   );
@@ -133,23 +40,40 @@ function latestEvent({ steps, events }: NodeTimeline): NodeRow['event'] {
   return latest ? { name: eventName(latest), time: toMillis(latest.at) } : null;
 }
 
-function reasonOf(shown: NodeStep | undefined): string | undefined {
-  const failed = shown?.part?.progress?.failed;
-  const verdict = shown?.part ? shown.part.verdict : shown?.step?.verdict;
-  const late = shown?.part?.late ? ` in time; its late return was a ${shown.part.late.verdict.result}` : '';
-  return verdict?.reason ? verdict.reason + late : failed && `${failed.id}: ${failed.verdict.reason}`;
+function reasonOf({ status, verdict, part, notReached }: NodeStep, late: NodeStep | undefined): string | undefined {
+  if (notReached) return late ? `not reached; ${late.name} succeeded late` : 'not reached';
+  if (status === 'running' && verdict) return `failed, and Salt may retry it: ${verdict.reason}`;
+  const failed = part?.progress?.failed;
+  return verdict ? verdict.reason : failed && `${failed.id}: ${failed.verdict.reason}`;
 }
 
 /** From the start of a node's first step to the end of its last. With none started, the start is infinite. */
 function intervalOf(steps: NodeStep[]): Interval & { isFinished: boolean } {
   const interval = { start: Infinity, end: 0, isFinished: true };
-  for (const { part, step, status } of steps) {
-    const started = part ?? (status === 'waiting' || step?.waiting ? undefined : step);
-    if (status === 'waiting' || (started && !started.verdict)) interval.isFinished = false;
+  for (const { part, step, status, notReached } of steps) {
+    const started = part ?? (status === 'waiting' || notReached || step?.waiting ? undefined : step);
+    if (status === 'waiting' || status === 'running' || (started && !started.verdict)) interval.isFinished = false;
     interval.start = Math.min(interval.start, started?.start ?? Infinity);
-    interval.end = Math.max(interval.end, started?.end ?? 0);
+    interval.end = Math.max(interval.end, part?.late?.end ?? started?.end ?? 0);
   }
   return interval;
+}
+
+/** Whether a rollback followed other steps on a node, and all of it that was for the node succeeded. */
+function isRolledBack(steps: NodeStep[]): boolean {
+  const first = steps.findIndex(({ rollback }) => rollback);
+  if (first < 0 || steps.slice(0, first).every(({ status }) => status === 'skip')) return false;
+  const own = steps.filter(({ rollback }) => rollback);
+  const isOver = ({ status, notReached, step, rollback }: NodeStep): boolean =>
+    (status === 'success' || (status === 'skip' && !notReached)) && (step === rollback || !!rollback?.verdict);
+  return own.every(isOver) && own.some(({ status }) => status === 'success');
+}
+
+/** Whether all that a node ran was in test mode. `test: True` in a minion's own settings shows only in its results. */
+function isDry(steps: NodeStep[]): boolean {
+  const isTest = ({ dry, job, part }: NodeStep): boolean =>
+    dry || job?.call.dry || !!(part?.late ?? part)?.counts?.would_change;
+  return steps.some(isTest) && steps.every((each) => !each.part || isTest(each));
 }
 
 /** One node's row. */
@@ -157,15 +81,25 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
   const { steps } = timeline;
   const shown = shownStep(steps);
   const part = shown?.part;
+  const late = steps.find((each) => each.part?.late && each.status !== 'no_return');
   let status = shown?.status ?? 'running';
-  let reason = reasonOf(shown);
-  // The node that a run is for is done only when the run is, and fails with it.
+  let reason = shown && reasonOf(shown, late);
+  let cause = shown?.notReached ? undefined : shown?.verdict?.cause;
+  // The node that a run is for is done only when the run is, and fails with it, unless a late return says otherwise.
   const isNamed = node === tree.call.node;
-  if (isNamed && status !== 'failure' && status !== 'no_return') {
+  const keepsOwn = status === 'failure' || status === 'no_return' || (tree.verdict ? late : status === 'running');
+  if (isNamed && !keepsOwn) {
     status = tree.verdict?.result ?? (status === 'waiting' ? status : 'running');
     reason = tree.verdict?.reason;
+    cause = tree.verdict?.cause;
   }
-  const { start, end, isFinished } = isNamed ? { ...tree, isFinished: tree.verdict !== undefined } : intervalOf(steps);
+  const notReached = status === 'skip' && !!shown?.notReached;
+  const interval = intervalOf(steps);
+  const { start, end, isFinished } = isNamed
+    ? { start: tree.start, end: Math.max(tree.end, interval.end), isFinished: tree.verdict !== undefined }
+    : interval;
+  const counts = (part?.late ?? part)?.counts;
+  const hasStarted = shown && !shown.notReached && shown.status !== 'waiting';
   return {
     node,
     run: root.jid,
@@ -174,24 +108,25 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     traceId,
     // A hash for each of ten thousand healthy nodes would be wasted: the budget gives few of them a span.
     spanId:
-      part?.verdict && shown?.job && (status !== 'success' || shown.job.nodes.length <= 1000)
-        ? nodeSpanId(shown.job.jid, node)
+      part?.verdict && shown?.job && (status !== 'success' || part.late || shown.job.nodes.length <= 1000)
+        ? nodeSpanId(shown.job.jid, node, !!part.late)
         : null,
     status,
     step: shown?.name ?? null,
-    statesDone: part?.counts?.total ?? part?.progress?.done ?? null,
-    statesTotal: part?.counts?.total ?? part?.progress?.total ?? null,
+    statesDone: counts?.total ?? part?.progress?.done ?? null,
+    statesTotal: counts?.total ?? part?.progress?.total ?? null,
     lastState: (!part?.verdict && part?.progress?.last) || null,
     silent: !!part && !part.verdict && !part.progress && !!shown?.job?.call.runsStates,
     reason: (status !== 'success' && reason) || null,
-    cause: (part ? part.verdict : shown?.step?.verdict)?.cause ?? null,
-    late: false,
-    notReached: false,
-    rolledBack: false,
-    attempts: status === 'waiting' ? 0 : 1,
-    dry: root.dry,
+    cause: (isBadStatus(status) && cause) || null,
+    late: late !== undefined,
+    notReached,
+    stoppedEarly: status === 'success' && !!timeline.mayHaveMissedSteps,
+    rolledBack: isRolledBack(steps),
+    attempts: hasStarted ? (shown.step ? attemptsOf(shown.step) : 1) : 0,
+    dry: root.dry || isDry(steps),
     waitingFor: (status === 'waiting' && shown?.waitingFor) || null,
-    expected: status === 'waiting' && !!shown?.step?.expected,
+    expected: (status === 'waiting' || notReached) && !!shown?.expected,
     segments: steps.map(({ name, status }) => ({ step: name, status })),
     event: latestEvent(timeline),
     startTime: start < Infinity ? toMillis(start) : null,

@@ -1,5 +1,7 @@
 import type { Micros } from '../salt/clock.ts';
 import { allSteps, allWork, type StepTree, type Trace, type WorkTree } from '../trees/tree.ts';
+import { attemptsOf, mergedSteps } from './attempts.ts';
+import { neverRan, stoppedEarly } from './never-ran.ts';
 import { stepStatus, toMillis } from './node-rows.ts';
 import type { NodeRow, RunSummary, Status, StepView } from './views.ts';
 
@@ -50,7 +52,7 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
     status: tree.verdict?.result ?? 'running',
     reason: tree.verdict?.reason ?? null,
     cause: tree.verdict?.cause ?? null,
-    stoppedEarly: false,
+    stoppedEarly: stoppedEarly(tree),
     stalledSince: null,
     nested: nestedRuns(tree),
     startTime: toMillis(tree.start),
@@ -65,16 +67,17 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
 /** The steps of a run in order, with nested ones inside. */
 export function stepViews(tree: WorkTree): StepView[] {
   if (tree.kind === 'job') return tree.children.flatMap(stepViews);
-  return tree.steps.map((step) => ({
+  const unstarted = (tree.unstarted ?? []).filter((step) => neverRan(step, tree));
+  return [...mergedSteps(tree), ...unstarted].map((step) => ({
     id: step.id,
     function: step.function,
     target: step.target ?? null,
-    status: stepStatus(step),
+    status: neverRan(step, tree) ? 'skip' : stepStatus(step),
     expected: step.expected === true && !tree.planned,
-    reason: step.verdict?.reason ?? null,
+    reason: step.verdict?.reason ?? (neverRan(step, tree) ? 'the run stopped before it' : null),
     cause: step.verdict?.cause ?? null,
-    outcome: step.verdict?.outcome ?? null,
-    attempts: step.waiting ? 0 : 1,
+    outcome: step.verdict?.outcome ?? (neverRan(step, tree) ? 'blocked' : null),
+    attempts: attemptsOf(step),
     startTime: step.waiting ? null : toMillis(step.start),
     endTime: step.verdict ? toMillis(step.end) : null,
     usualSeconds: step.usual === undefined ? null : step.usual / 1e6,

@@ -113,9 +113,12 @@ export const NodeRow = z
     silent: z.boolean().describe('It runs states, and Salt has reported none of them so far.'),
     reason: z.string().nullable(),
     cause,
-    late: z.boolean().describe('It returned after Salt had stopped waiting. `status` is the result of that return.'),
+    late: z.boolean().describe('It returned after Salt had stopped waiting. `status` counts that return.'),
     notReached: z.boolean().describe('The run stopped before `step` ran on it. `status` is then `skip`.'),
-    rolledBack: z.boolean().describe('It failed, and a rollback step then succeeded on it. `status` stays as it was.'),
+    stoppedEarly: z
+      .boolean()
+      .describe('It succeeded as far as `step`, but steps that never ran may have been meant for it.'),
+    rolledBack: z.boolean().describe('After a failure, a rollback step succeeded on it. `status` stays as it was.'),
     attempts: z.number().describe('How often `step` has been tried on it: 0 if that has not started.'),
     dry: z.boolean().describe('It ran in test mode, so nothing was changed.'),
     waitingFor: z
@@ -124,7 +127,7 @@ export const NodeRow = z
       .describe(
         'For a waiting node: the step that comes first, `earlier batches`, or `its job` in a step that has sent none.',
       ),
-    expected: z.boolean().describe('That it waits is only known from the last run of the same orchestration.'),
+    expected: z.boolean().describe('That it waits, or was not reached, is only known from earlier runs.'),
     segments: z
       .array(z.object({ step: z.string(), status: Status }))
       .describe('Each step that reaches this node, in order.'),

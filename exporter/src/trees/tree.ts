@@ -60,6 +60,8 @@ export interface JobTree extends WorkBranch {
 export interface RunTree extends WorkBranch {
   kind: 'orchestration';
   steps: StepTree[];
+  /** Steps of its plan, or of its last good run, that it had not begun when it failed or stopped. They have no spans. */
+  unstarted?: StepTree[];
   /** The extension announced its plan, so its steps to come are known. */
   planned: boolean;
   /** It carries on a run that was given up, and hangs below that run's span. */
@@ -91,6 +93,10 @@ export interface StepTree extends Branch {
   upcoming: string[];
   /** The nodes that its target matches, where the extension has announced them. A step that never ran keeps them. */
   plannedNodes?: readonly string[];
+  /** For a step that never ran: the nodes that it is for, if comparable earlier runs tell. */
+  expectedNodes?: readonly string[];
+  /** True if other runs show that it has `onfail`, and false if it ran in the last good one. */
+  onFailure?: boolean;
   /** How often Salt tried it, once the final return says so. Absent if that was once. */
   attempts?: number;
   /** How long it took in earlier runs, at the median. */

@@ -64,6 +64,7 @@ function toRow({ labels }: Sample, value: (gauge: Gauge) => number | undefined):
     cause: null,
     late: false,
     notReached: false,
+    stoppedEarly: false,
     rolledBack: false,
     attempts: 1,
     dry: false,

@@ -5,7 +5,7 @@ import { fleet } from '../../support/scene.ts';
 
 const liveRuns = () => new LiveRuns(new Player().tracker, {}, () => 0);
 const finished = (jid, nodes, name = 'deploy') => ({
-  summary: { jid, name, master: 'salt', node: null, status: 'success', endTime: 1 },
+  summary: { jid, kind: 'job', name, master: 'salt', node: null, status: 'success', endTime: 1 },
   rows: nodes.map((node) => ({ node })),
 });
 const runOfEach = (runs) => Object.fromEntries(runs.nodes().map(({ row, run }) => [row.node, run.jid]));

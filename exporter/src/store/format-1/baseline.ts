@@ -16,6 +16,8 @@ const STEP = record<UsualStep>({
   nests: ['nests', NESTED_RUN],
   skipped: 'skipped',
   onFailure: 'onFailure',
+  varies: 'varies',
+  retried: 'retried',
   durations: 'durations',
   states: ['states', verbatim()],
 });

@@ -61,6 +61,8 @@ const STEP = record<StepTree>({
   requires: ['requires', list(REQUISITE)],
   upcoming: 'upcoming',
   plannedNodes: 'plannedNodes',
+  expectedNodes: 'expectedNodes',
+  onFailure: 'onFailure',
   attempts: 'attempts',
   usual: 'usual',
   changes: ['changes', verbatim()],
@@ -90,6 +92,7 @@ const WORK: Codec<WorkTree> = record<WorkTree>({
   nodes: ['nodes', list(NODE_PART)],
   children: ['children', CHILDREN],
   steps: ['steps', list(STEP)],
+  unstarted: ['unstarted', list(STEP)],
   planned: 'planned',
   late: 'late',
 });

@@ -1,0 +1,67 @@
+/** Retries. Salt does not say that it is going to retry a step, and until its final return each attempt looks like a step. */
+import type { UsualStep } from '../baselines/baselines.ts';
+import { nestedRun } from '../baselines/targets.ts';
+import { isAnnounced } from '../salt/steps.ts';
+import { isRetriedBy, lastParts, minionJobs, type RunTree, type StepTree, type WorkTree } from '../trees/tree.ts';
+
+const runsOnMaster = (step: StepTree): boolean => step.function === 'salt.runner' || step.function === 'salt.wheel';
+
+/** The jobs and runs that a step started. For a retried runner, only the last attempt. */
+export const lastWork = (step: StepTree): WorkTree[] => (runsOnMaster(step) ? step.children.slice(-1) : step.children);
+
+/** How often a step has been tried: 0 if it has not run. */
+export function attemptsOf(step: StepTree): number {
+  if (step.waiting || step.verdict?.result === 'skip') return 0;
+  if (step.attempts !== undefined) return step.attempts;
+  if (runsOnMaster(step)) return Math.max(1, step.children.length);
+  const jobs = minionJobs(step);
+  // Each attempt of a batch starts with a probe. The slices of one attempt share no node.
+  const probes = step.children.filter((child) => child.kind === 'job' && child.probe).length;
+  const first = jobs[0]?.nodes[0]?.node;
+  return Math.max(1, probes || jobs.filter((job) => job.nodes.some(({ node }) => node === first)).length);
+}
+
+function isNextAttempt(step: StepTree, next: StepTree): boolean {
+  if (step.verdict?.result !== 'failure' || !isRetriedBy(step, next)) return false;
+  // Every step that nests a run is named `state.orchestrate` until the final return.
+  const [before, now] = [nestedRun(step), nestedRun(next)];
+  return before?.name === now?.name && before?.call.node === now?.call.node;
+}
+
+/** A run's steps, with the attempts of each as one step. */
+export function mergedSteps(run: RunTree): StepTree[] {
+  const steps: StepTree[] = [];
+  for (const step of run.steps) {
+    const before = steps.at(-1);
+    if (!before || !isNextAttempt(before, step)) {
+      steps.push(step);
+      continue;
+    }
+    const children = [...before.children, ...step.children];
+    const events = [...before.events, ...step.events];
+    steps[steps.length - 1] = { ...step, start: before.start, children, events, attempts: attemptsOf(before) + 1 };
+  }
+  return steps;
+}
+
+/** Whether all that a step started has ended, and yet the step has not. */
+export const isBetweenAttempts = (step: StepTree): boolean =>
+  !step.verdict && step.upcoming.length === 0 && step.children.every((child) => child.verdict);
+
+/**
+ * Takes the verdict off a failed step that Salt has not moved on from, since it then waits to retry it.
+ * `isQuiet` says that Salt has had the time to move on. Only that makes a failure that already showed read as running.
+ */
+export function reopenRetriedStep(run: RunTree, earlier: readonly UsualStep[], isQuiet: () => boolean): void {
+  const begun = mergedSteps(run).filter((step) => !step.waiting);
+  const step = begun.at(-1);
+  if (run.verdict || step?.verdict?.result !== 'failure' || begun.some((other) => !other.verdict)) return;
+  const index = earlier.findIndex(({ id, name }) => id === step.id && name === step.name);
+  const isRetried = attemptsOf(step) > 1 || earlier[index]?.retried === true;
+  // Stock Salt is just as silent while it runs a later step on the master.
+  const mayBeOnMaster =
+    !run.planned && index >= 0 && earlier.slice(index + 1).some((usual) => !isAnnounced(usual.function));
+  if (isRetried || (!mayBeOnMaster && (lastParts(step).length === 1 || isQuiet()))) {
+    run.steps.findLast((each) => !each.waiting)!.verdict = undefined;
+  }
+}

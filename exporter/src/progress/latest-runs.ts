@@ -1,0 +1,51 @@
+/** Decides which of a node's runs gives its status. */
+import { isBadStatus } from './node-rows.ts';
+import type { NodeRow, RunSummary } from './views.ts';
+
+/** A node's row with the run that it is in. */
+export interface NodeInRun {
+  row: NodeRow;
+  run: RunSummary;
+}
+
+/** A node's latest run of each kind. */
+type Latest = Partial<Record<RunSummary['kind'] | 'dry', NodeInRun>>;
+
+function priority({ row, run }: NodeInRun): number {
+  if (run.status !== 'running') return 0;
+  return row.status === 'waiting' ? 1 : row.endTime === null ? 3 : 2;
+}
+
+/** A run that is active on the node wins over one that has finished with it or not reached it. Then the later wins. */
+function supersedes(a: NodeInRun, b: NodeInRun): boolean {
+  const time = ({ run }: NodeInRun): number => run.endTime ?? run.startTime;
+  return (priority(a) - priority(b) || time(a) - time(b)) >= 0;
+}
+
+const needsRerun = ({ status, notReached, rolledBack }: NodeRow): boolean =>
+  isBadStatus(status) || notReached || rolledBack;
+
+function choose({ orchestration, job, dry }: Latest): NodeInRun {
+  if (!orchestration || !job) return (orchestration ?? job ?? dry)!;
+  return !needsRerun(orchestration.row) && supersedes(job, orchestration) ? job : orchestration;
+}
+
+/**
+ * One row for each node: that of its current or last run. A state run, such as a scheduled highstate, does not replace an
+ * orchestration that failed on the node, rolled it back or did not reach it. A dry run shows only if there is no other.
+ */
+export function currentOrLast(...lists: Iterable<NodeInRun>[]): NodeInRun[] {
+  const byMaster = new Map<string, Map<string, Latest>>();
+  for (const list of lists) {
+    for (const each of list) {
+      const { row, run } = each;
+      let byNode = byMaster.get(run.master);
+      if (!byNode) byMaster.set(run.master, (byNode = new Map<string, Latest>()));
+      let latest = byNode.get(row.node);
+      if (!latest) byNode.set(row.node, (latest = {}));
+      const kind = row.dry ? 'dry' : run.kind;
+      if (!latest[kind] || supersedes(each, latest[kind])) latest[kind] = each;
+    }
+  }
+  return [...byMaster.values()].flatMap((byNode) => Array.from(byNode.values(), choose));
+}

@@ -1,0 +1,54 @@
+/** What a run left undone: the steps that never ran, and the nodes that they were for. */
+import { isBad } from '../salt/verdict.ts';
+import { allWork, lastParts, type RunTree, type StepTree, type WorkTree } from '../trees/tree.ts';
+
+/** Whether a failure or an interruption kept a step from running. One that `onfail` or `onchanges` governs is left out. */
+export const neverRan = (step: StepTree, run: RunTree): boolean =>
+  !step.conditional &&
+  // Of a run whose end was not seen, nobody knows how far it got.
+  (step.verdict?.outcome === 'blocked' || (step.waiting && !!run.verdict && run.verdict.result !== 'incomplete'));
+
+/** The steps of one orchestration that never ran, in order. */
+export const stepsNeverRun = (run: RunTree): StepTree[] =>
+  [...run.steps, ...(run.unstarted ?? [])].filter((step) => neverRan(step, run));
+
+/** Whether a step starts orchestrations. It can tell before the step has run. */
+export const nestsRun = (step: StepTree): boolean =>
+  step.function === 'salt.parallel_runners' ||
+  (step.function === 'salt.runner' && /^state\.(?:orch|sls)/.test(step.name));
+
+/** The nodes that a step which has not run is for. Undefined if neither the extension nor an earlier run tells. */
+export function intendedNodes(step: StepTree): readonly string[] | undefined {
+  if (step.plannedNodes?.length) return step.plannedNodes;
+  if (step.expectedNodes) return step.expectedNodes;
+  const hasTarget = step.function === 'salt.state' || step.function === 'salt.function';
+  return hasTarget ? step.plannedNodes : nestsRun(step) ? undefined : [];
+}
+
+/** The nodes of the batches that a finished step never started, as after `failhard`. */
+export function nodesOfUnsentBatches(step: StepTree): readonly string[] {
+  if (!isBad(step.verdict?.result)) return [];
+  // The probe of a subset is `sys.list_functions`, and a subset is meant to leave nodes out.
+  const probe = step.children.findLast(
+    (child) => child.kind === 'job' && child.probe && child.call.function === 'test.ping',
+  );
+  if (probe?.kind !== 'job') return step.upcoming;
+  const reached = new Set(lastParts(step).map(({ node }) => node));
+  return probe.nodes
+    .filter(({ node, verdict }) => verdict?.result === 'success' && !reached.has(node))
+    .map(({ node }) => node);
+}
+
+/** Whether a run was interrupted, and nothing tells which steps it still had to run. */
+export const hasUnknownSteps = (run: RunTree): boolean => run.verdict?.cause === 'interrupted' && !run.unstarted;
+
+/** Whether steps or batches never ran, at any depth. */
+export const stoppedEarly = (tree: WorkTree): boolean =>
+  [...allWork(tree)].some(
+    (run) =>
+      run.kind === 'orchestration' &&
+      run.verdict?.result !== 'incomplete' &&
+      (run.verdict?.cause === 'interrupted' ||
+        stepsNeverRun(run).length > 0 ||
+        run.steps.some((step) => nodesOfUnsentBatches(step).length > 0)),
+  );

@@ -1,0 +1,205 @@
+/** Regroups a run tree by node: from steps with their nodes to nodes with their steps. */
+import type { CustomEvent } from '../salt/facts.ts';
+import { isBad, type Verdict } from '../salt/verdict.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import {
+  type JobTree,
+  lastParts,
+  minionJobs,
+  type RunTree,
+  skippedByProbe,
+  type StepTree,
+  type WorkTree,
+} from '../trees/tree.ts';
+import { isBetweenAttempts, lastWork, mergedSteps } from './attempts.ts';
+import { hasUnknownSteps, intendedNodes, nestsRun, neverRan, nodesOfUnsentBatches } from './never-ran.ts';
+import { revertsNodes } from './rollbacks.ts';
+import type { Status } from './views.ts';
+
+/** One step on one node. */
+export interface NodeStep {
+  /** Absent for a job outside any orchestration. */
+  step?: StepTree;
+  name: string;
+  status: Status;
+  /** What `status` comes from. That is the late return, if there was one. */
+  verdict?: Verdict;
+  /** Absent where the step has not reached the node, or runs elsewhere on its behalf. */
+  part?: NodePart;
+  job?: JobTree;
+  waitingFor?: string;
+  /** The run stopped before the step ran on this node. */
+  notReached?: boolean;
+  /** Only earlier runs say that the step is for this node. */
+  expected?: boolean;
+  /** The rollback step that it is, or is nested in. */
+  rollback?: StepTree;
+  dry?: boolean;
+}
+
+/** One node's steps and events in a run. */
+export interface NodeTimeline {
+  steps: NodeStep[];
+  /** The master's events about it. */
+  events: CustomEvent[];
+  /** Steps never ran whose nodes are unknown, and this may be one of them. */
+  mayHaveMissedSteps?: boolean;
+}
+
+/** What holds for all that is nested in a step. */
+interface Context {
+  /** The node that the nearest pillar above names. */
+  named?: string;
+  rollback?: StepTree;
+  dry?: boolean;
+  /** A step above waits to be retried, so a failure is not final. */
+  retrying?: boolean;
+}
+
+/** A step's status. */
+export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
+
+/** A failed state shows as soon as its progress event comes, since the job can then only fail. */
+const partStatus = (part: NodePart): Status =>
+  (part.late ?? part).verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
+
+/** A step's status, but for one that failed only because of nodes that have since returned a success. */
+function statusAfterLateReturns(step: StepTree): Status {
+  const parts = lastParts(step);
+  const isMended = parts.some(({ late }) => late) && parts.every((part) => partStatus(part) === 'success');
+  return isMended && nodesOfUnsentBatches(step).length === 0 ? 'success' : stepStatus(step);
+}
+
+function blockingStep(step: StepTree, siblings: StepTree[]): string | undefined {
+  const open = siblings
+    .slice(0, siblings.indexOf(step))
+    .filter((other) => !other.verdict && !(other.waiting && other.conditional));
+  const required = open.filter((other) => step.requires.some(({ spanId }) => spanId === other.spanId));
+  return (required[0] ?? open.find((other) => !other.waiting) ?? open[0])?.id;
+}
+
+class TimelineBuilder {
+  readonly #byNode = new Map<string, NodeTimeline>();
+  readonly #events: [string | undefined, CustomEvent][] = [];
+  /** The nodes for which a run that names them has succeeded. */
+  readonly #deployed = new Set<string>();
+  /** The kinds of step that never ran, and whose nodes are unknown. */
+  readonly #unknown = new Set<'nested run' | 'other'>();
+
+  build(tree: WorkTree): Map<string, NodeTimeline> {
+    this.#addWork(tree, {}, true);
+    const byNode = this.#byNode;
+    for (const [named, event] of this.#events)
+      (byNode.get(event.node ?? '') ?? byNode.get(named ?? ''))?.events.push(event);
+    for (const [node, timeline] of this.#unknown.size > 0 ? byNode : []) {
+      // A rollout has one nested run for each node, so those that never ran were for other nodes.
+      timeline.mayHaveMissedSteps ||= this.#unknown.has('other') || !this.#deployed.has(node);
+    }
+    return byNode;
+  }
+
+  #of(node: string): NodeTimeline {
+    let timeline = this.#byNode.get(node);
+    if (!timeline) this.#byNode.set(node, (timeline = { steps: [], events: [] }));
+    return timeline;
+  }
+
+  #add(node: string, { named, rollback, dry, retrying }: Context, entry: NodeStep): void {
+    if (retrying && entry.status === 'failure') entry.status = 'running';
+    if (retrying && entry.notReached) return;
+    if (rollback && (named ?? node) === node) entry.rollback = rollback;
+    if (dry) entry.dry = true;
+    this.#of(node).steps.push(entry);
+  }
+
+  #addPart(part: NodePart, job: JobTree, step: StepTree | undefined, context: Context): void {
+    const { verdict } = part.late ?? part;
+    this.#add(part.node, context, { step, name: step?.id ?? job.name, status: partStatus(part), verdict, part, job });
+  }
+
+  /** Adds a step that never ran, or has not so far, to the nodes that it is for. */
+  #addUnstarted(step: StepTree, run: RunTree, context: Context): void {
+    const nodes = context.named === undefined ? intendedNodes(step) : [context.named];
+    const notReached = neverRan(step, run);
+    if (!nodes && notReached) this.#unknown.add(nestsRun(step) ? 'nested run' : 'other');
+    const status = notReached ? 'skip' : run.verdict ? 'incomplete' : 'waiting';
+    const expected = step.expected || (context.named === undefined && !step.plannedNodes?.length);
+    const verdict = status === 'incomplete' ? run.verdict : step.verdict;
+    for (const node of nodes ?? [])
+      this.#add(node, context, { step, name: step.id, status, verdict, notReached, expected });
+  }
+
+  #addStep(step: StepTree, siblings: StepTree[], context: Context): void {
+    const { named } = context;
+    const name = step.id;
+    const parts = lastParts(step);
+    const jobs = minionJobs(step);
+    const counted = jobs.length > 1 ? new Set(parts) : undefined;
+    for (const job of jobs) {
+      for (const part of job.nodes) if (counted?.has(part) !== false) this.#addPart(part, job, step, context);
+    }
+    const waitingFor = step.waiting ? blockingStep(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
+    const upcoming = step.verdict || (step.waiting && step.conditional) ? [] : step.upcoming;
+    for (const node of upcoming)
+      this.#add(node, context, { step, name, status: 'waiting', waitingFor, expected: step.expected });
+    const notReached = step.verdict?.result !== 'incomplete';
+    for (const node of nodesOfUnsentBatches(step))
+      this.#add(node, context, { step, name, status: notReached ? 'skip' : 'incomplete', notReached });
+    for (const { part, job } of skippedByProbe(step)) {
+      const { verdict } = part;
+      if (verdict?.result === 'no_return')
+        this.#add(part.node, context, { step, name, status: 'no_return', verdict, part, job });
+    }
+    const below = lastWork(step).filter((child) => child.kind === 'orchestration' || child.children.length > 0);
+    // If a run's pillar names a node, every step counts for that node, wherever it runs.
+    const isOnBehalf =
+      named !== undefined &&
+      !parts.some(({ node }) => node === named) &&
+      !upcoming.includes(named) &&
+      !(step.waiting && step.conditional);
+    if (isOnBehalf && below.length === 0) {
+      const status = statusAfterLateReturns(step);
+      const verdict = status === step.verdict?.result ? step.verdict : undefined;
+      this.#add(named, context, { step, name, status, verdict, waitingFor, expected: step.expected });
+    }
+    for (const event of step.events) this.#events.push([named, event]);
+    for (const child of lastWork(step)) this.#addWork(child, context, false, step);
+  }
+
+  #addRun(run: RunTree, context: Context, outer: StepTree | undefined): void {
+    const { node } = run.call;
+    const known = node === undefined ? 0 : this.#of(node).steps.length;
+    const steps = mergedSteps(run);
+    let hasFailed = false;
+    for (const step of steps) {
+      const rollback = context.rollback ?? (hasFailed && revertsNodes(step, run) ? step : undefined);
+      if (neverRan(step, run)) this.#addUnstarted(step, run, context);
+      else this.#addStep(step, steps, { ...context, rollback, retrying: context.retrying || isBetweenAttempts(step) });
+      hasFailed ||= isBad(step.verdict?.result);
+    }
+    for (const step of run.unstarted ?? []) if (!step.conditional) this.#addUnstarted(step, run, context);
+    if (hasUnknownSteps(run)) {
+      if (context.named === undefined) this.#unknown.add('other');
+      else this.#of(context.named).mayHaveMissedSteps = true;
+    }
+    const { verdict } = run;
+    if (node === undefined || !verdict) return;
+    if (verdict.result === 'success') this.#deployed.add(node);
+    // A node fails with the run that is for it, even if none of its steps did, as on a render error.
+    const isExplained = ({ status, part, notReached }: NodeStep): boolean =>
+      status === 'failure' || status === 'no_return' || !!part?.late || !!notReached;
+    if (outer && isBad(verdict.result) && !this.#of(node).steps.slice(known).some(isExplained))
+      this.#add(node, context, { step: outer, name: outer.id, status: verdict.result, verdict });
+  }
+
+  #addWork(work: WorkTree, above: Context, ownNodes: boolean, outer?: StepTree): void {
+    const context = { ...above, named: work.call.node ?? above.named, dry: above.dry || work.call.dry };
+    for (const event of work.events) this.#events.push([context.named, event]);
+    if (work.kind === 'orchestration') return this.#addRun(work, context, outer);
+    for (const part of ownNodes ? work.nodes : []) this.#addPart(part, work, undefined, context);
+    for (const child of work.children) this.#addWork(child, context, true, outer);
+  }
+}
+
+/** Each node's timeline in a tree. */
+export const nodeTimelines = (tree: WorkTree): Map<string, NodeTimeline> => new TimelineBuilder().build(tree);
