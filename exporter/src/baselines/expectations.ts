@@ -99,8 +99,9 @@ function expect(run: RunTree, baseline: Baseline, lookUp: LookUp): void {
     step.onFailure = usual.onFailure ? true : baseline.proven && !usual.skipped ? false : undefined;
     step.id = usual.id;
     if (step.verdict?.outcome === 'blocked') step.expectedNodes = expectedNodes(usual);
-    // Nothing tells which nodes a nested run will reach before it has started.
-    if (step.waiting && step.upcoming.length === 0 && usual.nests) {
+    // Nothing else tells which nodes a nested run will reach before it has started, nor a dispatch before it has its job.
+    const isUnknown = step.named ? usual.nests !== undefined : !run.verdict;
+    if (isUnknown && !step.verdict && step.children.length === 0 && step.upcoming.length === 0) {
       Object.assign(step, { upcoming: nodesOf(usual, rename, lookUp), expected: true });
     }
   }

@@ -44,24 +44,30 @@ export function mergedSteps(run: RunTree): StepTree[] {
   return steps;
 }
 
-/** Whether all that a step started has ended, and yet the step has not. */
-export const isBetweenAttempts = (step: StepTree): boolean =>
-  !step.verdict && step.upcoming.length === 0 && step.children.every((child) => child.verdict);
+/** Whether a failure in an open step is not final, since Salt may retry the step. */
+export const isBetweenAttempts = (step: StepTree): boolean => step.mayRetry === true;
 
 /**
- * Takes the verdict off a failed step that Salt has not moved on from, since it then waits to retry it.
- * `isQuiet` says that Salt has had the time to move on. Only that makes a failure that already showed read as running.
+ * Keeps a failed step open while Salt has not moved on from it, since Salt then waits to retry it. A failure that may have
+ * been on show for a while is only taken back once `isQuiet` says that Salt has had the time to move on.
  */
-export function reopenRetriedStep(run: RunTree, earlier: readonly UsualStep[], isQuiet: () => boolean): void {
-  const begun = mergedSteps(run).filter((step) => !step.waiting);
-  const step = begun.at(-1);
-  if (run.verdict || step?.verdict?.result !== 'failure' || begun.some((other) => !other.verdict)) return;
+export function markRetriedStep(run: RunTree, earlier: readonly UsualStep[], isQuiet: () => boolean): void {
+  // With the extension, a dispatch stands as a step of its own for the moment until its job is announced.
+  const hasBegun = (step: StepTree): boolean => !step.waiting && (step.named || !run.planned);
+  const begun = mergedSteps(run).filter(hasBegun);
+  const step = begun.pop();
+  if (run.verdict || !step || (step.verdict && step.verdict.result !== 'failure')) return;
+  if (begun.some((other) => !other.verdict)) return;
   const index = earlier.findIndex(({ id, name }) => id === step.id && name === step.name);
   const isRetried = attemptsOf(step) > 1 || earlier[index]?.retried === true;
+  const hasEnded = !!step.verdict || (step.upcoming.length === 0 && step.children.every((child) => child.verdict));
   // Stock Salt is just as silent while it runs a later step on the master.
   const mayBeOnMaster =
     !run.planned && index >= 0 && earlier.slice(index + 1).some((usual) => !isAnnounced(usual.function));
-  if (isRetried || (!mayBeOnMaster && (lastParts(step).length === 1 || isQuiet()))) {
-    run.steps.findLast((each) => !each.waiting)!.verdict = undefined;
+  const hasFailed = !!step.verdict || step.children.some((child) => child.verdict?.result === 'failure');
+  const isWaiting = (): boolean =>
+    hasEnded && hasFailed && !mayBeOnMaster && (lastParts(step).length === 1 || isQuiet());
+  if (isRetried || isWaiting()) {
+    Object.assign(run.steps.findLast(hasBegun)!, { verdict: undefined, mayRetry: true });
   }
 }

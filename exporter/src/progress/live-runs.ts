@@ -4,7 +4,7 @@ import type { Baselines } from '../baselines/baselines.ts';
 import { addExpectations, expectedEnd } from '../baselines/expectations.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
-import { reopenRetriedStep } from './attempts.ts';
+import { markRetriedStep } from './attempts.ts';
 import { currentOrLast, type NodeInRun } from './latest-runs.ts';
 import { nodeRows, toMillis } from './node-rows.ts';
 import { stallsAfter } from './stalls.ts';
@@ -98,7 +98,7 @@ export class LiveRuns {
     };
     for (const run of all) {
       if (run.kind !== 'orchestration') continue;
-      reopenRetriedStep(run, baselineOf(run.name)?.steps ?? [], () => isSilentFor(MOVES_ON_MILLIS));
+      markRetriedStep(run, baselineOf(run.name)?.steps ?? [], () => isSilentFor(MOVES_ON_MILLIS));
     }
     const allowed = stallsAfter(tree, (name) => baselineOf(name)?.proven === true);
     const isStalled = allowed !== undefined && isSilentFor(toMillis(allowed));

@@ -6,10 +6,12 @@ import { isBad } from '../salt/verdict.ts';
 import { nodeSpanId } from '../trees/ids.ts';
 import type { Trace } from '../trees/tree.ts';
 import { attemptsOf } from './attempts.ts';
-import { type NodeStep, type NodeTimeline, nodeTimelines } from './node-timelines.ts';
+import type { NodeStep, NodeTimeline } from './node-steps.ts';
+import { nodeTimelines } from './node-timelines.ts';
 import type { NodeRow, Status } from './views.ts';
 
-export { type NodeStep, type NodeTimeline, nodeTimelines, stepStatus } from './node-timelines.ts';
+export { type NodeStep, type NodeTimeline, stepStatus } from './node-steps.ts';
+export { nodeTimelines };
 
 /** From the master's microseconds to the API's milliseconds. */
 export const toMillis = (at: Micros): number => Math.round(at / 1000);
@@ -42,9 +44,9 @@ function latestEvent({ steps, events }: NodeTimeline): NodeRow['event'] {
 
 function reasonOf({ status, verdict, part, notReached }: NodeStep, late: NodeStep | undefined): string | undefined {
   if (notReached) return late ? `not reached; ${late.name} succeeded late` : 'not reached';
-  if (status === 'running' && verdict) return `failed, and Salt may retry it: ${verdict.reason}`;
   const failed = part?.progress?.failed;
-  return verdict ? verdict.reason : failed && `${failed.id}: ${failed.verdict.reason}`;
+  const reason = verdict ? verdict.reason : failed && `${failed.id}: ${failed.verdict.reason}`;
+  return reason && status === 'running' ? `failed, and Salt may retry it: ${reason}` : reason;
 }
 
 /** From the start of a node's first step to the end of its last. With none started, the start is infinite. */
@@ -93,6 +95,8 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     reason = tree.verdict?.reason;
     cause = tree.verdict?.cause;
   }
+  const isBetweenSteps = !!timeline.hasOpenRun && !tree.verdict && (status === 'success' || status === 'skip');
+  if (isBetweenSteps) status = 'running';
   const notReached = status === 'skip' && !!shown?.notReached;
   const interval = intervalOf(steps);
   const { start, end, isFinished } = isNamed
@@ -117,7 +121,7 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     statesTotal: counts?.total ?? part?.progress?.total ?? null,
     lastState: (!part?.verdict && part?.progress?.last) || null,
     silent: !!part && !part.verdict && !part.progress && !!shown?.job?.call.runsStates,
-    reason: (status !== 'success' && reason) || null,
+    reason: (status !== 'success' && !isBetweenSteps && reason) || null,
     cause: (isBadStatus(status) && cause) || null,
     late: late !== undefined,
     notReached,
@@ -130,7 +134,7 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     segments: steps.map(({ name, status }) => ({ step: name, status })),
     event: latestEvent(timeline),
     startTime: start < Infinity ? toMillis(start) : null,
-    endTime: isFinished && start < Infinity ? toMillis(end) : null,
+    endTime: isFinished && !isBetweenSteps && start < Infinity ? toMillis(end) : null,
   };
 }
 

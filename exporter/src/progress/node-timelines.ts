@@ -1,6 +1,6 @@
 /** Regroups a run tree by node: from steps with their nodes to nodes with their steps. */
 import type { CustomEvent } from '../salt/facts.ts';
-import { isBad, type Verdict } from '../salt/verdict.ts';
+import { isBad } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import {
   type JobTree,
@@ -13,38 +13,8 @@ import {
 } from '../trees/tree.ts';
 import { isBetweenAttempts, lastWork, mergedSteps } from './attempts.ts';
 import { hasUnknownSteps, intendedNodes, nestsRun, neverRan, nodesOfUnsentBatches } from './never-ran.ts';
+import { type NodeStep, type NodeTimeline, partStatus, statusAfterLateReturns } from './node-steps.ts';
 import { revertsNodes } from './rollbacks.ts';
-import type { Status } from './views.ts';
-
-/** One step on one node. */
-export interface NodeStep {
-  /** Absent for a job outside any orchestration. */
-  step?: StepTree;
-  name: string;
-  status: Status;
-  /** What `status` comes from. That is the late return, if there was one. */
-  verdict?: Verdict;
-  /** Absent where the step has not reached the node, or runs elsewhere on its behalf. */
-  part?: NodePart;
-  job?: JobTree;
-  waitingFor?: string;
-  /** The run stopped before the step ran on this node. */
-  notReached?: boolean;
-  /** Only earlier runs say that the step is for this node. */
-  expected?: boolean;
-  /** The rollback step that it is, or is nested in. */
-  rollback?: StepTree;
-  dry?: boolean;
-}
-
-/** One node's steps and events in a run. */
-export interface NodeTimeline {
-  steps: NodeStep[];
-  /** The master's events about it. */
-  events: CustomEvent[];
-  /** Steps never ran whose nodes are unknown, and this may be one of them. */
-  mayHaveMissedSteps?: boolean;
-}
 
 /** What holds for all that is nested in a step. */
 interface Context {
@@ -54,20 +24,6 @@ interface Context {
   dry?: boolean;
   /** A step above waits to be retried, so a failure is not final. */
   retrying?: boolean;
-}
-
-/** A step's status. */
-export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
-
-/** A failed state shows as soon as its progress event comes, since the job can then only fail. */
-const partStatus = (part: NodePart): Status =>
-  (part.late ?? part).verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
-
-/** A step's status, but for one that failed only because of nodes that have since returned a success. */
-function statusAfterLateReturns(step: StepTree): Status {
-  const parts = lastParts(step);
-  const isMended = parts.some(({ late }) => late) && parts.every((part) => partStatus(part) === 'success');
-  return isMended && nodesOfUnsentBatches(step).length === 0 ? 'success' : stepStatus(step);
 }
 
 function blockingStep(step: StepTree, siblings: StepTree[]): string | undefined {
@@ -139,7 +95,10 @@ class TimelineBuilder {
       for (const part of job.nodes) if (counted?.has(part) !== false) this.#addPart(part, job, step, context);
     }
     const waitingFor = step.waiting ? blockingStep(step, siblings) : parts.length > 0 ? 'earlier batches' : 'its job';
-    const upcoming = step.verdict || (step.waiting && step.conditional) ? [] : step.upcoming;
+    // A node that is done should not read as waiting because another node's run is expected to touch it.
+    const toReach =
+      step.expected && named !== undefined ? step.upcoming.filter((node) => node === named) : step.upcoming;
+    const upcoming = step.verdict || (step.waiting && step.conditional) ? [] : toReach;
     for (const node of upcoming)
       this.#add(node, context, { step, name, status: 'waiting', waitingFor, expected: step.expected });
     const notReached = step.verdict?.result !== 'incomplete';
@@ -183,7 +142,8 @@ class TimelineBuilder {
       else this.#of(context.named).mayHaveMissedSteps = true;
     }
     const { verdict } = run;
-    if (node === undefined || !verdict) return;
+    if (node === undefined) return;
+    if (!verdict) return void (this.#of(node).hasOpenRun = true);
     if (verdict.result === 'success') this.#deployed.add(node);
     // A node fails with the run that is for it, even if none of its steps did, as on a render error.
     const isExplained = ({ status, part, notReached }: NodeStep): boolean =>

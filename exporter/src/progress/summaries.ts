@@ -73,7 +73,7 @@ export function stepViews(tree: WorkTree): StepView[] {
     function: step.function,
     target: step.target ?? null,
     status: neverRan(step, tree) ? 'skip' : stepStatus(step),
-    expected: step.expected === true && !tree.planned,
+    expected: step.expected === true && step.waiting && !tree.planned,
     reason: step.verdict?.reason ?? (neverRan(step, tree) ? 'the run stopped before it' : null),
     cause: step.verdict?.cause ?? null,
     outcome: step.verdict?.outcome ?? (neverRan(step, tree) ? 'blocked' : null),

@@ -97,6 +97,8 @@ export interface StepTree extends Branch {
   expectedNodes?: readonly string[];
   /** True if other runs show that it has `onfail`, and false if it ran in the last good one. */
   onFailure?: boolean;
+  /** It is open, and a failure in it is not final, since Salt may retry it. */
+  mayRetry?: boolean;
   /** How often Salt tried it, once the final return says so. Absent if that was once. */
   attempts?: number;
   /** How long it took in earlier runs, at the median. */

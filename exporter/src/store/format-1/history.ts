@@ -63,6 +63,7 @@ const STEP = record<StepTree>({
   plannedNodes: 'plannedNodes',
   expectedNodes: 'expectedNodes',
   onFailure: 'onFailure',
+  mayRetry: 'mayRetry',
   attempts: 'attempts',
   usual: 'usual',
   changes: ['changes', verbatim()],
