@@ -3,8 +3,7 @@ import { of } from 'rxjs';
 import type { RunSummary } from '../shared/api.ts';
 import { rowsNamed } from '../shared/frames.ts';
 import type { SaltscopeQuery } from '../shared/query.ts';
-import { metadataPairs, runTitle } from '../shared/run-text.ts';
-import { STATUS_LABELS } from '../shared/statuses.ts';
+import { metadataPairs, runStatusLabel, runTitle } from '../shared/run-text.ts';
 import { AnnotationEditor } from './QueryEditor.tsx';
 
 const ANNOTATION_LIMIT = 500;
@@ -16,9 +15,9 @@ function toAnnotation(run: RunSummary): AnnotationEvent {
     timeEnd: run.endTime ?? Math.max(run.startTime, Date.now()),
     isRegion: true,
     // Grafana renders an annotation's title and text as HTML.
-    title: textUtil.escapeHtml(`${runTitle(run)}: ${STATUS_LABELS[run.status]}`),
+    title: textUtil.escapeHtml(`${runTitle(run)}: ${runStatusLabel(run)}`),
     text: lines.map((line) => textUtil.escapeHtml(line)).join('<br>'),
-    tags: [run.status, ...metadataPairs(run)],
+    tags: [run.status, ...(run.dry ? ['dry run'] : []), ...metadataPairs(run)],
   };
 }
 

@@ -54,7 +54,7 @@ export class SaltscopeVariables extends CustomVariableSupport<DataSourceApi<Salt
     if (list !== 'runs') return distinct(runs.map((run) => run[RUN_PROPERTIES[list]]));
     // No status in the text: a variable's choices are not refreshed when the run ends.
     const choices = runs.map((run) => ({
-      text: `${runTitle(run)}, ${dateTimeFormat(run.startTime, { timeZone: request.timezone })}`,
+      text: `${runTitle(run)}${run.dry ? ' (dry run)' : ''}, ${dateTimeFormat(run.startTime, { timeZone: request.timezone })}`,
       value: run.jid,
     }));
     return offerLatest ? [{ text: LATEST_RUNS, value: '' }, ...choices] : choices;

@@ -1,3 +1,4 @@
+import { capitalised, type Condition, statusWord } from '../../exporter/src/findings/outcome-wording.ts';
 import type { Status } from './api.ts';
 
 /** Every status, the most urgent first. */
@@ -13,6 +14,12 @@ export const STATUS_LABELS: Record<Status, string> = {
   success: 'Done',
   skip: 'Skipped',
 };
+
+/** The word for a run's or step's status, or for its cause where that says more. */
+export function statusLabel(of: Condition): string {
+  const word = statusWord(of);
+  return word ? capitalised(word) : STATUS_LABELS[of.status];
+}
 
 /** Whether it ended badly, or its end is not known. */
 export function isBad(status: Status | null): boolean {

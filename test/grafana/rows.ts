@@ -36,6 +36,9 @@ export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {
 
 /** Empty findings. */
 export const NO_FINDINGS: Findings = {
+  outcome: { nodes: [], neverRan: [] },
+  retries: [],
+  wouldChange: [],
   firstFailure: null,
   failures: [],
   rollback: null,

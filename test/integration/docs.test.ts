@@ -54,3 +54,7 @@ test.each(pages)('the flags and links of %s exist', (page) => {
   const links = [...read(page).matchAll(/\]\((?!http)([\w./-]+)/g)].map(([, path]) => path);
   expect(links.filter((path) => !existsSync(new URL(path, at(page))))).toEqual([]);
 });
+
+test("the README's sample of explain is its real output", () => {
+  expect(read('README.md')).toContain(`previous.bus\n${read('test/integration/explain.golden.txt')}\`\`\``);
+});

@@ -1,6 +1,6 @@
 /** Finds runs and nodes, among the open runs and then in history. */
 import { LRUCache } from 'lru-cache';
-import { findingsOf } from '../findings/findings.ts';
+import { findingsOf, findingsWithDefaults } from '../findings/findings.ts';
 import type { Findings } from '../findings/views.ts';
 import {
   type LiveRuns,
@@ -110,7 +110,7 @@ export class RunFinder {
 
   async #pastRun(jid: string): Promise<FoundRun | undefined> {
     const past = await this.#history.run(jid);
-    return past && { ...viewOf(past.trace), findings: () => past.findings };
+    return past && { ...viewOf(past.trace), findings: () => findingsWithDefaults(past.trace, past.findings) };
   }
 
   /** The finished run with this trace id, or with this job inside. */

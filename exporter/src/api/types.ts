@@ -1,5 +1,5 @@
 /** The types of `/api/v1`. The Grafana plugins and the commands import them, so this file pulls in no code. */
-export type { Findings, RunDetail } from '../findings/views.ts';
+export type { Findings, OutcomeKind, RunDetail } from '../findings/views.ts';
 export type { NodeEvent, NodeRow, RunSummary, Status, StepView } from '../progress/views.ts';
 export type { Filters } from './parameters.ts';
 export type {

@@ -2,8 +2,9 @@
 import { type Baseline, median, stateDurations } from '../baselines/baselines.ts';
 import { failedBefore, failureKey } from '../baselines/known-failures.ts';
 import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
+import { isStopped } from '../salt/verdict.ts';
 import type { StepTree } from '../trees/tree.ts';
-import type { GroupedFailure } from './failures.ts';
+import type { Failure } from './failures.ts';
 import { durationOf, nestedIn, partsOf, type StepLocation } from './locations.ts';
 import type { Difference } from './views.ts';
 
@@ -19,12 +20,12 @@ const isSlower = (length: Micros, usual: Micros): boolean =>
   length - usual >= Math.min(Math.max(usual / 2, SECOND), Math.max(usual / 5, 30 * SECOND));
 
 /** The failures that no run in the baseline had. */
-export function newFailures(groups: readonly GroupedFailure[], baselineOf: BaselineOf): Difference[] {
+export function newFailures(failures: readonly Failure[], baselineOf: BaselineOf): Difference[] {
   const found = new Map<string, Difference>();
-  for (const { run, step, state, above, tolerated, verdict } of groups.map(({ first }) => first)) {
+  for (const { run, step, state, above, tolerated, verdict } of failures) {
     const baseline = run && baselineOf(run.name);
-    // The baseline records neither tolerated nor incomplete results, so they cannot be compared.
-    if (!baseline || tolerated || verdict.result === 'incomplete') continue;
+    // The baseline records no tolerated, incomplete, interrupted or killed results, so they cannot be compared.
+    if (!baseline || tolerated || verdict.result === 'incomplete' || isStopped(verdict)) continue;
     if (step && !step.named && !baseline.steps.some(({ id }) => id === step.id)) continue;
     const key = failureKey(step?.id, state);
     if (failedBefore(baseline, { run, above, step, state })) continue;

@@ -1,7 +1,8 @@
 /** Finds each failure at its origin, skipping the steps, jobs and states that only propagate it, and groups duplicates. */
+import { isBetweenAttempts } from '../progress/attempts.ts';
 import type { Micros } from '../salt/clock.ts';
 import { stateLabel } from '../salt/states.ts';
-import { isBad, plainVerdict, type Verdict } from '../salt/verdict.ts';
+import { isBad, plainVerdict, type Result, type Verdict } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import {
   isRetriedBy,
@@ -28,6 +29,8 @@ export interface Failure extends Context {
   node?: string;
   state?: string;
   verdict: Verdict;
+  /** The result of the node's return, if that came after Salt had stopped waiting. */
+  late?: Result;
 }
 
 /** The same failure on one or more nodes. `first` is the earliest. */
@@ -45,30 +48,41 @@ function droppedStates(count: number): Verdict {
   };
 }
 
+const isInterrupted = (verdict: Verdict | undefined): boolean => verdict?.cause === 'interrupted';
+
 /** One failure for each failed state, or the node's own if it has none. A state whose requisite failed is a `skip`. */
 function nodeFailures(parts: readonly NodePart[], context: Context): Failure[] {
-  return parts.flatMap(({ node, verdict, progress, states = [], counts, end }): Failure[] => {
+  return parts.flatMap((part): Failure[] => {
+    const { node, progress, late } = part;
+    // A late success does not undo the step's failure, so the missed return stays listed.
+    const { verdict, states = [], counts, end } = late && isBad(late.verdict.result) ? late : part;
     if (verdict ? !isBad(verdict.result) : !progress?.failed) return [];
+    const where = { ...context, node, late: late?.verdict.result };
     const failed = states.filter((state) => state.verdict.result === 'failure');
     if (failed.length === 0 && progress?.failed) failed.push(progress.failed);
-    if (failed.length === 0) return [{ ...context, node, at: end!, verdict: verdict! }];
+    // An interruption is not the node's fault: its step reports it.
+    if (failed.length === 0) return isInterrupted(verdict) ? [] : [{ ...where, at: end!, verdict: verdict! }];
     const dropped = (counts?.failed ?? 0) - failed.length;
     return [
-      ...failed.map((state) => ({ ...context, node, at: state.end, state: stateLabel(state), verdict: state.verdict })),
-      ...(dropped > 0 ? [{ ...context, node, at: end!, verdict: droppedStates(dropped) }] : []),
+      ...failed.map((state) => ({ ...where, at: state.end, state: stateLabel(state), verdict: state.verdict })),
+      ...(dropped > 0 ? [{ ...where, at: end!, verdict: droppedStates(dropped) }] : []),
     ];
   });
 }
 
 /** Adds a branch's own verdict to the failures below it, if none of those accounts for it. */
 function withOwnFailure(below: Failure[], { verdict, end }: WorkTree | StepTree, context: Context): Failure[] {
-  if (!isBad(verdict?.result) || below.some((failure) => failure.tolerated === context.tolerated)) return below;
+  const accountsForIt = (failure: Failure): boolean =>
+    isInterrupted(verdict) ? isInterrupted(failure.verdict) : failure.tolerated === context.tolerated;
+  if (!isBad(verdict?.result) || below.some(accountsForIt)) return below;
   // Only the run's verdict says why a step was left unfinished.
-  const useRunVerdict = verdict!.result === 'incomplete' && context.run?.verdict?.result === 'incomplete';
-  return [...below, { ...context, at: end, verdict: useRunVerdict ? context.run!.verdict! : verdict! }];
+  const ofRun = context.run?.verdict;
+  const useRunVerdict = verdict!.result === 'incomplete' && (ofRun?.result === 'incomplete' || isInterrupted(ofRun));
+  return [...below, { ...context, at: end, verdict: useRunVerdict ? ofRun! : verdict! }];
 }
 
 function stepFailures(step: StepTree, outer: Context): Failure[] {
+  if (isBetweenAttempts(step)) return [];
   const context = { ...outer, step, tolerated: outer.tolerated || step.verdict?.result === 'success' };
   const parts = lastParts(step);
   // A batch skips the nodes that miss its ping, and does not fail because of them.
@@ -141,8 +155,8 @@ function withoutName(text: string, node: string): string {
 
 /** Groups the failures that differ only in their node, also across the nested runs of one orchestration. */
 export function groupFailures(failures: readonly Failure[]): GroupedFailure[] {
-  const texts = failures.map(({ run, step, state, verdict, tolerated }) =>
-    [tolerated, verdict.result, run?.name, step?.id, state, verdict.reason].join('\n'),
+  const texts = failures.map(({ run, step, state, verdict, tolerated, late }) =>
+    [tolerated, late, verdict.result, run?.name, step?.id, state, verdict.reason, verdict.stderr].join('\n'),
   );
   const firstNode = new Map<string, string | undefined>();
   const shared = new Set<string>();

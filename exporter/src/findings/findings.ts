@@ -5,26 +5,36 @@ import { criticalPathOf } from './critical-path.ts';
 import { newFailures, slowerSteps } from './differences.ts';
 import { type Failure, failuresOf, groupFailures } from './failures.ts';
 import { nestedIn, stepLocations } from './locations.ts';
+import { outcomeOf } from './outcome.ts';
+import { pendingChangesOf } from './pending-changes.ts';
+import { retriesOf } from './retries.ts';
 import { rollbackOf } from './rollback.ts';
 import { stragglersOf } from './stragglers.ts';
 import type { Findings } from './views.ts';
 
 const MAX_NAMED_NODES = 10;
 
-const locationAndReason = ({ step, above, state, verdict }: Failure) => ({
+const locationAndReason = ({ step, above, state, verdict, late }: Failure) => ({
   step: step?.id ?? null,
   ...nestedIn(above),
   state: state ?? null,
   reason: verdict.reason ?? verdict.outcome,
+  cause: verdict.cause ?? null,
+  stderr: verdict.stderr ?? null,
+  stderrOmitted: verdict.stderrOmitted === true,
+  late: late ?? null,
 });
 
 /** The findings of a run so far. `baselines` must not include this run yet. */
-export function findingsOf({ root, tree }: Trace, baselines: Baselines): Findings {
+export function findingsOf(trace: Trace, baselines: Baselines): Findings {
+  const { root, tree } = trace;
   const baselineOf = (name: string): Baseline | undefined => baselines.of(root.master, name);
   const locations = stepLocations([tree]);
-  const groups = groupFailures(failuresOf(tree));
+  const failures = failuresOf(tree);
+  const groups = groupFailures(failures);
   const first = groups.find((group) => !group.first.tolerated)?.first;
   return {
+    outcome: outcomeOf(trace, locations),
     firstFailure: first ? { ...locationAndReason(first), node: first.node ?? null } : null,
     failures: groups.map(({ first: failure, nodes }) => ({
       ...locationAndReason(failure),
@@ -34,10 +44,12 @@ export function findingsOf({ root, tree }: Trace, baselines: Baselines): Finding
       nodes: [...nodes].slice(0, MAX_NAMED_NODES),
     })),
     rollback: first ? rollbackOf(first, locations) : null,
+    retries: retriesOf(tree, locations),
+    wouldChange: pendingChangesOf(tree, locations),
     ...criticalPathOf(tree),
     stragglers: stragglersOf(tree, locations),
     differences: [
-      ...newFailures(groups, baselineOf),
+      ...newFailures(failures, baselineOf),
       ...(root.dry ? [] : slowerSteps(locations, baselineOf, tree.end)),
     ],
   };
@@ -52,3 +64,7 @@ export const refreshFindings = (trace: Trace, before: Findings): Findings => ({
   rollback: before.rollback,
   differences: before.differences,
 });
+
+/** A stored run's findings. What an older version did not store is worked out from the run's tree. */
+export const findingsWithDefaults = (trace: Trace, stored: Findings): Findings =>
+  Object.hasOwn(stored, 'outcome') ? stored : refreshFindings(trace, stored);

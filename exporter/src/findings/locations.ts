@@ -36,3 +36,15 @@ export const partsOf = (holder: StepTree | JobTree): NodePart[] =>
 /** How long something took, or has taken by `latest` if it still runs. */
 export const durationOf = (timed: StepTree | JobTree | NodePart, latest: Micros): Micros =>
   Math.max(0, (timed.verdict ? timed.end! : latest) - timed.start);
+
+/** A node's part with the step that it is in. A job on its own has none. */
+export interface PartLocation extends Partial<Omit<StepLocation, 'above'>> {
+  part: NodePart;
+  above: StepTree[];
+}
+
+/** Every node's part in a run's steps, or in a job on its own. */
+export const partLocations = (tree: WorkTree, locations: readonly StepLocation[]): PartLocation[] => [
+  ...(tree.kind === 'job' ? tree.nodes.map((part) => ({ part, above: [] })) : []),
+  ...locations.flatMap((location) => partsOf(location.step).map((part) => ({ ...location, part }))),
+];

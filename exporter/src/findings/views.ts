@@ -1,6 +1,6 @@
 /** What the API and the commands show of a run's findings. The notes in `progress/views.ts` hold here too. */
 import * as z from 'zod';
-import { describedStatus, RunSummary, StepView } from '../progress/views.ts';
+import { describedStatus, RunSummary, Status, StepView } from '../progress/views.ts';
 
 /** Says where in a run a finding lies. */
 export const Nested = z.object({
@@ -11,11 +11,68 @@ export const Nested = z.object({
 });
 export type Nested = z.infer<typeof Nested>;
 
+const nodeList = {
+  count: z.number().describe('How many nodes.'),
+  nodes: z.array(z.string()).describe('The first 100 of them, by name.'),
+};
+export type NodeList = z.infer<z.ZodObject<typeof nodeList>>;
+
+export const OutcomeKind = z.enum([
+  'failed',
+  'killed',
+  'interrupted',
+  'no_return',
+  'incomplete',
+  'rolled_back',
+  'failed_late',
+  'succeeded_late',
+  'not_reached',
+  'running',
+  'waiting',
+  'stopped',
+  'done',
+  'skipped',
+]);
+export type OutcomeKind = z.infer<typeof OutcomeKind>;
+
+export const NodeOutcome = z
+  .object({
+    kind: OutcomeKind.describe(
+      'Each node has one kind, and may also have `rolled_back`, `failed_late` or `succeeded_late`. A `stopped` node succeeded as far as its step, and a step that never ran may have been meant for it.',
+    ),
+    ...nodeList,
+    steps: z
+      .array(Nested.extend({ step: z.string(), ...nodeList }))
+      .describe('The same nodes by their step, for the 100 steps with the most nodes. Empty where no step applies.'),
+  })
+  .meta({ id: 'NodeOutcome', description: 'The nodes that a run left in the same condition.' });
+export type NodeOutcome = z.infer<typeof NodeOutcome>;
+
+export const Outcome = z
+  .object({
+    nodes: z.array(NodeOutcome).describe('The most urgent first.'),
+    neverRan: z
+      .array(Nested.extend({ step: z.string() }))
+      .describe('The steps that a failure or an interruption kept from running, in order.'),
+  })
+  .meta({ id: 'Outcome', description: 'Where a run left its nodes, and which steps never ran.' });
+export type Outcome = z.infer<typeof Outcome>;
+
+const detailsOfFailure = {
+  cause: z.string().nullable().describe('The kind of failure, as in `error.type`.'),
+  stderr: z.string().nullable().describe("The last lines of a failed command's stderr, with `--export-change stderr`."),
+  stderrOmitted: z.boolean().describe('The command wrote to stderr, and the settings do not export that.'),
+  late: z
+    .union([Status, z.null()])
+    .describe("The result of the node's return, if that came after Salt had stopped waiting."),
+};
+
 export const FirstFailure = Nested.extend({
   step: z.string().nullable(),
   node: z.string().nullable(),
   state: z.string().nullable(),
   reason: z.string(),
+  ...detailsOfFailure,
 }).meta({ id: 'FirstFailure', description: 'The earliest failure that was not itself caused by another.' });
 export type FirstFailure = z.infer<typeof FirstFailure>;
 
@@ -23,6 +80,7 @@ export const FailureGroup = Nested.extend({
   step: z.string().nullable(),
   state: z.string().nullable(),
   reason: z.string().describe('As the node that failed first reported it.'),
+  ...detailsOfFailure,
   result: describedStatus('`failure`, `no_return` or `incomplete`.'),
   tolerated: z.boolean().describe('Its step passed anyway, as with `allow_fail`.'),
   count: z.number().describe('How many nodes. It is 0 for a failure on the master.'),
@@ -67,11 +125,31 @@ export const Difference = Nested.extend({
 }).meta({ id: 'Difference', description: 'A step or state that differs from earlier runs of the same orchestration.' });
 export type Difference = z.infer<typeof Difference>;
 
+export const Retry = Nested.extend({
+  step: z.string().nullable(),
+  state: z.string().nullable().describe('Null where the whole step was retried.'),
+  attempts: z.number(),
+  status: describedStatus('That of the last attempt.'),
+  ...nodeList,
+}).meta({ id: 'Retry', description: 'A step or state that Salt tried more than once.' });
+export type Retry = z.infer<typeof Retry>;
+
+export const PendingChange = Nested.extend({
+  step: z.string().nullable(),
+  state: z.string().nullable().describe('Null for a step on the master, and for states that were not kept.'),
+  unlisted: z.number().describe('How many states this stands for that were not kept, over all of its nodes.'),
+  ...nodeList,
+}).meta({ id: 'PendingChange', description: 'A state or step that a dry run would change.' });
+export type PendingChange = z.infer<typeof PendingChange>;
+
 export const Findings = z
   .object({
+    outcome: Outcome,
     firstFailure: z.union([FirstFailure, z.null()]),
     failures: z.array(FailureGroup).describe('Earliest first, and the tolerated ones last.'),
     rollback: z.union([Rollback, z.null()]),
+    retries: z.array(Retry),
+    wouldChange: z.array(PendingChange),
     criticalPath: z
       .array(z.string())
       .describe('The IDs of the steps that decided how long the run took, each before those nested in it.'),

@@ -3,7 +3,16 @@
  * It runs in the browser, so it must import nothing but types.
  */
 import type { Status } from '../progress/views.ts';
-import type { CriticalStep, Difference, FailureGroup, Rollback, Straggler } from './views.ts';
+import type {
+  CriticalStep,
+  Difference,
+  FailureGroup,
+  NodeList,
+  PendingChange,
+  Retry,
+  Rollback,
+  Straggler,
+} from './views.ts';
 
 /** One finding in words. The parts that do not apply are empty. */
 export interface FindingText {
@@ -25,6 +34,9 @@ export const MIN_WAIT_SECONDS = 0.05;
 /** The command that lists the findings which did not fit elsewhere. */
 export const EXPLAIN_FULL = 'saltscope explain --full';
 
+/** Stands beside a reason, in place of the stderr that was left out. */
+export const STDERR_OMITTED = 'stderr is not exported: start the exporter with --export-change stderr';
+
 const OUTCOMES: Record<Status, string> = {
   waiting: 'waiting',
   running: 'running',
@@ -40,7 +52,8 @@ const EMPTY: FindingText = { label: '', subject: '', location: '', detail: '' };
 /** Joins steps, nodes and states, outermost first, and leaves out the unknown ones. */
 export const joinPath = (...names: (string | null | undefined)[]): string => names.filter(Boolean).join(' › ');
 
-const locationOf = (at: { within?: string[]; step: string | null; state?: string | null }): string =>
+/** The steps and the state of a finding, outermost first. */
+export const locationOf = (at: { within?: string[]; step: string | null; state?: string | null }): string =>
   joinPath(...(at.within ?? []), at.step, at.state);
 
 /** A finding on one line. */
@@ -50,23 +63,67 @@ export const findingLine = ({ label, subject, location, detail }: FindingText): 
 /** Ends a list that was cut: how many items are left out, and how to see them. */
 export const moreLine = (count: number, command?: string): string => `… ${count} more${command ? `: ${command}` : ''}`;
 
+// Small counts skip `toLocaleString`, which is slow to load.
+const countText = (count: number): string => (count < 1000 ? String(count) : count.toLocaleString('en'));
+
+/** Such as "1 node" or "1,200 nodes". */
+export const nodesText = (count: number): string => `${countText(count)} ${count === 1 ? 'node' : 'nodes'}`;
+
+/** What follows the first `named` of some nodes' names: how many are left out, if any. */
+export function unnamedText(count: number, named: number): string {
+  if (count <= named) return '';
+  return named === 0 ? nodesText(count) : ` and ${countText(count - named)} more`;
+}
+
+/** Such as "web1, web2 and 1,198 more". */
+export const namesText = ({ nodes, count }: NodeList, most: number): string =>
+  nodes.slice(0, most).join(', ') + unnamedText(count, Math.min(most, nodes.length));
+
+function reasonText({ reason, late, cause, step, count }: FailureGroup): string {
+  // A run that was given up is itself the failure only if none of its steps was still open.
+  if (cause === 'timeout' && step === null && count === 0)
+    return `${reason}; no job was open, so its runner may have died`;
+  if (!late) return reason;
+  return late === 'success' ? `${reason} in time, but succeeded late` : `${reason} (returned late)`;
+}
+
 /** Such as "tolerated: 2 nodes: deploy › start service: port 8080 is in use". */
 export function describeFailure(failure: FailureGroup): FindingText {
-  const { count, nodes, reason, tolerated } = failure;
+  const { count, nodes, tolerated } = failure;
   return {
     label: tolerated ? 'tolerated' : '',
     subject: count > 1 ? `${count} nodes` : (nodes[0] ?? ''),
     location: locationOf(failure),
-    detail: reason,
+    detail: reasonText(failure),
   };
 }
 
 /** Such as "2 nodes failed", "1 node did not return" or "tolerated on 2 nodes". */
-export function failureHeadline({ count, result, tolerated }: FailureGroup): string {
-  const nodes = count === 0 ? '' : count === 1 ? '1 node' : `${count.toLocaleString('en')} nodes`;
+export function failureHeadline({ count, result, tolerated, cause, late }: FailureGroup): string {
+  const nodes = count === 0 ? '' : nodesText(count);
   if (tolerated) return nodes ? `tolerated on ${nodes}` : 'tolerated';
-  return `${nodes} ${OUTCOMES[result]}`.trimStart();
+  const what = cause === 'interrupted' || cause === 'killed' ? cause : OUTCOMES[result];
+  return `${nodes} ${late === 'success' ? 'returned late' : what}`.trimStart();
 }
+
+/** Such as "retried: deploy › download: 3 attempts, succeeded". Its nodes are listed apart. */
+export const describeRetry = (retry: Retry): FindingText => ({
+  ...EMPTY,
+  label: 'retried',
+  location: locationOf(retry),
+  detail:
+    retry.status === 'running'
+      ? `on attempt ${retry.attempts}`
+      : `${retry.attempts} attempts, ${OUTCOMES[retry.status]}`,
+});
+
+/** Such as "would change: deploy › write config". Its nodes are listed apart. */
+export const describePendingChange = ({ unlisted, ...change }: PendingChange): FindingText => ({
+  ...EMPTY,
+  label: 'would change',
+  location: locationOf(change),
+  detail: unlisted > 0 ? `${countText(unlisted)} more ${unlisted === 1 ? 'state' : 'states'}, not kept by name` : '',
+});
 
 /** Such as "likely rollback: undo: succeeded". */
 export const describeRollback = (rollback: Rollback): FindingText => ({

@@ -23,7 +23,7 @@ export const eventName = (event: CustomEvent): string => event.message ?? shortT
 export const isBadStatus = (status: Status): boolean => status !== 'waiting' && status !== 'running' && isBad(status);
 
 /** The step that a row shows: the first that failed, or else the one that runs, is next, never ran or came last. */
-function shownStep(steps: NodeStep[]): NodeStep | undefined {
+export function shownStep(steps: NodeStep[]): NodeStep | undefined {
   return (
     steps.find(({ status }) => isBadStatus(status)) ??
     steps.find(({ status }) => status === 'running') ??

@@ -1,13 +1,13 @@
 import { css, cx } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
-import React, { Fragment, useState, type ReactElement } from 'react';
+import React, { useState, type ReactElement } from 'react';
 import { EXPLAIN_FULL, moreLine } from '../../../exporter/src/findings/wording.ts';
 import { summariseFindings } from '../model/findings.ts';
-import { nodeKey, type ShownRun } from '../model/progress.ts';
+import type { ShownRun } from '../model/progress.ts';
 import { ELLIPSIS, textButton } from './look.ts';
+import { NodeLinks } from './NodeLinks.tsx';
 
-const MAX_NODES = 3;
 const MAX_LINES = 200;
 
 interface Props {
@@ -28,23 +28,16 @@ export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | 
     <section aria-label="Findings" className={cx(styles.box, findings[0]?.tone === 'bad' && styles.badBox)}>
       <ul className={unfolded ? styles.whole : styles.cut}>
         {findings.slice(0, unfolded ? MAX_LINES : folded).map((finding, index) => {
-          const { heading, tone, text, location, nodes = [], count = nodes.length } = finding;
-          const named = nodes.slice(0, MAX_NODES);
+          const { heading, tone, text, location, stderr, nodes = [], count = nodes.length } = finding;
           return (
             <li key={index}>
               <strong className={styles[tone]}>{heading}</strong> {text}
               <span className={styles.faint}>
-                {named.map((node, nth) => (
-                  <Fragment key={node}>
-                    {nth === 0 ? ' · ' : ', '}
-                    <button type="button" onClick={() => onOpen(nodeKey({ master: run.master, node }))}>
-                      {node}
-                    </button>
-                  </Fragment>
-                ))}
-                {count > named.length && ` and ${count - named.length} more`}
-                {location && `${text ? ' · ' : ''}in ${location}`}
+                {count > 0 && ' · '}
+                <NodeLinks nodes={nodes} count={count} master={run.master} onOpen={onOpen} />
+                {location && `${text || count > 0 ? ' · ' : ''}in ${location}`}
               </span>
+              {stderr && <samp>{unfolded ? stderr : stderr.split('\n').at(-1)}</samp>}
             </li>
           );
         })}
@@ -72,11 +65,17 @@ const getStyles = (theme: GrafanaTheme2) => ({
     lineHeight: '20px',
     ul: { flex: 1, minWidth: 0, listStyle: 'none' },
     strong: { marginRight: 4 },
+    samp: {
+      display: 'block',
+      color: theme.colors.text.secondary,
+      fontFamily: theme.typography.fontFamilyMonospace,
+      fontSize: 'inherit',
+    },
     button: { ...textButton(theme), flex: 'none' },
   }),
   badBox: css({ borderLeftColor: theme.colors.error.main }),
-  cut: css({ li: ELLIPSIS }),
-  whole: css({ overflowWrap: 'anywhere' }),
+  cut: css({ 'li, samp': ELLIPSIS }),
+  whole: css({ overflowWrap: 'anywhere', samp: { whiteSpace: 'pre-wrap' } }),
   bad: css({ color: theme.colors.error.text }),
   warning: css({ color: theme.colors.warning.text }),
   plain: css({ color: theme.colors.text.primary }),

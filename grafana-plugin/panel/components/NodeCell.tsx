@@ -2,7 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import React, { memo, type ReactElement } from 'react';
 import type { Status } from '../../shared/api.ts';
-import { STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
+import { STATUSES } from '../../shared/statuses.ts';
 import type { Cells } from '../model/columns.ts';
 import { ELLIPSIS, GLYPHS, statusColor } from './look.ts';
 
@@ -13,19 +13,20 @@ interface Props {
   count: number;
   node: string;
   status: Status;
+  label: string;
   named: boolean;
   selected: boolean;
 }
 
 /** One node in the grid, or neighbours of one status. Its props are plain values, so only changed cells render again. */
 export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
-  const { id, index, count, node, status, named, selected } = props;
+  const { id, index, count, node, status, label, named, selected } = props;
   const isOne = count === 1;
   return (
     <div
       id={id}
       role="gridcell"
-      aria-label={`${isOne ? node : `${node} and ${count - 1} more`}: ${STATUS_LABELS[status]}`}
+      aria-label={`${isOne ? node : `${node} and ${count - 1} more`}: ${label}`}
       aria-selected={selected}
       aria-colspan={isOne ? undefined : count}
       style={isOne ? undefined : { width: `calc(var(--cell-width) * ${count})` }}

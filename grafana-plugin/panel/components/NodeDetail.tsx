@@ -4,13 +4,15 @@ import { IconButton, RadioButtonGroup, useStyles2, useTheme2 } from '@grafana/ui
 import React, { useEffect, useMemo, useRef, type ReactElement } from 'react';
 import type { NodeEvent, NodeRow } from '../../shared/api.ts';
 import { rowsNamed, type Origin } from '../../shared/frames.ts';
-import { isBad, STATUS_LABELS } from '../../shared/statuses.ts';
+import { isBad } from '../../shared/statuses.ts';
 import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 import { useOwnQuery } from '../hooks/use-own-query.ts';
+import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { nodeNote, statesText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { EventList } from './EventList.tsx';
 import { ELLIPSIS, statusTextColor, textButton } from './look.ts';
+import { NodeMarks } from './NodeMarks.tsx';
 import { StatusIcon } from './StatusIcon.tsx';
 import { StepBar } from './StepBar.tsx';
 import { TraceButton } from './TraceButton.tsx';
@@ -55,12 +57,14 @@ function Events({ row, origin, range, level, onLevel }: EventsProps): ReactEleme
 interface Props extends EventsProps {
   /** It replaces the list, so it takes the keyboard focus. */
   alone: boolean;
+  /** What its failed command wrote to stderr, or how to export that. */
+  stderr: string | undefined;
   onChoose: (jid: string) => void;
   onClose: () => void;
 }
 
 /** One node: its status, why it failed, and its events. */
-export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): ReactElement {
+export function NodeDetail({ alone, stderr, onChoose, onClose, ...props }: Props): ReactElement {
   const { row } = props;
   const theme = useTheme2();
   const styles = useStyles2(getStyles);
@@ -83,7 +87,7 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
       </button>
     ),
   };
-  const note = row.status === 'waiting' ? nodeNote(row) : row.reason;
+  const note = nodeNote({ ...row, event: null }) || row.reason;
   return (
     <aside
       ref={pane}
@@ -92,16 +96,18 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
       className={cx(styles.pane, !alone && styles.beside)}
     >
       <div className={styles.line}>
-        <StatusIcon status={row.status} expected={row.expected} size={20} decorative />
+        <StatusIcon status={nodeLook(row)} expected={row.expected} size={20} decorative />
         <h4 title={row.node}>{row.node}</h4>
-        <span style={{ flex: '1 0 auto', color: statusTextColor(theme, row.status) }}>{STATUS_LABELS[row.status]}</span>
+        <span style={{ flex: '1 0 auto', color: statusTextColor(theme, nodeLook(row)) }}>{nodeLabel(row)}</span>
         <TraceButton traceId={row.traceId} spanId={row.spanId} of={row.node} />
         <IconButton name="times" size="lg" aria-label="Close" onClick={onClose} />
       </div>
       <StepBar row={row} />
+      <NodeMarks row={row} />
       {note && (
         <pre tabIndex={0} className={cx(styles.note, isBad(row.status) && styles.failure)}>
           {note}
+          {stderr && `\n\n${stderr}`}
         </pre>
       )}
       <dl className={styles.facts}>

@@ -3,11 +3,13 @@ import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { memo, type ReactElement, type ReactNode } from 'react';
 import type { NodeRow, Status } from '../../shared/api.ts';
-import { isBad, STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
+import { isBad, STATUSES } from '../../shared/statuses.ts';
 import type { Column, ColumnName } from '../model/columns.ts';
+import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { nodeNote, statesText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { ELLIPSIS, statusColor, statusTextColor } from './look.ts';
+import { NodeMarks } from './NodeMarks.tsx';
 import { StatusIcon } from './StatusIcon.tsx';
 import { StepBar } from './StepBar.tsx';
 
@@ -28,18 +30,19 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
   const cells: Record<ColumnName, ReactNode> = {
     node: (
       <span className={styles.node} title={row.master ? `${row.node}, a minion of ${row.master}` : row.node}>
-        <StatusIcon status={row.status} expected={row.expected} decorative={has('status')} />
+        <StatusIcon status={nodeLook(row)} label={nodeLabel(row)} expected={row.expected} decorative={has('status')} />
         <span>{row.node}</span>
       </span>
     ),
-    status: <span className={styles.statusText[row.status]}>{STATUS_LABELS[row.status]}</span>,
+    status: <span className={styles.statusText[nodeLook(row)]}>{nodeLabel(row)}</span>,
     run: <span title={`${row.orchestration}, jid ${row.run}`}>{row.orchestration}</span>,
     steps: <StepBar row={row} />,
     step: (
       <span
-        className={cx(row.status === 'waiting' && styles.faint)}
+        className={cx((row.status === 'waiting' || row.notReached) && styles.faint)}
         title={lastState ? `${row.step}, last state: ${lastState}` : (row.step ?? undefined)}
       >
+        <NodeMarks row={row} />
         {row.step}
         {lastState && <span className={styles.faint}> · after {lastState}</span>}
       </span>

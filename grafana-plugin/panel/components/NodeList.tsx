@@ -8,6 +8,7 @@ import type { NodeRow } from '../../shared/api.ts';
 import { useNodeKeys } from '../hooks/use-node-keys.ts';
 import type { Sort } from '../model/arrange.ts';
 import { chooseCells, chooseColumns, TWO_LINES_BELOW, type Contents } from '../model/columns.ts';
+import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { indexOfKey, nodeKey } from '../model/progress.ts';
 import { stretchesOf } from '../model/stretches.ts';
 import { ColumnHeads, HEADS_HEIGHT } from './ColumnHeads.tsx';
@@ -104,7 +105,8 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
               index={index}
               count={count}
               node={nodes[index]!.node}
-              status={nodes[index]!.status}
+              status={nodeLook(nodes[index]!)}
+              label={nodeLabel(nodes[index]!)}
               named={cells.named}
               selected={index === openIndex}
             />

@@ -3,9 +3,10 @@ import type { GrafanaTheme2 } from '@grafana/data';
 import { Portal, useStyles2, VizTooltipContainer } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
 import type { NodeRow } from '../../shared/api.ts';
-import { STATUS_LABELS } from '../../shared/statuses.ts';
+import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { nodeNote, statesText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
+import { NodeMarks } from './NodeMarks.tsx';
 import { StatusIcon } from './StatusIcon.tsx';
 import { StepBar } from './StepBar.tsx';
 
@@ -18,12 +19,13 @@ export function NodeTip({ row, x, y }: { row: NodeRow; x: number; y: number }): 
       <VizTooltipContainer position={{ x, y }} offset={{ x: 12, y: 12 }}>
         <div role="tooltip" className={style}>
           <header>
-            <StatusIcon status={row.status} expected={row.expected} decorative />
+            <StatusIcon status={nodeLook(row)} expected={row.expected} decorative />
             <strong>{row.node}</strong>
-            {STATUS_LABELS[row.status]} <Elapsed of={row} />
+            {nodeLabel(row)} <Elapsed of={row} />
           </header>
           <StepBar row={row} />
           <div>{[row.step, states && `${states} states`].filter(Boolean).join(' · ')}</div>
+          <NodeMarks row={row} />
           <div>{nodeNote(row).slice(0, 300)}</div>
         </div>
       </VizTooltipContainer>

@@ -2,7 +2,8 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
-import { runTitle } from '../../shared/run-text.ts';
+import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
+import { STATUS_LABELS } from '../../shared/statuses.ts';
 import { notableRuns, type Progress } from '../model/progress.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { chip, ELLIPSIS } from './look.ts';
@@ -27,6 +28,7 @@ export function OtherRuns({ progress, most, onChoose }: Props): ReactElement | n
           <StatusIcon status={run.status} size={14} />
           <span>{runTitle(run)}</span>
           <small>
+            {runStatusLabel(run) !== STATUS_LABELS[run.status] && `${runStatusLabel(run)} · `}
             <Elapsed of={run} />
           </small>
         </button>

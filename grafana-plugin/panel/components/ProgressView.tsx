@@ -5,7 +5,8 @@ import React, { memo, useMemo, useRef, useState, type ReactElement } from 'react
 import type { NodeEvent } from '../../shared/api.ts';
 import { arrange, type Arrangement } from '../model/arrange.ts';
 import { contentsOf } from '../model/columns.ts';
-import { countByStatus } from '../model/node-runs.ts';
+import { stderrOf } from '../model/findings.ts';
+import { countByKind } from '../model/outcomes.ts';
 import { indexOfKey, type Progress } from '../model/progress.ts';
 import type { PanelOptions } from '../options.ts';
 import { FindingsSummary } from './FindingsSummary.tsx';
@@ -13,6 +14,7 @@ import { NodeDetail } from './NodeDetail.tsx';
 import { NodeList } from './NodeList.tsx';
 import { Message, StateEventsHint } from './Notices.tsx';
 import { OtherRuns } from './OtherRuns.tsx';
+import { OutcomeSummary } from './OutcomeSummary.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { RunPicker } from './RunPicker.tsx';
 import { Steps } from './Steps.tsx';
@@ -56,11 +58,11 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const [level, setLevel] = useState<NodeEvent['level']>('high');
 
   const arrangement = useMemo<Arrangement>(
-    () => ({ search: '', statuses: [], sort: { key: options.sortBy, reversed: false }, ...changes }),
+    () => ({ search: '', kinds: [], sort: { key: options.sortBy, reversed: false }, ...changes }),
     [options.sortBy, changes],
   );
   const shown = useMemo(() => arrange(nodes, arrangement, Date.now()), [nodes, arrangement]);
-  const counts = useMemo(() => countByStatus(nodes), [nodes]);
+  const counts = useMemo(() => countByKind(nodes), [nodes]);
   const contents = useMemo(() => contentsOf(nodes, origin !== undefined), [nodes, origin]);
   const open = useMemo(() => nodes[indexOfKey(nodes, wantedKey)], [nodes, wantedKey]);
   const onArrange = (change: Partial<Arrangement>): void => setChanges({ ...changes, ...change });
@@ -99,6 +101,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           picker={<RunPicker runs={runs} chosen={chosen} onChoose={onChoose} />}
         />
         <div key={run?.jid} className={styles.summary}>
+          {options.showFindings && run && <OutcomeSummary run={run} onOpen={setWantedKey} />}
           {!short && options.showSteps && run?.steps && run.steps.length > 0 && (
             <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
           )}
@@ -110,6 +113,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
         {nodes.length > 0 && (
           <Toolbar
             counts={counts}
+            dry={run?.dry === true}
             arrangement={arrangement}
             onArrange={onArrange}
             asGrid={asGrid}
@@ -130,7 +134,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           />
         ) : nodes.length > 0 ? (
           <Message icon="search" title="No node matches">
-            <Button variant="secondary" size="sm" onClick={() => onArrange({ search: '', statuses: [] })}>
+            <Button variant="secondary" size="sm" onClick={() => onArrange({ search: '', kinds: [] })}>
               Clear search and filters
             </Button>
           </Message>
@@ -147,6 +151,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           level={level}
           onLevel={setLevel}
           alone={alone}
+          stderr={stderrOf(run, open.node)}
           onChoose={onChoose}
           onClose={close}
         />
@@ -163,7 +168,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     flex: 'none',
     gridTemplateColumns: '100%',
     gap: theme.spacing(1),
-    maxHeight: '40%',
+    maxHeight: '45%',
     overflowY: 'auto',
     scrollbarWidth: 'thin',
     '&:empty': { display: 'none' },

@@ -2,8 +2,9 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Badge, useStyles2, useTheme2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
+import { isStalled } from '../../../exporter/src/findings/outcome-wording.ts';
 import { LATEST_RUNS, metadataPairs, runTitle } from '../../shared/run-text.ts';
-import { STATUS_LABELS } from '../../shared/statuses.ts';
+import { STATUS_LABELS, statusLabel } from '../../shared/statuses.ts';
 import { useClock } from '../hooks/use-clock.ts';
 import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 import type { Progress, ShownRun } from '../model/progress.ts';
@@ -46,7 +47,7 @@ function Facts({ run }: { run: ShownRun }): ReactElement {
           {running && ' so far'}
         </span>
       )}
-      {running && run.expectedEndTime !== null && <TimeLeft endTime={run.expectedEndTime} />}
+      {running && !isStalled(run) && run.expectedEndTime !== null && <TimeLeft endTime={run.expectedEndTime} />}
       <span data-optional style={{ userSelect: 'all' }} title={`The run's jid, on ${run.master}`}>
         {run.jid}
       </span>
@@ -73,14 +74,15 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow }: Props): 
   return (
     <header className={styles.header}>
       <div className={styles.title}>
-        {run && <StatusIcon status={run.status} size={20} decorative turns />}
+        {run && <StatusIcon status={run.status} size={20} decorative turns={!isStalled(run)} />}
         <h3 title={run && runTitle(run)}>{run ? runTitle(run) : LATEST_RUNS}</h3>
         {run && (
           <span role="status" style={{ color: statusTextColor(theme, run.status) }}>
             {/* Its nodes may all be done while the run goes on, or fails, on the master. */}
-            {run.steps ? STATUS_LABELS[run.status] : `Nodes ${STATUS_LABELS[run.status].toLowerCase()}`}
+            {run.steps ? statusLabel(run) : `Nodes ${STATUS_LABELS[run.status].toLowerCase()}`}
           </span>
         )}
+        {run && isStalled(run) && <Badge color="orange" text="Stalled" />}
         {run?.dry && <Badge color="purple" text="Dry run" tooltip="It ran with test=True, and changed nothing." />}
         {run?.gap && <Badge color="orange" text="Gap" tooltip="The exporter missed some of this run's events." />}
       </div>

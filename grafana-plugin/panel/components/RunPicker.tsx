@@ -1,8 +1,7 @@
 import { Combobox, type ComboboxOption } from '@grafana/ui';
 import React, { useId, useMemo, type ReactElement } from 'react';
 import type { RunSummary } from '../../shared/api.ts';
-import { LATEST_RUNS, metadataPairs, runTitle } from '../../shared/run-text.ts';
-import { STATUS_LABELS } from '../../shared/statuses.ts';
+import { LATEST_RUNS, metadataPairs, runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 
 // The combobox takes an empty value for no choice at all.
@@ -19,7 +18,7 @@ function toOption(run: RunSummary, timeZone: string): ComboboxOption {
   return {
     value: run.jid,
     label: `${runTitle(run)}, ${started}`,
-    description: [STATUS_LABELS[run.status], run.user, ...metadataPairs(run)].filter(Boolean).join(' · '),
+    description: [runStatusLabel(run), run.user, ...metadataPairs(run)].filter(Boolean).join(' · '),
     group: run.status === 'running' ? 'Running' : 'Recent',
   };
 }

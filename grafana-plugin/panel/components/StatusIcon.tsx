@@ -16,6 +16,8 @@ interface Props {
   status: Status;
   /** Drawn dashed: it is only known from an earlier run. */
   expected?: boolean;
+  /** What screen readers say, if not the status's own word. */
+  label?: string;
   size?: number;
   /** Its label is next to it, so screen readers skip the icon. */
   decorative?: boolean;
@@ -28,7 +30,9 @@ export const StatusIcon = memo(function StatusIcon(props: Props): ReactElement {
   const { status, expected, size = 16, decorative, turns } = props;
   const color = statusColor(useTheme2(), status);
   const hollow = status === 'waiting' || status === 'skip';
-  const label = decorative ? { 'aria-hidden': true } : { role: 'img', 'aria-label': STATUS_LABELS[status] };
+  const label = decorative
+    ? { 'aria-hidden': true }
+    : { role: 'img', 'aria-label': props.label ?? STATUS_LABELS[status] };
   return (
     <span className={turns && status === 'running' ? turning : still} {...label}>
       <svg width={size} height={size} viewBox="0 0 16 16" fill="none" strokeLinecap="round" strokeLinejoin="round">

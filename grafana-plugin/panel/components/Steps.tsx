@@ -2,8 +2,9 @@ import { css } from '@emotion/css';
 import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
 import { Icon, useStyles2 } from '@grafana/ui';
 import React, { useState, type ReactElement } from 'react';
+import { attemptsText } from '../../../exporter/src/findings/outcome-wording.ts';
 import type { Status, StepView } from '../../shared/api.ts';
-import { isBad, STATUS_LABELS } from '../../shared/statuses.ts';
+import { isBad, statusLabel } from '../../shared/statuses.ts';
 import { formatDuration } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { chip, ELLIPSIS, statusColor } from './look.ts';
@@ -21,10 +22,16 @@ interface Props {
 
 const standsOut = (status: Status): boolean => status === 'running' || isBad(status);
 
+function stepLabel(step: StepView): string {
+  if (step.outcome === 'blocked') return 'Never ran';
+  return step.outcome === 'would_change' ? 'Would change' : statusLabel(step);
+}
+
 function StepDetail({ step, traceId, width }: Omit<Props, 'steps'> & { step: StepView }): ReactElement {
   const styles = useStyles2(getStyles);
   const facts = [
-    step.expected ? 'Expected, as in the last run' : STATUS_LABELS[step.status],
+    step.expected ? 'Expected, as in the last run' : stepLabel(step),
+    attemptsText(step),
     step.target ? `${step.function} on ${step.target}` : step.function,
     step.requires.length > 0 && `${step.status === 'waiting' ? 'waits for' : 'requires'} ${step.requires.join(', ')}`,
     step.usualSeconds !== null && `usually takes ${formatDuration(step.usualSeconds * 1000, true)}`,
@@ -61,7 +68,7 @@ export function Steps({ steps, traceId, width, label = 'Steps' }: Props): ReactE
               <button
                 type="button"
                 aria-expanded={index === openIndex}
-                aria-label={`${step.id}: ${step.expected ? 'Expected' : STATUS_LABELS[step.status]}`}
+                aria-label={`${step.id}: ${step.expected ? 'Expected' : stepLabel(step)}`}
                 title={step.id}
                 data-step-status={step.status}
                 data-expected={step.expected}
@@ -80,6 +87,8 @@ export function Steps({ steps, traceId, width, label = 'Steps' }: Props): ReactE
                         <Elapsed of={step} />
                       </small>
                     )}
+                    {step.outcome === 'blocked' && <small>never ran</small>}
+                    {step.attempts > 1 && <small>· {attemptsText(step)}</small>}
                     {step.steps.length > 0 && <Icon name={index === openIndex ? 'angle-up' : 'angle-down'} />}
                   </>
                 )}

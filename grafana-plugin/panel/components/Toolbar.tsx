@@ -2,9 +2,10 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Button, Dropdown, FilterInput, Menu, RadioButtonGroup, useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
-import type { Status } from '../../shared/api.ts';
-import { STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
+import { OUTCOME_KINDS } from '../../../exporter/src/findings/outcome-wording.ts';
+import type { OutcomeKind } from '../../shared/api.ts';
 import type { Arrangement } from '../model/arrange.ts';
+import { KIND_LOOKS, kindLabel } from '../model/outcomes.ts';
 import { SORT_LABELS, type SortKey } from '../options.ts';
 import { chip } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
@@ -15,7 +16,8 @@ const LAYOUTS = [
 ];
 
 interface Props {
-  counts: Record<Status, number>;
+  counts: Map<OutcomeKind, number>;
+  dry: boolean;
   arrangement: Arrangement;
   onArrange: (change: Partial<Arrangement>) => void;
   asGrid: boolean;
@@ -24,11 +26,11 @@ interface Props {
 }
 
 /** The counts by status, which are also filters; the search; the order; and the layout. */
-export function Toolbar({ counts, arrangement, onArrange, asGrid, onAsGrid, narrow }: Props): ReactElement {
+export function Toolbar({ counts, dry, arrangement, onArrange, asGrid, onAsGrid, narrow }: Props): ReactElement {
   const styles = useStyles2(getStyles);
-  const { search, statuses, sort } = arrangement;
-  const toggle = (status: Status): void =>
-    onArrange({ statuses: statuses.includes(status) ? statuses.filter((s) => s !== status) : [...statuses, status] });
+  const { search, kinds, sort } = arrangement;
+  const toggle = (kind: OutcomeKind): void =>
+    onArrange({ kinds: kinds.includes(kind) ? kinds.filter((other) => other !== kind) : [...kinds, kind] });
   const sortMenu = (
     <Menu>
       {(Object.keys(SORT_LABELS) as SortKey[]).map((key) => (
@@ -44,19 +46,19 @@ export function Toolbar({ counts, arrangement, onArrange, asGrid, onAsGrid, narr
   return (
     <div className={styles.toolbar}>
       <div role="group" aria-label="Filter by status" className={styles.counts}>
-        {STATUSES.filter((status) => counts[status] > 0 || statuses.includes(status)).map((status) => (
+        {OUTCOME_KINDS.filter((kind) => counts.has(kind) || kinds.includes(kind)).map((kind) => (
           <button
-            key={status}
+            key={kind}
             type="button"
             className={styles.count}
-            aria-pressed={statuses.includes(status)}
-            aria-label={`${counts[status]} ${STATUS_LABELS[status]}`}
-            title={`${STATUS_LABELS[status]}: click to filter`}
-            onClick={() => toggle(status)}
+            aria-pressed={kinds.includes(kind)}
+            aria-label={`${counts.get(kind) ?? 0} ${kindLabel(kind, dry)}`}
+            title={`${kindLabel(kind, dry)}: click to filter`}
+            onClick={() => toggle(kind)}
           >
-            <StatusIcon status={status} decorative />
-            <strong>{counts[status].toLocaleString('en')}</strong>
-            {!narrow && STATUS_LABELS[status]}
+            <StatusIcon status={KIND_LOOKS[kind]} decorative />
+            <strong>{(counts.get(kind) ?? 0).toLocaleString('en')}</strong>
+            {!narrow && kindLabel(kind, dry)}
           </button>
         ))}
       </div>

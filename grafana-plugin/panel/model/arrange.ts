@@ -1,6 +1,7 @@
-import type { NodeRow, Status } from '../../shared/api.ts';
-import { STATUSES } from '../../shared/statuses.ts';
+import { OUTCOME_KINDS, outcomeKind } from '../../../exporter/src/findings/outcome-wording.ts';
+import type { NodeRow, OutcomeKind } from '../../shared/api.ts';
 import type { SortKey } from '../options.ts';
+import { kindsOf } from './outcomes.ts';
 
 /** An order, which `reversed` turns around. */
 export interface Sort {
@@ -8,15 +9,15 @@ export interface Sort {
   reversed: boolean;
 }
 
-/** Which nodes to show, and in what order. No `statuses` means all of them. */
+/** Which nodes to show, and in what order. No `kinds` means all of them. */
 export interface Arrangement {
   search: string;
-  statuses: Status[];
+  kinds: OutcomeKind[];
   sort: Sort;
 }
 
 const compareNames = new Intl.Collator('en', { numeric: true }).compare;
-const URGENCY = Object.fromEntries(STATUSES.map((status, index) => [status, index])) as Record<Status, number>;
+const URGENCY = Object.fromEntries(OUTCOME_KINDS.map((kind, index) => [kind, index])) as Record<OutcomeKind, number>;
 
 let collated = { names: [] as string[], ranks: new Map<string, number>(), order: [] as number[] };
 
@@ -39,18 +40,18 @@ function searchable(row: NodeRow): string {
 }
 
 /** Searches, filters and sorts. Every word of the search has to match, and nodes that tie are in order of name. */
-export function arrange(nodes: NodeRow[], { search, statuses, sort }: Arrangement, now: number): NodeRow[] {
+export function arrange(nodes: NodeRow[], { search, kinds, sort }: Arrangement, now: number): NodeRow[] {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (row: NodeRow): boolean => {
-    if (statuses.length > 0 && !statuses.includes(row.status)) return false;
+    if (kinds.length > 0 && !kindsOf(row).some((kind) => kinds.includes(kind))) return false;
     const text = words.length > 0 ? searchable(row) : '';
     return words.every((word) => text.includes(word));
   };
-  const shown = statuses.length + words.length > 0 ? byName(nodes).filter(matches) : byName(nodes);
+  const shown = kinds.length + words.length > 0 ? byName(nodes).filter(matches) : byName(nodes);
   if (sort.key === 'node') return sort.reversed ? shown.reverse() : shown;
   const millis = ({ startTime, endTime }: NodeRow): number => (startTime === null ? -1 : (endTime ?? now) - startTime);
   const compare = {
-    status: (a, b) => (a.status === b.status ? 0 : URGENCY[a.status] - URGENCY[b.status]),
+    status: (a, b) => URGENCY[outcomeKind(a)] - URGENCY[outcomeKind(b)],
     step: (a, b) => (a.step === b.step ? 0 : compareNames(a.step ?? '', b.step ?? '')),
     time: (a, b) => millis(b) - millis(a),
   } satisfies Record<typeof sort.key, (a: NodeRow, b: NodeRow) => number>;

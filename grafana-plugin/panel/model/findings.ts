@@ -1,7 +1,8 @@
 /** Orders and colours a run's findings for the panel. The exporter's module supplies the words. */
+import { capitalised } from '../../../exporter/src/findings/outcome-wording.ts';
 import * as wording from '../../../exporter/src/findings/wording.ts';
 import type { Findings } from '../../shared/api.ts';
-import { isBad, STATUS_LABELS } from '../../shared/statuses.ts';
+import { isBad, statusLabel } from '../../shared/statuses.ts';
 import type { ShownRun } from './progress.ts';
 import { formatDuration } from './wording.ts';
 
@@ -12,6 +13,8 @@ export interface Finding {
   text: string;
   /** The steps and the state where it happened. */
   location?: string;
+  /** What a failed command wrote to stderr, or how to export that. */
+  stderr?: string;
   nodes?: string[];
   /** How many nodes it affects, when `nodes` names only the first few. */
   count?: number;
@@ -20,22 +23,38 @@ export interface Finding {
 const formatSeconds = (seconds: number): string => formatDuration(seconds * 1000, true);
 
 const toLine = ({ label, location, detail }: wording.FindingText, tone: Finding['tone']): Finding => ({
-  heading: label.charAt(0).toUpperCase() + label.slice(1),
+  heading: capitalised(label),
   tone,
   text: detail,
   location,
 });
 
-function failureLine(failure: Findings['failures'][number]): Finding {
+type Failure = Findings['failures'][number];
+
+const stderrText = ({ stderr, stderrOmitted }: Failure): string | undefined =>
+  stderr ?? (stderrOmitted ? wording.STDERR_OMITTED : undefined);
+
+/** The stderr of a node's first failure, or how to export it, if the run's findings name that node. */
+export function stderrOf(run: ShownRun | undefined, node: string): string | undefined {
+  const failure = run?.findings?.failures.find(({ nodes }) => nodes.includes(node));
+  return failure && stderrText(failure);
+}
+
+function failureLine(failure: Failure): Finding {
   const text = { ...wording.describeFailure(failure), label: wording.failureHeadline(failure) };
-  return { ...toLine(text, failure.tolerated ? 'warning' : 'bad'), nodes: failure.nodes, count: failure.count };
+  return {
+    ...toLine(text, failure.tolerated ? 'warning' : 'bad'),
+    stderr: stderrText(failure),
+    nodes: failure.nodes,
+    count: failure.count,
+  };
 }
 
 /** The failures that count against the run, or else the run's own reason. */
 function runFailures(run: ShownRun, { failures }: Findings): Finding[] {
   const lines = failures.filter(({ tolerated }) => !tolerated).map(failureLine);
   if (lines.length > 0 || !isBad(run.status) || !run.reason) return lines;
-  return [{ heading: STATUS_LABELS[run.status], tone: 'bad', text: run.reason }];
+  return [{ heading: statusLabel(run), tone: 'bad', text: run.reason }];
 }
 
 function rollbackLine(rollback: NonNullable<Findings['rollback']>): Finding {
@@ -44,18 +63,31 @@ function rollbackLine(rollback: NonNullable<Findings['rollback']>): Finding {
   return toLine({ label, subject: '', location: '', detail }, isBad(rollback.status) ? 'bad' : 'plain');
 }
 
+function changeLine(change: Findings['wouldChange'][number]): Finding {
+  const { label, ...text } = wording.describePendingChange(change);
+  const detail = wording.findingLine({ ...text, label: '' });
+  return { heading: capitalised(label), tone: 'warning', text: detail, nodes: change.nodes, count: change.count };
+}
+
 /** Why a run failed or was slow, most urgent first. */
 export function summariseFindings(run: ShownRun): Finding[] {
   const { findings } = run;
   if (!findings) return [];
-  const { failures, rollback, stragglers, differences, criticalSteps } = findings;
+  // An older exporter sends neither retries nor what would change.
+  const { failures, rollback, stragglers, differences, criticalSteps, retries = [], wouldChange = [] } = findings;
   const failed = runFailures(run, findings);
   const hasCriticalPath = run.endTime !== null && criticalSteps.length > 1;
   return [
     ...failed.slice(0, 1),
     ...(rollback ? [rollbackLine(rollback)] : []),
     ...failed.slice(1),
+    ...wouldChange.map(changeLine),
     ...failures.filter(({ tolerated }) => tolerated).map(failureLine),
+    ...retries.map((retry) => ({
+      ...toLine(wording.describeRetry(retry), 'plain'),
+      nodes: retry.nodes,
+      count: retry.count,
+    })),
     ...stragglers.map((straggler) => ({
       ...toLine({ ...wording.describeStraggler(straggler, formatSeconds), label: 'straggler' }, 'warning'),
       nodes: [straggler.node],

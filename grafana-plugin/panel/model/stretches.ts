@@ -1,3 +1,4 @@
+import { outcomeKind } from '../../../exporter/src/findings/outcome-wording.ts';
 import type { NodeRow } from '../../shared/api.ts';
 
 /** `count` consecutive nodes, starting at `index`. */
@@ -7,11 +8,11 @@ export interface Stretch {
 }
 
 /**
- * Cuts a line of the grid into stretches of one status, each of which is one element: a screen holds thousands of
+ * Cuts a line of the grid into stretches of one kind of outcome, each of which is one element: a screen holds thousands of
  * cells, and a browser is slow with that many elements. A node that `standsAlone` is a stretch by itself.
  */
 export function stretchesOf(
-  nodes: readonly Pick<NodeRow, 'status'>[],
+  nodes: readonly NodeRow[],
   line: Stretch,
   standsAlone: (index: number) => boolean,
 ): Stretch[] {
@@ -19,7 +20,7 @@ export function stretchesOf(
   let open: Stretch | undefined;
   for (let index = line.index; index < Math.min(nodes.length, line.index + line.count); index++) {
     const isAlone = standsAlone(index);
-    if (open && !isAlone && nodes[index]!.status === nodes[open.index]!.status) open.count++;
+    if (open && !isAlone && outcomeKind(nodes[index]!) === outcomeKind(nodes[open.index]!)) open.count++;
     else stretches.push((open = { index, count: 1 }));
     if (isAlone) open = undefined;
   }

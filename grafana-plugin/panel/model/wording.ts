@@ -1,3 +1,4 @@
+import { outcomeKind } from '../../../exporter/src/findings/outcome-wording.ts';
 import type { NodeRow } from '../../shared/api.ts';
 import { isBad } from '../../shared/statuses.ts';
 
@@ -26,7 +27,10 @@ export function statesText({ statesDone, statesTotal }: NodeRow): string {
 
 /** A node's most useful note: why it failed, what it waits for, or else what it did last. */
 export function nodeNote(row: NodeRow): string {
+  if (row.notReached) return 'Not reached: the run stopped before this step';
+  if (outcomeKind(row) === 'stopped') return 'The run stopped early, so work may be left';
   if (isBad(row.status) && row.reason) return row.reason;
+  if (row.late) return 'Returned after Salt had stopped waiting';
   if (row.status === 'waiting') {
     const wait = row.waitingFor ? `Waiting for ${row.waitingFor}` : '';
     if (row.expected) return wait ? `${wait} (expected)` : 'Expected from the last run';

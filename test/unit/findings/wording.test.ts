@@ -4,10 +4,10 @@ import { expect, it } from 'vitest';
 import { findingAttributes } from '../../../exporter/src/traces/findings.ts';
 import { NO_FINDINGS } from '../../grafana/rows.ts';
 
-it('bundles for a browser without any other module', async () => {
-  const entryPoints = [fileURLToPath(new URL('../../../exporter/src/findings/wording.ts', import.meta.url))];
+it('bundles for a browser with nothing but the wording', async () => {
+  const entryPoints = [fileURLToPath(new URL('../../../exporter/src/findings/outcome-wording.ts', import.meta.url))];
   const { metafile } = await build({ entryPoints, bundle: true, platform: 'browser', write: false, metafile: true });
-  expect(Object.keys(metafile.inputs)).toHaveLength(1);
+  expect(Object.keys(metafile.inputs)).toHaveLength(2);
 });
 
 it('keeps the released text of the span attributes', () => {

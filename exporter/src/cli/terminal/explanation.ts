@@ -1,50 +1,23 @@
 /** Prints a run's findings on one screen. */
-import type { CriticalStep, FailureGroup, Findings, RunDetail } from '../../findings/views.ts';
+import type { FailureGroup, Findings, NodeList, RunDetail } from '../../findings/views.ts';
 import * as wording from '../../findings/wording.ts';
 import { printable } from '../../printable.ts';
 import type { StepView } from '../../progress/views.ts';
-import { GUTTER, shareWidth } from './columns.ts';
-import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
-import { aboutText, fleetText, pathOf, statusText, timeText } from './wording.ts';
+import { criticalTable } from './critical-table.ts';
+import { outcomeSections } from './outcome.ts';
+import { firstItems, type Layout, nodeLines, paragraph, section, textWidth } from './sections.ts';
+import { colors, cut, formatSeconds, STATUS_LOOK, widthOf, wrap } from './text.ts';
+import { aboutText, fleetText, pathOf, runStatusText, timeText } from './wording.ts';
 
 /** How many of each finding are shown, without `--full`. */
-const SHOWN = { failures: 5, steps: 6, stragglers: 3, differences: 4, reasonLines: 3 };
-const LABEL_WIDTH = 15;
-const TIME_WIDTH = 7;
-const WAIT_HEADING = 'others waited';
+const SHOWN = { failures: 5, stragglers: 3, differences: 4, reasonLines: 3, retries: 3, changes: 10 };
 
-interface Layout {
-  width: number;
-  full: boolean;
-}
-
-type Paint = (text: string) => string;
-const plain: Paint = (text) => text;
-
-/** Text in the column beside the labels. */
-const paragraph = (text: string, { width }: Layout, paint = plain): string[] =>
-  wrap(text, Math.max(20, width - LABEL_WIDTH)).map((line) => paint(line));
-
-const section = (label: string, lines: string[]): string[] =>
-  lines.map((line, index) => (index === 0 ? colors.bold(label.padEnd(LABEL_WIDTH)) : ' '.repeat(LABEL_WIDTH)) + line);
-
-/** The lines of the first `most` items, then a count of the rest. */
-function firstItems<T>(items: T[], most: number, layout: Layout, linesOf: (item: T) => string[]): string[] {
-  const shown = layout.full ? items : items.slice(0, most);
-  const hidden = items.length - shown.length;
-  return [
-    ...shown.flatMap(linesOf),
-    ...(hidden > 0 ? [colors.dim(wording.moreLine(hidden, 'add --full to see them'))] : []),
-  ];
-}
-
-function nodeList({ nodes, count }: FailureGroup, { width, full }: Layout): string {
-  const listOf = (length: number): string =>
-    printable(nodes.slice(0, length).join(', ')) +
-    (count > length ? ` and ${(count - length).toLocaleString('en')} more` : '');
-  let length = nodes.length;
-  while (!full && length > 1 && widthOf(listOf(length)) > width - LABEL_WIDTH) length--;
-  return listOf(length);
+/** A failed command's stderr, or how to get it. A `brief` failure shows only its last line. */
+function stderrLines({ stderr, stderrOmitted }: FailureGroup, layout: Layout, brief: boolean): string[] {
+  if (!stderr) return stderrOmitted ? paragraph(wording.STDERR_OMITTED, layout, colors.dim) : [];
+  const lines = stderr.split('\n').map((line) => `stderr: ${printable(line)}`);
+  if (brief && !layout.full) return [cut(lines.at(-1)!, textWidth(layout))];
+  return lines.flatMap((line) => paragraph(line, layout));
 }
 
 function failureLines(failure: FailureGroup, layout: Layout, most: number): string[] {
@@ -56,7 +29,8 @@ function failureLines(failure: FailureGroup, layout: Layout, most: number): stri
   return [
     ...paragraph(pathOf(...within, step, count > 1 && most === 1 ? null : nodes[0], state) || 'the run itself', layout),
     ...kept.map((line) => paint(line)),
-    ...(count > 1 ? paragraph(nodeList(failure, layout), layout, colors.dim) : []),
+    ...(count > 1 ? nodeLines(failure, layout, '', '', colors.dim) : []),
+    ...stderrLines(failure, layout, most === 1),
   ];
 }
 
@@ -65,7 +39,10 @@ function failureSections({ failures }: Findings, layout: Layout): string[] {
   const tolerated = failures.filter((failure) => failure.tolerated);
   const brief = (failure: FailureGroup): string[] => failureLines(failure, layout, 1);
   return [
-    ...section('First failure', first ? failureLines(first, layout, SHOWN.reasonLines) : []),
+    ...section(
+      first?.cause === 'interrupted' ? 'Stopped in' : 'First failure',
+      first ? failureLines(first, layout, SHOWN.reasonLines) : [],
+    ),
     ...section('Also failed', firstItems(later, SHOWN.failures, layout, brief)),
     ...section('Tolerated', firstItems(tolerated, first ? 1 : SHOWN.failures, layout, brief)),
   ];
@@ -75,6 +52,7 @@ const everyStep = (steps: StepView[]): StepView[] => steps.flatMap((step) => [st
 
 function rollbackLines(run: RunDetail, { rollback, firstFailure }: Findings, layout: Layout): string[] {
   if (!firstFailure || run.kind === 'job' || run.steps.length === 0) return [];
+  if (!rollback && (run.dry || firstFailure.cause === 'interrupted')) return [];
   if (!rollback) return [colors.dim(run.endTime === null ? 'none so far' : 'none found')];
   const { label, location, detail } = wording.describeRollback(rollback);
   const { mark, paint } = STATUS_LOOK[rollback.status];
@@ -88,6 +66,20 @@ function rollbackLines(run: RunDetail, { rollback, firstFailure }: Findings, lay
 const findingLines = (text: wording.FindingText, layout: Layout): string[] =>
   paragraph(printable(wording.findingLine(text)), layout);
 
+/** A finding, followed by the nodes that it holds for. */
+function linesWithNodes(text: wording.FindingText, list: NodeList, layout: Layout): string[] {
+  const line = wording.findingLine({ ...text, label: '' });
+  return nodeLines(list, layout, list.count > 0 ? `${line} on ` : line);
+}
+
+function dryRunLines(run: RunDetail, layout: Layout): string[] {
+  const { wouldChange } = run.findings;
+  if (wouldChange.length === 0) return run.dry ? [run.endTime === null ? 'nothing so far' : 'nothing'] : [];
+  return firstItems(wouldChange, SHOWN.changes, layout, (each) =>
+    linesWithNodes(wording.describePendingChange(each), each, layout),
+  );
+}
+
 function comparison(run: RunDetail, { differences }: Findings, layout: Layout): string[] {
   if (differences.length > 0) {
     return firstItems(differences, SHOWN.differences, layout, (each) =>
@@ -96,94 +88,30 @@ function comparison(run: RunDetail, { differences }: Findings, layout: Layout): 
   }
   if (run.kind === 'job' || run.dry) return [];
   const hasHistory = everyStep(run.steps).some(({ usualSeconds }) => usualSeconds !== null);
-  return [colors.dim(hasHistory ? 'nothing slower, and no new failure' : 'none to compare with')];
-}
-
-/** A path of steps, shortened from the left because the innermost step matters most. */
-function fitPath(names: string[], width: number): string {
-  const shorter = names.map((_name, from) => (from > 0 ? '… › ' : '') + pathOf(...names.slice(from)));
-  return fit(shorter.find((text) => widthOf(text) <= width) ?? pathOf(names.at(-1)), width);
-}
-
-/** As many of a node's states as fit, the slowest first, each with its duration. */
-function fitStates(states: CriticalStep['states'], width: number): string {
-  const [first, ...rest] = states;
-  if (!first) return fit('', width);
-  const time = ` ${formatSeconds(first.seconds)}`;
-  let text = cut(printable(first.state), Math.max(1, width - time.length)) + time;
-  for (const { state, seconds } of rest) {
-    const longer = `${text}, ${printable(state)} ${formatSeconds(seconds)}`;
-    if (widthOf(longer) > width) break;
-    text = longer;
-  }
-  return fit(text, width);
-}
-
-function criticalTable(run: RunDetail, { criticalSteps }: Findings, { width, full }: Layout): string[] {
-  if (criticalSteps.length === 0) return [];
-  const byLength = criticalSteps.toSorted((a, b) => b.seconds - a.seconds);
-  const hidden = new Set(full || criticalSteps.length <= SHOWN.steps + 1 ? [] : byLength.slice(SHOWN.steps));
-  const shown = criticalSteps.filter((step) => !hidden.has(step));
-  const heading = run.endTime === null ? 'Critical path so far' : 'Critical path';
-  const hasWaits = shown.some(({ waitedSeconds }) => waitedSeconds >= wording.MIN_WAIT_SECONDS);
-  const nodes = shown.map(({ node }) => printable(node ?? ''));
-  const states = shown.map((step) => fitStates(step.states, width).trimEnd());
-  const titles = [nodes.some(Boolean) ? 'node' : '', states.some(Boolean) ? 'slowest states' : ''] as const;
-  const [stepWidth = 0, nodeWidth = 0, stateWidth = 0] = shareWidth(
-    [
-      [heading.slice(GUTTER.length), ...shown.map(({ within = [], step }) => pathOf(...within, step))],
-      [titles[0], ...nodes],
-      [titles[1], ...states],
-    ],
-    width - TIME_WIDTH - 4 * GUTTER.length - (hasWaits ? WAIT_HEADING.length + GUTTER.length : 0),
-  );
-  const row = (...cells: string[]): string => cells.join(GUTTER).trimEnd();
-  const rows = shown.map((step, index) => {
-    const paint = step === byLength[0] && shown.length > 1 ? colors.bold : plain;
-    const waited = step.waitedSeconds >= wording.MIN_WAIT_SECONDS ? formatSeconds(step.waitedSeconds) : '';
-    return row(
-      '',
-      paint(fitPath([...(step.within ?? []), step.step], stepWidth)),
-      paint(formatSeconds(step.seconds).padStart(TIME_WIDTH)),
-      fit(nodes[index]!, nodeWidth),
-      fitStates(step.states, stateWidth),
-      waited.padStart(WAIT_HEADING.length),
-    );
-  });
-
-  const total = (steps: Iterable<{ seconds: number }>): number =>
-    [...steps].reduce((sum, { seconds }) => sum + seconds, 0);
-  const whole = ((run.endTime ?? run.startTime) - run.startTime) / 1000;
-  const between = whole - total(criticalSteps);
-  const rest = [
-    hidden.size > 0 && `${formatSeconds(total(hidden))} in ${plural(hidden.size, 'shorter step')}`,
-    between >= whole / 20 && between >= 0.1 && `${formatSeconds(between)} between steps`,
-  ].filter(Boolean);
-  const columns = row(
-    'took'.padStart(TIME_WIDTH),
-    fit(titles[0], nodeWidth),
-    fit(titles[1], stateWidth),
-    hasWaits ? WAIT_HEADING : '',
-  );
-  return [
-    '',
-    row(colors.bold(fit(heading, stepWidth + GUTTER.length)), colors.dim(columns)),
-    ...rows,
-    ...(rest.length > 0 ? [colors.dim(cut(`${GUTTER}and ${rest.join(', and ')}`, width))] : []),
-  ];
+  if (!hasHistory) return [colors.dim('none to compare with')];
+  const isComparable = run.status !== 'incomplete' && run.cause !== 'interrupted' && run.cause !== 'killed';
+  return [colors.dim(isComparable ? 'nothing slower, and no new failure' : 'nothing slower')];
 }
 
 /** A run's findings as lines of at most `width` columns. `full` leaves none of them out. */
 export function explanation(run: RunDetail, now: number, layout: Layout): string {
-  const findings: Findings = run.findings;
+  const { findings } = run;
+  // An older exporter sends no outcome, retries or pending changes.
+  const isCurrent = Object.hasOwn(findings, 'outcome');
   const { paint } = STATUS_LOOK[run.status];
   const name = printable(run.name);
-  const result = `${statusText(run.status)} ${timeText(run, now)}`;
+  const result = `${runStatusText(run)} ${timeText(run, now)}`;
   const jid = `jid ${printable(run.jid)}`;
   const isOneLine = widthOf(`${name}  ${result}  ${jid}`) <= layout.width;
   const body = [
     ...failureSections(findings, layout),
     ...section('Rollback', rollbackLines(run, findings, layout)),
+    ...section(
+      'Retried',
+      firstItems(isCurrent ? findings.retries : [], SHOWN.retries, layout, (each) =>
+        linesWithNodes(wording.describeRetry(each), each, layout),
+      ),
+    ),
     ...section(
       'Stragglers',
       firstItems(findings.stragglers, SHOWN.stragglers, layout, (each) =>
@@ -195,9 +123,11 @@ export function explanation(run: RunDetail, now: number, layout: Layout): string
   return [
     `${colors.bold(name)}  ${paint(result)}${isOneLine ? '  ' : '\n'}${jid}`,
     ...wrap(aboutText(run), layout.width).map((line) => colors.dim(line)),
-    ...wrap(fleetText(run), layout.width),
+    ...(isCurrent
+      ? ['', ...outcomeSections(run, now, layout), ...section('Would change', dryRunLines(run, layout))]
+      : wrap(fleetText(run), layout.width)),
     ...(body.length > 0 ? ['', ...body] : []),
-    ...criticalTable(run, findings, layout),
+    ...criticalTable(run, layout),
     '',
   ].join('\n');
 }

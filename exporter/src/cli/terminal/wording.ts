@@ -1,4 +1,5 @@
 /** How `explain` and `watch` word a run and the places in it. */
+import { isStalled, statusWord } from '../../findings/outcome-wording.ts';
 import { printable } from '../../printable.ts';
 import type { RunSummary, Status } from '../../progress/views.ts';
 import { formatSeconds, formatTime, plural, STATUS_LOOK } from './text.ts';
@@ -12,6 +13,12 @@ export const pathOf = (...names: (string | null | undefined)[]): string =>
 
 /** A status with its mark, not yet painted. */
 export const statusText = (status: Status): string => `${STATUS_LOOK[status].mark} ${STATUS_LOOK[status].word}`;
+
+/** A run's status with its mark, such as "✗ interrupted" or "✓ success (dry run)". */
+export function runStatusText(run: RunSummary): string {
+  const { mark, word } = STATUS_LOOK[run.status];
+  return `${mark} ${statusWord(run) ?? word}${run.dry ? ' (dry run)' : ''}${isStalled(run) ? ' (stalled)' : ''}`;
+}
 
 /** Such as "2 failure, 10 success". */
 export const countsText = (counts: Partial<Record<Status, number>>): string =>

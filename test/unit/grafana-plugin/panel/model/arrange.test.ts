@@ -13,7 +13,7 @@ const NODES = [
 ];
 
 const names = ({ key = 'status', reversed = false, ...changes }) =>
-  arrange(NODES, { search: '', statuses: [], sort: { key, reversed }, ...changes }, 9000).map(({ node }) => node);
+  arrange(NODES, { search: '', kinds: [], sort: { key, reversed }, ...changes }, 9000).map(({ node }) => node);
 
 it('puts failed nodes first, and counts web2 before web10', () => {
   expect(names({})).toEqual(['web9', 'web7', 'web3', 'db1', 'web2', 'web10']);
@@ -34,7 +34,7 @@ it('searches names, steps and reasons for every word, as plain text', () => {
 });
 
 it('filters by several statuses', () => {
-  expect(names({ statuses: ['running', 'failure'] })).toEqual(['web9', 'web3']);
+  expect(names({ kinds: ['running', 'failed'] })).toEqual(['web9', 'web3']);
 });
 
 it('keeps the node, its steps and its time at any width', () => {

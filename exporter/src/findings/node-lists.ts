@@ -1,0 +1,32 @@
+/** Groups nodes for a finding, and keeps the lists of their names short. */
+import { nestedIn } from './locations.ts';
+import type { StepTree } from '../trees/tree.ts';
+import type { Nested, NodeList } from './views.ts';
+
+const MAX_NAMES = 100;
+
+/** Puts `web2` before `web10`. `Intl.Collator` does too, but takes longer to load than most runs take to explain. */
+const sortKey = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, '0'));
+
+/** How many nodes there are, and the first of their names. */
+export function nodeList(nodes: Iterable<string>): NodeList {
+  const keyed = Array.from(new Set(nodes), (node) => ({ node, key: sortKey(node) }));
+  keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
+  return { count: keyed.length, nodes: keyed.slice(0, MAX_NAMES).map(({ node }) => node) };
+}
+
+/** Items by key, in the order that the keys first appear. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The `within` of a finding that may span nested runs: the steps that all of its members are in. */
+export function sharedNesting(members: readonly { above: StepTree[] }[]): Nested {
+  const { above } = members[0]!;
+  return nestedIn(above.filter((step, depth) => members.every((member) => member.above[depth] === step)));
+}

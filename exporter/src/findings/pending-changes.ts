@@ -1,0 +1,42 @@
+/** Lists what a dry run would change. */
+import { stateLabel } from '../salt/states.ts';
+import type { WorkTree } from '../trees/tree.ts';
+import { type PartLocation, partLocations, runsIn, type StepLocation } from './locations.ts';
+import { groupBy, nodeList, sharedNesting } from './node-lists.ts';
+import type { PendingChange } from './views.ts';
+
+interface Pending extends Omit<PartLocation, 'part'> {
+  node?: string;
+  state?: string;
+  unlisted: number;
+}
+
+function pendingStates({ part, ...location }: PartLocation): Pending[] {
+  const { counts, states = [] } = part.late ?? part;
+  if (!counts?.would_change) return [];
+  const at = { ...location, node: part.node };
+  const kept = states.filter(({ verdict }) => verdict.outcome === 'would_change');
+  const unlisted = counts.would_change - kept.length;
+  return [
+    ...kept.map((state) => ({ ...at, state: stateLabel(state), unlisted: 0 })),
+    ...(unlisted > 0 ? [{ ...at, unlisted }] : []),
+  ];
+}
+
+/** Each state that would change, with its nodes, and each step that would but has no states to show for it. */
+export function pendingChangesOf(tree: WorkTree, locations: readonly StepLocation[]): PendingChange[] {
+  const states = partLocations(tree, locations).flatMap(pendingStates);
+  const withStates = new Set(states.map(({ step }) => step));
+  const steps = locations
+    .filter(({ step }) => step.verdict?.outcome === 'would_change')
+    .filter(({ step }) => !withStates.has(step) && runsIn(step.children).length === 0)
+    .map((location): Pending => ({ ...location, unlisted: 0 }));
+  const groups = groupBy([...states, ...steps], ({ run, step, state }) => JSON.stringify([run?.name, step?.id, state]));
+  return Array.from(groups.values(), (members) => ({
+    step: members[0]!.step?.id ?? null,
+    ...sharedNesting(members),
+    state: members[0]!.state ?? null,
+    unlisted: members.reduce((sum, { unlisted }) => sum + unlisted, 0),
+    ...nodeList(members.flatMap(({ node }) => node ?? [])),
+  }));
+}
