@@ -42,6 +42,12 @@ export function nodesOfUnsentBatches(step: StepTree): readonly string[] {
 /** Whether a run was interrupted, and nothing tells which steps it still had to run. */
 export const hasUnknownSteps = (run: RunTree): boolean => run.verdict?.cause === 'interrupted' && !run.unstarted;
 
+/** The failed step that a run's final return ends with, if nothing tells whether more steps were to follow. With `failhard`, Salt leaves those out. */
+export function failedLastStep({ verdict, steps, unstarted }: RunTree): StepTree | undefined {
+  const last = steps.at(-1);
+  return verdict?.result === 'failure' && !unstarted && last?.verdict?.result === 'failure' ? last : undefined;
+}
+
 /** Whether steps or batches never ran, at any depth. */
 export const stoppedEarly = (tree: WorkTree): boolean =>
   [...allWork(tree)].some(

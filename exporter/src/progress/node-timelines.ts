@@ -12,7 +12,14 @@ import {
   type WorkTree,
 } from '../trees/tree.ts';
 import { isBetweenAttempts, lastWork, mergedSteps } from './attempts.ts';
-import { hasUnknownSteps, intendedNodes, nestsRun, neverRan, nodesOfUnsentBatches } from './never-ran.ts';
+import {
+  failedLastStep,
+  hasUnknownSteps,
+  intendedNodes,
+  nestsRun,
+  neverRan,
+  nodesOfUnsentBatches,
+} from './never-ran.ts';
 import { type NodeStep, type NodeTimeline, partStatus, statusAfterLateReturns } from './node-steps.ts';
 import { revertsNodes } from './rollbacks.ts';
 
@@ -125,6 +132,15 @@ class TimelineBuilder {
     for (const child of lastWork(step)) this.#addWork(child, context, false, step);
   }
 
+  /** Doubts the nodes that lack the kind of work that a failed last step did: they may only have passed a precheck. */
+  #allowForFailhard(last: StepTree | undefined): void {
+    if (last?.children.some(({ call }) => call.node !== undefined)) this.#unknown.add('nested run');
+    else if (last?.children.some(({ call }) => call.runsStates)) {
+      for (const timeline of this.#byNode.values())
+        timeline.mayHaveMissedSteps ||= !timeline.steps.some(({ job }) => job?.call.runsStates);
+    }
+  }
+
   #addRun(run: RunTree, context: Context, outer: StepTree | undefined): void {
     const { node } = run.call;
     const known = node === undefined ? 0 : this.#of(node).steps.length;
@@ -141,6 +157,7 @@ class TimelineBuilder {
       if (context.named === undefined) this.#unknown.add('other');
       else this.#of(context.named).mayHaveMissedSteps = true;
     }
+    if (context.named === undefined) this.#allowForFailhard(failedLastStep(run));
     const { verdict } = run;
     if (node === undefined) return;
     if (!verdict) return void (this.#of(node).hasOpenRun = true);

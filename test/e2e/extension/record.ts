@@ -40,6 +40,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'retry-succeeds': fromShell('orch.second_try'),
   batch: fromShell('orch.batch'),
   'failing-rollback': fromShell('orch.failing'),
+  failhard: fromShell('orch.rolling', 'pillar={"sls": "app.broken"}'),
   requisites: fromShell('ext.requisites'),
   metadata: fromShell('ext.deploy'),
   'api-milestones': throughApi('ext.milestones', { orchestrate: { node_name: 'web1' } }),

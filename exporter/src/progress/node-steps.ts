@@ -1,0 +1,53 @@
+/** A node's steps in a run, and the status of each. */
+import type { CustomEvent } from '../salt/facts.ts';
+import type { Verdict } from '../salt/verdict.ts';
+import type { NodePart } from '../trees/node-part.ts';
+import { type JobTree, lastParts, type StepTree } from '../trees/tree.ts';
+import { nodesOfUnsentBatches } from './never-ran.ts';
+import type { Status } from './views.ts';
+
+/** One step on one node. */
+export interface NodeStep {
+  /** Absent for a job outside any orchestration. */
+  step?: StepTree;
+  name: string;
+  status: Status;
+  /** What `status` comes from. That is the late return, if there was one. */
+  verdict?: Verdict;
+  /** Absent where the step has not reached the node, or runs elsewhere on its behalf. */
+  part?: NodePart;
+  job?: JobTree;
+  waitingFor?: string;
+  /** The run stopped before the step ran on this node. */
+  notReached?: boolean;
+  /** Only earlier runs say that the step is for this node. */
+  expected?: boolean;
+  /** The rollback step that it is, or is nested in. */
+  rollback?: StepTree;
+  dry?: boolean;
+}
+
+/** One node's steps and events in a run. */
+export interface NodeTimeline {
+  steps: NodeStep[];
+  /** The master's events about it. */
+  events: CustomEvent[];
+  /** Steps never ran whose nodes are unknown, and this may be one of them. */
+  mayHaveMissedSteps?: boolean;
+  /** A run whose pillar names it has not ended, so it is not done, even between two steps. */
+  hasOpenRun?: boolean;
+}
+
+/** A step's status. */
+export const stepStatus = (step: StepTree): Status => step.verdict?.result ?? (step.waiting ? 'waiting' : 'running');
+
+/** A failed state shows as soon as its progress event comes, since the job can then only fail. */
+export const partStatus = (part: NodePart): Status =>
+  (part.late ?? part).verdict?.result ?? (part.progress?.failed ? 'failure' : 'running');
+
+/** A step's status, but for one that failed only because of nodes that have since returned a success. */
+export function statusAfterLateReturns(step: StepTree): Status {
+  const parts = lastParts(step);
+  const allSucceeded = parts.some(({ late }) => late) && parts.every((part) => partStatus(part) === 'success');
+  return allSucceeded && nodesOfUnsentBatches(step).length === 0 ? 'success' : stepStatus(step);
+}
