@@ -71,3 +71,9 @@ def test_a_plan_too_large_for_an_event_keeps_its_steps_and_whole_lists_of_minion
 def test_mod_watch_keeps_its_steps_key_and_a_listener_has_its_own():
     assert step_key(chunk("a", fun="mod_watch", sfun="nop", __reqs__={})) == "test_|-a_|-a_|-nop"
     assert step_key(chunk("a", fun="mod_watch", sfun="nop")) == "test_|-a_|-a_|-mod_watch"
+
+
+def test_a_nested_orchestration_has_only_the_minions_in_its_pillar():
+    pillar = {"orchestrate": {"node_name": "n3", "token": "hunter2"}, "version": 2, "peers": ["n1"]}
+    [step] = describe([chunk("a", "salt", "runner", pillar=pillar)], lambda *_: ["n1", "n3"])
+    assert step["pillar_minions"] == {"orchestrate.node_name": "n3"}

@@ -22,16 +22,18 @@ function identify(value: unknown, policy: Policy): StepIdentity {
 
 function plan(value: unknown, policy: Policy): PlannedStep {
   const step = mapOf(value) ?? {};
+  const inPillar = mapOf(step.pillar_minions) ?? {};
+  const named = namesOf(policy.settings.nodeKeys.map((key) => inPillar[key])).slice(0, 1);
   return {
     ...identify(step.step, policy),
     target: policy.name(namesOf(step.tgt).join(',')) || undefined,
-    nodes: namesOf(step.minions),
+    nodes: step.minions ? namesOf(step.minions) : named,
     requires: namesOf(step.requires).map(textDigest),
     conditional: step.conditional === true,
   };
 }
 
-/** Reads one announcement. Those of a newer extension that are unknown here are passed over. */
+/** Reads one announcement. Those of a newer extension that are unknown here are ignored. */
 export function readAnnouncement(
   what: string,
   about: { jid: string; at: Micros },

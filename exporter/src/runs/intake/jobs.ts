@@ -105,7 +105,7 @@ export function recordBatch(state: CorrelationState, fact: Batched): void {
     if (!fact.over) state.upcomingJobs.update(fact.jid, { batch: fact.nodes });
     return;
   }
-  if (fact.over) state.nodes.update(job, { batch: undefined });
+  if (fact.over) state.nodes.endBatch(job);
   state.recordActivity(job, job.end);
 }
 

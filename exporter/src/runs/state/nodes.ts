@@ -56,9 +56,14 @@ export class Nodes {
     if (result.end > job.end) this.#jobs.setEnd(job, result.end);
   }
 
+  endBatch(job: Job): void {
+    const { batch, parts } = job.nodes;
+    if (batch) this.update(job, { batch: undefined, unreached: batch.filter((node) => !parts.has(node)) });
+  }
+
   /** Ends the part of every node that has not returned. */
   giveUp(job: Job, at: Micros, verdict: Verdict = NO_RETURN): void {
-    if (job.nodes.batch) this.update(job, { batch: undefined });
+    this.endBatch(job);
     if (job.nodes.pending === 0) return;
     for (const part of job.nodes.parts.values()) {
       if (!part.verdict) this.finish(job, part, { end: Math.max(at, part.start, part.progress?.at ?? 0), verdict });

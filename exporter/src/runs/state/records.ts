@@ -62,6 +62,8 @@ export interface JobNodes {
   readonly maybeLate?: boolean;
   /** The nodes of a batch that uses this jid for all of its slices, until the batch ends. */
   readonly batch?: readonly string[];
+  /** Those of them that it had not reached when it ended. */
+  readonly unreached?: readonly string[];
 }
 
 /** A job's parent and children. Owner: `Links`. */

@@ -25,8 +25,8 @@ export class Steps {
   replace(run: Job, final: readonly Omit<Step, 'jobs'>[]): Step[] {
     const known = run.plan.steps;
     const steps = final.map((step) => ({ jobs: [], ...known.find(({ key }) => key === step.key), ...step }));
-    // A planned step that the final list leaves out never ran, as after `failhard`.
-    const others = known.filter((step) => step.jobs.length > 0 && !steps.some(({ key }) => key === step.key));
+    // The list leaves out the steps after a `failhard`, and an interrupted run has no list at all.
+    const others = known.filter((step) => !steps.some(({ key }) => key === step.key));
     this.#changes.editJob(run, run.plan).steps = [...steps, ...others];
     return steps;
   }

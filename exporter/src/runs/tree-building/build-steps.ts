@@ -2,7 +2,7 @@
 import type { Interval } from '../../salt/clock.ts';
 import type { Fields } from '../../salt/facts.ts';
 import { combinedVerdict, isBad, unfinished, type Verdict } from '../../salt/verdict.ts';
-import type { StepTree, WorkTree } from '../../trees/tree.ts';
+import type { RunTree, StepTree, WorkTree } from '../../trees/tree.ts';
 import { inherit, type JobGraph } from '../state/graph.ts';
 import { type Dispatch, isFinished, type Job, roleOf, type Step, unreachedNodes } from '../state/records.ts';
 import { withCauseOf } from './causes.ts';
@@ -19,6 +19,8 @@ export interface RunContext {
 const NO_VERDICT = unfinished('Salt gave no verdict on it');
 
 const isProbe = (job: Job): boolean => roleOf(job) === 'probe';
+/** The nodes that a batch under one jid stopped short of. */
+const leftByBatch = (jobs: readonly Job[]): string[] => [...(jobs.at(-1)?.nodes.unreached ?? [])];
 const byStart = (a: Interval, b: Interval): number => a.start - b.start;
 
 /** A parent's time, widened to hold its children's, which may have been exported already. */
@@ -64,7 +66,7 @@ function buildNamedStep(context: RunContext, step: Step, spanIds: Map<string, st
     requires: run.plan.steps
       .filter((other) => step.requires?.includes(other.key))
       .map((other) => ({ id: other.id, spanId: spanIds.get(other.key)! })),
-    upcoming: goesOn ? (step.nodes ?? []).filter((node) => !reached.has(node)) : [],
+    upcoming: goesOn ? (step.nodes ?? []).filter((node) => !reached.has(node)) : leftByBatch(jobs),
     plannedNodes: step.nodes,
     attempts: step.attempts,
     changes: step.changes,
@@ -113,15 +115,15 @@ function buildUnnamedStep({ graph, run, metadata, buildChild }: RunContext, disp
     spanId: spanIdOfDispatch(graph, dispatch),
     fixed: dispatch.spanJid !== undefined,
     requires: [],
-    upcoming,
+    upcoming: verdict ? leftByBatch(jobs) : upcoming,
     metadata,
     events: [],
     children,
   };
 }
 
-/** A run's steps in the order that they began, and then those that wait. */
-export function buildSteps(context: RunContext): StepTree[] {
+/** A run's steps in the order that they began, and then those that wait. Once it has ended, those are `unstarted`. */
+export function buildSteps(context: RunContext): Pick<RunTree, 'steps' | 'unstarted'> {
   const { graph, run } = context;
   const spanIds = new Map(run.plan.steps.map((step) => [step.key, spanIdOfStep(graph, run, step)]));
   const named = run.plan.steps.map((step) => buildNamedStep(context, step, spanIds));
@@ -131,5 +133,7 @@ export function buildSteps(context: RunContext): StepTree[] {
     .filter((dispatch) => !hasFinalSteps || graph.jobsIn(dispatch, 'job').length > 0)
     .map((dispatch) => buildUnnamedStep(context, dispatch));
   const begun = [...named.filter((step) => !step.waiting), ...unnamed].sort(byStart);
-  return run.verdict ? begun : [...begun, ...named.filter((step) => step.waiting)];
+  const waiting = named.filter((step) => step.waiting);
+  if (!run.verdict) return { steps: [...begun, ...waiting] };
+  return { steps: begun, unstarted: run.plan.announced ? waiting : undefined };
 }

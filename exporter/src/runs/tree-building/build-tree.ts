@@ -38,7 +38,7 @@ function placeEvent(run: RunTree, event: CustomEvent): void {
 
 function buildRun(graph: JobGraph, run: Job, common: Common): RunTree {
   const buildChild = (job: Job, inherited: Fields | undefined): WorkTree => buildTree(graph, job, inherited);
-  const steps = buildSteps({ graph, run, metadata: common.metadata, buildChild });
+  const { steps, unstarted } = buildSteps({ graph, run, metadata: common.metadata, buildChild });
   const begun = steps.filter((step) => !step.waiting);
   const failed = begun.find((step) => step.verdict?.result === 'failure');
   const tree: RunTree = {
@@ -50,6 +50,7 @@ function buildRun(graph: JobGraph, run: Job, common: Common): RunTree {
     late: run.seen.resumed && true,
     events: [],
     steps,
+    unstarted,
   };
   const orchJid = graph.orchestrationJidOf(run);
   for (const event of [...run.events.list, ...(orchJid?.owner === run.jid ? orchJid.events : [])])

@@ -88,6 +88,7 @@ export const JOB = record<Job>({
     hasUnlisted: 'openEnded',
     maybeLate: 'doubtful',
     batch: 'batch',
+    unreached: 'unreached',
   }),
   links: inline({ parent: ['place', PARENT], calls: 'calls' }),
   plan: inline({ steps: ['steps', list(STEP)], announced: 'announced' }),

@@ -45,8 +45,18 @@ def describe(chunks: Sequence[Chunk], minions_of: Callable[[Any, str], list[str]
                 minions = minions_of(chunk["tgt"], chunk.get("tgt_type", "glob"))
                 bytes_left -= sum(len(minion) + 2 for minion in minions)
                 step["minions"] = minions if bytes_left >= 0 else []
+        elif chunk["state"] == "salt" and chunk["fun"] == "runner" and chunk.get("pillar"):
+            step["pillar_minions"] = dict(_minions_in(chunk["pillar"], minions_of("*", "glob")))
         steps.append(step)
     return steps
+
+
+def _minions_in(pillar: object, minions: Sequence[str], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The dotted keys in a pillar whose value is a minion's ID. Any other value may be a secret."""
+    for key, value in pillar.items() if isinstance(pillar, Mapping) else ():
+        if isinstance(value, str) and value in minions:
+            yield f"{prefix}{key}", value
+        yield from _minions_in(value, minions, f"{prefix}{key}.")
 
 
 def _requisite_steps(chunk: Chunk, kinds: Sequence[str], by_key: Mapping[str, Chunk]) -> Iterator[str]:

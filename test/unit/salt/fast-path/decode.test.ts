@@ -52,6 +52,7 @@ const state = fc.record(
     __run_num__: usually(0, 1, 2, 300),
     __state_ran__: usually(true, false),
     __id__: usually('install'),
+    __sls__: usually('web', 'db'),
     name: usually('nginx'),
     results: anything,
   },
