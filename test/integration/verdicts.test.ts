@@ -121,8 +121,8 @@ describe('verdicts', () => {
   test('parallel states overlap, and one that Salt 3008 has only launched is not done', () => {
     const events = recorded('salt-3008/parallel-states');
     const launched = events.findIndex(({ data }) => data.data?.ret?.comment === 'Started in a separate process');
-    const { jobs } = new Player().play(events.slice(0, launched + 1)).tracker.work;
-    expect(jobs.get(events[launched].data.jid).nodes.get(events[launched].data.id).progress).toBeUndefined();
+    const { jobs } = new Player().play(events.slice(0, launched + 1)).tracker.state.graph;
+    expect(jobs.get(events[launched].data.jid).nodes.parts.get(events[launched].data.id).progress).toBeUndefined();
     const forest = forestOf(events);
     const [first, second] = forest.children(forest.ofKind('node')[0], 'state');
     expect(second.startMicros).toBeLessThan(endOf(first));

@@ -13,6 +13,8 @@ export interface CommandResult {
 /** Options of `runCommand`; aborting `signal` kills the command and its children. */
 export interface CommandOptions extends SpawnOptions {
   signal?: AbortSignal;
+  /** What they are killed with. SIGINT is Ctrl-C. */
+  killWith?: NodeJS.Signals;
   /** Its standard input. */
   input?: string;
 }
@@ -21,13 +23,13 @@ export interface CommandOptions extends SpawnOptions {
 export async function runCommand(
   program: string,
   args: string[],
-  { signal, input, ...options }: CommandOptions = {},
+  { signal, killWith = 'SIGKILL', input, ...options }: CommandOptions = {},
 ): Promise<CommandResult> {
   signal?.throwIfAborted();
   const child = spawn(program, args, { ...options, detached: true });
   // A command may exit without reading its input; its exit code says why.
   child.stdin.on('error', () => child.stdin.destroy()).end(input);
-  const kill = (): void => void (child.pid && signalGroup(child.pid, 'SIGKILL'));
+  const kill = (): void => void (child.pid && signalGroup(child.pid, killWith));
   signal?.addEventListener('abort', kill);
   try {
     const [stdout, stderr, code] = await Promise.all([

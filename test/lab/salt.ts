@@ -50,7 +50,7 @@ export interface SaltService {
 }
 
 /** Options of a Salt command: aborting `signal` kills it. */
-export type SaltCommandOptions = Pick<CommandOptions, 'signal'>;
+export type SaltCommandOptions = Pick<CommandOptions, 'signal' | 'killWith'>;
 
 /** A running master with its minions and salt-api. */
 export interface SaltLab {

@@ -29,7 +29,7 @@ export async function startSaltWithExtension(options: SaltOptions = {}): Promise
   return startSalt({
     ...options,
     pythonPath: [await (installed ??= installExtension())],
-    extraFileRoots: [SLS_DIR],
+    extraFileRoots: [SLS_DIR, ...(options.extraFileRoots ?? [])],
     masterConfig: {
       module_dirs: [SLS_DIR],
       reactor: [{ 'ext/requested': ['salt://ext/reactor.sls'] }],
