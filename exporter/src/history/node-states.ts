@@ -1,0 +1,76 @@
+/** Reads back one node's states in one job. */
+import type { Micros } from '../salt/clock.ts';
+import type { NotableState, PackageChange, StateKey } from '../salt/facts.ts';
+import { type Outcome, plainVerdict } from '../salt/verdict.ts';
+import { RECORD } from './blocks.ts';
+import { listReader, readStates } from './catalog.ts';
+import { MILLIS_OF_CODE, NOT_RUN } from './durations.ts';
+import { StateRunRecord } from './records.ts';
+import { PACKAGES } from './schema.ts';
+import type { Sql } from './sql.ts';
+import { findStateRun, type ResultDetails } from './state-runs.ts';
+
+/** What history has of one result. A state that was skipped has no duration and no reason. */
+export interface KeptResult extends Omit<NotableState, 'index'> {
+  /** Within 5% or 1 ms, if the state is unchanged. */
+  duration?: Micros;
+}
+
+export type KeptState = StateKey & KeptResult;
+
+/** A state run as history has it. */
+export interface KeptStateRun<State = KeptState> {
+  time: Micros;
+  dry: boolean;
+  /** Some of its states are not known. */
+  partial: boolean;
+  /** In the order that they ran. */
+  states: State[];
+}
+
+/** A state run whose states are given by their ids in the catalog. */
+export type StateRunResults = KeptStateRun<number> & { results: KeptResult[] };
+
+type ResultRow = [number, Outcome, Micros | null, string[], PackageChange[], string | null, ResultDetails | null];
+
+/** The result of a state that has no row, for each code. */
+const PLAIN_RESULTS = Array.from({ length: NOT_RUN + 1 }, (_, code): KeptResult => {
+  const millis = MILLIS_OF_CODE[code];
+  const duration = millis === undefined ? undefined : Math.round(millis * 1000);
+  return { duration, verdict: plainVerdict(code === NOT_RUN ? 'skipped' : 'unchanged'), changed: [], packages: [] };
+});
+
+/** Gives a function that reads a node's results in a job. Use it for one question. */
+export function resultsReader(sql: Sql): (jid: string, node: string) => StateRunResults | undefined {
+  const statesOf = listReader(sql);
+  return (jid, node) => {
+    const saved = findStateRun(sql, jid, node);
+    if (!saved) return undefined;
+    const { id, time } = saved;
+    const { data } = sql.get<{ data: Buffer }>(`SELECT ${RECORD} AS data FROM history_state_runs sr WHERE id = :id`, {
+      id,
+    })!;
+    const record = new StateRunRecord(new DataView(data.buffer, data.byteOffset, data.length));
+    const states = statesOf(record.list);
+    const results = states.map((_state, position) => PLAIN_RESULTS[record.code(position)]!);
+    const rows = sql.collect<ResultRow>(
+      `json_array(position, outcome, duration, json(changed), json(${PACKAGES}), reason, json(details))`,
+      'history_results r WHERE time = :time AND state_run = :id',
+      { time, id },
+    );
+    for (const [position, outcome, duration, changed, packages, reason, details] of rows) {
+      const { changes, attempts, ...rest } = details ?? {};
+      const verdict = { ...plainVerdict(outcome), ...(reason !== null && { reason }), ...rest };
+      results[position] = { duration: duration ?? undefined, verdict, changed, packages, changes, attempts };
+    }
+    return { time, dry: record.dry, partial: saved.partial === 1, states, results };
+  };
+}
+
+export function findNodeStates(sql: Sql, jid: string, node: string): KeptStateRun | undefined {
+  const found = resultsReader(sql)(jid, node);
+  if (!found) return undefined;
+  const { states, results, ...run } = found;
+  const keys = readStates(sql, states);
+  return { ...run, states: states.map((state, position) => ({ ...keys.get(state)!, ...results[position]! })) };
+}

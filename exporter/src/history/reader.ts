@@ -1,0 +1,47 @@
+/** Answers questions. Beside a writer, the caller wraps each in a transaction, so that it sees one snapshot. */
+import type { Database } from 'libsql';
+import type { WorkTree } from '../trees/tree.ts';
+import { findChanges } from './changes.ts';
+import { compareRuns } from './compare.ts';
+import { findDrift } from './drift.ts';
+import { type CountedNodes, type HistoryGauges, readGauges } from './gauges.ts';
+import { findNodeStates, type KeptStateRun } from './node-states.ts';
+import type { ChangesQuery, CompareQuery, DriftQuery, StatesQuery } from './queries.ts';
+import { Sql } from './sql.ts';
+import { findStates } from './states.ts';
+import type { ChangesAnswer, CompareAnswer, DriftAnswer, StatesAnswer } from './views.ts';
+
+/** A question throws a `QueryError` for bad input, and past its deadline, which is in milliseconds since the epoch. */
+export class HistoryReader {
+  readonly #sql: Sql;
+
+  constructor(database: Database) {
+    this.#sql = new Sql(database);
+  }
+
+  changes(query: ChangesQuery, deadline = Infinity): ChangesAnswer {
+    return findChanges(this.#sql, query, deadline);
+  }
+
+  drift(query: DriftQuery, deadline = Infinity): DriftAnswer {
+    return findDrift(this.#sql, query, deadline);
+  }
+
+  states(query: StatesQuery, deadline = Infinity): StatesAnswer {
+    return findStates(this.#sql, query, deadline);
+  }
+
+  /** The trees need their steps, jobs and nodes, but not their nodes' states. */
+  compare(a: WorkTree, b: WorkTree, query: CompareQuery, deadline = Infinity): CompareAnswer {
+    return compareRuns(this.#sql, a, b, query, deadline);
+  }
+
+  /** A node's states in a job. */
+  nodeStates(jid: string, node: string): KeptStateRun | undefined {
+    return findNodeStates(this.#sql, jid, node);
+  }
+
+  gauges(nodes?: CountedNodes): HistoryGauges {
+    return readGauges(this.#sql, nodes);
+  }
+}

@@ -1,0 +1,138 @@
+/**
+ * A state run in binary: all that `states` and drift need, so that they read no row for it. Numbers are little-endian.
+ *
+ * | Bytes        | Field                                                                                    |
+ * | ------------ | ---------------------------------------------------------------------------------------- |
+ * | 8            | The time, as a double                                                                    |
+ * | 4 each       | The ids of the state run, node, context and list; the numbers of states and of marks     |
+ * | 1            | Flags                                                                                    |
+ * | 1 each state | Its code from `durations.ts`                                                             |
+ * | 4 each mark  | For a state that changed or failed: 4 times its position, plus `CHANGED` and/or `FAILED` |
+ */
+import type { Micros } from '../salt/clock.ts';
+import type { NotableState } from '../salt/facts.ts';
+import type { StateRun } from '../trees/state-run.ts';
+import { durationCode, NOT_RUN, WOULD_CHANGE } from './durations.ts';
+
+const [TIME, ID, NODE, CONTEXT, LIST, STATES, MARKS, FLAGS, CODES] = [0, 8, 12, 16, 20, 24, 28, 32, 33];
+const [DRY, WHOLE_HIGHSTATE, REMOVED] = [1, 2, 4];
+
+export const CHANGED = 1;
+export const FAILED = 2;
+
+/** The ids that a record refers to. */
+export interface RecordIds {
+  id: number;
+  node: number;
+  context: number;
+  list: number;
+}
+
+/** Whether a state changed something, failed, or both. */
+export function markOf({ verdict: { outcome }, changed }: NotableState): number {
+  if (outcome === 'failed') return changed.length > 0 ? FAILED | CHANGED : FAILED;
+  return outcome === 'changed' ? CHANGED : 0;
+}
+
+export function encodeRecord({ time, dry, highstate, results }: StateRun, ids: RecordIds): Buffer {
+  const count = results.list.states.length;
+  const marked = results.notable.filter((state) => markOf(state) !== 0);
+  const bytes = Buffer.alloc(CODES + count + 4 * marked.length);
+  bytes.writeDoubleLE(time, TIME);
+  bytes.writeUInt32LE(ids.id, ID);
+  bytes.writeUInt32LE(ids.node, NODE);
+  bytes.writeUInt32LE(ids.context, CONTEXT);
+  bytes.writeUInt32LE(ids.list, LIST);
+  bytes.writeUInt32LE(count, STATES);
+  bytes.writeUInt32LE(marked.length, MARKS);
+  bytes[FLAGS] = dry ? DRY : highstate && !results.partial ? WHOLE_HIGHSTATE : 0;
+  for (let position = 0; position < count; position++) {
+    bytes[CODES + position] = durationCode(results.durations[position]!);
+  }
+  for (const { index, verdict } of results.notable) {
+    if (verdict.result === 'skip') bytes[CODES + index] = NOT_RUN;
+    else if (verdict.outcome === 'would_change') bytes[CODES + index] = WOULD_CHANGE;
+  }
+  marked.forEach((state, at) => bytes.writeUInt32LE(state.index * 4 + markOf(state), CODES + count + 4 * at));
+  return bytes;
+}
+
+/** A record, in place in its bytes. */
+export class StateRunRecord {
+  readonly bytes: DataView;
+  readonly start: number;
+
+  constructor(bytes: DataView, start = 0) {
+    this.bytes = bytes;
+    this.start = start;
+  }
+
+  get time(): Micros {
+    return this.bytes.getFloat64(this.start + TIME, true);
+  }
+
+  get id(): number {
+    return this.bytes.getUint32(this.start + ID, true);
+  }
+
+  get node(): number {
+    return this.bytes.getUint32(this.start + NODE, true);
+  }
+
+  get context(): number {
+    return this.bytes.getUint32(this.start + CONTEXT, true);
+  }
+
+  set context(id: number) {
+    this.bytes.setUint32(this.start + CONTEXT, id, true);
+  }
+
+  get list(): number {
+    return this.bytes.getUint32(this.start + LIST, true);
+  }
+
+  get dry(): boolean {
+    return this.bytes.getUint8(this.start + FLAGS) === DRY;
+  }
+
+  /** It is a real highstate with all of its states, so a state that it lacks is no longer meant for the node. */
+  get wholeHighstate(): boolean {
+    return this.bytes.getUint8(this.start + FLAGS) === WHOLE_HIGHSTATE;
+  }
+
+  get removed(): boolean {
+    return this.bytes.getUint8(this.start + FLAGS) === REMOVED;
+  }
+
+  /** Where the states' codes begin in `bytes`. */
+  get codesStart(): number {
+    return this.start + CODES;
+  }
+
+  get markCount(): number {
+    return this.bytes.getUint32(this.start + MARKS, true);
+  }
+
+  /** Where the next record begins. */
+  get end(): number {
+    return this.codesStart + this.bytes.getUint32(this.start + STATES, true) + 4 * this.markCount;
+  }
+
+  code(position: number): number {
+    return this.bytes.getUint8(this.codesStart + position);
+  }
+
+  /** Calls `visit` for each state that changed or failed, in order. */
+  forEachMark(visit: (position: number, mark: number) => void): void {
+    const { end } = this;
+    for (let at = end - 4 * this.markCount; at < end; at += 4) {
+      const value = this.bytes.getUint32(at, true);
+      visit(value >>> 2, value & 3);
+    }
+  }
+
+  /** It keeps its place, so that the records after it keep theirs. */
+  remove(): void {
+    this.bytes.setUint8(this.start + FLAGS, REMOVED);
+  }
+}

@@ -1,0 +1,47 @@
+/** Removes the oldest state runs, and says how far back history is complete. */
+import type { Micros } from '../salt/clock.ts';
+import { removeUnused } from './catalog.ts';
+import { removeJobIfEmpty } from './jobs.ts';
+import type { Sql } from './sql.ts';
+import { deleteStateRuns, type SavedStateRun } from './state-runs.ts';
+
+/** The time of the oldest state run. */
+export const oldestTime = (sql: Sql): Micros | undefined =>
+  sql.get<{ time: Micros }>('SELECT time FROM history_state_runs ORDER BY time LIMIT 1')?.time;
+
+/** The time of the latest state run that was removed. */
+export const removedUntil = (sql: Sql): Micros | undefined =>
+  sql.get<{ until: Micros }>('SELECT until FROM history_removed')?.until;
+
+/** Removes at most `limit` state runs that both returned and arrived before a time, and returns how many. */
+export function removeOldest(sql: Sql, before: Micros, limit: number): number {
+  const runs = sql.all<SavedStateRun & { stored_at: Micros }>(
+    'SELECT * FROM history_state_runs WHERE time < :before AND stored_at < :before ORDER BY time, id LIMIT :limit',
+    { before, limit },
+  );
+  if (runs.length === 0) return 0;
+  deleteStateRuns(sql, runs);
+  for (const { id } of runs) sql.run('DELETE FROM history_series WHERE state_run = :id', { id });
+  for (const job of new Set(runs.flatMap((run) => [run.job, run.original_job ?? run.job]))) removeJobIfEmpty(sql, job);
+  removeUnused(sql, oldestTime(sql) ?? Infinity);
+  // One return from a clock in the future must not shut out all that come after it.
+  const until = runs.reduce((latest, run) => Math.max(latest, Math.min(run.time, run.stored_at)), 0);
+  sql.run('INSERT INTO history_removed VALUES (1, :until) ON CONFLICT DO UPDATE SET until = max(until, :until)', {
+    until,
+  });
+  return runs.length;
+}
+
+/** What an answer says about how far back history goes. `from` and `to` are its window, in milliseconds. */
+export function coverage(
+  sql: Sql,
+  { from, to }: { from?: number; to?: number },
+): { keptSince: number | null; note: string | null } {
+  const [removed, oldest] = [removedUntil(sql), oldestTime(sql)];
+  if (oldest === undefined) return { keptSince: null, note: 'History has no state runs.' };
+  const keptSince = Math.floor((removed === undefined ? oldest : removed + 1) / 1000);
+  if ((from ?? to ?? Infinity) >= keptSince) return { keptSince, note: null };
+  const since = new Date(keptSince).toISOString();
+  const why = removed === undefined ? `history begins at ${since}` : `state runs before ${since} have been removed`;
+  return { keptSince, note: `The window reaches past what is kept: ${why}.` };
+}

@@ -1,0 +1,128 @@
+/** History's tables, and the views that are documented for `sqlite3`. Times in tables are microseconds since the epoch. */
+import type { Database } from 'libsql';
+import { DRIFT_KINDS } from './queries.ts';
+
+/** What many state runs share. No state run that is later than `used_until` refers to a row. */
+const CATALOG = `
+CREATE TABLE IF NOT EXISTS history_nodes (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, master TEXT NOT NULL, last_highstate INTEGER, used_until INTEGER NOT NULL,
+  UNIQUE (name, master));
+
+-- A state that only format 1 has seen has no key. The first state with the same text gives it one.
+CREATE TABLE IF NOT EXISTS history_states (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, text_digest TEXT NOT NULL,
+  sls TEXT, state TEXT NOT NULL, function TEXT NOT NULL, name TEXT NOT NULL, used_until INTEGER NOT NULL);
+CREATE INDEX IF NOT EXISTS history_states_by_text ON history_states (text_digest);
+CREATE INDEX IF NOT EXISTS history_states_by_use ON history_states (used_until);
+
+-- "states" is a JSON array of ids, in the order that they ran.
+CREATE TABLE IF NOT EXISTS history_lists (
+  id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, used_until INTEGER NOT NULL, states TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS history_lists_by_use ON history_lists (used_until);
+
+-- What a job can be filtered by. The last two are JSON.
+CREATE TABLE IF NOT EXISTS history_contexts (
+  id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, used_until INTEGER NOT NULL,
+  user TEXT, orchestrations TEXT NOT NULL, metadata TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS history_contexts_by_use ON history_contexts (used_until);`;
+
+const STATE_RUNS = `
+-- "run" is null for a job that is a run of its own.
+CREATE TABLE IF NOT EXISTS history_jobs (
+  id INTEGER PRIMARY KEY, jid TEXT NOT NULL UNIQUE, run TEXT, trace_id TEXT NOT NULL,
+  context INTEGER NOT NULL, final INTEGER NOT NULL);
+
+-- Where a copy and its original came under two jids, "job" is the copy's, whose run is known.
+CREATE TABLE IF NOT EXISTS history_state_runs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, node INTEGER NOT NULL, job INTEGER NOT NULL,
+  original_job INTEGER, copy INTEGER NOT NULL, partial INTEGER NOT NULL, fingerprint INTEGER,
+  stored_at INTEGER NOT NULL, block INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL);
+CREATE INDEX IF NOT EXISTS history_state_runs_by_time ON history_state_runs (time);
+CREATE INDEX IF NOT EXISTS history_state_runs_by_node ON history_state_runs (node, time);
+CREATE INDEX IF NOT EXISTS history_state_runs_by_job ON history_state_runs (job, node);
+CREATE INDEX IF NOT EXISTS history_state_runs_by_original ON history_state_runs (original_job, node)
+  WHERE original_job IS NOT NULL;
+CREATE INDEX IF NOT EXISTS history_copies ON history_state_runs (node, fingerprint) WHERE copy;
+
+-- The records of state runs that returned in one hour: see records.ts.
+CREATE TABLE IF NOT EXISTS history_blocks (id INTEGER PRIMARY KEY, hour INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS history_blocks_by_hour ON history_blocks (hour);
+
+-- One row, once retention has removed something.
+CREATE TABLE IF NOT EXISTS history_removed (id INTEGER PRIMARY KEY CHECK (id = 1), until INTEGER NOT NULL);`;
+
+const RESULTS = `
+-- The states that changed, failed, were blocked or would change. "changed" and "details" are JSON.
+CREATE TABLE IF NOT EXISTS history_results (
+  time INTEGER NOT NULL, state_run INTEGER NOT NULL, position INTEGER NOT NULL, node INTEGER NOT NULL,
+  state INTEGER NOT NULL, real_change INTEGER NOT NULL, dry INTEGER NOT NULL, outcome TEXT NOT NULL, duration INTEGER,
+  changed TEXT NOT NULL, reason TEXT, details TEXT,
+  PRIMARY KEY (time, state_run, position)) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS history_packages (
+  time INTEGER NOT NULL, state_run INTEGER NOT NULL, position INTEGER NOT NULL, name TEXT NOT NULL,
+  state INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL,
+  PRIMARY KEY (time, state_run, position, name)) WITHOUT ROWID;
+
+-- The unbroken series of results that reach to the present: see series.ts.
+CREATE TABLE IF NOT EXISTS history_series (
+  node INTEGER NOT NULL, state INTEGER NOT NULL, kind INTEGER NOT NULL,
+  first INTEGER NOT NULL, second INTEGER, third INTEGER, state_run INTEGER NOT NULL, position INTEGER NOT NULL,
+  list INTEGER NOT NULL, gone INTEGER NOT NULL,
+  PRIMARY KEY (node, state, kind)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS history_series_by_state_run ON history_series (state_run);`;
+
+const isDrift = (series: string): string =>
+  `NOT ${series}.gone AND (${series}.kind <> ${DRIFT_KINDS.indexOf('recurring')} OR ${series}.third IS NOT NULL)`;
+
+/** Whether the series `d` is the one that says how its state has drifted. */
+export const SHOWN_SERIES = `${isDrift('d')} AND NOT EXISTS (
+  SELECT 1 FROM history_series o WHERE o.node = d.node AND o.state = d.state AND o.kind < d.kind AND ${isDrift('o')})`;
+
+/** The kind of the series `d`, by name. */
+export const KIND_NAME = `CASE d.kind ${DRIFT_KINDS.map((kind, at) => `WHEN ${at} THEN '${kind}'`).join(' ')} END`;
+
+/** Joins to the state run `sr` what `RUN_COLUMNS` needs. `CROSS JOIN` keeps SQLite to this order. */
+export const RUN_JOINS = `CROSS JOIN history_jobs j ON j.id = sr.job CROSS JOIN history_contexts c ON c.id = j.context
+  LEFT JOIN history_jobs original ON original.id = sr.original_job`;
+export const RUN_COLUMNS = 'coalesce(j.run, j.jid) AS run, coalesce(original.jid, j.jid) AS jid, c.user';
+
+/** The results `r`, with their state run, node `n` and state `s`. */
+export const RESULT_TABLES = `history_results r CROSS JOIN history_state_runs sr ON sr.id = r.state_run ${RUN_JOINS}
+  CROSS JOIN history_nodes n ON n.id = r.node CROSS JOIN history_states s ON s.id = r.state`;
+
+/** The series `d`, with their node `n`, state `s` and latest result `r`. */
+export const SERIES_TABLES = `history_nodes n CROSS JOIN history_series d ON d.node = n.id
+  CROSS JOIN history_states s ON s.id = d.state CROSS JOIN history_state_runs sr ON sr.id = d.state_run ${RUN_JOINS}
+  CROSS JOIN history_results r ON (r.time, r.state_run, r.position) = (sr.time, sr.id, d.position)`;
+
+export const STATE_COLUMNS = 's.sls, s.state, s.function, s.name';
+export const RESULT_NAME = "iif(r.outcome = 'failed', 'failure', 'success')";
+
+/** The packages of the result `r`, as JSON. */
+export const PACKAGES = `(SELECT json_group_array(json_object('name', p.name, 'old', p.old, 'new', p.new))
+  FROM history_packages p WHERE (p.time, p.state_run, p.position) = (r.time, r.state_run, r.position))`;
+
+const utc = (micros: string): string => `strftime('%Y-%m-%d %H:%M:%f', ${micros} / 1000 / 1000.0, 'unixepoch')`;
+const WHERE_AND_WHO = `n.name AS node, n.master, ${RUN_COLUMNS}, j.trace_id`;
+
+const VIEWS = `
+CREATE VIEW IF NOT EXISTS changes AS
+  SELECT ${utc('r.time')} AS time, ${WHERE_AND_WHO}, ${RESULT_NAME} AS result, ${STATE_COLUMNS},
+    r.changed, ${PACKAGES} AS packages, r.duration / 1e6 AS seconds
+  FROM ${RESULT_TABLES} WHERE r.real_change;
+
+CREATE VIEW IF NOT EXISTS failures AS
+  SELECT ${utc('r.time')} AS time, ${WHERE_AND_WHO}, r.dry, ${STATE_COLUMNS},
+    json_extract(r.details, '$.cause') AS cause, r.reason, r.duration / 1e6 AS seconds
+  FROM ${RESULT_TABLES} WHERE r.outcome = 'failed';
+
+CREATE VIEW IF NOT EXISTS drift AS
+  SELECT ${utc('r.time')} AS time, ${WHERE_AND_WHO}, ${STATE_COLUMNS},
+    ${KIND_NAME} AS kind, ${utc('d.first')} AS since, r.reason
+  FROM ${SERIES_TABLES} WHERE ${SHOWN_SERIES};`;
+
+/** Creates what is missing of history's tables and views. */
+export function createHistorySchema(database: Database): void {
+  database.exec([CATALOG, STATE_RUNS, RESULTS, VIEWS].join('\n'));
+}

@@ -1,0 +1,103 @@
+/** State runs and trees in a few words, and a history in memory. */
+import Database from 'libsql';
+import { HistoryReader } from '../../../exporter/src/history/reader.ts';
+import { createHistorySchema } from '../../../exporter/src/history/schema.ts';
+import { HistoryWriter } from '../../../exporter/src/history/writer.ts';
+import { stateKeyOf } from '../../../exporter/src/salt/state-results.ts';
+import { plainVerdict, type Outcome } from '../../../exporter/src/salt/verdict.ts';
+import type { JobInRun, StateRun } from '../../../exporter/src/trees/state-run.ts';
+
+export const START = Date.UTC(2026, 0, 1);
+export const HOUR = 3_600_000;
+/** The time of an hour, in milliseconds. */
+export const at = (hour: number): number => START + hour * HOUR;
+
+export interface Result {
+  outcome: Outcome;
+  millis?: number;
+  sls?: string;
+  function?: string;
+  name?: string;
+  key?: string;
+  changed?: string[];
+  packages?: { name: string; old: string; new: string }[];
+  changes?: Record<string, string>;
+}
+
+export const verdictOf = (outcome: Outcome, id = 'it') =>
+  outcome === 'failed'
+    ? { ...plainVerdict(outcome), cause: 'failed_state' as const, reason: `${id} broke` }
+    : plainVerdict(outcome);
+
+export const jobOf = (jid: string, more: Partial<JobInRun> = {}): JobInRun => ({
+  jid,
+  run: jid,
+  traceId: `trace-${more.run ?? jid}`,
+  orchestrations: ['highstate'],
+  steps: [],
+  user: 'root',
+  ...more,
+});
+
+/** A real highstate on web1, with the jid `j<hour>`, unless `more` says otherwise. */
+export function stateRun(
+  hour: number,
+  given: Record<string, Outcome | Result>,
+  { partial = false, ...more }: Partial<StateRun> & { partial?: boolean } = {},
+): StateRun {
+  const results = Object.entries(given).map(([id, result]) => ({
+    id,
+    ...(typeof result === 'string' ? { outcome: result } : result),
+  }));
+  const states = results.map(({ id, sls = 'base', function: fun = 'file.managed', name = `/etc/${id}`, key }) => ({
+    key: key ?? stateKeyOf(sls, id, fun, name),
+    sls,
+    id,
+    function: fun,
+    name,
+  }));
+  const notable = results.flatMap(({ id, outcome, changed, packages = [], changes }, index) => {
+    if (outcome === 'unchanged') return [];
+    changed ??= outcome === 'changed' || outcome === 'would_change' ? ['diff'] : [];
+    return [{ index, verdict: verdictOf(outcome, id), changed, packages, changes }];
+  });
+  return {
+    job: jobOf(`j${hour}`),
+    node: 'web1',
+    master: 'main',
+    time: at(hour) * 1000,
+    dry: false,
+    highstate: true,
+    verdict: plainVerdict('unchanged'),
+    copy: false,
+    results: {
+      list: { digest: states.map(({ key }) => key).join(), states },
+      durations: Float32Array.from(results, ({ millis = 10 }) => millis),
+      notable,
+      partial,
+    },
+    ...more,
+  };
+}
+
+export function openHistory(stateRuns: StateRun[] = [], path = ':memory:') {
+  const database = new Database(path);
+  createHistorySchema(database);
+  const writer = new HistoryWriter(database);
+  /** Each arrives alone, at the time that it returned. */
+  const add = (...runs: StateRun[]) => runs.reduce((sum, run) => sum + writer.add([run], run.time / 1000), 0);
+  add(...stateRuns);
+  return { database, writer, add, reader: new HistoryReader(database) };
+}
+
+/** Follows `next` to the end. */
+export function allPages(ask: (cursor: string | undefined) => any, list: string): any[] {
+  const rows = [];
+  let cursor: string | undefined;
+  do {
+    const answer = ask(cursor);
+    rows.push(...answer[list]);
+    cursor = answer.next ?? undefined;
+  } while (cursor);
+  return rows;
+}
