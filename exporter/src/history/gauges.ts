@@ -1,6 +1,6 @@
 /** What the metrics of drift and of highstates are made from. */
 import { DRIFT_KINDS, type DriftKind } from './queries.ts';
-import { KIND_NAME, SHOWN_SERIES, STATE_COLUMNS } from './schema.ts';
+import { KIND_NAME, SHOWN_SERIES } from './schema.ts';
 import { inList, listParameter } from './selection.ts';
 import type { Sql } from './sql.ts';
 
@@ -9,8 +9,8 @@ const MAX_RECURRING = 1000;
 export interface HistoryGauges {
   /** A node with drift of several kinds counts under each. A kind that no node has is left out. */
   driftedNodes: { master: string; kind: DriftKind; nodes: number }[];
-  /** The states that never converge, those on the most nodes first. */
-  recurring: { master: string; sls: string | null; state: string; function: string; name: string; nodes: number }[];
+  /** The states that never converge, those on the most nodes first. A name is left out, since it can differ by node. */
+  recurring: { master: string; sls: string | null; state: string; function: string; nodes: number }[];
   /** When each node last returned from a real highstate, in milliseconds. */
   lastHighstates: { master: string; node: string; time: number }[];
 }
@@ -38,9 +38,9 @@ export function readGauges(sql: Sql, counted?: CountedNodes): HistoryGauges {
       { nodes },
     ),
     recurring: sql.all(
-      `SELECT n.master, ${STATE_COLUMNS}, count(*) AS nodes FROM ${DRIFT} JOIN history_states s ON s.id = d.state
+      `SELECT n.master, s.sls, s.state, s.function, count(DISTINCT d.node) AS nodes FROM ${DRIFT} JOIN history_states s ON s.id = d.state
        WHERE d.kind = ${DRIFT_KINDS.indexOf('recurring')} AND ${IS_COUNTED}
-       GROUP BY n.master, d.state ORDER BY nodes DESC, n.master, d.state LIMIT ${MAX_RECURRING}`,
+       GROUP BY 1, 2, 3, 4 ORDER BY nodes DESC, 1, 2, 3, 4 LIMIT ${MAX_RECURRING}`,
       { nodes },
     ),
     lastHighstates: known.flatMap(({ master, node, time }) => (time === null ? [] : [{ master, node, time }])),
