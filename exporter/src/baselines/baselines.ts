@@ -2,9 +2,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Micros } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
-import { lastParts, type RunTree, type StepTree, type Trace, type WorkTree } from '../trees/tree.ts';
+import { lastParts, type StepTree, type Trace } from '../trees/tree.ts';
 import { failureKeys, failureScope } from './known-failures.ts';
-import { isSameTarget, nestedRun, renamer } from './targets.ts';
+import { realRuns } from './real-runs.ts';
+import { isSameTarget, nestedRun, type Rename, renamer } from './targets.ts';
 
 /** A step as it went before. */
 export interface UsualStep {
@@ -91,7 +92,16 @@ export function stateDurations(parts: readonly NodePart[]): Map<string, Micros> 
 export const skippedByOnfail = ({ verdict }: StepTree): boolean =>
   verdict?.outcome === 'skipped' && /\bonfail\b/.test(verdict.reason ?? '');
 
-function learnStep(step: StepTree, before: UsualStep | undefined, rename: (name: string) => string): UsualStep {
+const renamed = ({ target, nodes, nests, ...rest }: UsualStep, rename: Rename): UsualStep => ({
+  ...rest,
+  target: target && rename(target),
+  nodes: nodes.map(rename),
+  nests: nests && { ...nests, node: nests.node && rename(nests.node) },
+});
+
+function learnStep(step: StepTree, before: UsualStep | undefined, rename: Rename): UsualStep {
+  // A blocked step has no target in Salt's return.
+  if (before && step.verdict?.outcome === 'blocked') return renamed(before, rename);
   const { id, name, target } = step;
   const parts = lastParts(step);
   const nested = nestedRun(step);
@@ -118,14 +128,6 @@ function learnStep(step: StepTree, before: UsualStep | undefined, rename: (name:
     durations: remember(usual.durations, step.end - step.start),
     states: slowest.map(([state, length]) => [state, remember(earlier.get(state), length)]),
   };
-}
-
-/** The orchestrations in a tree that are not part of a dry run, each with the steps that nest it. */
-function realRuns(work: WorkTree, above: StepTree[] = []): { run: RunTree; above: StepTree[] }[] {
-  if (work.call.dry) return [];
-  if (work.kind === 'job') return work.children.flatMap((child) => realRuns(child, above));
-  const nested = work.steps.flatMap((step) => step.children.flatMap((child) => realRuns(child, [...above, step])));
-  return [{ run: work, above }, ...nested];
 }
 
 /** The baselines of the orchestrations that ran most recently. */

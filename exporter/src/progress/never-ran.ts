@@ -39,10 +39,11 @@ export function nodesOfUnsentBatches(step: StepTree): readonly string[] {
     .map(({ node }) => node);
 }
 
-/** Whether a run was interrupted, and nothing tells which steps it still had to run. */
-export const hasUnknownSteps = (run: RunTree): boolean => run.verdict?.cause === 'interrupted' && !run.unstarted;
+/** Whether a run was interrupted or its end was not seen, and nothing tells which steps it still had to run. */
+export const hasUnknownSteps = ({ verdict, unstarted }: RunTree): boolean =>
+  !unstarted && (verdict?.cause === 'interrupted' || verdict?.result === 'incomplete');
 
-/** The failed step that a run's final return ends with, if nothing tells whether more steps were to follow. With `failhard`, Salt leaves those out. */
+/** A run's failed last step, if nothing tells whether more were to follow. After `failhard`, Salt lists none of them. */
 export function failedLastStep({ verdict, steps, unstarted }: RunTree): StepTree | undefined {
   const last = steps.at(-1);
   return verdict?.result === 'failure' && !unstarted && last?.verdict?.result === 'failure' ? last : undefined;

@@ -5,7 +5,6 @@ import type { CustomEvent } from '../salt/facts.ts';
 import { isBad } from '../salt/verdict.ts';
 import { nodeSpanId } from '../trees/ids.ts';
 import type { Trace } from '../trees/tree.ts';
-import { attemptsOf } from './attempts.ts';
 import type { NodeStep, NodeTimeline } from './node-steps.ts';
 import { nodeTimelines } from './node-timelines.ts';
 import type { NodeRow, Status } from './views.ts';
@@ -127,7 +126,7 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     notReached,
     stoppedEarly: status === 'success' && !!timeline.mayHaveMissedSteps,
     rolledBack: isRolledBack(steps),
-    attempts: hasStarted ? (shown.step ? attemptsOf(shown.step) : 1) : 0,
+    attempts: hasStarted ? (shown.attempts ?? 1) : 0,
     dry: root.dry || isDry(steps),
     waitingFor: (status === 'waiting' && shown?.waitingFor) || null,
     expected: (status === 'waiting' || notReached) && !!shown?.expected,

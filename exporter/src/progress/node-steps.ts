@@ -24,6 +24,8 @@ export interface NodeStep {
   expected?: boolean;
   /** The rollback step that it is, or is nested in. */
   rollback?: StepTree;
+  /** How often the step has been tried. Absent for a job outside any orchestration. */
+  attempts?: number;
   dry?: boolean;
 }
 

@@ -11,7 +11,7 @@ import {
   type StepTree,
   type WorkTree,
 } from '../trees/tree.ts';
-import { isBetweenAttempts, lastWork, mergedSteps } from './attempts.ts';
+import { attemptsOf, isBetweenAttempts, lastWork, mergedSteps } from './attempts.ts';
 import {
   failedLastStep,
   hasUnknownSteps,
@@ -28,6 +28,7 @@ interface Context {
   /** The node that the nearest pillar above names. */
   named?: string;
   rollback?: StepTree;
+  attempts?: number;
   dry?: boolean;
   /** A step above waits to be retried, so a failure is not final. */
   retrying?: boolean;
@@ -67,11 +68,12 @@ class TimelineBuilder {
     return timeline;
   }
 
-  #add(node: string, { named, rollback, dry, retrying }: Context, entry: NodeStep): void {
+  #add(node: string, { named, rollback, attempts, dry, retrying }: Context, entry: NodeStep): void {
     if (retrying && entry.status === 'failure') entry.status = 'running';
     if (retrying && entry.notReached) return;
     if (rollback && (named ?? node) === node) entry.rollback = rollback;
-    if (dry) entry.dry = true;
+    entry.attempts = attempts;
+    entry.dry = dry;
     this.#of(node).steps.push(entry);
   }
 
@@ -84,7 +86,7 @@ class TimelineBuilder {
   #addUnstarted(step: StepTree, run: RunTree, context: Context): void {
     const nodes = context.named === undefined ? intendedNodes(step) : [context.named];
     const notReached = neverRan(step, run);
-    if (!nodes && notReached) this.#unknown.add(nestsRun(step) ? 'nested run' : 'other');
+    if (!nodes && (notReached || run.verdict)) this.#unknown.add(nestsRun(step) ? 'nested run' : 'other');
     const status = notReached ? 'skip' : run.verdict ? 'incomplete' : 'waiting';
     const expected = step.expected || (context.named === undefined && !step.plannedNodes?.length);
     const verdict = status === 'incomplete' ? run.verdict : step.verdict;
@@ -148,8 +150,9 @@ class TimelineBuilder {
     let hasFailed = false;
     for (const step of steps) {
       const rollback = context.rollback ?? (hasFailed && revertsNodes(step, run) ? step : undefined);
+      const retrying = context.retrying || isBetweenAttempts(step);
       if (neverRan(step, run)) this.#addUnstarted(step, run, context);
-      else this.#addStep(step, steps, { ...context, rollback, retrying: context.retrying || isBetweenAttempts(step) });
+      else this.#addStep(step, steps, { ...context, rollback, retrying, attempts: attemptsOf(step) });
       hasFailed ||= isBad(step.verdict?.result);
     }
     for (const step of run.unstarted ?? []) if (!step.conditional) this.#addUnstarted(step, run, context);

@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
+import { openRuns, playerAfter, recording } from '../../support/progress.ts';
+import { SECOND } from '../../support/scene.ts';
+
+const stalledSince = (player) => openRuns(player)[0].summary.stalledSince;
+
+/** The killed run, after a good one that went on with these steps. */
+function killedAfterGoodRun(...later) {
+  const player = playerAfter();
+  const step = (id, fun, seconds) => ({
+    id,
+    name: id,
+    function: fun,
+    nodes: [],
+    skipped: false,
+    durations: [seconds * SECOND],
+    states: [],
+  });
+  const steps = [step('migrate', 'salt.state', 4), ...later.map((each) => step(...each))];
+  const baseline = { key: 'salt\0orch.ctrlc', durations: [10 * SECOND], steps, proven: true, failures: [] };
+  player.pipeline.baselines.of = () => baseline;
+  return player.play(recording('runner-killed'));
+}
+
+test('a killed runner shows after two minutes, without any further event', () => {
+  const player = playerAfter().play(recording('runner-killed'));
+  const lastEvent = player.now;
+  const runs = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now);
+  player.wait(119_000);
+  const { version } = runs;
+  expect(runs.open()[0].summary.stalledSince).toBeNull();
+  player.wait(2000);
+  expect(runs.open()[0].summary).toMatchObject({ status: 'running', stalledSince: Math.round(lastEvent) });
+  expect(runs.version).toBeGreaterThan(version);
+});
+
+test('with history it shows after one minute, and the run has no expected end', () => {
+  const player = killedAfterGoodRun(['finish', 'salt.state', 600]);
+  expect(openRuns(player.wait(59_000))[0].summary).toMatchObject({
+    stalledSince: null,
+    expectedEndTime: expect.any(Number),
+  });
+  expect(openRuns(player.wait(2000))[0].summary).toMatchObject({
+    stalledSince: expect.any(Number),
+    expectedEndTime: null,
+  });
+});
+
+test('a step on the master may take three times as long as usual', () => {
+  const player = killedAfterGoodRun(['wait', 'salt.wait_for_event', 200]);
+  expect(stalledSince(player.wait(599_000))).toBeNull();
+  expect(stalledSince(player.wait(2000))).not.toBeNull();
+});
+
+test('a run with an open job is not stalled', () => {
+  const events = recording('runner-killed');
+  const player = playerAfter().play(events.slice(0, events.findIndex(({ tag }) => /job\/\d+\/new/.test(tag)) + 1));
+  expect(stalledSince(player.wait(200_000))).toBeNull();
+});
+
+test("a master's clock that is behind ours does not make a run stalled", () => {
+  const player = playerAfter();
+  player.now = Date.UTC(2030, 0, 1);
+  expect(stalledSince(player.play(recording('runner-killed')))).toBeNull();
+});
