@@ -1,28 +1,49 @@
 # Prometheus alert rules for Saltscope. docs/alerts.md says when each fires and resolves.
 # Trace links point at a Jaeger on this machine: replace http://localhost:16686/trace/ with your own.
+#
+# A failed scrape ends every series at once, so a restart of the exporter would resolve each alert and fire it again.
+# The part of a rule that begins with "or" holds an alert that is already firing, for up to 15 minutes of downtime.
 groups:
   - name: salt
     rules:
       - alert: SaltRunFailed
-        expr: salt_run_failure_age_seconds < 3600
+        expr: |
+          salt_run_failure_age_seconds < 3600
+          or last_over_time(salt_run_failure_age_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltRunFailed", alertstate="firing"}
+            and on (job, instance) up == 0
         labels:
           severity: critical
         annotations:
           summary: >-
-            {{ $labels.orchestration }} {{ if eq $labels.result "incomplete" }}never finished{{ else }}failed{{ end }}
+            {{ $labels.orchestration }}
+            {{ if eq $labels.cause "interrupted" "killed" }}was {{ $labels.cause }}
+            {{- else if eq $labels.result "incomplete" }}never finished{{ else }}failed{{ end }}
             {{- with $labels.step }} at "{{ . }}"{{ end }}
-          description: Run {{ $labels.run }} on {{ $labels.master }} ended as {{ $labels.result }} ({{ $labels.cause }}).
+          description: >-
+            Run {{ $labels.run }} on {{ $labels.master }} ended as {{ $labels.result }} ({{ $labels.cause }}).
+            {{- with printf "count(salt_node_detail_info{run=%q,not_reached='true'})" $labels.run | query }}
+            Nodes not reached: {{ . | first | value }}.{{ end }}
+            {{- with printf "sum by (result) (salt_run_late_returns{run=%q})" $labels.run | query | sortByLabel "result" }}
+            Nodes have returned since{{ range $index, $late := . }}{{ if $index }},{{ else }}:{{ end }}
+            {{ $late.Value }} with {{ $late.Labels.result }}{{ end }}. Check before you run the job again.{{ end }}
           trace_url: &trace '{{ with $labels.trace_id }}http://localhost:16686/trace/{{ . }}{{ end }}'
           runbook: >-
             "saltscope explain {{ $labels.run }}" shows the first failure, the affected nodes, and whether a rollback
             ran. Fix the cause and rerun the orchestration.
 
       - alert: SaltStepFailed
-        expr: salt_step_failure_age_seconds < 3600
+        expr: |
+          salt_step_failure_age_seconds < 3600
+          or last_over_time(salt_step_failure_age_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltStepFailed", alertstate="firing"}
+            and on (job, instance) up == 0
         labels:
           severity: warning
         annotations:
-          summary: Step "{{ $labels.step }}" of {{ $labels.orchestration }} failed
+          summary: >-
+            Step "{{ $labels.step }}" of {{ $labels.orchestration }}
+            {{ if eq $labels.cause "interrupted" "killed" }}was {{ $labels.cause }}{{ else }}failed{{ end }}
           description: >-
             It failed ({{ $labels.cause }}) in run {{ $labels.run }} on {{ $labels.master }}
             {{- if eq $value 0.0 }}, which is still running{{ end }}.
@@ -36,6 +57,9 @@ groups:
         expr: |
           salt_step_elapsed_seconds > 2 * salt_step_usual_seconds + 30
           unless on (instance, master) max by (instance, master) (saltscope_source_connected) == 0
+          or last_over_time(salt_step_elapsed_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltStepSlow", alertstate="firing"}
+            and on (job, instance) up unless on (job, instance, master) saltscope_source_connected == 1
         labels:
           severity: warning
         annotations:
@@ -53,6 +77,9 @@ groups:
         expr: |
           salt_step_elapsed_seconds > 900 unless salt_step_usual_seconds
           unless on (instance, master) max by (instance, master) (saltscope_source_connected) == 0
+          or last_over_time(salt_step_elapsed_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltNewStepSlow", alertstate="firing"}
+            and on (job, instance) up unless on (job, instance, master) saltscope_source_connected == 1
         # Between two steps of a nested run, the parent step is briefly reported as the running one.
         for: 1m
         labels:
@@ -65,11 +92,33 @@ groups:
           trace_url: *trace
           runbook: *slow
 
+      - alert: SaltRunStalled
+        expr: |
+          salt_run_stalled_seconds
+          unless on (instance, master) max by (instance, master) (saltscope_source_connected) == 0
+          or last_over_time(salt_run_stalled_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltRunStalled", alertstate="firing"}
+            and on (job, instance) up unless on (job, instance, master) saltscope_source_connected == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.orchestration }} has stalled{{ with $labels.step }} at "{{ . }}"{{ end }}'
+          description: >-
+            Run {{ $labels.run }} on {{ $labels.master }} has no open job, and has been idle for
+            {{ $value | humanizeDuration }}, which is much longer than usual.
+          trace_url: *trace
+          runbook: >-
+            Look for its salt-run or salt-api process on the master. If the process is gone, the run was killed, and
+            "saltscope explain {{ $labels.run }}" shows how far it got. Otherwise, it is in a step on the master.
+
       - alert: SaltRunStuck
         expr: |
           salt_run_idle_seconds > 1800
           unless ignoring (step) salt_run_elapsed_seconds < 2 * salt_run_usual_seconds
           unless on (instance, master) max by (instance, master) (saltscope_source_connected) == 0
+          or last_over_time(salt_run_idle_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltRunStuck", alertstate="firing"}
+            and on (job, instance) up unless on (job, instance, master) saltscope_source_connected == 1
         labels:
           severity: critical
         annotations:
@@ -83,25 +132,41 @@ groups:
             later steps never ran. Otherwise, "saltscope watch" shows what it is waiting for.
 
       - alert: SaltNodesDidNotAnswer
-        expr: salt_unanswered_nodes > 0
+        expr: |
+          salt_unanswered_nodes > 0
+          or last_over_time(salt_unanswered_nodes[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltNodesDidNotAnswer", alertstate="firing"}
+            and on (job, instance) up == 0
         labels:
           severity: warning
         annotations:
           summary: >-
             {{ $value }} node{{ if ne $value 1.0 }}s{{ end }} did not return from
             {{ with $labels.step }}step "{{ . }}" of {{ $labels.orchestration }}{{ else }}{{ $labels.function }}{{ end }}
+            {{- with $labels.cause }} before it was {{ . }}{{ end }}
           description: >-
-            Salt timed out in run {{ $labels.run }} on {{ $labels.master }}
-            {{- range $index, $node := printf "topk(10, salt_node_unanswered{run=%q,step=%q})" $labels.run $labels.step | query | sortByLabel "node" -}}
-            {{ if $index }},{{ else }} waiting for{{ end }} {{ $node.Labels.node }}{{ end }}.
+            {{ with $labels.cause }}{{ if eq . "killed" }}The job was killed{{ else }}Salt was interrupted{{ end }}
+            {{- else }}Salt timed out{{ end }} in run {{ $labels.run }} on
+            {{ $labels.master }}
+            {{- range $index, $node := printf "topk(10, salt_node_unanswered{run=%q,step=%q,cause=%q})" $labels.run $labels.step $labels.cause | query | sortByLabel "node" -}}
+            {{ if $index }},{{ else if eq $labels.cause "killed" }} while running on{{ else }} waiting for{{ end }}
+            {{ $node.Labels.node }}{{ end }}.
           trace_url: *trace
           runbook: >-
-            Try "salt NODE test.ping", then check salt-minion on the node. It may or may not have run the job. If the
-            node was decommissioned, delete its key.
+            {{ if eq $labels.cause "interrupted" }}The nodes are probably still running the job, so do not start it
+            again yet. "saltscope explain {{ $labels.run }}" shows their results when they return.
+            {{- else if eq $labels.cause "killed" }}"saltscope explain {{ $labels.run }}" shows who killed the job. It
+            may have left its work half done.
+            {{- else }}Try "salt NODE test.ping", then check salt-minion on the node. It may or may not have run the
+            job. If the node was decommissioned, delete its key.{{ end }}
 
       # Drop the run's labels, so that each new failure does not start a new alert.
       - alert: SaltHighstateFailing
-        expr: max without (run, trace_id, state) (salt_node_highstate_failures) >= 3
+        expr: |
+          max without (run, trace_id, state) (salt_node_highstate_failures) >= 3
+          or max without (run, trace_id, state) (last_over_time(salt_node_highstate_failures[15m]))
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltHighstateFailing", alertstate="firing"}
+            and on (job, instance) up == 0
         labels:
           severity: warning
         annotations:

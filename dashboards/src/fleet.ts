@@ -41,7 +41,7 @@ function addFleet(dashboard: DashboardBuilder): void {
       problemCount(
         'Unresponsive',
         'Nodes that did not return a job in the last hour, and have not been seen since.',
-        `sum(${ofMasters('salt_unanswered_nodes')}) ${orNone}`,
+        `sum(${ofMasters('salt_unanswered_nodes', 'cause=""')}) ${orNone}`,
       ),
     )
     .withPanel(

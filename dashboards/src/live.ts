@@ -62,7 +62,7 @@ export function liveDashboard(): dashboard.DashboardBuilder {
       problemCount(
         'Unresponsive nodes',
         'Nodes that did not return a job in the last hour, and have not been seen since.',
-        `sum(${ofMasters('salt_unanswered_nodes')}) or 0 * sum(${ofMasters('salt_runs_running')})`,
+        `sum(${ofMasters('salt_unanswered_nodes', 'cause=""')}) or 0 * sum(${ofMasters('salt_runs_running')})`,
       ).span(6),
     )
     .withPanel(

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -81,7 +81,7 @@ test("an exemplar's trace id opens in Jaeger", async () => {
 
 test('promtool takes the metrics, the rules and their tests', async () => {
   const input = await (await fetch(`${exporter.url}/metrics`)).text();
-  const rules = ['salt', 'saltscope'].map((name) => file(`test/alerts/${name}-alerts.test.yml`));
+  const rules = readdirSync(file('test/alerts')).map((name) => file(`test/alerts/${name}`));
   for (const result of [await promtool(['check', 'metrics'], input), await promtool(['test', 'rules', ...rules])]) {
     expect(result.code, result.stdout + result.stderr).toBe(0);
   }

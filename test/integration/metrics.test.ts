@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Scrape } from '../../exporter/src/metrics/exposition.ts';
 import { Failures } from '../../exporter/src/metrics/failures.ts';
@@ -85,4 +86,23 @@ test('a bad event is counted and skipped, and the next is read', async () => {
   const { feed, drained, metric } = await runningForTest();
   await feed([{ tag: 'salt/job/1/new', data: 'no map' }, ...recording('salt-3007/ordered')]).then(drained);
   expect([await metric('saltscope_events_skipped_total'), await metric('salt_runs_total')]).toEqual([1, 1]);
+});
+
+test('through kills, a failure stays, late returns clear their nodes, and nothing is counted twice', async () => {
+  const running = await runningForTest();
+  const crash = async () => {
+    // A batch is written twice a second.
+    await sleep(1500);
+    await running.exporter.kill();
+    await running.startAgain();
+  };
+  const events = recording('incidents/master-restart');
+  const runEnd = events.findIndex(({ tag }) => /^salt\/run\/\d+\/ret/.test(tag)) + 1;
+  await running.feed(events.slice(0, runEnd)).then(running.closed).then(crash);
+  expect(await running.metric('salt_unanswered_nodes')).toBe(3);
+  await running.feed(events.slice(runEnd)).then(crash);
+  await running.feed(events.slice(runEnd));
+  expect(await running.metric('salt_unanswered_nodes')).toBe(0);
+  expect(await running.metric('salt_run_late_returns')).toBe(3);
+  expect(await running.metric('salt_run_failure_age_seconds')).toBeGreaterThan(0);
 });

@@ -44,7 +44,7 @@ export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
   const liveRuns = new LiveRuns(tracker, pipeline.baselines, clock);
   const gauges = { store, openJobs: state.graph.jobs };
   const metrics = new Metrics(metricsSettingsOf(settings), { liveRuns, health, gauges, now: Date.now });
-  if (saved.metrics !== undefined && !metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
+  if (!metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
   pipeline.addOutputs(
     metricsOutput(metrics),
     historyOutput(store.history, liveRuns, log),

@@ -1,6 +1,7 @@
 /** Restores the daemon's parts from the data folder, and saves what changes in them. */
 import { Baselines } from '../baselines/baselines.ts';
 import type { Metrics } from '../metrics/metrics.ts';
+import type { Notes } from '../metrics/notes.ts';
 import { lastRunKey, type LiveRuns, viewOf } from '../progress/live-runs.ts';
 import type { CorrelationState, Snapshot } from '../runs/state/correlation-state.ts';
 import { dataDirOf } from '../settings/data-dir.ts';
@@ -13,8 +14,7 @@ import type { Log } from './log.ts';
 
 /** After a restart, this many of the latest runs are searched for each node's last run. */
 const RUNS_RESTORED = 5000;
-const SAVE_METRICS_MILLIS = 5000;
-const NOTES = { positions: 'positions', gapJids: 'gap-jids', metrics: 'metrics' };
+const NOTES = { positions: 'positions', gapJids: 'gap-jids', metrics: 'metrics', recentMetrics: 'metrics-recent' };
 
 /** What the last exporter saved. */
 export interface Saved {
@@ -22,7 +22,7 @@ export interface Saved {
   baselines: Baselines;
   positions: Positions;
   gapJids: GapJids;
-  metrics: unknown;
+  metrics: Notes<unknown>;
 }
 
 /** Opens the data folder. Throws `Failure`. */
@@ -40,7 +40,7 @@ export async function openDataFolder(
     baselines: new Baselines(baselines, (...change) => store.saveBaseline(...change)),
     positions: (await store.note<Positions>(NOTES.positions)) ?? {},
     gapJids: (await store.note<GapJids>(NOTES.gapJids)) ?? {},
-    metrics: await store.note(NOTES.metrics),
+    metrics: { all: await store.note(NOTES.metrics), recent: await store.note(NOTES.recentMetrics) },
   };
   return { store, saved };
 }
@@ -64,15 +64,12 @@ export function changeStager(
   const note = <K extends keyof typeof notes>(name: K, value: (typeof notes)[K]): void => {
     if (JSON.stringify(value) !== JSON.stringify(notes[name])) store.saveNote(NOTES[name], (notes[name] = value));
   };
-  let savedMetrics = { revision: metrics.revision, at: -Infinity };
   return (isLast) => {
     store.checkpoint.stage(state);
     note('positions', { ...notes.positions, ...positionsOf(connections) });
     note('gapJids', gapJidsOf(connections));
-    const isDue =
-      metrics.revision !== savedMetrics.revision && performance.now() - savedMetrics.at >= SAVE_METRICS_MILLIS;
-    if (!isDue && !isLast) return;
-    store.saveNote(NOTES.metrics, metrics.save());
-    savedMetrics = { revision: metrics.revision, at: performance.now() };
+    const { all, recent } = metrics.dueNotes(isLast);
+    if (all) store.saveNote(NOTES.metrics, all);
+    if (recent) store.saveNote(NOTES.recentMetrics, recent);
   };
 }

@@ -36,6 +36,7 @@ export const metricsOutput = (metrics: Metrics): Output => ({
   stage: 'metrics',
   jobStarted: (job, nodes, first) => metrics.started(job, nodes, first),
   nodeReturned: (job, part) => metrics.answered(job, part),
+  returnedLate: (late) => metrics.returnedLate(late),
   minionsSeen: (fact, master) => metrics.sighted(fact, master),
   traceClosed: ({ trace, traced }) => metrics.closed(trace, traced),
 });

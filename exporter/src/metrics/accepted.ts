@@ -1,8 +1,8 @@
 import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
 import type { Scrape } from './exposition.ts';
-import { nodeLabels } from './fleet.ts';
 import { CAPS } from './label-limits.ts';
+import { nodeLabels } from './node-series.ts';
 import type { Saved } from './saved.ts';
 
 /** The minions whose keys each master has accepted, according to the event bus or the PKI folder. */

@@ -21,11 +21,13 @@ export const CATALOG = {
   salt_run_elapsed_seconds: gauge('Time since a running orchestration started.'),
   salt_run_usual_seconds: gauge('Median duration of recent successful runs of a running orchestration.'),
   salt_run_idle_seconds: gauge('Time since any step, node or state of a running orchestration made progress.'),
+  salt_run_stalled_seconds: gauge('Idle time of a run that has no open job, and is idle for much longer than usual.'),
   salt_step_elapsed_seconds: gauge('Time since a running step started.'),
   salt_step_usual_seconds: gauge('Median duration of recent successful runs of a running step.'),
 
   salt_run_failure_age_seconds: gauge('Time since a run failed. Removed after a rerun, or after a day.'),
   salt_step_failure_age_seconds: gauge('Time since the run with this failed step ended; 0 while it is still running.'),
+  salt_run_late_returns: gauge('Returns of a run that came after Salt had stopped waiting. Removed after a day.'),
   salt_unanswered_nodes: gauge('Nodes that did not return from a job in the last hour, and have not responded since.'),
   salt_highstate_failing_nodes: gauge('Nodes whose last highstate failed.'),
 
@@ -33,6 +35,7 @@ export const CATALOG = {
   salt_job_results_total: counter('Finished jobs, by result.'),
   salt_expected_returns_total: counter('Returns expected: one for each node that a job was published to.'),
   salt_node_results_total: counter('Returns from nodes, including missing ones, by result.'),
+  salt_late_returns_total: counter('Returns that came after Salt had stopped waiting, by result.'),
   salt_scheduled_returns_total: counter("Returns of minions' scheduled jobs."),
   salt_state_results_total: counter('States run on nodes, by outcome.'),
   salt_nodes_accepted: gauge('Minions whose keys are accepted.'),
@@ -50,7 +53,9 @@ export const CATALOG = {
   salt_node_state_run_states_changed: gauge("States that made changes in a node's last state run."),
   salt_node_state_run_states_failed: gauge("States that failed in a node's last state run."),
 
-  salt_node_info: gauge("A node's current or last run, with its step and status."),
+  salt_node_info: gauge("A node's current or last real run, with its step and status."),
+  salt_node_detail_info: gauge('Why a node has its status: a cause, a late return, a rollback, or an early stop.'),
+  salt_node_step_attempts: gauge("Attempts at a node's current step, if there was more than one."),
   salt_node_states_done: gauge('States that a node has finished in its current step.'),
   salt_node_states_planned: gauge("Total states in a node's current step."),
   salt_node_steps_done: gauge('Steps that a node has finished in its run.'),

@@ -8,6 +8,6 @@ export function realRuns(tree: WorkTree): RunTree[] {
   return all.filter((run) => !dry.has(run));
 }
 
-/** Whether a node ran in test mode. `test: True` in a minion's own settings shows only in the states' results. */
-export const wasDry = (call: { dry: boolean }, part: Readonly<NodePart>): boolean =>
-  call.dry || (part.counts?.would_change ?? 0) > 0;
+/** `test: True` in a minion's own settings shows only in the results. On one state, it leaves the others real. */
+export const wasDry = (call: { dry: boolean }, { counts }: Readonly<NodePart>): boolean =>
+  call.dry || (!!counts?.would_change && counts.changed === 0);

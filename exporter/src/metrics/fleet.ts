@@ -1,44 +1,21 @@
 /** What is known of each node apart from any run: when it was last seen, its returns and its last state runs. */
-import type { Job } from '../runs/state/records.ts';
-import { type Micros, toSeconds } from '../salt/clock.ts';
-import type { Sighted } from '../salt/facts.ts';
+import type { Micros } from '../salt/clock.ts';
+import type { Call, Sighted } from '../salt/facts.ts';
 import type { NodePart } from '../trees/node-part.ts';
-import { allWork, type Trace } from '../trees/tree.ts';
+import { allWork, type Root, type Trace } from '../trees/tree.ts';
 import { wasDry } from './dry.ts';
-import { type Scrape, quoted } from './exposition.ts';
+import type { Scrape } from './exposition.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
-import type { Saved, SavedNode, StateRun } from './saved.ts';
+import { collectNodes, type Node } from './node-series.ts';
+import type { Saved, SavedNode } from './saved.ts';
 import type { MetricsSettings } from './settings.ts';
 
 const HIGHSTATE = 'highstate';
 
-interface Node extends SavedNode {
-  /** Its labels as text, made at the first scrape. */
-  labels: string | undefined;
-  successes: number;
-  failures: number;
-}
-
-/** The text of the labels that every per-node series has. */
-export const nodeLabels = (master: string, node: string): string => `master=${quoted(master)},node=${quoted(node)}`;
-
-function stateRunWriter(scrape: Scrape): (labels: string, run: StateRun | undefined) => void {
-  const success = scrape.writer('salt_node_state_run_success');
-  const timestamp = scrape.writer('salt_node_state_run_timestamp_seconds');
-  const duration = scrape.writer('salt_node_state_run_duration_seconds');
-  const total = scrape.writer('salt_node_state_run_states');
-  const changed = scrape.writer('salt_node_state_run_states_changed');
-  const failed = scrape.writer('salt_node_state_run_states_failed');
-  return (ofNode, run) => {
-    if (!run) return;
-    const labels = `${ofNode},sls=${quoted(run.sls)}`;
-    success(labels, Number(run.succeeded));
-    timestamp(labels, toSeconds(run.end));
-    duration(labels, toSeconds(run.end - run.start));
-    total(labels, run.states?.[0]);
-    changed(labels, run.states?.[1]);
-    failed(labels, run.states?.[2]);
-  };
+interface ReturnedJob {
+  master: string;
+  jid: string;
+  call: Pick<Call, 'function' | 'sls' | 'runsStates' | 'dry'>;
 }
 
 /** The nodes of every master. They are tracked even with per-node series off, for the counts that alerts use. */
@@ -46,6 +23,8 @@ export class Fleet {
   readonly #settings: MetricsSettings;
   readonly #limits: LabelLimits;
   readonly #byMaster = new Map<string, Map<string, Node>>();
+  /** The nodes whose failing highstates have changed, and those removed, since all were last saved. */
+  readonly #recent = { changed: new Map<Node, string>(), removed: [] as [string, string][] };
   #size = 0;
 
   constructor(settings: MetricsSettings, limits: LabelLimits) {
@@ -53,8 +32,8 @@ export class Fleet {
     this.#limits = limits;
   }
 
-  get size(): number {
-    return this.#size;
+  counts(): { all: number; recent: number } {
+    return { all: this.#size, recent: this.#recent.changed.size + this.#recent.removed.length };
   }
 
   addMaster(master: string): Map<string, Node> {
@@ -63,12 +42,17 @@ export class Fleet {
     return nodes;
   }
 
-  /** When a node last started, or returned from a job that was not a dry run. */
+  /** When a node last started, or worked on a job that was not a dry run. */
   lastActiveAt(master: string, node: string): Micros | undefined {
     return this.#byMaster.get(master)?.get(node)?.back;
   }
 
-  answered({ master, call, jid }: Job, part: Readonly<NodePart>, nowMillis: number): void {
+  wasActive(master: string, name: string, at: Micros, nowMillis: number): void {
+    const node = this.#byMaster.get(master)?.get(name) ?? this.#seen(master, name, at, nowMillis);
+    if (node) node.back = Math.max(node.back ?? 0, at);
+  }
+
+  answered({ master, call, jid }: ReturnedJob, part: Readonly<NodePart>, nowMillis: number): void {
     const { start, end = start, verdict, counts } = part;
     const node = verdict && this.#seen(master, part.node, end, nowMillis);
     if (!node) return;
@@ -85,6 +69,7 @@ export class Fleet {
       slot === 'highstate' ? HIGHSTATE : this.#limits.value('sls', call.sls ?? '', { function: call.function });
     node[slot] = { sls, succeeded, start, end, states: counts && [counts.total, counts.changed, counts.failed] };
     if (slot !== 'highstate') return;
+    if (node.streak || !succeeded) this.#recent.changed.set(node, master);
     if (succeeded) {
       node.streak = undefined;
       return;
@@ -97,12 +82,16 @@ export class Fleet {
   closed({ root, traceId, tree }: Trace, traced: boolean): void {
     for (const job of allWork(tree)) {
       if (job.kind !== 'job' || job.call.sls !== HIGHSTATE) continue;
-      const nodes = this.#byMaster.get(root.master);
-      for (const part of job.nodes) {
-        const streak = nodes?.get(part.node)?.streak;
-        if (streak?.jid === job.jid) Object.assign(streak, { run: root.jid, traceId: traced ? traceId : '' });
-      }
+      for (const { node } of job.nodes) this.setRun(root, traced ? traceId : '', job.jid, node);
     }
+  }
+
+  /** Names the run of a node's last failed highstate, if that was the job `jid`. */
+  setRun(root: Root, traceId: string, jid: string, name: string): void {
+    const node = this.#byMaster.get(root.master)?.get(name);
+    if (node?.streak?.jid !== jid) return;
+    Object.assign(node.streak, { run: root.jid, traceId });
+    this.#recent.changed.set(node, root.master);
   }
 
   sighted({ nodes, how, at }: Sighted, master: string, nowMillis: number): void {
@@ -110,7 +99,7 @@ export class Fleet {
     if (how === 'accepted') return;
     for (const name of nodes) {
       if (how === 'removed') {
-        if (this.#byMaster.get(master)?.delete(name)) this.#size--;
+        this.#remove(master, name);
         continue;
       }
       const node = this.#seen(master, name, at, nowMillis);
@@ -126,42 +115,37 @@ export class Fleet {
       for (const node of nodes.values()) if (node.streak) failing++;
       scrape.add('salt_highstate_failing_nodes', { master }, failing);
     }
-    if (!this.#settings.nodeMetrics) return;
-    const seen = scrape.writer('salt_node_last_seen_timestamp_seconds');
-    const heartbeat = scrape.writer('salt_node_heartbeat_timestamp_seconds');
-    const returns = scrape.writer('salt_node_returns_total');
-    const streaks = scrape.writer('salt_node_highstate_failures');
-    const stateRun = stateRunWriter(scrape);
-    for (const [master, nodes] of this.#byMaster) {
-      for (const node of nodes.values()) {
-        const labels = (node.labels ??= nodeLabels(master, node.node));
-        seen(labels, node.seen && toSeconds(node.seen));
-        heartbeat(labels, node.heartbeat && toSeconds(node.heartbeat));
-        if (node.successes + node.failures > 0) {
-          returns(`${labels},result="success"`, node.successes);
-          returns(`${labels},result="failure"`, node.failures);
-        }
-        stateRun(labels, node.highstate);
-        stateRun(labels, node.otherRun);
-        if (!node.streak) continue;
-        const { run, traceId, state, count } = node.streak;
-        streaks(`${labels},run=${quoted(run)},trace_id=${quoted(traceId)},state=${quoted(state)}`, count);
+    if (this.#settings.nodeMetrics) collectNodes(scrape, this.#byMaster);
+  }
+
+  save(which: 'all' | 'recent', nowMillis: number): Pick<Saved, 'nodes' | 'removed'> {
+    const toSaved = ({ node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak }: Node): SavedNode => {
+      return { node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak };
+    };
+    const { changed, removed } = this.#recent;
+    if (which === 'recent') return { nodes: [...changed].map(([node, master]) => [master, [toSaved(node)]]), removed };
+    this.#expire(nowMillis);
+    changed.clear();
+    this.#recent.removed = [];
+    return { nodes: [...this.#byMaster].map(([master, nodes]) => [master, [...nodes.values()].map(toSaved)]) };
+  }
+
+  /** A later entry for a node replaces an earlier one. */
+  restore(nodes: Saved['nodes']): void {
+    for (const [master, saved] of nodes) {
+      for (const each of saved) {
+        Object.assign(this.#seen(master, each.node, 0, each.heardMillis) ?? {}, { streak: undefined }, each);
       }
     }
   }
 
-  save(nowMillis: number): Saved['nodes'] {
-    this.#expire(nowMillis);
-    const toSaved = ({ node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak }: Node): SavedNode => {
-      return { node, heardMillis, seen, heartbeat, back, highstate, otherRun, streak };
-    };
-    return [...this.#byMaster].map(([master, nodes]) => [master, [...nodes.values()].map(toSaved)]);
-  }
-
-  restore(saved: Saved['nodes']): void {
-    for (const [master, nodes] of saved) {
-      for (const each of nodes) Object.assign(this.#seen(master, each.node, 0, each.heardMillis) ?? {}, each);
-    }
+  #remove(master: string, name: string): void {
+    const node = this.#byMaster.get(master)?.get(name);
+    if (!node) return;
+    this.#byMaster.get(master)!.delete(name);
+    this.#size--;
+    this.#recent.changed.delete(node);
+    this.#recent.removed.push([master, name]);
   }
 
   #seen(master: string, name: string, at: Micros, nowMillis: number): Node | undefined {

@@ -3,6 +3,7 @@ import type { Limit } from '../runs/settings.ts';
 import type { BadEventKind } from '../salt/values.ts';
 import { VERSION } from '../version.ts';
 import type { Scrape } from './exposition.ts';
+import type { Saved } from './saved.ts';
 import { SeriesMap } from './series-map.ts';
 
 /** What the gauges are read from at each scrape. */
@@ -58,6 +59,7 @@ export class Health {
   exportFailures = 0;
   storeFailures = 0;
   historyDropped = 0;
+  #changed = false;
 
   constructor() {
     for (const limit of LIMITS) this.#refused.series({ limit });
@@ -93,10 +95,32 @@ export class Health {
 
   internalError(stage: ErrorStage): void {
     this.#errors.series({ stage }).value++;
+    this.#changed = true;
   }
 
   spansDropped(count: number, reason: DropReason): void {
     this.#dropped.series({ reason }).value += count;
+    this.#changed = true;
+  }
+
+  /** Whether what `save` gives has changed since the last call. */
+  takeChanged(): boolean {
+    const changed = this.#changed;
+    this.#changed = false;
+    return changed;
+  }
+
+  /** The counters that alerts use. Otherwise, an increment between the last scrape and a restart would go unseen. */
+  save(): NonNullable<Saved['health']> {
+    return {
+      dropped: Object.fromEntries(DROP_REASONS.map((reason) => [reason, this.#dropped.series({ reason }).value])),
+      errors: Object.fromEntries(ERROR_STAGES.map((stage) => [stage, this.#errors.series({ stage }).value])),
+    };
+  }
+
+  restore(saved: Saved['health']): void {
+    for (const reason of DROP_REASONS) this.#dropped.series({ reason }).value += saved?.dropped[reason] ?? 0;
+    for (const stage of ERROR_STAGES) this.#errors.series({ stage }).value += saved?.errors[stage] ?? 0;
   }
 
   collect(scrape: Scrape, { store, openJobs }: HealthGauges, nowMillis: number): void {

@@ -1,6 +1,7 @@
 /** The counters of jobs, returns and states, by function and SLS. */
+import type { LateReturn } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
-import type { Result } from '../salt/verdict.ts';
+import type { Result, StateCounts } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allWork, type Link, type Trace, type WorkTree } from '../trees/tree.ts';
 import type { Scrape } from './exposition.ts';
@@ -29,13 +30,15 @@ export class JobTotals {
   readonly #jobs = new SeriesMap('salt_job_results_total');
   readonly #expected = new SeriesMap('salt_expected_returns_total');
   readonly #nodes = new SeriesMap('salt_node_results_total');
+  readonly #late = new SeriesMap('salt_late_returns_total');
   readonly #scheduled = new SeriesMap('salt_scheduled_returns_total');
   readonly #states = new SeriesMap('salt_state_results_total');
   readonly #links = new SeriesMap('saltscope_links_total');
+  readonly #ofJobs = [this.#starts, this.#jobs, this.#expected, this.#nodes, this.#late, this.#scheduled, this.#states];
 
   constructor(limits: LabelLimits) {
     this.#limits = limits;
-    limits.register(this.#starts, this.#jobs, this.#expected, this.#nodes, this.#scheduled, this.#states);
+    limits.register(...this.#ofJobs);
     limits.register({ removeMatching: (labels) => deleteMatching(this.#byLabels, labels) });
   }
 
@@ -59,6 +62,13 @@ export class JobTotals {
     this.#scheduled.series({ ...series.labels, schedule, result }).value++;
   }
 
+  /** `salt_node_results_total` has it as `no_return`, and so still adds up to the returns that were expected. */
+  returnedLate({ root, call, result: { verdict, counts } }: LateReturn): void {
+    const series = this.#seriesOf(root.master, call);
+    this.#late.series({ ...series.labels, result: verdict.result }).value++;
+    if (counts) this.#countStates(series, counts);
+  }
+
   closed({ root: { master }, tree }: Trace): void {
     for (const work of allWork(tree)) {
       if (work.link) this.#links.series({ master, link: work.link }).value++;
@@ -74,15 +84,17 @@ export class JobTotals {
   }
 
   collect(scrape: Scrape): void {
-    const metrics = [this.#starts, this.#jobs, this.#expected, this.#nodes, this.#scheduled, this.#states, this.#links];
-    for (const metric of metrics) metric.collect(scrape);
+    for (const metric of [...this.#ofJobs, this.#links]) metric.collect(scrape);
   }
 
   #countNode(series: JobSeries, { verdict, counts }: Readonly<NodePart>): void {
     if (!verdict) return;
     const { result } = verdict;
     (series.nodes[result] ??= this.#nodes.series({ ...series.labels, result })).value++;
-    if (!counts) return;
+    if (counts) this.#countStates(series, counts);
+  }
+
+  #countStates(series: JobSeries, counts: StateCounts): void {
     const states = (series.states ??= Object.fromEntries(
       STATE_OUTCOMES.map((outcome) => [outcome, this.#states.series({ ...series.labels, outcome })]),
     ) as NonNullable<JobSeries['states']>);
@@ -95,7 +107,7 @@ export class JobTotals {
     states.unchanged.value += total - changed - would_change - failed - blocked - skipped;
   }
 
-  #seriesOf(master: string, call: WorkTree['call']): JobSeries {
+  #seriesOf(master: string, call: Pick<WorkTree['call'], 'client' | 'function' | 'sls' | 'dry'>): JobSeries {
     // Asking for the values each time is what marks them as in use.
     const name = this.#limits.value('function', call.function);
     const sls = this.#limits.value('sls', call.sls ?? '', { function: name });

@@ -1,9 +1,12 @@
-import type { LiveRuns } from '../progress/live-runs.ts';
+import type { LiveRuns, NodeInRun } from '../progress/live-runs.ts';
+import type { LateReturn } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
+import { traceIdOf } from '../trees/ids.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { Trace } from '../trees/tree.ts';
 import { Accepted } from './accepted.ts';
+import { wasDry } from './dry.ts';
 import { Scrape } from './exposition.ts';
 import { Failures } from './failures.ts';
 import { Fleet } from './fleet.ts';
@@ -11,16 +14,15 @@ import type { Health, HealthGauges, SourceMetrics } from './health.ts';
 import { JobTotals } from './job-totals.ts';
 import { LabelLimits } from './label-limits.ts';
 import { LastRuns } from './last-runs.ts';
+import { LateReturns } from './late-returns.ts';
 import { collectNodeProgress } from './node-progress.ts';
+import { type Notes, NoteSchedule, readNotes } from './notes.ts';
 import { acceptedKeys } from './pki.ts';
 import { RunTotals } from './run-totals.ts';
 import { collectRunning } from './running.ts';
-import { SAVED, type Saved } from './saved.ts';
+import type { Saved } from './saved.ts';
 import type { MetricsSettings } from './settings.ts';
 import { Unanswered } from './unanswered.ts';
-
-/** Saving costs more with each node, so a fleet of 10,000 is saved at most every 30 seconds. */
-const SAVE_PAUSE_MILLIS_PER_NODE = 3;
 
 /** What is read at each scrape. */
 export interface MetricsSources {
@@ -44,9 +46,8 @@ export class Metrics {
   readonly #jobs: JobTotals;
   readonly #fleet: Fleet;
   readonly #unanswered: Unanswered;
-  #revision = 0;
-  #revisedMillis = -Infinity;
-  #fleetChanged = false;
+  readonly #lateReturns: LateReturns;
+  readonly #notes = new NoteSchedule({ nodeCounts: () => this.#fleet.counts(), save: (which) => this.#save(which) });
 
   constructor(settings: MetricsSettings, sources: MetricsSources) {
     this.#settings = settings;
@@ -58,6 +59,7 @@ export class Metrics {
     this.#jobs = new JobTotals(this.#limits);
     this.#fleet = new Fleet(settings, this.#limits);
     this.#unanswered = new Unanswered(this.#fleet, this.#limits);
+    this.#lateReturns = new LateReturns(this.#limits);
   }
 
   closed(trace: Trace, traced: boolean): void {
@@ -65,12 +67,11 @@ export class Metrics {
     this.#jobs.closed(trace);
     this.#fleet.closed(trace, traced);
     this.#unanswered.closed(trace, traced, this.#sources.now());
-    this.#fleetChanged = true;
+    this.#notes.changed();
     if (tree.kind === 'job' && tree.children.length === 0) return;
     this.#runs.closed(trace);
     this.#lastRuns.closed(trace);
     this.#failures.closed(trace, this.#sources.now());
-    this.#revision++;
   }
 
   started(job: Job, nodes: number, first: boolean): void {
@@ -82,14 +83,26 @@ export class Metrics {
     this.#jobs.answered(job, part);
     // The correlation has just noted the time, which saves a look at the clock for each return.
     this.#fleet.answered(job, part, job.arrivedMillis);
-    this.#fleetChanged = true;
+    this.#notes.changed();
+  }
+
+  returnedLate(late: LateReturn): void {
+    const { root, jid, call, node, start, result } = late;
+    const nowMillis = this.#sources.now();
+    const part = { node, start, ...result };
+    this.#jobs.returnedLate(late);
+    this.#fleet.answered({ master: root.master, jid, call }, part, nowMillis);
+    this.#fleet.setRun(root, traceIdOf(root), jid, node);
+    this.#unanswered.returnedLate(late);
+    if (!wasDry(call, part)) this.#lateReturns.add(late, nowMillis);
+    this.#notes.changed();
   }
 
   sighted(fact: Sighted, master: string): void {
     this.#fleet.sighted(fact, master, this.#sources.now());
     this.#accepted.sighted(fact, master);
     if (fact.how === 'removed') this.#unanswered.removed(master, fact.nodes);
-    this.#fleetChanged = true;
+    this.#notes.changed();
   }
 
   /** Adds a source, which counts as disconnected until it connects. */
@@ -99,37 +112,24 @@ export class Metrics {
     return this.#sources.health.source(master, address);
   }
 
-  /** Changes when `save` is worth calling: at once after a run, and after a pause for what only concerns nodes. */
-  get revision(): number {
-    const now = this.#sources.now();
-    if (this.#fleetChanged && now - this.#revisedMillis >= this.#fleet.size * SAVE_PAUSE_MILLIS_PER_NODE) {
-      this.#fleetChanged = false;
-      this.#revisedMillis = now;
-      this.#revision++;
-    }
-    return this.#revision;
+  /** What has to outlive a restart and has changed, as plain JSON. It is to be stored at once. */
+  dueNotes(isLast: boolean): Notes<Saved> {
+    if (this.#sources.health.takeChanged()) this.#notes.changed();
+    return this.#notes.due(this.#sources.now(), isLast);
   }
 
-  /** What has to outlive a restart, as plain JSON. It shares objects with what is live, so it is to be stored at once. */
-  save(): Saved {
-    return {
-      lastRuns: this.#lastRuns.save(),
-      failures: this.#failures.save(),
-      silences: this.#unanswered.save(),
-      nodes: this.#fleet.save(this.#sources.now()),
-      accepted: this.#accepted.save(),
-    };
-  }
-
-  /** Restores what `save` returned, before the first event. Returns false for anything else. */
-  restore(saved: unknown): boolean {
-    const { data } = SAVED.safeParse(saved);
-    if (!data) return false;
-    this.#lastRuns.restore(data.lastRuns);
-    this.#failures.restore(data.failures);
-    this.#unanswered.restore(data.silences);
-    this.#fleet.restore(data.nodes);
-    this.#accepted.restore(data.accepted);
+  /** Restores what `dueNotes` last gave, before the first event. Returns false for anything else. */
+  restore(notes: Notes<unknown>): boolean {
+    const saved = readNotes(notes);
+    if (!saved) return notes.all === undefined;
+    this.#lastRuns.restore(saved.lastRuns);
+    this.#failures.restore(saved);
+    this.#lateReturns.restore(saved.lateReturns ?? []);
+    this.#unanswered.restore(saved.silences);
+    this.#fleet.restore(saved.nodes);
+    this.#accepted.restore(saved.accepted);
+    this.#sources.health.restore(saved.health);
+    this.#notes.changed();
     return true;
   }
 
@@ -140,8 +140,9 @@ export class Metrics {
     const { liveRuns, health, gauges } = this.#sources;
     const { nodeMetrics, nodeExpiryMillis } = this.#settings;
     const nowMillis = this.#sources.now();
-    const open = liveRuns.open().map(({ trace }) => trace);
-    collectRunning(scrape, open, {
+    const views = liveRuns.open();
+    const open = views.map(({ trace }) => trace);
+    collectRunning(scrape, views, {
       baselines: liveRuns.baselines,
       limits: this.#limits,
       masters: this.#masters,
@@ -149,16 +150,31 @@ export class Metrics {
     });
     this.#runs.begin(open, liveRuns.baselines);
     this.#failures.collect(scrape, open, nowMillis);
+    this.#lateReturns.collect(scrape, nowMillis);
     this.#unanswered.collect(scrape, open, nodeMetrics, nowMillis);
     this.#fleet.collect(scrape, nowMillis);
     this.#accepted.collect(scrape, nodeMetrics);
     if (nodeMetrics) {
-      const current = liveRuns.nodes().filter(({ run }) => nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis);
-      collectNodeProgress(scrape, current);
+      const isShown = ({ row, run }: NodeInRun): boolean =>
+        !row.dry && nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis;
+      collectNodeProgress(scrape, liveRuns.nodes().filter(isShown));
     }
     for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#limits]) part.collect(scrape);
     health.collect(scrape, gauges, nowMillis);
     return scrape.render(accept);
+  }
+
+  #save(which: 'all' | 'recent'): Saved {
+    const nowMillis = this.#sources.now();
+    return {
+      lastRuns: this.#lastRuns.save(),
+      ...this.#failures.save(),
+      lateReturns: this.#lateReturns.save(),
+      silences: this.#unanswered.save(nowMillis),
+      ...this.#fleet.save(which, nowMillis),
+      accepted: which === 'all' ? this.#accepted.save() : [],
+      health: this.#sources.health.save(),
+    };
   }
 
   async #readKeys(scrape: Scrape): Promise<void> {

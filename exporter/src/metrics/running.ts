@@ -1,9 +1,10 @@
 /** The gauges of the orchestrations and steps that run now. */
 import { type Baselines, median } from '../baselines/baselines.ts';
+import type { RunView } from '../progress/live-runs.ts';
 import { stepStatus } from '../progress/node-rows.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import { isAnnounced } from '../salt/steps.ts';
-import { allWork, type RunTree, type StepTree, type Trace } from '../trees/tree.ts';
+import { allWork, type RunTree, type StepTree } from '../trees/tree.ts';
 import type { Labels } from './catalog.ts';
 import { realRuns } from './dry.ts';
 import type { Scrape } from './exposition.ts';
@@ -81,14 +82,15 @@ function collectSteps(scrape: Scrape, ofRun: Labels, steps: RunningStep[], nowMi
 /** Adds the series of what runs now. Dry runs have none. */
 export function collectRunning(
   scrape: Scrape,
-  open: readonly Trace[],
+  open: readonly RunView[],
   context: { baselines: Baselines; limits: LabelLimits; masters: Iterable<string>; nowMillis: number },
 ): void {
   const { baselines, limits, nowMillis } = context;
   const counts = new SeriesMap('salt_runs_running');
   for (const master of context.masters) counts.series({ master });
   let shown = 0;
-  for (const { root, traceId, tree } of open) {
+  for (const { trace, summary } of open) {
+    const { root, traceId, tree } = trace;
     const run = realRuns(tree).find((each) => !each.verdict);
     if (!run) continue;
     const { master } = root;
@@ -102,6 +104,9 @@ export function collectRunning(
     scrape.add('salt_run_elapsed_seconds', labels, secondsSince(run.start, nowMillis));
     scrape.add('salt_run_usual_seconds', labels, usual && toSeconds(usual));
     scrape.add('salt_run_idle_seconds', { ...labels, step }, secondsSince(lastProgress(run), nowMillis));
+    if (summary.stalledSince !== null) {
+      scrape.add('salt_run_stalled_seconds', { ...labels, step }, secondsSince(summary.stalledSince * 1000, nowMillis));
+    }
     collectSteps(scrape, labels, steps, nowMillis);
   }
   counts.collect(scrape);

@@ -15,6 +15,17 @@ const lastRun = z.object({
   succeeded: z.optional(number()),
 });
 
+const failedStep = z.object({
+  orchestration: string(),
+  step: string(),
+  cause: string(),
+  /** The node that the pillar of its run, or of a run around that, names. */
+  node: z.optional(string()),
+  end: z.optional(number()),
+  /** It is in a nested run, and that has been rerun. */
+  superseded: z.optional(z.boolean()),
+});
+
 const failure = z.object({
   labels,
   run: string(),
@@ -26,16 +37,27 @@ const failure = z.object({
   /** Whether the run itself failed, and not only a step of it. */
   runFailed: z.boolean(),
   /** The first failed step comes first. */
-  steps: z.array(z.object({ orchestration: string(), step: string(), cause: string() })),
+  steps: z.array(failedStep),
   end: number(),
   knownMillis: number(),
   /** A later run of the same orchestration has ended. */
   superseded: z.boolean(),
 });
 
+const rerun = z.object({ labels, node: z.optional(string()), nested: z.boolean(), start: number() });
+
+const lateCount = z.object({
+  master: string(),
+  run: string(),
+  result: string(),
+  count: number(),
+  knownMillis: number(),
+});
+
 const missedJob = z.object({
   /** Those of `salt_unanswered_nodes`. */
   labels,
+  jid: z.optional(string()),
   nodes: z.array(string()),
   /** When Salt gave up on them. */
   since: number(),
@@ -58,7 +80,7 @@ const node = z.object({
   heardMillis: number(),
   seen: z.optional(number()),
   heartbeat: z.optional(number()),
-  /** When it last started, or returned from a job that was not a dry run. */
+  /** When it last started, or worked on a job that was not a dry run. */
   back: z.optional(number()),
   highstate: z.optional(stateRun),
   otherRun: z.optional(stateRun),
@@ -72,6 +94,12 @@ export const SAVED = z.object({
   silences: z.array(missedJob),
   nodes: z.array(z.tuple([string(), z.array(node)])),
   accepted: z.array(z.tuple([string(), z.array(string())])),
+  /** The master and name of each node whose key was removed after `nodes` was last saved whole. */
+  removed: z.optional(z.array(z.tuple([string(), string()]))),
+  reruns: z.optional(z.array(rerun)),
+  lateReturns: z.optional(z.array(lateCount)),
+  /** The exporter's own counters that have alerts, by their one label. */
+  health: z.optional(z.object({ dropped: z.record(string(), number()), errors: z.record(string(), number()) })),
 });
 
 /** All that is saved. */
@@ -80,6 +108,12 @@ export type Saved = z.infer<typeof SAVED>;
 export type LastRun = z.infer<typeof lastRun>;
 /** A run that failed, or in which a step did. */
 export type Failure = z.infer<typeof failure>;
+/** A step that failed. */
+export type FailedStep = z.infer<typeof failedStep>;
+/** A finished run, which resolves the failures that ended before it started. */
+export type Rerun = z.infer<typeof rerun>;
+/** How many of a run's returns came late with one result. */
+export type LateCount = z.infer<typeof lateCount>;
 /** A job, with the nodes that did not return from it. */
 export type MissedJob = z.infer<typeof missedJob>;
 /** A node's last highstate, or its last other state run. */

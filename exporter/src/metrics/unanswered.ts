@@ -1,10 +1,13 @@
 /** The nodes that Salt gave up waiting for, grouped by the job or step that they missed. */
+import type { LateReturn } from '../runs/listener.ts';
+import { isStopped } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allSteps, allWork, type JobTree, type Trace } from '../trees/tree.ts';
 import { realRuns } from './dry.ts';
 import { type Scrape, quoted } from './exposition.ts';
-import { type Fleet, nodeLabels } from './fleet.ts';
+import type { Fleet } from './fleet.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
+import { nodeLabels } from './node-series.ts';
 import type { Saved, MissedJob } from './saved.ts';
 import { SeriesMap } from './series-map.ts';
 
@@ -13,7 +16,10 @@ const RETENTION_MILLIS = 3_600_000;
 const missingFrom = (job: JobTree): NodePart[] =>
   job.call.dry ? [] : job.nodes.filter((part) => part.verdict?.result === 'no_return');
 
-function missedJobsIn({ root, traceId, tree }: Trace, traced: boolean, knownMillis: number): MissedJob[] {
+/** The label `cause`, which only nodes that are not to blame have. So the series of a dead minion has the usual labels. */
+const causeLabel = ({ verdict }: NodePart): string => (verdict && isStopped(verdict) && verdict.cause) || '';
+
+function missedJobsIn({ root, traceId, tree }: Trace, traced: boolean, knownMillis: number, fleet: Fleet): MissedJob[] {
   if (root.dry) return [];
   const jobs = [...allWork(tree)].filter((work) => work.kind === 'job');
   const missed = jobs.filter((job) => job.verdict?.result !== 'success' && missingFrom(job).length > 0);
@@ -34,12 +40,22 @@ function missedJobsIn({ root, traceId, tree }: Trace, traced: boolean, knownMill
       trace_id: traced ? traceId : '',
     };
     const missing = missingFrom(job).filter((part) => !part.late);
-    const since = missing.reduce((latest, part) => Math.max(latest, part.end ?? 0), job.start);
-    return { labels, nodes: missing.map((part) => part.node), since, knownMillis };
+    // A node that died in the middle of this job was back from any that it missed before.
+    for (const { node, progress } of missing)
+      if (progress) fleet.wasActive(root.master, node, progress.at, knownMillis);
+    return [...new Set(missing.map(causeLabel))].map((cause) => {
+      const parts = missing.filter((part) => causeLabel(part) === cause);
+      const since = parts.reduce((latest, part) => Math.max(latest, part.end ?? 0), job.start);
+      const nodes = parts.map((part) => part.node);
+      return { labels: cause ? { ...labels, cause } : labels, jid: job.jid, nodes, since, knownMillis };
+    });
   });
 }
 
-/** Keeps each missing node under the first job that it missed, so that a dead minion raises only one alert. */
+/**
+ * Keeps each missing node under the first job that it missed, so that a dead minion raises only one alert. A job that was
+ * interrupted or killed gives way to a later one in which Salt did wait for the node.
+ */
 export class Unanswered {
   readonly #fleet: Fleet;
   readonly #limits: LabelLimits;
@@ -51,10 +67,17 @@ export class Unanswered {
   }
 
   closed(trace: Trace, traced: boolean, nowMillis: number): void {
-    const found = missedJobsIn(trace, traced, nowMillis);
+    const found = missedJobsIn(trace, traced, nowMillis, this.#fleet);
     if (found.length === 0) return;
     this.#missedJobs = this.#current([...this.#missedJobs, ...found], nowMillis);
     for (; this.#missedJobs.length > CAPS.run; this.#missedJobs.shift()) this.#limits.fold('run');
+  }
+
+  /** When Salt gave up is partly an estimate, so the return's time alone does not tell that the node is back. */
+  returnedLate({ jid, node }: LateReturn): void {
+    for (const missed of this.#missedJobs) {
+      if (missed.jid === jid) missed.nodes = missed.nodes.filter((other) => other !== node);
+    }
   }
 
   /** A node whose key is gone is no longer expected to return. */
@@ -66,20 +89,20 @@ export class Unanswered {
 
   collect(scrape: Scrape, open: readonly Trace[], perNode: boolean, nowMillis: number): void {
     this.#missedJobs = this.#current(this.#missedJobs, nowMillis);
-    const ofOpenRuns = open.flatMap((trace) => missedJobsIn(trace, true, nowMillis));
+    const ofOpenRuns = open.flatMap((trace) => missedJobsIn(trace, true, nowMillis, this.#fleet));
     const counts = new SeriesMap('salt_unanswered_nodes');
     const write = scrape.writer('salt_node_unanswered');
     for (const { labels, nodes } of this.#current([...this.#missedJobs, ...ofOpenRuns], nowMillis)) {
       counts.series(labels).value += nodes.length;
-      const { master = '', run = '', step = '' } = labels;
-      const ofJob = `run=${quoted(run)},step=${quoted(step)}`;
+      const { master = '', run = '', step = '', cause } = labels;
+      const ofJob = `run=${quoted(run)},step=${quoted(step)}${cause ? `,cause=${quoted(cause)}` : ''}`;
       for (const node of perNode ? nodes : []) write(`${nodeLabels(master, node)},${ofJob}`, 1);
     }
     counts.collect(scrape);
   }
 
-  save(): Saved['silences'] {
-    return this.#missedJobs;
+  save(nowMillis: number): Saved['silences'] {
+    return this.#current(this.#missedJobs, nowMillis);
   }
 
   restore(saved: Saved['silences']): void {
@@ -89,7 +112,8 @@ export class Unanswered {
   /** Without what is too old, the nodes that are back, and those that already missed an earlier job. */
   #current(missedJobs: readonly MissedJob[], nowMillis: number): MissedJob[] {
     const counted = new Set<string>();
-    return missedJobs.flatMap((missed) => {
+    const timeoutsFirst = missedJobs.toSorted((a, b) => Number('cause' in a.labels) - Number('cause' in b.labels));
+    return timeoutsFirst.flatMap((missed) => {
       const { master = '' } = missed.labels;
       const isMissing = (node: string): boolean => {
         const key = `${master}\0${node}`;

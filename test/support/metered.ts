@@ -1,0 +1,91 @@
+import { metricsOutput } from '../../exporter/src/daemon/outputs.ts';
+import { Health } from '../../exporter/src/metrics/health.ts';
+import { Metrics } from '../../exporter/src/metrics/metrics.ts';
+import { DEFAULT_METRICS_SETTINGS } from '../../exporter/src/metrics/settings.ts';
+import { LiveRuns, viewOf } from '../../exporter/src/progress/live-runs.ts';
+import { recording, stampTime } from '../lab/played-bus.ts';
+import { Player } from './player.ts';
+import { MILLI, SCENE_START } from './scene.ts';
+
+const GAUGES = {
+  store: { bytes: 0, writable: true, outbox: { waiting: 0, oldestSince: undefined } },
+  openJobs: { size: 0 },
+};
+
+/** The exporter's metrics behind a `Player`, on its clock. */
+export class Metered {
+  readonly player: Player;
+  readonly liveRuns: LiveRuns;
+  metrics: Metrics;
+  health: Health;
+  /** What would be on disk. */
+  notes = {};
+  readonly #settings;
+  readonly #output = {};
+
+  constructor(settings = {}, trackerSettings = {}) {
+    this.#settings = { ...DEFAULT_METRICS_SETTINGS, ...settings };
+    const player = (this.player = new Player(trackerSettings));
+    player.now = SCENE_START / MILLI - 60_000;
+    const liveRuns = (this.liveRuns = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now));
+    const remember = ({ trace, findings }) => findings && liveRuns.remember(viewOf(trace), player.now);
+    player.pipeline.addOutputs(this.#output, { stage: 'history', traceClosed: remember });
+    this.crash();
+  }
+
+  /** Writes a batch, as the store does twice a second. */
+  write(): this {
+    Object.assign(this.notes, JSON.parse(JSON.stringify(this.metrics.dueNotes(false))));
+    return this;
+  }
+
+  /** Starts the metrics again from what was last written. */
+  crash(): this {
+    this.health = new Health();
+    const sources = { liveRuns: this.liveRuns, now: () => this.player.now, health: this.health, gauges: GAUGES };
+    this.metrics = new Metrics(this.#settings, sources);
+    if (!this.metrics.restore(structuredClone(this.notes))) throw new Error('the notes cannot be read');
+    this.metrics.source('salt', 'test');
+    Object.assign(this.#output, metricsOutput(this.metrics));
+    return this;
+  }
+
+  play(events): this {
+    this.player.play(events);
+    return this;
+  }
+
+  /** A recording in `incidents`, shifted to begin a second from now. */
+  eventsOf(name: string) {
+    return recording(`incidents/${name}`, () => true, this.player.now + 1000).filter(stampTime);
+  }
+
+  /** Plays a recording in `incidents`, and waits until it has closed. */
+  incident(name: string): this {
+    return this.play(this.eventsOf(name)).wait(10);
+  }
+
+  wait(seconds: number): this {
+    this.player.wait(seconds * 1000);
+    return this;
+  }
+
+  /** Each series of a metric, as its labels and `value`. */
+  async series(name: string) {
+    // Open runs are rebuilt at most ten times a second.
+    this.wait(0.2);
+    const { body } = await this.metrics.render(undefined);
+    return [...body.matchAll(new RegExp(`^${name}(?:\\{(.*)\\})? (\\S+)$`, 'gm'))].map(([, labels = '', value]) => ({
+      ...Object.fromEntries(
+        [...labels.matchAll(/(\w+)=("(?:[^"\\]|\\.)*")/g)].map(([, key, text]) => [key, JSON.parse(text)]),
+      ),
+      value: Number(value),
+    }));
+  }
+
+  /** The chosen labels of each series, joined by spaces and sorted. */
+  async list(name: string, ...labels: string[]): Promise<string[]> {
+    const series = await this.series(name);
+    return series.map((each) => labels.map((label) => each[label] ?? '-').join(' ')).sort();
+  }
+}
