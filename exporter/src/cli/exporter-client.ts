@@ -1,6 +1,6 @@
 /** The client of a running exporter's API. */
 import { LRUCache } from 'lru-cache';
-import type { ErrorResponse, NodesResponse, RunsResponse, StatusResponse } from '../api/types.ts';
+import type { ErrorResponse, FinishedRunsResponse, NodesResponse, RunsResponse, StatusResponse } from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { RunDetail } from '../findings/views.ts';
 import type { NodeRow, RunSummary } from '../progress/views.ts';
@@ -12,6 +12,17 @@ const MAX_CACHED_RESPONSES = 64;
 
 /** The exporter is unavailable, and a retry may succeed. */
 export class ExporterUnavailable extends Failure {}
+
+/** A request's parameters. A list repeats its parameter. */
+export type Query = Readonly<Record<string, string | number | readonly string[] | undefined>>;
+
+function withQuery(path: string, query: Query): string {
+  const search = new URLSearchParams();
+  for (const [name, values = []] of Object.entries(query)) {
+    for (const value of [values].flat()) search.append(name, String(value));
+  }
+  return search.size > 0 ? `${path}?${search.toString()}` : path;
+}
 
 function connectionFailure(address: string, error: Error): Failure {
   const { code = '', message } = (error.cause ?? error) as NodeJS.ErrnoException;
@@ -45,19 +56,24 @@ export class ExporterClient {
     if (/[^ -~]/.test(this.#token ?? '')) throw new Failure('the token is not one line of ASCII', undefined, BAD_USAGE);
   }
 
-  /** A run with its steps and findings, if the exporter knows it. */
-  run(jid: string): Promise<RunDetail | undefined> {
-    return this.#get<RunDetail>(`runs/${encodeURIComponent(jid)}`, 'findings');
+  /** A run with its steps and findings, if the exporter knows the id. Only `last` takes filters. */
+  run(id: string, filters: Query = {}): Promise<RunDetail | undefined> {
+    return this.#get<RunDetail>(withQuery(`runs/${encodeURIComponent(id)}`, filters), 'findings');
   }
 
   /** The runs that are running, and then the newest. */
-  async runs(limit: number): Promise<RunSummary[]> {
-    return (await this.#require<RunsResponse>(`runs?limit=${limit}`, 'runs')).runs;
+  async runs(limit: number, filters: Query = {}): Promise<RunSummary[]> {
+    return (await this.#require<RunsResponse>(withQuery('runs', { ...filters, limit }), 'runs')).runs;
+  }
+
+  /** The runs that finished since the response whose `next` was this cursor. */
+  finishedRuns(cursor?: string): Promise<FinishedRunsResponse> {
+    return this.#require<FinishedRunsResponse>(withQuery('finished-runs', { cursor }), 'runs');
   }
 
   /** Every node of a run. */
   async nodes(jid: string): Promise<NodeRow[]> {
-    return (await this.#get<NodesResponse>(`nodes?run=${encodeURIComponent(jid)}`, 'nodes'))?.nodes ?? [];
+    return (await this.#get<NodesResponse>(withQuery('nodes', { run: jid }), 'nodes'))?.nodes ?? [];
   }
 
   status(): Promise<StatusResponse> {
@@ -66,8 +82,9 @@ export class ExporterClient {
 
   async #require<T extends object>(path: string, field: keyof T): Promise<T> {
     const body = await this.#get<T>(path, field);
-    if (!body) throw this.#notSaltscope();
-    return body;
+    if (body) return body;
+    const fix = 'Upgrade the exporter to the version of this command, and check --url.';
+    throw new Failure(`the server at ${this.address} has no route /api/v1/${path.split('?')[0]}`, fix, BAD_USAGE);
   }
 
   /** `field` is one that every such response has. The result is undefined where the exporter says "not found". */

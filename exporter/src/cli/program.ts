@@ -3,8 +3,9 @@ import { Command, Option } from 'commander';
 import { DEFAULT_CONFIG_FILE, type Flags, resolveSettings } from '../settings/resolve.ts';
 import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings } from '../settings/table.ts';
 import { VERSION } from '../version.ts';
+import { collect, filterOptions } from './filter-options.ts';
 
-const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
+const ID_HELP = 'An ID is a trace id, the jid of a run or of any job in it, or "last".';
 
 function optionsOf(name: string, { placeholder, help, defaults, separator, group }: Setting): Option[] {
   const key = keyOf(name);
@@ -73,21 +74,22 @@ export function createProgram(): Command {
     async () => (await import('./replay.ts')).replay,
   );
   command(
-    'explain <PATH|JID>',
-    'Show why a run failed or was slow. Reads a saved run, or looks up a jid in the running exporter.',
+    'explain <PATH|ID> [ID]',
+    `Show why a run failed or was slow. Reads a saved run, or asks the running exporter. ${ID_HELP}`,
     [
       output('the output format', ['text', 'json']),
       new Option('--full', 'print every finding, even if they do not fit on one screen'),
       new Option('--history <PATH>', 'compare a saved run with the earlier runs in PATH (repeatable)').argParser(
         collect,
       ),
+      ...filterOptions('node', 'orchestration', 'result', 'kind'),
     ],
     async () => (await import('./explain.ts')).explain,
   );
   command(
-    'watch [JID]',
-    'Show live progress for each node. With a jid, wait for that run and exit 0 only if it succeeded.',
-    [],
+    'watch [ID]',
+    `Show live progress for each node. With an ID, wait for that run and exit 0 only if it succeeded. ${ID_HELP}`,
+    filterOptions('node', 'orchestration', 'kind'),
     async () => (await import('./watch.ts')).watch,
   );
   command(

@@ -1,15 +1,18 @@
+import { LAST } from '../api/run-ids.ts';
 import { Failure } from '../failure.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { pause } from '../sources/retry.ts';
 import { ExporterUnavailable, ExporterClient } from './exporter-client.ts';
+import { filtersText, type RunFilters, runFiltersOf } from './run-filters.ts';
 import { stopSignal } from './stop-signal.ts';
+import { ChangeLog } from './terminal/change-log.ts';
 import { explanation } from './terminal/explanation.ts';
-import { ChangeLog, screenLines, type WatchedRun } from './terminal/live.ts';
+import { screenLines, type WatchedRun } from './terminal/live.ts';
 import { colors, cut, terminalWidth } from './terminal/text.ts';
+import { currentRuns, everyRun } from './watch-feeds.ts';
 
 const POLL_MILLIS = 500;
-const MAX_RUNS = 20;
 /** The exit code if the run was not found or the exporter stayed unreachable. It must differ from a failed run's. */
 const EXIT_UNKNOWN = 3;
 const EXIT_INTERRUPTED = 130;
@@ -48,32 +51,28 @@ function plainLines(): Display {
   };
 }
 
-/** The runs that are running or were at the last poll, or else the most recent run. */
-async function currentRuns(client: ExporterClient, previous: WatchedRun[]): Promise<WatchedRun[]> {
-  const all = await client.runs(MAX_RUNS);
-  const wasRunning = new Set(previous.flatMap(({ run }) => (run.status === 'running' ? run.jid : [])));
-  const current = all.filter(({ jid, status }) => status === 'running' || wasRunning.has(jid));
-  const runs = current.length > 0 ? current : all.slice(0, 1);
-  return Promise.all(runs.map(async (run) => ({ run, nodes: await client.nodes(run.jid) })));
-}
-
 /** `saltscope watch`. */
-export async function watch(settings: Settings, _flags: unknown, jid: string | undefined): Promise<void> {
+export async function watch(settings: Settings, flags: RunFilters, id: string | undefined): Promise<void> {
+  const filters = runFiltersOf(flags, id === undefined ? [] : [id]);
   const signal = stopSignal();
   const client = new ExporterClient(settings, signal);
-  const display = process.stdout.isTTY && process.env.TERM !== 'dumb' ? fullScreen() : plainLines();
+  const isScreen = process.stdout.isTTY && process.env.TERM !== 'dumb';
+  const display = isScreen ? fullScreen() : plainLines();
+  const feed = (isScreen ? currentRuns : everyRun)(client, filters);
   let runs: WatchedRun[] = [];
   let lastResponseAt = Date.now();
 
-  /** Polls once. Returns the explanation of the run with this jid, if it has ended. */
+  /** Polls once. Returns the explanation of the run with the id, if it has ended. */
   const poll = async (): Promise<string | undefined> => {
-    if (jid === undefined) return void (runs = await currentRuns(client, runs));
-    const run = await client.run(jid);
+    if (id === undefined) return void (runs = await feed());
+    // `last` stays the run that it first meant.
+    const run = await (runs[0] ? client.run(runs[0].run.jid) : client.run(id, filters));
     if (!run) {
-      const fix = 'Check the jid. Only state runs and orchestrations can be watched.';
-      throw new ExporterUnavailable(`the exporter at ${client.address} has no run ${jid}`, fix);
+      const fix = `Check the ${id === LAST ? 'filters' : 'id'}. Only state runs and orchestrations can be watched.`;
+      const which = id === LAST ? filtersText(filters) : ` ${id}`;
+      throw new ExporterUnavailable(`the exporter at ${client.address} has no run${which}`, fix);
     }
-    runs = [{ run, nodes: await client.nodes(jid) }];
+    runs = [{ run, nodes: await client.nodes(run.jid) }];
     if (run.status === 'running') return undefined;
     process.exitCode = run.status === 'success' ? 0 : 1;
     return explanation(run, Date.now(), { width: terminalWidth(), full: false });
@@ -99,5 +98,5 @@ export async function watch(settings: Settings, _flags: unknown, jid: string | u
     display.close();
   }
   if (finalReport !== undefined) process.stdout.write(`\n${finalReport}`);
-  else if (jid !== undefined) process.exitCode = EXIT_INTERRUPTED;
+  else if (id !== undefined) process.exitCode = EXIT_INTERRUPTED;
 }

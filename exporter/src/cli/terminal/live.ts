@@ -1,9 +1,11 @@
-/** Formats live progress: a full screen for a terminal, or one line per change for a pipe. */
+/** Formats live progress for a terminal's full screen. */
+import { isStalled, nodeMarks, outcomeKind, stalledText, statusWord } from '../../findings/outcome-wording.ts';
+import type { OutcomeKind } from '../../findings/views.ts';
 import { printable } from '../../printable.ts';
 import type { NodeRow, RunSummary } from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
-import { colors, cut, fit, formatSeconds, formatTime, plural, STATUS_LOOK, widthOf } from './text.ts';
-import { aboutText, BY_URGENCY, countsText, fleetText, pathOf, roughly, statusText, timeText } from './wording.ts';
+import { colors, cut, fit, formatSeconds, plural, STATUS_LOOK, widthOf, wrap } from './text.ts';
+import { aboutText, BY_URGENCY, countsText, fleetText, pathOf, roughly, runStatusText, timeText } from './wording.ts';
 
 /** A run with its nodes. */
 export interface WatchedRun {
@@ -14,15 +16,34 @@ export interface WatchedRun {
 const HEADER_LINES = 4;
 const MAX_SEGMENTS = 12;
 const byName = new Intl.Collator('en', { numeric: true }).compare;
-const byUrgency = (a: NodeRow, b: NodeRow): number =>
+
+/** Sorts the nodes that need a person first. */
+export const byUrgency = (a: NodeRow, b: NodeRow): number =>
   BY_URGENCY.indexOf(a.status) - BY_URGENCY.indexOf(b.status) || byName(a.node, b.node);
 
-const statesText = ({ statesDone, statesTotal }: NodeRow): string =>
+/** The outcomes that the status `success` would hide. */
+const MARK_OF_KIND: Partial<Record<OutcomeKind, string>> = {
+  rolled_back: 'rolled back',
+  stopped: 'may have work left',
+};
+
+/** What a person should know of a node beside its status. */
+export const marksOf = (row: NodeRow): string[] => nodeMarks(row).concat(MARK_OF_KIND[outcomeKind(row)] ?? []);
+
+/** A node's status in words, such as "not reached" or "success (late)". */
+function nodeWord(row: NodeRow): string {
+  const marks = marksOf(row);
+  return (statusWord(row) ?? STATUS_LOOK[row.status].word) + (marks.length > 0 ? ` (${marks.join(', ')})` : '');
+}
+
+/** Such as "3/12", if Salt says. */
+export const statesText = ({ statesDone, statesTotal }: NodeRow): string =>
   statesDone === null || statesTotal === null ? '' : `${statesDone}/${statesTotal}`;
 
-function detailText(row: NodeRow): string {
+/** What a node did last, waits for, or failed with. */
+export function detailText(row: NodeRow): string {
   if (row.status === 'running' && row.lastState !== null) return printable(`after ${row.lastState}`);
-  if (row.status !== 'waiting') return printable(row.reason ?? '');
+  if (row.status !== 'waiting') return row.reason === statusWord(row) ? '' : printable(row.reason ?? '');
   return row.waitingFor === null ? '' : printable(`for ${row.waitingFor}${row.expected ? ' (expected)' : ''}`);
 }
 
@@ -36,13 +57,16 @@ function nodeLines(rows: NodeRow[], now: number, width: number): string[] {
   const barWidth = Math.max(0, ...segments.map(({ length }) => length));
   const columns = [
     rows.map((row) => printable(row.node)),
-    rows.map((row) => statusText(row.status)),
+    rows.map((row) => `${STATUS_LOOK[row.status].mark} ${nodeWord(row)}`),
     rows.map((row) => pathOf(row.step)),
     rows.map(statesText),
     rows.map((row) => elapsedText(row, now)),
     rows.map(detailText),
   ];
-  const widths = shareWidth(columns, width - barWidth - GUTTER.length * columns.length);
+  // The status is cut last.
+  const room = width - barWidth - GUTTER.length * columns.length;
+  const [statusWidth = 0] = shareWidth([columns[1]!], Math.floor(room / 2));
+  const widths = shareWidth(columns.toSpliced(1, 1), room - statusWidth).toSpliced(1, 0, statusWidth);
   return rows.map((row, index) => {
     const [node, status, ...rest] = columns.map((cells, column) => fit(cells[index]!, widths[column]!));
     const marks = segments[index]!.map((segment) =>
@@ -54,11 +78,12 @@ function nodeLines(rows: NodeRow[], now: number, width: number): string[] {
 }
 
 function runLines({ run, nodes }: WatchedRun, now: number, width: number, height: number): string[] {
-  const status = statusText(run.status);
+  const status = runStatusText(run);
   const name = cut(printable(run.name), Math.floor(width / 2));
   const rest = cut(` ${timeText(run, now)}  jid ${printable(run.jid)}`, width - widthOf(name) - status.length - 2);
   const rows = nodes.toSorted(byUrgency);
-  const maxRows = height - HEADER_LINES;
+  const stalled = isStalled(run) ? wrap(stalledText(roughly(now - run.stalledSince)), width) : [];
+  const maxRows = height - HEADER_LINES - stalled.length;
   const shown = rows.length > maxRows ? rows.slice(0, Math.max(0, maxRows - 1)) : rows;
   const hidden: Partial<RunSummary['nodeCounts']> = {};
   for (const row of rows.slice(shown.length)) hidden[row.status] = (hidden[row.status] ?? 0) + 1;
@@ -67,6 +92,7 @@ function runLines({ run, nodes }: WatchedRun, now: number, width: number, height
     `${colors.bold(name)}  ${STATUS_LOOK[run.status].paint(status)}${rest}`,
     colors.dim(cut(aboutText(run), width)),
     cut(fleetText(run) + (run.currentStep === null ? '' : ` · now: ${pathOf(run.currentStep)}`), width),
+    ...stalled.map((line) => colors.yellow(line)),
     ...nodeLines(shown, now, width),
     ...(shown.length < rows.length ? [colors.dim(cut(more, width))] : []),
     '',
@@ -78,28 +104,4 @@ export function screenLines(runs: WatchedRun[], now: number, width: number, heig
   if (runs.length === 0) return ['No runs yet. They appear here when they start.'];
   const shown = runs.slice(0, Math.max(1, Math.floor(height / (HEADER_LINES + 2))));
   return shown.flatMap((watched) => runLines(watched, now, width, Math.floor(height / shown.length)));
-}
-
-/** Reports each change once. */
-export class ChangeLog {
-  #reported = new Map<string, string>();
-
-  /** A line for each run and node that changed since the last call. */
-  lines(runs: WatchedRun[], now: number): string[] {
-    const previous = this.#reported;
-    this.#reported = new Map();
-    const lines: string[] = [];
-    for (const { run, nodes } of runs) {
-      const report = (subject: string, ...parts: string[]): void => {
-        const [key, text] = [`${run.jid}  ${printable(subject)}`, parts.filter(Boolean).join(GUTTER)];
-        if (previous.get(key) !== text) lines.push(`${formatTime(now)}  ${key}  ${text}`);
-        this.#reported.set(key, text);
-      };
-      for (const row of nodes.toSorted(byUrgency)) {
-        report(row.node, STATUS_LOOK[row.status].word, pathOf(row.step), statesText(row), detailText(row));
-      }
-      report(`run ${run.name}`, STATUS_LOOK[run.status].word, pathOf(run.currentStep ?? run.reason));
-    }
-    return lines;
-  }
 }

@@ -1,4 +1,5 @@
 /** Prints spans as a tree, with results, lengths and a waterfall. */
+import { statusWord } from '../../findings/outcome-wording.ts';
 import { printable } from '../../printable.ts';
 import type { Status } from '../../progress/views.ts';
 import type { Interval } from '../../salt/clock.ts';
@@ -27,11 +28,14 @@ function labelOf(span: Span): string {
     kind === 'job' && attributes[ATTR.target] !== undefined && `on ${attribute(span, ATTR.target)}`,
     attributes[ATTR.link] === 'ambiguous' && '(ambiguous)',
     attributes[ATTR.late] && kind !== 'state' && '(late)',
+    attributes[ATTR.attempts] !== undefined && `(${attribute(span, ATTR.attempts)} attempts)`,
   ];
   return [printable(span.name), ...notes.filter(Boolean)].join(' ');
 }
 
 function wordOf(span: Span): string {
+  const word = statusWord({ status: statusOf(span), cause: attribute(span, ATTR.errorType) });
+  if (word) return word;
   const outcome = attribute(span, ATTR.outcome);
   const isSpecific = ['changed', 'would_change', 'blocked'].includes(outcome);
   return isSpecific ? outcome.replace('_', ' ') : STATUS_LOOK[statusOf(span)].word;
@@ -51,7 +55,7 @@ function remainder(span: Span, hidden: Span[]): string | undefined {
   const count = hidden.length + Number(span.attributes[isJob ? ATTR.nodesOmitted : ATTR.statesOmitted] ?? 0);
   const bad = hidden.filter((child) => child.error).length;
   if (count === 0) return undefined;
-  return `… ${plural(count, `more ${isJob ? 'node' : 'state'}`)}${bad > 0 ? `, ${bad} of them not fine` : ''}`;
+  return `… ${plural(count, `more ${isJob ? 'node' : 'state'}`)}${bad > 0 ? `, ${bad} of them failed` : ''}`;
 }
 
 function layOut(roots: Span[], childrenOf: Map<string, Span[]>, full: boolean): Line[] {

@@ -1,0 +1,81 @@
+/** Finds the runs that `explain` is asked about in a saved run or a job cache. */
+import { filterOf } from '../api/filters.ts';
+import { hasId, isTraceId, LAST, lastRun, newestFirst } from '../api/run-ids.ts';
+import { Baselines } from '../baselines/baselines.ts';
+import { Failure } from '../failure.ts';
+import { findingsOf } from '../findings/findings.ts';
+import type { RunDetail } from '../findings/views.ts';
+import type { ClosedTrace } from '../pipeline/outputs.ts';
+import { currentOrLast, type NodeInRun, ownRows, viewOf } from '../progress/live-runs.ts';
+import { stepViews } from '../progress/summaries.ts';
+import { jidTime, SECOND } from '../salt/clock.ts';
+import type { Settings } from '../settings/table.ts';
+import { isFolder } from './paths.ts';
+import { filtersText, type RunFilters } from './run-filters.ts';
+import { readSavedRuns } from './saved-runs.ts';
+
+/** How far the start of a job may lie from the time in its jid. */
+const JID_SLACK = 60 * SECOND;
+
+interface Request {
+  /** With none, every run that matches the filters. */
+  ids: string[];
+  filters: RunFilters;
+  /** The paths of earlier runs. */
+  history: string[];
+}
+
+/** What to read, so that the runs with these ids are among it. */
+function selection(path: string, ids: string[], settings: Settings): Settings {
+  if (ids.every((id) => id === LAST)) return { ...settings, jid: [] };
+  const all: Settings = { ...settings, jid: [], traceJobs: 'all' };
+  // The runs before a chosen one are its history. A job cache may hold a day's jobs, so less of that is read.
+  if (!isFolder(path) || ids.some((id) => id === LAST || isTraceId(id))) return all;
+  const times = ids.map((id) => jidTime(id) ?? NaN);
+  if (times.some(Number.isNaN)) return { ...settings, jid: ids };
+  // A job does not name the run that it is in, but that run was under way when the job began.
+  return { ...all, since: Math.min(...times) - JID_SLACK, until: Math.max(...times) + JID_SLACK };
+}
+
+function noneFound(path: string, { ids, filters }: Request): Failure {
+  const name = path === '-' ? 'standard input' : path;
+  const named = ids.filter((id) => id !== LAST);
+  if (named.length > 0)
+    return new Failure(`${name} has no ${named.every(isTraceId) ? 'trace' : 'job'} ${named.join(' or ')}`);
+  if (Object.keys(filters).length > 0) return new Failure(`${name} has no run${filtersText(filters)}`);
+  return new Failure(
+    `${name} has no orchestration, state run or failed job`,
+    'Add --trace-jobs all to explain every job.',
+  );
+}
+
+/** The runs at `path` that were asked for: at least one. Throws `Failure`. */
+export async function explainSaved(path: string, request: Request, settings: Settings): Promise<RunDetail[]> {
+  const { ids, history } = request;
+  const baselines = new Baselines();
+  const everything = { ...settings, jid: [], since: undefined, until: undefined };
+  for (const earlier of history) await readSavedRuns(earlier, everything, { baselines });
+
+  const filter = filterOf(request.filters);
+  const wantsLast = ids.includes(LAST);
+  // By jid, since a run comes again if a node returned late.
+  const candidates = new Map<string, { run: RunDetail; isChosen: boolean; rows: NodeInRun[] }>();
+  const take = ({ trace, findings }: ClosedTrace): void => {
+    const isChosen = ids.length === 0 || ids.some((id) => hasId(trace, id));
+    if (!isChosen && !wantsLast) return;
+    const view = viewOf(trace);
+    if (!filter.matchesView(view)) return void candidates.delete(view.summary.jid);
+    const run = { ...view.summary, steps: stepViews(trace.tree), findings: findings ?? findingsOf(trace, baselines) };
+    const rows = wantsLast && filter.hasNodes ? ownRows(view).filter(({ row }) => filter.matchesNode(row.node)) : [];
+    candidates.set(run.jid, { run, isChosen, rows });
+  };
+  // Whoever can read the file can read its stderr, and nothing is exported.
+  const reading = { ...selection(path, ids, settings), exportChange: [...settings.exportChange, 'stderr'] };
+  await readSavedRuns(path, reading, { baselines, trace: take, updated: take });
+  const all = [...candidates.values()];
+  const [newest] = all.map(({ run }) => run).sort(newestFirst);
+  const last = wantsLast ? lastRun(filter, newest, currentOrLast(all.flatMap(({ rows }) => rows))) : undefined;
+  const runs = all.flatMap(({ run, isChosen }) => (isChosen || run.jid === last?.jid ? run : []));
+  if (runs.length === 0) throw noneFound(path, request);
+  return runs;
+}
