@@ -45,6 +45,8 @@ export const DEFAULT_OPTIONS: PanelOptions = {
 /** The gauge to ask Prometheus for under each refId, as an instant query in table format. Only `info` is required. */
 export const PROMETHEUS_QUERIES = {
   info: 'salt_node_info',
+  detail: 'salt_node_detail_info',
+  attempts: 'salt_node_step_attempts',
   statesDone: 'salt_node_states_done',
   statesPlanned: 'salt_node_states_planned',
   stepsDone: 'salt_node_steps_done',

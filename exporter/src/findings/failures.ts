@@ -75,9 +75,11 @@ function withOwnFailure(below: Failure[], { verdict, end }: WorkTree | StepTree,
   const accountsForIt = (failure: Failure): boolean =>
     isInterrupted(verdict) ? isInterrupted(failure.verdict) : failure.tolerated === context.tolerated;
   if (!isBad(verdict?.result) || below.some(accountsForIt)) return below;
-  // Only the run's verdict says why a step was left unfinished.
+  // Only the run's verdict says why a step was left unfinished, or interrupted.
   const ofRun = context.run?.verdict;
-  const useRunVerdict = verdict!.result === 'incomplete' && (ofRun?.result === 'incomplete' || isInterrupted(ofRun));
+  const useRunVerdict = isInterrupted(verdict)
+    ? isInterrupted(ofRun)
+    : verdict!.result === 'incomplete' && ofRun?.result === 'incomplete';
   return [...below, { ...context, at: end, verdict: useRunVerdict ? ofRun! : verdict! }];
 }
 

@@ -35,7 +35,7 @@ export const MIN_WAIT_SECONDS = 0.05;
 export const EXPLAIN_FULL = 'saltscope explain --full';
 
 /** Stands beside a reason, in place of the stderr that was left out. */
-export const STDERR_OMITTED = 'stderr is not exported: start the exporter with --export-change stderr';
+export const STDERR_OMITTED = 'stderr needs --export-change stderr on the exporter';
 
 const OUTCOMES: Record<Status, string> = {
   waiting: 'waiting',
@@ -83,6 +83,7 @@ function reasonText({ reason, late, cause, step, count }: FailureGroup): string 
   // A run that was given up is itself the failure only if none of its steps was still open.
   if (cause === 'timeout' && step === null && count === 0)
     return `${reason}; no job was open, so its runner may have died`;
+  if (cause === 'interrupted') return `${reason} by Ctrl-C or a signal to its runner`;
   if (!late) return reason;
   return late === 'success' ? `${reason} in time, but succeeded late` : `${reason} (returned late)`;
 }

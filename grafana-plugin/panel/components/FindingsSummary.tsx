@@ -37,7 +37,7 @@ export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | 
                 <NodeLinks nodes={nodes} count={count} master={run.master} onOpen={onOpen} />
                 {location && `${text || count > 0 ? ' · ' : ''}in ${location}`}
               </span>
-              {stderr && <samp>{unfolded ? stderr : stderr.split('\n').at(-1)}</samp>}
+              {stderr && <p>{unfolded ? stderr : stderr.split('\n').at(-1)}</p>}
             </li>
           );
         })}
@@ -65,17 +65,12 @@ const getStyles = (theme: GrafanaTheme2) => ({
     lineHeight: '20px',
     ul: { flex: 1, minWidth: 0, listStyle: 'none' },
     strong: { marginRight: 4 },
-    samp: {
-      display: 'block',
-      color: theme.colors.text.secondary,
-      fontFamily: theme.typography.fontFamilyMonospace,
-      fontSize: 'inherit',
-    },
+    p: { margin: 0, color: theme.colors.text.secondary },
     button: { ...textButton(theme), flex: 'none' },
   }),
   badBox: css({ borderLeftColor: theme.colors.error.main }),
-  cut: css({ 'li, samp': ELLIPSIS }),
-  whole: css({ overflowWrap: 'anywhere', samp: { whiteSpace: 'pre-wrap' } }),
+  cut: css({ 'li, p': ELLIPSIS }),
+  whole: css({ overflowWrap: 'anywhere', p: { whiteSpace: 'pre-wrap' } }),
   bad: css({ color: theme.colors.error.text }),
   warning: css({ color: theme.colors.warning.text }),
   plain: css({ color: theme.colors.text.primary }),

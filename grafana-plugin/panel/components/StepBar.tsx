@@ -31,6 +31,7 @@ export function StepBar({ row }: { row: NodeRow }): ReactElement {
           {index === current && share !== undefined && <div style={{ width: `${share * 100}%` }} />}
         </div>
       ))}
+      {row.stoppedEarly && <div data-segment="skip" title="Steps that never ran may have been for this node" />}
     </div>
   );
 }

@@ -43,8 +43,12 @@ function segmentsOf(status: Status, step: string | null, done?: number, planned?
   );
 }
 
-function toRow({ labels }: Sample, value: (gauge: Gauge) => number | undefined): NodeRow {
-  const status = toStatus(labels.status);
+function toRow({ labels }: Sample, sampleOf: (gauge: Gauge) => Sample | undefined): NodeRow {
+  const value = (gauge: Gauge): number | undefined => sampleOf(gauge)?.value;
+  const detail = sampleOf('detail')?.labels ?? {};
+  const stoppedEarly = detail.stopped_early === 'true';
+  // The gauges call such a node incomplete, so that a query by status does not take it for done.
+  const status = stoppedEarly ? 'success' : toStatus(labels.status);
   const step = labels.step ?? null;
   const millis = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1000));
   return {
@@ -61,12 +65,12 @@ function toRow({ labels }: Sample, value: (gauge: Gauge) => number | undefined):
     lastState: null,
     silent: false,
     reason: null,
-    cause: null,
-    late: false,
-    notReached: false,
-    stoppedEarly: false,
-    rolledBack: false,
-    attempts: 1,
+    cause: detail.cause || null,
+    late: detail.late === 'true',
+    notReached: detail.not_reached === 'true',
+    stoppedEarly,
+    rolledBack: detail.rolled_back === 'true',
+    attempts: value('attempts') ?? 1,
     dry: false,
     waitingFor: null,
     expected: false,
@@ -96,7 +100,7 @@ export function readGauges(frames: DataFrame[]): { nodes: NodeRow[]; sampledTime
     toRow(info, (gauge) => {
       const sample = latest.get(gauge)?.get(key);
       // In a range query, a gauge that has since gone absent still has samples from an earlier run.
-      return sample && sample.time >= info.time - 1000 ? sample.value : undefined;
+      return sample && sample.time >= info.time - 1000 ? sample : undefined;
     }),
   );
   return { nodes, sampledTime: infos.reduce((time, [, info]) => Math.max(time, info.time), 0) };
