@@ -151,6 +151,14 @@ describe('a blocked step', () => {
     );
   });
 
+  test('has none either if only one of many steps had another target', () => {
+    const player = playerAfter('demo/previous');
+    player.pipeline.baselines.of('salt', 'shop.deploy').steps.find(({ id }) => id === 'deploy canary').target = 'web02';
+    const { closed } = player.play(recording('demo/deploy')).waitOut();
+    expect(lines(viewOf(closed[0])).lb1).toMatch(/^success at .*: stoppedEarly$/);
+    expect(lines(finishedRun('demo/previous', 'demo/deploy')).lb1).toBe('skip at switch traffic: notReached, expected');
+  });
+
   test('is not one that `onfail` or `onchanges` did not call for', () => {
     const view = finishedRun('salt-3008/retry-subset-wait', 'salt-3008/retry-subset-wait');
     expect(stepViews(view.trace.tree).at(-1)).toMatchObject({ id: 'only if changed', outcome: 'skipped' });
