@@ -12,7 +12,7 @@ deploy:
 migrate:
   salt.state:
     - tgt: {{ pillar.get('database', 'db1') }}
-    - sls: app.install
+    - sls: app.migrate
 restart:
   salt.function:
     - name: test.echo
