@@ -7,6 +7,8 @@ import type { Sql } from './sql.ts';
 
 const DAY: Micros = 86_400 * SECOND;
 const TABLES = ['history_lists', 'history_states', 'history_contexts', 'history_nodes'];
+/** Salt adds the time to a scheduled job's metadata, which would give each run a context of its own. */
+const SCHEDULE_STAMPS = new Set(['_TS', '_TT']);
 
 /** The key of a state that format 1 kept, which is known only by its scrubbed text. */
 export const NO_KEY = '';
@@ -105,7 +107,9 @@ export function readStates(sql: Sql, ids: readonly number[]): Map<number, StateK
 
 /** The id of a job's user, orchestrations and metadata. */
 export function saveContext(sql: Sql, job: JobInRun, time: Micros): number {
-  const pairs = Object.entries(job.metadata ?? {}).map(([key, value]) => [key, String(value)]);
+  const pairs = Object.entries(job.metadata ?? {}).flatMap(([key, value]) =>
+    SCHEDULE_STAMPS.has(key) ? [] : [[key, String(value)]],
+  );
   const [orchestrations, metadata] = [JSON.stringify(job.orchestrations), JSON.stringify(Object.fromEntries(pairs))];
   const digest = digestOf([job.user, orchestrations, metadata]);
   const known = sql.get<Entry>('SELECT id, used_until AS usedUntil FROM history_contexts WHERE digest = :digest', {

@@ -1,6 +1,6 @@
 /** Compares the states of two runs, node by node. */
 import { isBad } from '../salt/verdict.ts';
-import { differenceOf, type Found, StepDifferences } from './differences.ts';
+import { certainlyLacked, differenceOf, type Found, StepDifferences } from './differences.ts';
 import { type KeptResult, resultsReader } from './node-states.ts';
 import { LONE_JOB, type Outline, type OutlineStep } from './outline.ts';
 import { checkDeadline } from './queries.ts';
@@ -20,13 +20,10 @@ function pairsOf(a: Outline, b: Outline): [OutlineStep[], OutlineStep[]][] {
   return [...b.steps].flatMap(([key, step]) => (a.steps.has(key) ? [[[a.steps.get(key)!], [step]]] : []));
 }
 
-/** The states of `run` that `other` certainly lacks. With `failhard`, a return ends at the state that failed. */
+/** The states of `run` that `other` certainly lacks. */
 function onlyIn(run: NodeStates, other: NodeStates): number[] {
-  if (other.partial) return [];
-  const states = [...run.states.keys()];
-  const mayHaveStopped = [...other.states.values()].at(-1)?.result.verdict.outcome === 'failed';
-  const reached = mayHaveStopped ? states.findLastIndex((state) => other.states.has(state)) : states.length;
-  return states.filter((state, position) => position < reached && !other.states.has(state));
+  const lastFailed = [...other.states.values()].at(-1)?.result.verdict.outcome === 'failed';
+  return other.partial ? [] : certainlyLacked([...run.states.keys()], other.states, lastFailed);
 }
 
 /** The differences between states. */

@@ -1,6 +1,6 @@
 /** Compares the steps of two runs. */
 import { isBad, plainVerdict } from '../salt/verdict.ts';
-import { differenceOf, type Dry, type Found, StepDifferences } from './differences.ts';
+import { certainlyLacked, differenceOf, type Dry, type Found, StepDifferences } from './differences.ts';
 import type { Outline, OutlineStep } from './outline.ts';
 
 type IsCompared = (node: string) => boolean;
@@ -8,13 +8,26 @@ type IsCompared = (node: string) => boolean;
 const comparedNodes = (step: OutlineStep, isCompared: IsCompared): string[] =>
   [...step.nodes.keys()].filter(isCompared);
 
+/** The keys of the steps that have ended, in order, by the step that nests them. */
+function stepsByParent({ steps }: Outline): Map<string | undefined, string[]> {
+  const keys = new Map<string | undefined, string[]>();
+  for (const [key, { parent, verdict }] of steps) {
+    if (verdict) (keys.get(parent) ?? keys.set(parent, []).get(parent)!).push(key);
+  }
+  return keys;
+}
+
 /** The steps of `outline` that `other` certainly lacks. Of nested steps, only the outermost is given. */
 function onlyIn(outline: Outline, other: Outline): OutlineStep[] {
-  const lacks = ({ parent }: OutlineStep): boolean =>
-    (parent === undefined ? other : other.steps.get(parent))?.hasAllSteps === true;
-  return [...outline.steps]
-    .filter(([key, step]) => step.path.length > 0 && step.verdict && !other.steps.has(key) && lacks(step))
-    .map(([, step]) => step);
+  const [ours, theirs] = [stepsByParent(outline), stepsByParent(other)];
+  return [...ours].flatMap(([parent, keys]) => {
+    if (!(parent === undefined ? other : other.steps.get(parent))?.hasAllSteps) return [];
+    const ran = theirs.get(parent) ?? [];
+    const lastFailed = isBad(other.steps.get(ran.at(-1)!)?.verdict?.result);
+    return certainlyLacked(keys, new Set(ran), lastFailed)
+      .filter((key) => !other.steps.has(key))
+      .map((key) => outline.steps.get(key)!);
+  });
 }
 
 /** How the step as a whole differs, unless nodes that are not compared may be the cause. */

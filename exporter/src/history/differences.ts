@@ -37,6 +37,15 @@ export function differenceOf(a: Ending, b: Ending, dry: Dry): DifferenceKind | u
   return b.duration >= 2 * a.duration && b.duration >= a.duration + SECOND ? 'slower' : undefined;
 }
 
+/**
+ * Of one run's steps or states, in order, those that another run lacks.
+ * With `failhard` a run ends at its failure, so if its last one failed, only those that it got past count.
+ */
+export function certainlyLacked<Key>(keys: Key[], other: { has(key: Key): boolean }, lastFailed: boolean): Key[] {
+  const reached = lastFailed ? keys.findLastIndex((key) => other.has(key)) : keys.length;
+  return keys.filter((key, position) => position < reached && !other.has(key));
+}
+
 /** The differences within one step. */
 export class StepDifferences {
   readonly step: OutlineStep;

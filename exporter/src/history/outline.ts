@@ -1,5 +1,5 @@
 /** A run's steps and nodes, in the form in which two runs are compared. */
-import { lastWork } from '../findings/locations.ts';
+import { lastWork, runsIn } from '../findings/locations.ts';
 import type { Micros } from '../salt/clock.ts';
 import { isBad, type Verdict } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
@@ -77,7 +77,7 @@ function addStep(steps: Outline['steps'], tree: StepTree, parent: string | undef
   if (!isBad(step.verdict?.result)) step.verdict = tree.verdict;
   if (tree.timed && tree.verdict) step.duration = Math.max(step.duration ?? 0, tree.end - tree.start);
   const work = lastWork(tree);
-  step.hasAllSteps &&= work.length > 0 && work.every(isComplete);
+  step.hasAllSteps &&= runsIn(work).length > 0 && work.every(isComplete);
   for (const nested of addSteps(steps, work, key, path)) {
     for (const [node, { verdict }] of nested.nodes) {
       if (!isBad(step.nodes.get(node)?.verdict?.result)) step.nodes.set(node, { verdict });
@@ -110,5 +110,5 @@ export function outlineOf(tree: WorkTree): Outline {
   }
   addSteps(steps, [tree], undefined, []);
   const nodes = new Set([...steps.values()].flatMap((step) => [...step.nodes.keys()]));
-  return { steps, nodes, dry: tree.call.dry, hasAllSteps: isComplete(tree) };
+  return { steps, nodes, dry: tree.call.dry, hasAllSteps: runsIn([tree]).length > 0 && isComplete(tree) };
 }

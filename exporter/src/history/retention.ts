@@ -39,7 +39,7 @@ export function coverage(
 ): { keptSince: number | null; note: string | null } {
   const [removed, oldest] = [removedUntil(sql), oldestTime(sql)];
   if (oldest === undefined) return { keptSince: null, note: 'History has no state runs.' };
-  const keptSince = Math.floor((removed === undefined ? oldest : removed + 1) / 1000);
+  const keptSince = removed === undefined ? Math.floor(oldest / 1000) : Math.floor(removed / 1000) + 1;
   if ((from ?? to ?? Infinity) >= keptSince) return { keptSince, note: null };
   const since = new Date(keptSince).toISOString();
   const why = removed === undefined ? `history begins at ${since}` : `state runs before ${since} have been removed`;

@@ -1,0 +1,89 @@
+import { expect, it } from 'vitest';
+import { durationCode, MILLIS_OF_CODE } from '../../../exporter/src/history/durations.ts';
+import { STATE_SORTS } from '../../../exporter/src/history/queries.ts';
+import { at, openHistory, stateRun } from './fixtures.ts';
+
+const series = (node: string, outcomes: string) =>
+  outcomes.split(' ').map((outcome, index) => stateRun(index + 1, { a: outcome as any }, { node }));
+
+it('adds up a state over all nodes and real runs', () => {
+  const { reader } = openHistory([
+    stateRun(1, { a: { outcome: 'changed', millis: 2 } }),
+    stateRun(2, { a: { outcome: 'failed', millis: 12 } }),
+    stateRun(2, { a: { outcome: 'unchanged', millis: 4 } }, { node: 'web2' }),
+    stateRun(3, { a: { outcome: 'unchanged', millis: 6 } }, { master: 'east' }),
+    stateRun(4, { a: { outcome: 'unchanged', millis: NaN } }),
+    stateRun(5, { a: { outcome: 'failed', millis: 9000 } }, { dry: true, node: 'web3' }),
+    stateRun(6, { a: 'skipped', b: 'blocked' }, { node: 'web4' }),
+  ]);
+  expect(reader.states({}).states).toEqual([
+    {
+      sls: 'base',
+      state: 'a',
+      function: 'file.managed',
+      name: '/etc/a',
+      nodes: 3,
+      results: 5,
+      changes: 1,
+      failures: 1,
+      flakyNodes: 0,
+      totalSeconds: 0.024,
+      medianSeconds: 0.005,
+      maxSeconds: 0.012,
+    },
+  ]);
+});
+
+it('calls a node flaky once the state has gone from failure to success twice in the window', () => {
+  const runs = [
+    ...series('twice', 'failed unchanged failed skipped changed'),
+    ...series('thrice', 'failed unchanged failed unchanged failed unchanged'),
+    ...series('once', 'failed failed unchanged unchanged failed'),
+    ...series('blocked', 'blocked unchanged failed skipped failed unchanged'),
+  ];
+  for (const { reader } of [openHistory(runs), openHistory(runs.toReversed())]) {
+    expect(reader.states({}).states[0].flakyNodes).toBe(2);
+    expect(reader.states({ from: at(2) }).states[0].flakyNodes).toBe(1);
+  }
+});
+
+it('puts returns that came out of order within one hour back in order', () => {
+  const runs = ['failed', 'unchanged', 'failed', 'unchanged'].map((a, index) => stateRun(index / 10, { a } as any));
+  expect(openHistory(runs.toReversed()).reader.states({}).states[0].flakyNodes).toBe(1);
+});
+
+it('sorts by any of its numbers, largest first, and by totalSeconds unless told', () => {
+  const took = (millis, outcome = 'unchanged') => ({ outcome, millis }) as any;
+  const { reader } = openHistory([
+    ...[1, 2, 3, 4].map((hour) =>
+      stateRun(hour, {
+        totalSeconds: took(900),
+        flakyNodes: hour % 2 ? 'failed' : 'unchanged',
+        failures: 'failed',
+        changes: 'changed',
+        results: 'unchanged',
+        maxSeconds: took(hour === 1 ? 2000 : 1),
+      }),
+    ),
+    stateRun(5, { results: 'unchanged', medianSeconds: took(1500), nodes: 'unchanged' }),
+    stateRun(5, { nodes: 'unchanged' }, { node: 'web2' }),
+  ]);
+  for (const sort of STATE_SORTS) expect(reader.states({ sort, limit: 1 }).states[0].state).toBe(sort);
+  expect(reader.states({}).states[0].state).toBe('totalSeconds');
+});
+
+it('gives later pages as they were at the first, though new runs have changed the order', () => {
+  const took = (millis) => ({ outcome: 'unchanged', millis }) as const;
+  const { reader, add } = openHistory([stateRun(1, { a: took(3), b: took(2), c: took(1) })]);
+  const { next } = reader.states({ limit: 1 });
+  add(stateRun(2, { c: took(500), d: took(1) }));
+  expect(reader.states({ cursor: next! }).states).toMatchObject([{ state: 'b' }, { state: 'c', results: 1 }]);
+});
+
+it('keeps every duration up to a week within 5% or 1 ms', () => {
+  for (let millis = 0.01; millis < 7 * 86_400_000; millis *= 1.003) {
+    expect(Math.abs(MILLIS_OF_CODE[durationCode(millis)] - millis)).toBeLessThan(Math.max(0.51, millis * 0.04));
+  }
+  expect(MILLIS_OF_CODE[durationCode(Infinity)]).toBeGreaterThan(7 * 86_400_000);
+  expect(MILLIS_OF_CODE[durationCode(-1)]).toBeUndefined();
+});
