@@ -1,5 +1,6 @@
 /** Compares the states of two runs, node by node. */
 import { isBad } from '../salt/verdict.ts';
+import { readStates } from './catalog.ts';
 import { certainlyLacked, differenceOf, type Found, StepDifferences } from './differences.ts';
 import { type KeptResult, resultsReader } from './node-states.ts';
 import { LONE_JOB, type Outline, type OutlineStep } from './outline.ts';
@@ -30,10 +31,13 @@ function onlyIn(run: NodeStates, other: NodeStates): number[] {
 export class StateComparison {
   /** The nodes that returned states which history does not have. */
   readonly incomplete = new Set<string>();
+  readonly #sql: Sql;
+  readonly #labels = new Map<number, string>();
   readonly #read: ReturnType<typeof resultsReader>;
   readonly #byStep = new Map<OutlineStep, StepDifferences>();
 
   constructor(sql: Sql) {
+    this.#sql = sql;
     this.#read = resultsReader(sql);
   }
 
@@ -52,18 +56,47 @@ export class StateComparison {
   #compareStates(node: string, a: NodeStates, b: NodeStates): void {
     const dry = { a: a.dry, b: b.dry };
     const added = new Set(onlyIn(b, a));
+    const earlier = this.#renamed(a, b);
     for (const [state, { result, step }] of b.states) {
-      const before = a.states.get(state)?.result;
-      let difference = before && differenceOf(before, result, dry);
-      if (added.has(state)) difference = 'added';
-      // A may have left this state out, but it would have shown a failure.
-      else if (!before && isBad(result.verdict.result)) difference = 'newly_failing';
+      if (added.has(state)) this.#in(step).add('added', state, node, undefined, result);
+      const before = a.states.get(earlier.get(state) ?? state)?.result;
+      // If A only may have this state, it did not fail there, or A would show it.
+      const isNewFailure = !added.has(state) && isBad(result.verdict.result);
+      const difference = before ? differenceOf(before, result, dry) : isNewFailure && 'newly_failing';
       if (difference) this.#in(step).add(difference, state, node, before, result);
     }
     for (const state of onlyIn(a, b)) {
       const { result, step } = a.states.get(state)!;
       this.#in(step).add('removed', state, node, result);
     }
+  }
+
+  /**
+   * For each state of B that differs from one of A only in its name, that one. A deployment often has its version in a
+   * command or path. Such a state is added and removed, but what matters is whether it now fails or is slower.
+   */
+  #renamed(a: NodeStates, b: NodeStates): Map<number, number> {
+    const [before, after] = [this.#byLabel(a, b), this.#byLabel(b, a)];
+    return new Map(
+      [...after].flatMap(([label, states]) =>
+        states.length === 1 && before.get(label)?.length === 1 ? [[states[0]!, before.get(label)![0]!]] : [],
+      ),
+    );
+  }
+
+  /** The states that only `run` has, by their SLS, ID and function. */
+  #byLabel(run: NodeStates, other: NodeStates): Map<string, number[]> {
+    const own = [...run.states.keys()].filter((state) => !other.states.has(state));
+    const unread = own.filter((state) => !this.#labels.has(state));
+    for (const [state, { sls, id, function: fun }] of unread.length > 0 ? readStates(this.#sql, unread) : []) {
+      this.#labels.set(state, JSON.stringify([sls, id, fun]));
+    }
+    const groups = new Map<string, number[]>();
+    for (const state of own) {
+      const label = this.#labels.get(state)!;
+      (groups.get(label) ?? groups.set(label, []).get(label)!).push(state);
+    }
+    return groups;
   }
 
   /** A job on its own has no step to show that a node failed to render its states, or never answered. */

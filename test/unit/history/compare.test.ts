@@ -64,6 +64,22 @@ describe('states', () => {
     expect(lines(answer)).toEqual(['newly_failing d web1']);
   });
 
+  it('are added and removed if their name differs, and are still seen to fail or slow down', () => {
+    const named = (name, outcome, millis = 1) => ({ name, outcome, millis });
+    const answer = compare(
+      { start: named('v1', 'changed'), fetch: named('v1', 'changed'), end: 'unchanged' },
+      { start: named('v2', 'failed'), fetch: named('v2', 'changed', 5000), end: 'unchanged' },
+    );
+    expect(answer.differences.map(({ difference, state, name }) => `${difference} ${state} ${name}`)).toEqual([
+      'newly_failing start v2',
+      'slower fetch v2',
+      'added fetch v2',
+      'added start v2',
+      'removed fetch v1',
+      'removed start v1',
+    ]);
+  });
+
   it('are not fixed by a dry run, or slower than one', () => {
     expect(lines(compare({ a: 'failed' }, { a: 'would_change' }, {}, { dry: true }))).toEqual([]);
     expect(lines(compare({ a: took(1) }, { a: took(9000) }, { dry: true }))).toEqual([]);
