@@ -74,6 +74,8 @@ const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {
     cause: 'string',
     late: 'boolean',
     notReached: 'boolean',
+    stderr: 'string',
+    stderrOmitted: 'boolean',
     stoppedEarly: 'boolean',
     rolledBack: 'boolean',
     attempts: 'number',

@@ -18,6 +18,8 @@ export function nodeRow(node: string, changes: Partial<NodeRow> = {}): NodeRow {
     silent: false,
     reason: null,
     cause: null,
+    stderr: null,
+    stderrOmitted: false,
     late: false,
     notReached: false,
     stoppedEarly: false,

@@ -102,6 +102,7 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     ? { start: tree.start, end: Math.max(tree.end, interval.end), isFinished: tree.verdict !== undefined }
     : interval;
   const counts = (part?.late ?? part)?.counts;
+  const failure = shown?.verdict ?? part?.progress?.failed?.verdict;
   const hasStarted = shown && !shown.notReached && shown.status !== 'waiting';
   return {
     node,
@@ -122,6 +123,8 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     silent: !!part && !part.verdict && !part.progress && !!shown?.job?.call.runsStates,
     reason: (status !== 'success' && !isBetweenSteps && reason) || null,
     cause: (isBadStatus(status) && cause) || null,
+    stderr: failure?.stderr ?? null,
+    stderrOmitted: failure?.stderrOmitted === true,
     late: late !== undefined,
     notReached,
     stoppedEarly: status === 'success' && !!timeline.mayHaveMissedSteps,

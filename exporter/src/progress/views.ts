@@ -113,6 +113,11 @@ export const NodeRow = z
     silent: z.boolean().describe('It runs states, and Salt has reported none of them so far.'),
     reason: z.string().nullable(),
     cause,
+    stderr: z
+      .string()
+      .nullable()
+      .describe("The last lines of the failed command's stderr, with `--export-change stderr`."),
+    stderrOmitted: z.boolean().describe('The failed command wrote to stderr, and the settings do not export that.'),
     late: z.boolean().describe('It returned after Salt had stopped waiting. `status` counts that return.'),
     notReached: z.boolean().describe('The run stopped before `step` ran on it. `status` is then `skip`.'),
     stoppedEarly: z

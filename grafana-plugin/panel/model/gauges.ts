@@ -66,6 +66,8 @@ function toRow({ labels }: Sample, sampleOf: (gauge: Gauge) => Sample | undefine
     silent: false,
     reason: null,
     cause: detail.cause || null,
+    stderr: null,
+    stderrOmitted: false,
     late: detail.late === 'true',
     notReached: detail.not_reached === 'true',
     stoppedEarly,

@@ -2,8 +2,10 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { viewOf } from '../../../exporter/src/progress/live-runs.ts';
 import { stepViews } from '../../../exporter/src/progress/summaries.ts';
+import { Policy } from '../../../exporter/src/salt/policy.ts';
 import { PAST_RUN } from '../../../exporter/src/store/format-1/history.ts';
 import { fixture } from '../../support/cli.ts';
+import { Player } from '../../support/player.ts';
 import {
   finishedRun,
   finishedRuns,
@@ -50,6 +52,17 @@ describe('an upgrade that stops at n2', () => {
       n3: 'success at Reconfigure peers: stoppedEarly',
     });
     expect(view.summary.stoppedEarly).toBe(true);
+  });
+
+  test("n2's row has the command's stderr only where the settings export it", () => {
+    expect(rowOf(finishedRun('upgrade-stops-at-n2'), 'n2')).toMatchObject({ stderr: null, stderrOmitted: true });
+    const policy = new Policy({ ...new Policy().settings, exportChanges: ['stderr'] });
+    const [trace] = new Player({}, { policy }).play(recording('upgrade-stops-at-n2')).waitOut().closed;
+    expect(rowOf(viewOf(trace), 'n2')).toMatchObject({
+      stderr: expect.stringContaining('No such file'),
+      stderrOmitted: false,
+    });
+    expect(rowOf(viewOf(trace), 'n1')).toMatchObject({ stderr: null, stderrOmitted: false });
   });
 
   test('a second failed run still knows n3', () => {
