@@ -2,7 +2,7 @@
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Plugin } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
 const ROOT = dirname(fileURLToPath(import.meta.url));
 const DIST = join(ROOT, 'dist');
@@ -14,7 +14,7 @@ const STALE_CHUNK_MILLIS = 3_600_000;
  * Loading hundreds of small files costs more CPU than a highstate on a thousand minions, so libraries are bundled.
  * These stay outside: they have native code, or are large and seldom used.
  */
-const EXTERNAL = ['classic-level', 'zeromq', '@kubernetes/client-node', 'undici', 'yaml', '@grpc/*'];
+const EXTERNAL = ['classic-level', 'libsql', 'zeromq', '@kubernetes/client-node', 'undici', 'yaml', '@grpc/*'];
 
 /** The SDK's start from a YAML file is not used, and its schema would be half of all that the SDK takes to load. */
 const withoutSdkFileConfig: Plugin = {
@@ -46,10 +46,8 @@ const withOneCoreChunk: Plugin = {
   },
 };
 
-const { outputFiles, metafile } = await build({
-  entryPoints: { saltscope: join(ROOT, 'src/cli/main.ts') },
+const SHARED = {
   outdir: DIST,
-  chunkNames: 'chunks/[name]-[hash]',
   // The CommonJS libraries in the bundle need a `require`.
   banner: {
     js: `#!/usr/bin/env node
@@ -57,16 +55,25 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);`,
   },
   bundle: true,
-  splitting: true,
   external: EXTERNAL,
   mainFields: ['module', 'main'],
   metafile: true,
   platform: 'node',
   format: 'esm',
-  plugins: [withoutSdkFileConfig, withoutZodLocales, withOneCoreChunk],
   target: 'node20',
   write: false,
+} satisfies BuildOptions;
+
+const commands = await build({
+  ...SHARED,
+  entryPoints: { saltscope: join(ROOT, 'src/cli/main.ts') },
+  chunkNames: 'chunks/[name]-[hash]',
+  splitting: true,
+  plugins: [withoutSdkFileConfig, withoutZodLocales, withOneCoreChunk],
 });
+/** Each of the store's threads loads this, so it shares no chunk with the commands. `#store-worker` in package.json finds it. */
+const worker = await build({ ...SHARED, entryPoints: { 'store-worker': join(ROOT, 'src/store/worker/main.ts') } });
+const outputFiles = [...commands.outputFiles, ...worker.outputFiles];
 
 /** The licence of each library in the bundle. */
 async function licences(inputs: string[]): Promise<string> {
@@ -80,7 +87,10 @@ async function licences(inputs: string[]): Promise<string> {
 }
 
 await mkdir(join(DIST, 'chunks'), { recursive: true });
-await writeFile(join(DIST, 'LICENSES.txt'), await licences(Object.keys(metafile.inputs)));
+await writeFile(
+  join(DIST, 'LICENSES.txt'),
+  await licences(Object.keys({ ...commands.metafile.inputs, ...worker.metafile.inputs })),
+);
 // The entry goes last, and each file appears whole, so that a command started meanwhile never sees half a build.
 for (const { path, contents } of outputFiles.toSorted((a, b) => Number(a.path === ENTRY) - Number(b.path === ENTRY))) {
   const draft = `${path}.${process.pid}`;

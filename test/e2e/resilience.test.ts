@@ -1,8 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ClassicLevel } from 'classic-level';
+import { inflateSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startExporter } from '../../demo/exporter.ts';
+import { HistoryReader } from '../../exporter/src/history/reader.ts';
+import { RunReader } from '../../exporter/src/store/runs/read.ts';
+import { Connection } from '../../exporter/src/store/sql/connection.ts';
 import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import { startCollector } from '../lab/collector.ts';
 import { startJaeger } from '../lab/jaeger.ts';
@@ -98,10 +101,13 @@ test('no planted secret reaches the spans, the metrics, the API, the log or the 
   await exporter.stop();
   const files = readdirSync(exporter.dataDir, { recursive: true }).map((name) => join(exporter.dataDir, name));
   const raw = files.filter((path) => statSync(path).isFile()).map((path) => readFileSync(path, 'latin1'));
-  // The database compresses its files, so its records are searched too.
-  const database = new ClassicLevel(join(exporter.dataDir, 'db'));
-  const records = (await database.iterator().all()).flat();
-  await database.close();
+  // Runs and spans are stored compressed, so they are also searched as they are read back.
+  const sql = Connection.open(join(exporter.dataDir, 'saltscope.db'), 'ro');
+  const runs = new RunReader(sql, new HistoryReader(sql.driver));
+  const records = [
+    ...sql.column('SELECT jid FROM run_records').map((each) => JSON.stringify(runs.whole(each))),
+    ...sql.column('SELECT batch FROM outbox').map((batch) => inflateSync(batch).toString()),
+  ];
   expect(records.join()).toContain('Access denied');
 
   const places = { spans: [JSON.stringify(collector.spans)], pages, log: [exporter.logs()], raw, records };

@@ -4,7 +4,7 @@ import { ClassicLevel } from 'classic-level';
 import { expect, test } from 'vitest';
 import { BASELINE } from '../../exporter/src/store/format-1/baseline.ts';
 import { CHANGED_NODES, CLOSED_JOB, JOB, ORCHESTRATION_JID } from '../../exporter/src/store/format-1/checkpoint.ts';
-import { LISTED_RUN, PAST_RUN } from '../../exporter/src/store/format-1/history.ts';
+import { PAST_RUN } from '../../exporter/src/store/format-1/history.ts';
 import { SPANS } from '../../exporter/src/store/format-1/spans.ts';
 import { recorded } from '../lab/played-bus.ts';
 import { makeTempDir } from '../lab/processes.ts';
@@ -36,7 +36,6 @@ test('each record of format 1 is written back with the same names and values', a
     nodes: CHANGED_NODES,
     scope: ORCHESTRATION_JID,
     closed: CLOSED_JOB,
-    history: LISTED_RUN,
     run: PAST_RUN,
     baseline: BASELINE,
     outbox: SPANS,

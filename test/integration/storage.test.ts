@@ -1,9 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
-import { expect, onTestFinished, test } from 'vitest';
-import { Store } from '../../exporter/src/store/store.ts';
+import { expect, test } from 'vitest';
 import { recorded, recording } from '../lab/played-bus.ts';
 import { makeTempDir, waitFor } from '../lab/processes.ts';
 import { cli, fixture } from '../support/cli.ts';
@@ -78,7 +76,7 @@ test('history is kept until its retention ends', async () => {
   await running.exporter.stop();
 
   const brief = await runningForTest({ dataDir: running.exporter.dataDir, args: ['--retention', '1s'] });
-  await expect.poll(() => brief.json('runs'), { timeout: 60_000 }).toEqual({ runs: [] });
+  await expect.poll(() => brief.json('runs'), { timeout: 60_000 }).toEqual({ runs: [], next: null });
   expect((await brief.get(`/api/v1/runs/${runs[0].jid}`)).status).toBe(404);
 });
 
@@ -97,33 +95,4 @@ test('a damaged batch is counted and logged, and the spans behind it are deliver
   expect(collector.spans.length).toBeGreaterThanOrEqual(damaged);
   expect(await metric('saltscope_spans_dropped_total{reason="damaged"')).toBe(damaged);
   await expect.poll(exporter.logs).toMatch(new RegExp(`^\\S+Z WARN  set aside a damaged batch of ${damaged} `, 'm'));
-});
-
-test('at its cap, the store drops the spans of lowest priority, counts them, and goes on', async () => {
-  const maxBytes = 32e6;
-  let dropped = 0;
-  const observer = {
-    dropped: (_what, count) => (dropped += count),
-    failed: expect.unreachable,
-    recovered: () => undefined,
-  };
-  const { store } = await Store.open({ path: makeTempDir('data'), maxBytes, retentionMillis: 1e9 }, observer);
-  const stop = new AbortController();
-  const running = store.run(() => undefined, stop.signal);
-  onTestFinished(() => (stop.abort(), running));
-  store.outbox.add(['a failure'], 2, 0);
-  for (let batch = 0; batch < 50; batch++) store.outbox.add([randomBytes(750_000).toString('base64')], 0, 0);
-  await waitFor('room to be made', () => dropped > 0 && store.bytes < maxBytes * 0.7);
-  expect(store.outbox.waiting).toBe(51 - dropped);
-  expect((await store.outbox.peek(1, new Set()))[0].spans).toEqual(['a failure']);
-});
-
-test('deferred spans go to disk in the same write as the end of their run', async () => {
-  const settings = { path: makeTempDir('data'), maxBytes: 1e9, retentionMillis: 1e9 };
-  const observer = { dropped: expect.unreachable, failed: expect.unreachable, recovered: expect.unreachable };
-  const { store } = await Store.open(settings, observer);
-  await store.run(() => store.outbox.fillSoon(() => store.outbox.add(['the root'], 1, 0)), AbortSignal.abort());
-  const { store: reopened } = await Store.open(settings, observer);
-  onTestFinished(() => reopened.run(() => undefined, AbortSignal.abort()));
-  expect(await reopened.outbox.peek(1, new Set())).toMatchObject([{ spans: ['the root'] }]);
 });

@@ -1,12 +1,11 @@
 /** The query parameters. Each error message completes a sentence that starts with the parameter's name. */
 import * as z from 'zod';
+import { DEFAULT_LIMIT, MAX_LIMIT } from '../history/queries.ts';
 import { RunSummary, Status } from '../progress/views.ts';
 import { parseTime } from '../time-text.ts';
 
 const TIME_FORMATS =
   'a time such as 2030-01-31T09:30Z, a duration such as 12h for twelve hours ago, or milliseconds since the epoch';
-const DEFAULT_LIMIT = 50;
-const MAX_LIMIT = 1000;
 
 /** An empty value counts as absent: it is what Grafana sends for a variable that is not set. */
 const nonEmpty = (given: unknown): unknown[] => [given].flat().filter((value) => value !== undefined && value !== '');
@@ -91,6 +90,7 @@ export const RunsQuery = only({
   limit: single(limit)
     .transform((given) => given ?? DEFAULT_LIMIT)
     .meta({ description: 'The most runs to return.', default: DEFAULT_LIMIT }),
+  cursor: single(z.string()).describe('The `next` of the page before.'),
 }).refine(isInOrder, OUT_OF_ORDER);
 
 export const LastRunQuery = only(filters).refine(isInOrder, OUT_OF_ORDER);

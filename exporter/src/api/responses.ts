@@ -3,7 +3,10 @@ import * as z from 'zod';
 import { NodeEvent, NodeRow, RunSummary } from '../progress/views.ts';
 
 export const RunsResponse = z
-  .object({ runs: z.array(RunSummary) })
+  .object({
+    runs: z.array(RunSummary),
+    next: z.string().nullable().describe('The `cursor` of the next page, or null.'),
+  })
   .meta({ id: 'RunsAnswer', description: 'Running runs first, then the newest.' });
 export type RunsResponse = z.infer<typeof RunsResponse>;
 

@@ -5,6 +5,7 @@ import { except } from 'hono/combine';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { QueryError } from '../history/queries.ts';
 import { requireToken } from './auth.ts';
 import { Body, jsonBody } from './bodies.ts';
 import * as routes from './definitions.ts';
@@ -81,8 +82,9 @@ export function createApp(services: Services): OpenAPIHono {
   app.onError((error, context) => {
     if (error instanceof HTTPException) return error.getResponse();
     if (error instanceof NotFound) return errorResponse(context, 404, error.message);
+    if (error instanceof QueryError) return errorResponse(context, error.kind === 'invalid' ? 400 : 503, error.message);
     services.failed(error);
-    const isStore = String((error as NodeJS.ErrnoException).code).startsWith('LEVEL_');
+    const isStore = String((error as NodeJS.ErrnoException).code).startsWith('SQLITE_');
     return isStore
       ? errorResponse(context, 503, 'history cannot be read from the data folder just now')
       : errorResponse(context, 500, 'the exporter failed: its log says why');

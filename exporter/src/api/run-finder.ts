@@ -1,98 +1,103 @@
-/** Finds runs and nodes, among the open runs and then in history. */
+/** Finds runs and nodes: among the open runs, those that have just closed, and those on disk. */
 import { LRUCache } from 'lru-cache';
-import { findingsOf, findingsWithDefaults } from '../findings/findings.ts';
-import type { Findings } from '../findings/views.ts';
-import {
-  type LiveRuns,
-  currentOrLast,
-  lastRunKey,
-  type NodeInRun,
-  ownRows,
-  type RunView,
-  viewOf,
-} from '../progress/live-runs.ts';
-import { summaryWithDefaults } from '../progress/summaries.ts';
+import { findingsOf } from '../findings/findings.ts';
+import { metadataPairs } from '../history/matching.ts';
+import { compareKeys, Page } from '../history/paging.ts';
+import type { Paging } from '../history/queries.ts';
+import { currentOrLast, type NodeInRun } from '../progress/latest-runs.ts';
+import { type LiveRuns, ownRows, type RunView } from '../progress/live-runs.ts';
 import type { NodeRow, RunSummary } from '../progress/views.ts';
-import type { History } from '../store/history.ts';
+import type { PastRuns } from '../store/past-runs.ts';
+import type { RunQuery } from '../store/runs/search.ts';
 import type { Filter } from './filters.ts';
-import { hasId, isTraceId, lastRun, newestFirst } from './run-ids.ts';
+import { type FoundRun, runInMemory, runOnDisk } from './found-run.ts';
+import { hasId, lastRun, newestFirst } from './run-ids.ts';
 
-/** How far back a node's last run is looked for, when the filters rule out the one in memory. */
+/** Among how many matching runs a node's last one is looked for, when the filters rule out the one in memory. */
 const RUNS_SEARCHED_FOR_NODES = 5000;
-/** How many orchestrations are opened to find the one that a job was in. */
-const RUNS_SEARCHED_FOR_JOB = 1000;
-/** History is in the order that runs closed, and the run that closed last need not have started last. */
-const RUNS_SEARCHED_FOR_LAST = 20;
 const CLOSED_RUNS_PER_PAGE = 1000;
-/** A run is indexed by the exporter's clock, and timed by the master's. */
-const CLOCK_SLACK_MILLIS = 3_600_000;
 
-/** A run, open or finished. */
-export interface FoundRun extends RunView {
-  findings(): Findings;
-}
-
-/** A summary stored by version 0.1.0 has no `invented`. */
-const withDefaults = (stored: RunSummary): RunSummary =>
-  summaryWithDefaults({ ...stored, invented: stored.invented ?? [] });
+/** The run list descends by this. */
+type RunKey = [isRunning: number, startTime: number, jid: string];
+const keyOf = ({ status, startTime, jid }: RunSummary): RunKey => [Number(status === 'running'), startTime, jid];
 
 const byNode = (a: NodeRow, b: NodeRow): number => (a.node < b.node ? -1 : a.node > b.node ? 1 : 0);
 
+const unlessEmpty = <T>(values: T[] | undefined): T[] | undefined => (values?.length ? values : undefined);
+
 /** The runs that the exporter knows. */
 export class RunFinder {
-  readonly #liveRuns: LiveRuns;
-  readonly #history: History;
-  /** History lookups by key. An entry is valid while history stays at its version. */
+  readonly #liveRuns: Pick<LiveRuns, 'version' | 'open' | 'nodes' | 'baselines'>;
+  readonly #past: PastRuns;
+  /** Lookups on disk by key. An entry is valid while the finished runs stay at its version. */
   readonly #lookups = new LRUCache<string, { version: number; result: Promise<unknown> }>({
     max: 16,
     ttl: 60_000,
     ttlAutopurge: true,
   });
 
-  constructor(liveRuns: LiveRuns, history: History) {
+  constructor(liveRuns: Pick<LiveRuns, 'version' | 'open' | 'nodes' | 'baselines'>, past: PastRuns) {
     this.#liveRuns = liveRuns;
-    this.#history = history;
+    this.#past = past;
   }
 
   /** Changes whenever a result might. */
   get version(): string {
-    return `${this.#liveRuns.version}.${this.#history.version}`;
+    return `${this.#liveRuns.version}.${this.#past.version}`;
   }
 
   /** The top-level run that has this id: see `hasId`. */
   async run(id: string): Promise<FoundRun | undefined> {
-    const views = this.#liveRuns.open();
-    const open = views.find(({ summary }) => summary.jid === id) ?? views.find(({ trace }) => hasId(trace, id));
-    if (open) return { ...open, findings: () => findingsOf(open.trace, this.#liveRuns.baselines) };
-    return this.#fromHistory(`run ${id}`, async () => (await this.#pastRun(id)) ?? this.#pastRunAround(id));
+    const among = <View extends RunView>(views: readonly View[]): View | undefined =>
+      views.find(({ summary }) => summary.jid === id) ?? views.findLast(({ trace }) => hasId(trace, id));
+    const open = among(this.#liveRuns.open());
+    if (open) return runInMemory(open, () => findingsOf(open.trace, this.#liveRuns.baselines));
+    const unwritten = among(this.#past.unwritten);
+    if (unwritten) return runInMemory(unwritten, () => unwritten.findings);
+    const { disk } = this.#past;
+    return this.#cached(`run ${id}`, async () => {
+      const summary = await disk.call('find', id);
+      if (!summary) return undefined;
+      const run = runOnDisk(summary, disk);
+      // While other runs are going on, a panel that shows this one asks for it anew every second.
+      return {
+        ...run,
+        detail: () => this.#cached(`detail ${summary.jid}`, () => run.detail()),
+        rows: () => this.#cached(`rows ${summary.jid}`, () => run.rows()),
+      };
+    });
   }
 
   /** The run that `last` means: see `lastRun`. */
   async last(filter: Filter): Promise<FoundRun | undefined> {
-    const [newest] = (await this.#matching(filter, RUNS_SEARCHED_FOR_LAST)).sort(newestFirst);
+    const [newest] = (await this.#matching(filter, 1)).sort(newestFirst);
     const last = lastRun(filter, newest, filter.hasNodes ? await this.#latestOfNodes(filter) : []);
     return last && this.run(last.jid);
   }
 
-  /** Running runs first, then the newest. */
-  async runs(filter: Filter, limit: number): Promise<RunSummary[]> {
-    return (await this.#matching(filter, limit))
-      .sort((a, b) => Number(b.status === 'running') - Number(a.status === 'running') || newestFirst(a, b))
-      .slice(0, limit);
+  /** Running runs first, then the newest. Throws `QueryError` for a bad cursor. */
+  async runs(filter: Filter, paging: Paging): Promise<{ runs: RunSummary[]; next: string | null }> {
+    const page = new Page<RunKey>('runs', [0, 0, ''], paging);
+    const { after } = page;
+    const afterFinished = after?.[0] === 0 ? { startTime: after[1], jid: after[2] } : undefined;
+    const runs = (await this.#matching(filter, page.limit + 1, afterFinished))
+      .filter((run) => !after || compareKeys(keyOf(run), after) < 0)
+      .sort((a, b) => compareKeys(keyOf(b), keyOf(a)));
+    const { rows, next } = page.take(runs, keyOf);
+    return { runs: rows, next };
   }
 
   /** The runs that closed at or after `from` by the exporter's clock, in that order, and the `from` to go on with. */
   async closedSince(from: number): Promise<{ runs: RunSummary[]; next: number }> {
     // More runs may yet close in this millisecond.
     const now = Date.now();
-    const found: { summary: RunSummary; closedAt: number }[] = [];
-    for await (const listed of this.#history.newestFirst()) {
-      if (listed.closedAt < from) break;
-      if (listed.closedAt < now) found.push(listed);
-    }
-    const next = (found.at(-CLOSED_RUNS_PER_PAGE) ?? found[0] ?? { closedAt: from - 1 }).closedAt + 1;
-    const page = found.reverse().filter(({ closedAt }) => closedAt < next);
-    return { runs: page.map(({ summary }) => withDefaults(summary)), next };
+    const { unwritten, disk } = this.#past;
+    const onDisk = await this.#cached(`closed ${from}`, () => disk.call('closedSince', from, CLOSED_RUNS_PER_PAGE));
+    const until = Math.min(now - 1, onDisk.length >= CLOSED_RUNS_PER_PAGE ? onDisk.at(-1)!.closedAt : Infinity);
+    const page = [...new Map([...onDisk, ...unwritten].map((run) => [run.summary.jid, run])).values()]
+      .filter(({ closedAt }) => closedAt >= from && closedAt <= until)
+      .sort((a, b) => a.closedAt - b.closedAt);
+    return { runs: page.map(({ summary }) => summary), next: (page.at(-1)?.closedAt ?? from - 1) + 1 };
   }
 
   /** Each node's current or last run, sorted by node. */
@@ -108,70 +113,54 @@ export class RunFinder {
     return rows.filter((row) => filter.matchesRow(row)).sort(byNode);
   }
 
-  async #pastRun(jid: string): Promise<FoundRun | undefined> {
-    const past = await this.#history.run(jid);
-    return past && { ...viewOf(past.trace), findings: () => findingsWithDefaults(past.trace, past.findings) };
+  /** The matching runs in memory, and at least the newest `limit` of those on disk. */
+  async #matching(filter: Filter, limit: number, after?: RunQuery['after']): Promise<RunSummary[]> {
+    // A run that timed out is among the finished, and open again if it turns out to be alive.
+    const views = [...this.#past.unwritten, ...this.#liveRuns.open()];
+    const inMemory = new Map(views.map((view) => [view.summary.jid, view]));
+    const read = (count: number): Promise<RunSummary[]> =>
+      this.#cached(`runs ${count} ${JSON.stringify(after)} ${filter.cacheKey}`, async () =>
+        this.#past.disk.call('list', { ...(await this.#queryOf(filter)), after, limit: count }),
+      );
+    let onDisk = await read(limit);
+    if (onDisk.some(({ jid }) => inMemory.has(jid))) onDisk = await read(limit + inMemory.size);
+    return [
+      ...[...inMemory.values()].flatMap((view) => (filter.matchesView(view) ? view.summary : [])),
+      ...onDisk.filter(({ jid }) => !inMemory.has(jid)),
+    ];
   }
 
-  /** The finished run with this trace id, or with this job inside. */
-  async #pastRunAround(id: string): Promise<FoundRun | undefined> {
-    let left = RUNS_SEARCHED_FOR_JOB;
-    for await (const { summary } of this.#history.newestFirst(isTraceId(id) ? undefined : ['orchestration'])) {
-      if (summary.traceId === id.toLowerCase()) return this.#pastRun(summary.jid);
-      if (isTraceId(id)) continue;
-      if (left-- <= 0) break;
-      const past = await this.#history.run(summary.jid);
-      if (past && hasId(past.trace, id)) return this.#pastRun(summary.jid);
-    }
-    return undefined;
-  }
-
-  /** The open runs that match, and up to `limit` of the latest finished ones. */
-  async #matching(filter: Filter, limit: number): Promise<RunSummary[]> {
-    const views = this.#liveRuns.open();
-    const past = await this.#fromHistory(`runs ${limit} ${filter.cacheKey}`, async () => {
-      const found: RunSummary[] = [];
-      for await (const listed of this.#history.newestFirst(filter.kinds)) {
-        if (found.length >= limit || listed.closedAt + CLOCK_SLACK_MILLIS < filter.from) break;
-        const summary = withDefaults(listed.summary);
-        if (filter.matchesSummary(summary) && (await this.#hasMatchingNode(summary.jid, filter))) found.push(summary);
-      }
-      return found;
-    });
-    // A run that timed out is in history, and open again if it turns out to be alive.
-    const openJids = new Set(views.map(({ summary }) => summary.jid));
-    const open = views.flatMap((view) => (filter.matchesView(view) ? view.summary : []));
-    return [...open, ...past.filter(({ jid }) => !openJids.has(jid))];
-  }
-
-  async #hasMatchingNode(jid: string, filter: Filter): Promise<boolean> {
-    if (!filter.hasNodes) return true;
-    if (!(await this.#history.nodesOf(jid)).some((node) => filter.matchesNode(node))) return false;
-    if (!filter.given.result?.length) return true;
-    return (await this.#pastRun(jid))?.rows.some((row) => filter.matchesRow(row)) ?? false;
+  async #queryOf(filter: Filter): Promise<Omit<RunQuery, 'limit'>> {
+    const { kind, orchestration, user, master, metadata, node, result, from, to } = filter.given;
+    const hasGlob = node?.some((value) => /[*?]/.test(value));
+    const known = hasGlob ? await this.#cached('node names', () => this.#past.disk.call('nodeNames')) : undefined;
+    return {
+      kinds: unlessEmpty(kind),
+      orchestrations: unlessEmpty(orchestration),
+      users: unlessEmpty(user),
+      masters: unlessEmpty(master),
+      metadata: metadataPairs(metadata),
+      nodes: known?.filter((name) => filter.matchesNode(name)) ?? unlessEmpty(node),
+      [filter.hasNodes ? 'nodeResults' : 'results']: unlessEmpty(result),
+      from,
+      to,
+    };
   }
 
   async #latestOfNodes(filter: Filter): Promise<NodeInRun[]> {
     const wanted = (run: RunSummary): boolean => filter.matchesRun(run);
-    const earlier = !filter.needsHistory
-      ? []
-      : await this.#fromHistory(`nodes ${filter.cacheKey}`, async () => {
-          const found: NodeInRun[][] = [];
-          for await (const { trace } of this.#history.lastOfEachNode(
-            (run) => wanted(withDefaults(run)),
-            lastRunKey,
-            RUNS_SEARCHED_FOR_NODES,
-          )) {
-            found.push(ownRows(viewOf(trace)));
-          }
-          return found.flat();
-        });
-    const known = this.#liveRuns.nodes(wanted);
-    return earlier.length > 0 ? currentOrLast(earlier, known) : known;
+    if (!filter.needsHistory) return this.#liveRuns.nodes(wanted);
+    const unwritten = this.#past.unwritten.filter(({ summary }) => wanted(summary));
+    const onDisk = await this.#cached(`nodes ${filter.cacheKey}`, async () => {
+      // Here a result picks among the nodes' last runs, and not which run is the last.
+      const query = { ...(await this.#queryOf(filter)), results: undefined, nodeResults: undefined };
+      return this.#past.disk.call('lastRunsAmong', { ...query, limit: RUNS_SEARCHED_FOR_NODES });
+    });
+    return currentOrLast([...onDisk, ...unwritten].flatMap(ownRows), this.#liveRuns.nodes(wanted));
   }
 
-  #fromHistory<T>(key: string, read: () => Promise<T>): Promise<T> {
-    const { version } = this.#history;
+  #cached<T>(key: string, read: () => Promise<T>): Promise<T> {
+    const { version } = this.#past;
     const cached = this.#lookups.get(key);
     if (cached?.version === version) return cached.result as Promise<T>;
     const result = read();

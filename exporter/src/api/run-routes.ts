@@ -1,22 +1,18 @@
 /** The handlers of the routes for runs and their nodes. */
 import type { OpenAPIHono } from '@hono/zod-openapi';
-import type { RunDetail } from '../findings/views.ts';
-import { nodeEvents } from '../progress/node-events.ts';
-import { nodeTimelines } from '../progress/node-rows.ts';
-import { stepViews } from '../progress/summaries.ts';
 import { type Body, jsonBody } from './bodies.ts';
 import * as routes from './definitions.ts';
 import { NotFound } from './errors.ts';
 import { filterOf } from './filters.ts';
+import type { FoundRun } from './found-run.ts';
 import { NodeList } from './node-lists.ts';
 import type { ValidFilters } from './parameters.ts';
 import { ResponseCache } from './response-cache.ts';
-import type { FoundRun, RunFinder } from './run-finder.ts';
+import type { RunFinder } from './run-finder.ts';
 import { LAST } from './run-ids.ts';
 import type { FinishedRunsResponse, NodeResponse, RunsResponse } from './types.ts';
 
-const detailBody = (run: FoundRun): Body =>
-  jsonBody<RunDetail>({ ...run.summary, steps: stepViews(run.trace.tree), findings: run.findings() });
+const detailBody = async (run: FoundRun): Promise<Body> => jsonBody(await run.detail());
 
 /** The run with this id. `filters` choose among the runs if the id is `last`. Throws `NotFound`. */
 export async function findRun(finder: RunFinder, id: string, filters: ValidFilters = {}): Promise<FoundRun> {
@@ -32,9 +28,9 @@ export function addRunRoutes(app: OpenAPIHono, finder: RunFinder): void {
   const cache = new ResponseCache(() => finder.version);
 
   app.openapi(routes.listRuns, (context) => {
-    const { limit, ...filters } = context.req.valid('query');
+    const { limit, cursor, ...filters } = context.req.valid('query');
     return cache.respond(context, filters, async () =>
-      jsonBody<RunsResponse>({ runs: await finder.runs(filterOf(filters), limit) }),
+      jsonBody<RunsResponse>(await finder.runs(filterOf(filters), { limit, cursor })),
     );
   });
   app.openapi(routes.listFinishedRuns, async (context) => {
@@ -53,10 +49,10 @@ export function addRunRoutes(app: OpenAPIHono, finder: RunFinder): void {
   app.openapi(routes.getNode, (context) =>
     cache.respond(context, {}, async () => {
       const { jid, node: name } = context.req.valid('param');
-      const { trace, rows, summary } = await findRun(finder, jid, { node: [name] });
-      const [node, timeline] = [rows.find((row) => row.node === name), nodeTimelines(trace.tree).get(name)];
-      if (!node || !timeline) throw new NotFound(`run ${summary.jid} has no node ${JSON.stringify(name)}`);
-      return jsonBody<NodeResponse>({ node, events: nodeEvents(name, timeline) });
+      const run = await findRun(finder, jid, { node: [name] });
+      const node = await run.node(name);
+      if (!node) throw new NotFound(`run ${run.summary.jid} has no node ${JSON.stringify(name)}`);
+      return jsonBody<NodeResponse>(node);
     }),
   );
   app.openapi(routes.listNodes, (context) => {
@@ -65,8 +61,8 @@ export function addRunRoutes(app: OpenAPIHono, finder: RunFinder): void {
       const filter = filterOf(filters);
       if (run === undefined) return new NodeList(await finder.nodes(filter), previous);
       // Here `result` picks among the run's nodes, and not the run.
-      const { summary, rows } = await findRun(finder, run, { ...filters, result: undefined });
-      return new NodeList(filter.matchesRun(summary) ? finder.rows(rows, filter) : [], previous);
+      const found = await findRun(finder, run, { ...filters, result: undefined });
+      return new NodeList(filter.matchesRun(found.summary) ? finder.rows(await found.rows(), filter) : [], previous);
     });
   });
 }

@@ -10,7 +10,6 @@ import { openAnnotator } from './annotator.ts';
 import type { DaemonConfig } from './config.ts';
 import { openConnections } from './connections.ts';
 import { changeStager, openDataFolder } from './data-folder.ts';
-import { lateReturnsOutput } from './late-returns.ts';
 import { clock, runUntilStopped } from './lifecycle.ts';
 import { historyOutput, metricsOutput, spanOutput } from './outputs.ts';
 import { reportProblems } from './problems.ts';
@@ -45,16 +44,12 @@ export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
   const gauges = { store, openJobs: state.graph.jobs };
   const metrics = new Metrics(metricsSettingsOf(settings), { liveRuns, health, gauges, now: Date.now });
   if (!metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
-  pipeline.addOutputs(
-    metricsOutput(metrics),
-    historyOutput(store.history, liveRuns, log),
-    lateReturnsOutput(store.history, liveRuns, (error, jid) => problems.onError('history', error, jid)),
-  );
+  pipeline.addOutputs(metricsOutput(metrics), historyOutput(store, liveRuns, log));
 
   const connections = await openConnections(settings, saved, { tracker, reader, metrics, log, clock });
   const annotator = await openAnnotator(config, store.owner);
   const server = await serve(config, {
-    runFinder: new RunFinder(liveRuns, store.history),
+    runFinder: new RunFinder(liveRuns, store.runs),
     metrics: (accept) => metrics.render(accept),
     status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
   });

@@ -51,7 +51,7 @@ export async function runUntilStopped(
   const closing = new AbortController();
   const storing = store.run(parts.stageChanges, closing.signal);
   const sending = otel.enabled ? [sendSpans(store.outbox, otel, parts.health, log, closing.signal)] : [];
-  restoreLastRuns(store.history, liveRuns, stopping).catch((error: Error) =>
+  restoreLastRuns(store.runs, liveRuns, stopping).catch((error: Error) =>
     log.warn(`cannot read history: ${error.message}`),
   );
 

@@ -2,8 +2,8 @@
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Output, SpanOutput } from '../pipeline/outputs.ts';
 import { type LiveRuns, viewOf } from '../progress/live-runs.ts';
-import type { History } from '../store/history.ts';
 import type { Outbox } from '../store/outbox.ts';
+import type { Store } from '../store/store.ts';
 import { priorityOf } from '../traces/budget.ts';
 import { SPANS_PER_REQUEST } from '../traces/delivery.ts';
 import { inBatches } from '../traces/span.ts';
@@ -18,18 +18,27 @@ export const spanOutput = (outbox: Outbox, budgetBytes: number): SpanOutput => (
   defer: (build) => outbox.fillSoon(build),
 });
 
-/** Saves each finished run, and makes it its nodes' last. */
-export const historyOutput = (history: History, liveRuns: LiveRuns, log: Log): Output => ({
-  stage: 'history',
-  traceClosed({ trace, findings }) {
-    if (!findings) return;
-    const view = viewOf(trace);
-    const { name, jid, status, kind } = view.summary;
-    liveRuns.remember(view, Date.now());
-    history.add(view, findings, Date.now());
-    log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);
-  },
-});
+/** Saves each state run and each finished run, and makes a run its nodes' last. */
+export function historyOutput(
+  { runs, history }: Pick<Store, 'runs' | 'history'>,
+  liveRuns: LiveRuns,
+  log: Log,
+): Output {
+  runs.onUpdated = (run) => liveRuns.remember(run, run.closedAt);
+  return {
+    stage: 'history',
+    stateRunEnded: (stateRun) => history.add(stateRun),
+    returnedLate: (late) => late.closed && runs.addLateReturn(late.root.jid, late),
+    traceClosed({ trace, findings }) {
+      if (!findings) return;
+      const [view, now] = [viewOf(trace), Date.now()];
+      const { name, jid, status, kind } = view.summary;
+      liveRuns.remember(view, now);
+      runs.add(view, findings, now);
+      log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);
+    },
+  };
+}
 
 /** Counts jobs, returns and runs. */
 export const metricsOutput = (metrics: Metrics): Output => ({

@@ -50,5 +50,14 @@ export const reportProblems = (health: Health, log: Log): Problems => ({
     health.storeFailures++;
     log.often(`store ${operation}`, `${STORE_FAILURES[operation]}: ${error.message}`);
   },
+  rejected(jid, error) {
+    this.onError('history', error, jid);
+  },
+  migrating: (path) => log.info(`migrating ${path} from format 1 to format 2`),
+  migrated({ runs, damaged }) {
+    log.info(`migrated ${runs} runs, with the open jobs, baselines and unsent spans`);
+    if (damaged.length > 0)
+      log.warn(`set aside ${damaged.length} runs that cannot be read, the first being ${damaged[0]}`);
+  },
   recovered: () => log.info('the data folder can be written again'),
 });

@@ -34,7 +34,7 @@ export function viewOf(trace: Trace, end?: number): RunView {
 }
 
 /** A run whose pillar names a node counts only for that node, and not for others that its steps target. */
-export const ownRows = ({ rows, summary }: RunView): NodeInRun[] =>
+export const ownRows = ({ rows, summary }: Omit<RunView, 'trace'>): NodeInRun[] =>
   rows.filter((row) => summary.node === null || row.node === summary.node).map((row) => ({ row, run: summary }));
 
 /** The key of a node's last run of one orchestration or SLS. A dry run does not take the place of a real one. */
@@ -109,7 +109,7 @@ export class LiveRuns {
   }
 
   /** Records a finished run, or records it again after a late return. */
-  remember(view: RunView, closedAt: number): void {
+  remember(view: Omit<RunView, 'trace'>, closedAt: number): void {
     this.#open = this.#open.filter(({ summary }) => summary.jid !== view.summary.jid);
     this.#version++;
     for (const each of ownRows(view)) {

@@ -3,11 +3,11 @@ import { canSkipPersisting } from '../runs/completion/tracing-policy.ts';
 import type { CorrelationState, Snapshot } from '../runs/state/correlation-state.ts';
 import type { Job } from '../runs/state/records.ts';
 import type { NodePart } from '../trees/node-part.ts';
+import type { RecordTable } from './batch.ts';
 import type { Codec } from './codec.ts';
 import { type Database, sortable } from './database.ts';
 import {
   CHANGED_NODES,
-  CHECKPOINT_KEYS as KEYS,
   CLOSED_JOB,
   JOB,
   ORCHESTRATION_JID,
@@ -16,6 +16,7 @@ import {
 } from './format-1/checkpoint.ts';
 
 const MAX_NODE_RECORDS_PER_JOB = 256;
+const UNLINKED_EVENTS_KEY = 'unlinked-events';
 
 /** What is on disk of a job's nodes: the keys of its records, and how many parts they hold between them. */
 interface NodesOnDisk {
@@ -25,38 +26,41 @@ interface NodesOnDisk {
 
 /** Writes what has changed. A job of ten thousand nodes costs only the nodes that moved. */
 export class Checkpoint {
-  readonly #database: Pick<Database, 'put' | 'delete' | 'get' | 'entries'>;
+  readonly #database: Pick<Database, 'put' | 'delete'>;
   readonly #onDisk = new Map<string, NodesOnDisk>();
   /** The open jobs that were left out because they will leave nothing behind. */
   readonly #skipped = new Set<string>();
   #nextNodesKey = 0;
 
-  constructor(database: Pick<Database, 'put' | 'delete' | 'get' | 'entries'>) {
+  constructor(database: Pick<Database, 'put' | 'delete'>) {
     this.#database = database;
   }
 
-  async load(): Promise<Snapshot> {
-    const values = async <T>(prefix: string, codec: Codec<T>): Promise<T[]> =>
-      (await this.#read(prefix, codec)).map(([, value]) => value);
+  /** Gives the open jobs in these records, each table's in the order of their keys. */
+  load(records: Record<RecordTable, [key: string, text: string][]>): Snapshot {
+    const read = <T>(table: RecordTable, codec: Codec<T>): [string, T][] =>
+      records[table].map(([key, text]) => [key, codec.decode(JSON.parse(text))]);
+    const values = <T>(table: RecordTable, codec: Codec<T>): T[] => read(table, codec).map(([, value]) => value);
+    const unlinked = records.saved_values.find(([key]) => key === UNLINKED_EVENTS_KEY)?.[1];
     const parts = new Map<string, Map<string, NodePart>>();
-    const jobs = (await values(KEYS.job, JOB)).map((job): Job => {
+    const jobs = values('open_jobs', JOB).map((job): Job => {
       parts.set(job.jid, new Map());
       this.#onDisk.set(job.jid, { keys: [], parts: 0 });
       return { ...job, nodes: { ...job.nodes, parts: parts.get(job.jid)! } };
     });
-    for (const [number, changed] of await this.#read(KEYS.nodes, CHANGED_NODES)) {
+    for (const [number, changed] of read('open_nodes', CHANGED_NODES)) {
       const onDisk = this.#onDisk.get(changed.jid)!;
-      onDisk.keys.push(KEYS.nodes + number);
+      onDisk.keys.push(number);
       onDisk.parts += changed.parts.length;
       for (const part of changed.parts) parts.get(changed.jid)!.set(part.node, part);
       this.#nextNodesKey = Number(number) + 1;
     }
     return {
       jobs,
-      orchestrationJids: await values(KEYS.orchestrationJid, ORCHESTRATION_JID),
-      closedJobs: await values(KEYS.closedJob, CLOSED_JOB),
-      upcomingJobs: await this.#read(KEYS.upcomingJob, UPCOMING_JOB),
-      unlinkedEvents: UNLINKED_EVENTS.decode((await this.#database.get(KEYS.unlinkedEvents)) ?? []),
+      orchestrationJids: values('orchestration_jids', ORCHESTRATION_JID),
+      closedJobs: values('closed_jobs', CLOSED_JOB),
+      upcomingJobs: read('upcoming_jobs', UPCOMING_JOB),
+      unlinkedEvents: UNLINKED_EVENTS.decode(JSON.parse(unlinked ?? '[]')),
     };
   }
 
@@ -77,52 +81,45 @@ export class Checkpoint {
       }
     }
     for (const id of changed.orchestrationJids) {
-      this.#write(KEYS.orchestrationJid + id, ORCHESTRATION_JID, graph.orchestrationJid(id));
+      this.#write('orchestration_jids', id, ORCHESTRATION_JID, graph.orchestrationJid(id));
     }
-    for (const jid of changed.closedJobs) this.#write(KEYS.closedJob + jid, CLOSED_JOB, state.exports.closed.peek(jid));
+    for (const jid of changed.closedJobs) this.#write('closed_jobs', jid, CLOSED_JOB, state.exports.closed.peek(jid));
     for (const jid of changed.upcomingJobs)
-      this.#write(KEYS.upcomingJob + jid, UPCOMING_JOB, state.upcomingJobs.get(jid));
-    if (changed.unlinkedEvents) this.#write(KEYS.unlinkedEvents, UNLINKED_EVENTS, state.events.unlinked);
+      this.#write('upcoming_jobs', jid, UPCOMING_JOB, state.upcomingJobs.get(jid));
+    if (changed.unlinkedEvents)
+      this.#write('saved_values', UNLINKED_EVENTS_KEY, UNLINKED_EVENTS, state.events.unlinked);
   }
 
-  /** The records under a prefix, each with the rest of its key. */
-  async #read<T>(prefix: string, codec: Codec<T>): Promise<[string, T][]> {
-    const found: [string, T][] = [];
-    for await (const [key, stored] of this.#database.entries(prefix)) {
-      found.push([key.slice(prefix.length), codec.decode(stored)]);
-    }
-    return found;
-  }
-
-  #write<T>(key: string, codec: Codec<T>, value: T | undefined): void {
-    if (value === undefined) this.#database.delete(key);
-    else this.#database.put(key, codec.encode(value));
+  #write<T>(table: RecordTable, key: string, codec: Codec<T>, value: T | undefined): void {
+    if (value === undefined) this.#database.delete(table, key);
+    else this.#database.put(table, key, codec.encode(value));
   }
 
   #removeJob(jid: string): void {
     this.#skipped.delete(jid);
     const onDisk = this.#onDisk.get(jid);
     if (!onDisk) return;
-    for (const key of [KEYS.job + jid, ...onDisk.keys]) this.#database.delete(key);
+    this.#database.delete('open_jobs', jid);
+    for (const key of onDisk.keys) this.#database.delete('open_nodes', key);
     this.#onDisk.delete(jid);
   }
 
   #saveJob(job: Job, changed: ReadonlySet<NodePart> | undefined): void {
     const { jid, nodes } = job;
     this.#skipped.delete(jid);
-    this.#write(KEYS.job + jid, JOB, job);
+    this.#write('open_jobs', jid, JOB, job);
     const onDisk = this.#onDisk.get(jid) ?? { keys: [], parts: 0 };
     this.#onDisk.set(jid, onDisk);
     if (nodes.parts.size === 0 || (!changed && onDisk.keys.length > 0)) return;
     // Once most of what is on disk is outdated, one record of all the nodes replaces it.
     const isWasteful = onDisk.parts > 3 * nodes.parts.size || onDisk.keys.length >= MAX_NODE_RECORDS_PER_JOB;
     if (isWasteful || changed?.size === nodes.parts.size) {
-      for (const key of onDisk.keys.splice(0)) this.#database.delete(key);
+      for (const key of onDisk.keys.splice(0)) this.#database.delete('open_nodes', key);
       onDisk.parts = 0;
     }
     const parts = [...(changed && onDisk.keys.length > 0 ? changed : nodes.parts.values())];
-    const key = KEYS.nodes + sortable(this.#nextNodesKey++);
-    this.#write(key, CHANGED_NODES, { jid, parts });
+    const key = sortable(this.#nextNodesKey++);
+    this.#write('open_nodes', key, CHANGED_NODES, { jid, parts });
     onDisk.keys.push(key);
     onDisk.parts += parts.length;
   }

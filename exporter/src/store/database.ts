@@ -1,155 +1,135 @@
-/** LevelDB, with JSON values. Changes gather in memory and go to disk in one atomic batch, off the main thread. */
-import { mkdir } from 'node:fs/promises';
-import { ClassicLevel } from 'classic-level';
-import { Failure } from '../failure.ts';
-import { type DataFolder, unusable } from './folder.ts';
+/** Gathers changes in memory, and hands them to the writer as one batch. */
+import type { LateResult } from '../trees/late-returns.ts';
+import type { StateRun } from '../trees/state-run.ts';
+import { type Batch, emptyBatch, isEmpty, type Queued, type RecordTable, type Written } from './batch.ts';
+import type { Remote } from './threads.ts';
+import type { Writer } from './worker/writer.ts';
 
-/** Sorts after every character that follows a prefix in a key. */
-const LAST = '\u{10ffff}';
-const READ_AHEAD = 200;
+/** While writes fail, no more history than this waits in memory. */
+const MAX_WAITING_BYTES = 64 * 1024 * 1024;
+/** About what a state run, and each of its changes and failures, takes in memory. */
+const STATE_BYTES = 500;
 
-/** A number as a part of a key, so that keys sort by it. */
+/** A number as a key, so that keys sort by it. */
 export const sortable = (value: number): string => String(Math.floor(value)).padStart(15, '0');
-
-const codeOf = (error: unknown): unknown => (error as { code?: unknown }).code;
 
 /** Whether a read failed because the record itself is damaged, so that no retry can succeed. */
 export const isDamaged = (error: unknown): boolean =>
-  error instanceof SyntaxError || codeOf(error) === 'LEVEL_CORRUPTION';
+  error instanceof SyntaxError ||
+  /^(?:Z_DATA_ERROR|Z_BUF_ERROR|Z_NEED_DICT|SQLITE_CORRUPT)/.test(String((error as { code?: unknown }).code));
 
-/** Whether a read failed only because the database is being reopened. */
-export const isClosed = (error: unknown): boolean => codeOf(error) === 'LEVEL_DATABASE_NOT_OPEN';
+/** A batch that is not on disk yet. */
+class Unwritten {
+  readonly batch: Batch = emptyBatch();
+  /** About how much history it holds. */
+  bytes = 0;
+  readonly callbacks: (() => void)[] = [];
+  written?: Promise<void>;
+}
 
-/** The embedded database. */
+/** The changes that are on their way to disk. */
 export class Database {
-  readonly #level: ClassicLevel<string, string>;
-  /** A key with no text is to be deleted. */
-  #pending = new Map<string, string | undefined>();
-  #writing = new Map<string, string | undefined>();
-  #pendingBytes = 0;
+  readonly writer: Remote<Writer>;
+  readonly #maxWaitingBytes: number;
+  #open = new Unwritten();
+  /** The batch that is being written, or has failed. It takes no more changes, so it stays one moment's state. */
+  #sealed: Unwritten | undefined;
 
-  private constructor(level: ClassicLevel<string, string>) {
-    this.#level = level;
+  constructor(writer: Remote<Writer>, maxWaitingBytes = MAX_WAITING_BYTES) {
+    this.writer = writer;
+    this.#maxWaitingBytes = maxWaitingBytes;
   }
 
-  /** Opens the database and takes its lock. Throws `Failure`. */
-  static async open(folder: DataFolder): Promise<Database> {
-    const { databasePath, path } = folder;
-    await mkdir(databasePath, { recursive: true, mode: 0o700 }).catch((error) => Promise.reject(unusable(path, error)));
-    const level = new ClassicLevel<string, string>(databasePath, { cacheSize: 2 * 1024 * 1024, maxOpenFiles: 100 });
-    const attempt = (): Promise<(Error & { code?: string }) | undefined> =>
-      level.open().then(
-        () => undefined,
-        (error: Error) => (error.cause as Error | undefined) ?? error,
-      );
-    let openError = await attempt();
-    if (openError && /no space left/i.test(openError.message)) openError = await folder.releaseReserve().then(attempt);
-    if (openError?.code === 'LEVEL_LOCKED') {
-      throw new Failure(`another exporter is using ${path}`, 'Stop it, or give this one its own --data-dir.');
-    }
-    if (openError && /^Corruption/.test(openError.message)) {
-      throw new Failure(
-        `the database in ${path} is damaged: ${openError.message}`,
-        'Move the folder away to start anew.',
-      );
-    }
-    if (openError) throw unusable(path, openError);
-    return new Database(level);
+  /** Whether so much waits to be written that no more history is taken. */
+  get isFull(): boolean {
+    return this.#open.bytes + (this.#sealed?.bytes ?? 0) > this.#maxWaitingBytes;
   }
 
-  /** About how much waits in memory to be written. */
-  get pendingBytes(): number {
-    return this.#pendingBytes;
+  put(table: RecordTable, key: string, value: unknown): void {
+    this.#recordsOf(table).set(key, JSON.stringify(value));
   }
 
-  put(key: string, value: unknown): void {
-    this.#set(key, JSON.stringify(value));
+  delete(table: RecordTable, key: string): void {
+    this.#recordsOf(table).set(key, undefined);
   }
 
-  delete(key: string): void {
-    this.#set(key, undefined);
+  addRun(jid: string, stored: unknown): void {
+    const text = JSON.stringify(stored);
+    this.#open.batch.runs.set(jid, text);
+    this.#open.bytes += text.length;
   }
 
-  /** The value of a key, whether or not it has reached the disk. */
-  async get<T>(key: string): Promise<T | undefined> {
-    const text = await this.text(key);
-    return text === undefined ? undefined : (JSON.parse(text) as T);
+  addLateReturn(run: string, late: LateResult): void {
+    const { lateReturns } = this.#open.batch;
+    if (!lateReturns.get(run)?.push(late)) lateReturns.set(run, [late]);
+    this.#open.bytes += STATE_BYTES * (1 + (late.result.states?.length ?? 0));
   }
 
-  /** As `get`, but unparsed. */
-  async text(key: string): Promise<string | undefined> {
-    const unwritten = [this.#pending, this.#writing].find((changes) => changes.has(key));
-    return unwritten ? unwritten.get(key) : this.#level.get(key);
+  addStateRun(stateRun: StateRun): void {
+    const { durations, notable } = stateRun.results;
+    this.#open.batch.stateRuns.push(stateRun);
+    this.#open.bytes += durations.byteLength + STATE_BYTES * (1 + notable.length);
   }
 
-  /** The keys and values on disk under a prefix, in order. */
-  async *entries<T>(prefix: string, reverse = false): AsyncGenerator<[string, T]> {
-    const iterator = this.#level.iterator({ gte: prefix, lt: prefix + LAST, reverse });
-    try {
-      for (let read; (read = await iterator.nextv(READ_AHEAD)).length > 0;) {
-        for (const [key, text] of read) yield [key, JSON.parse(text) as T];
-      }
-    } finally {
-      await iterator.close();
-    }
+  enqueue(queued: Queued, value: unknown): void {
+    this.#open.batch.queued.set(queued.position, { ...queued, text: JSON.stringify(value) });
   }
 
-  /** All the values on disk under a prefix. */
-  async values<T>(prefix: string): Promise<T[]> {
-    const values: T[] = [];
-    for await (const [, value] of this.entries<T>(prefix)) values.push(value);
-    return values;
+  dequeue(position: number): void {
+    this.#open.batch.dequeued.push(position);
   }
 
-  /** The keys on disk under a prefix, in order. With `below`, only those whose remainder sorts before it. */
-  keys(prefix: string, below = LAST): Promise<string[]> {
-    return this.#level.keys({ gte: prefix, lt: prefix + below }).all();
+  /** Moves a batch from the outbox to the damaged records. */
+  setAside(position: number): void {
+    this.#open.batch.damaged.push(position);
   }
 
-  /** Writes all changes so far, or none. If it fails they are kept for the next time. One may run at a time. */
-  async commit(): Promise<void> {
-    if (this.#pending.size === 0) return;
-    const changes = (this.#writing = this.#pending);
-    this.#pending = new Map();
-    this.#pendingBytes = 0;
-    try {
-      // A chained batch would keep its native copy of all this until V8, which cannot see its size, next collects.
-      await this.#level.batch(
-        Array.from(changes, ([key, value]) =>
-          value === undefined ? { type: 'del', key } : { type: 'put', key, value },
-        ),
-      );
-    } catch (error) {
-      for (const [key, text] of changes) if (!this.#pending.has(key)) this.#set(key, text);
-      throw error;
-    } finally {
-      this.#writing = new Map();
-    }
+  /** Takes batches out of the outbox at once, ahead of the changes that wait, for which a full disk may have no space. */
+  async erase(positions: number[]): Promise<void> {
+    for (const position of positions) this.dequeue(position);
+    await this.writer.call('commit', { ...emptyBatch(), dequeued: positions }, Date.now());
   }
 
-  /** Deletes keys at once, ahead of the pending changes, for which a full disk may have no space. */
-  async erase(keys: readonly string[]): Promise<void> {
-    for (const key of keys) if (this.#pending.has(key) || this.#writing.has(key)) this.delete(key);
-    await this.#level.batch(keys.map((key) => ({ type: 'del', key })));
+  /** The JSON of a batch in the outbox, whether or not it has reached the disk. */
+  async queued(position: number): Promise<string | undefined> {
+    const unwritten = this.#open.batch.queued.get(position) ?? this.#sealed?.batch.queued.get(position);
+    return unwritten?.text ?? this.writer.call('queued', position);
   }
 
-  /** Frees the disk space of deleted records. */
-  compact(): Promise<void> {
-    return this.#level.compactRange('', LAST);
+  /** Calls back once all changes so far are on disk. */
+  whenWritten(callback: () => void): void {
+    this.#open.callbacks.push(callback);
   }
 
-  /** After one failed write LevelDB refuses every other, until it is opened again. */
-  async reopen(): Promise<void> {
-    await this.#level.close();
-    await this.#level.open();
+  /** Resolves once the runs and state runs so far are on disk. */
+  historyWritten(): Promise<void> {
+    const last = [this.#open, this.#sealed].find((unwritten) => unwritten?.bytes);
+    return last ? (last.written ??= new Promise((resolve) => last.callbacks.push(resolve))) : Promise.resolve();
   }
 
-  close(): Promise<void> {
-    return this.#level.close();
+  /** Writes the batch that failed, if one did. */
+  async retry(): Promise<Written | undefined> {
+    if (!this.#sealed) return undefined;
+    const { batch, callbacks } = this.#sealed;
+    const written = isEmpty(batch) ? undefined : await this.writer.call('commit', batch, Date.now());
+    this.#sealed = undefined;
+    for (const callback of callbacks) callback();
+    return written;
   }
 
-  #set(key: string, text: string | undefined): void {
-    this.#pendingBytes += (text?.length ?? 0) - (this.#pending.get(key)?.length ?? 0);
-    this.#pending.set(key, text);
+  /** Whether there are changes for `commit`. */
+  get hasChanges(): boolean {
+    return !isEmpty(this.#open.batch);
+  }
+
+  /** Writes all changes so far, or none. If it fails, `retry` has to succeed before it is called again. */
+  commit(): Promise<Written | undefined> {
+    [this.#sealed, this.#open] = [this.#open, new Unwritten()];
+    return this.retry();
+  }
+
+  #recordsOf(table: RecordTable): Map<string, string | undefined> {
+    const { records } = this.#open.batch;
+    return records.get(table) ?? records.set(table, new Map()).get(table)!;
   }
 }

@@ -1,67 +1,44 @@
-/** The data folder: `FORMAT` says which version wrote it, and is read before anything else in it is touched. */
+/** The files of the data folder, and the room that they take. */
 import { randomBytes, randomUUID } from 'node:crypto';
-import { access, constants, mkdir, readdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, open, readdir, rm, rmdir, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../failure.ts';
+import {
+  APPLICATION_ID,
+  DATABASE_FILES,
+  FILES,
+  type Format,
+  FORMAT_VERSION,
+  readFormat,
+  refuseNewer,
+  UNTOUCHED,
+  unusable,
+  writeFormat,
+} from './format.ts';
 
-/** The version of what is stored. A change to the keys or the records needs a new one, and a migration. */
-export const FORMAT_VERSION = 1;
-
-const FORMAT_FILE = 'FORMAT';
-const DATABASE_FOLDER = 'db';
-const LEVELDB_FILE = /^(?:\d{6,}\.(?:log|ldb|sst|dbtmp)|MANIFEST-\d+|CURRENT|LOG|LOG\.old)$/;
-/** LevelDB needs free space to delete anything, so on a full disk this file is removed first. */
-const RESERVE_FILE = 'reserve';
-const RESERVE_BYTES = 8 * 1024 * 1024;
-
-interface Format {
-  format: number;
-  /** Identifies this exporter, for as long as the folder lasts. */
-  owner: string;
-}
-
-/** Turns a file system error into a message with a fix. */
-export function unusable(path: string, error: unknown): Failure {
-  const { code, message } = error as NodeJS.ErrnoException;
-  const fix =
-    code === 'ENOSPC' || /no space left/i.test(message)
-      ? 'Free some space on its disk, or give another --data-dir.'
-      : 'Give --data-dir a folder that this user may write to.';
-  return new Failure(`cannot use the data folder ${path}: ${message}`, fix);
-}
-
-async function readFormat(path: string): Promise<Format | undefined> {
-  const file = join(path, FORMAT_FILE);
-  let found: Partial<Format> | null;
-  try {
-    found = JSON.parse(await readFile(file, 'utf8')) as typeof found;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    if (!(error instanceof SyntaxError)) throw unusable(path, error);
-    found = null;
-  }
-  if (Number(found?.format) > FORMAT_VERSION) {
-    throw new Failure(
-      `${path} has data of format ${found?.format}, from a newer Saltscope; this one knows format ${FORMAT_VERSION}`,
-      'Upgrade Saltscope, or give another --data-dir. The folder has not been touched.',
-    );
-  }
-  if (found?.format === FORMAT_VERSION && typeof found.owner === 'string') return found as Format;
-  throw new Failure(`${file} is not Saltscope's`, 'Give another --data-dir. The folder has not been touched.');
-}
+const LEVELDB_FILE = /^(?:\d{6,}\.(?:log|ldb|sst|dbtmp)|MANIFEST-\d+|CURRENT|LOCK|LOG|LOG\.old)$/;
+export const RESERVE_BYTES = 8 * 1024 * 1024;
+/** Where SQLite's file header has `user_version` and `application_id`. */
+const HEADER = { bytes: 100, format: 60, application: 68 };
 
 function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
+  if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
   return undefined;
 }
 
+const exists = async (path: string): Promise<boolean> => (await stat(path).catch(() => undefined)) !== undefined;
+
+async function levelDbFiles(path: string): Promise<string[]> {
+  const names = (await readdir(join(path, FILES.levelDb)).catch(unlessMissing)) ?? [];
+  return names.filter((name) => LEVELDB_FILE.test(name)).map((name) => join(FILES.levelDb, name));
+}
+
 /** The size of Saltscope's own files. Other files in the folder do not count, since we cannot delete them. */
-async function sizeOf(path: string): Promise<number> {
-  const names = (await readdir(join(path, DATABASE_FOLDER)).catch(unlessMissing)) ?? [];
-  const database = names.filter((name) => LEVELDB_FILE.test(name)).map((name) => join(DATABASE_FOLDER, name));
-  // A compaction deletes files while they are counted.
+async function sizeOf(path: string, more: string[] = []): Promise<number> {
   const sizes = await Promise.all(
-    [FORMAT_FILE, RESERVE_FILE, ...database].map((file) => stat(join(path, file)).catch(unlessMissing)),
+    [FILES.format, FILES.reserve, ...DATABASE_FILES, ...more].map((file) =>
+      stat(join(path, file)).catch(unlessMissing),
+    ),
   );
   return sizes.reduce((sum, stats) => sum + (stats?.isFile() ? stats.size : 0), 0);
 }
@@ -71,14 +48,25 @@ async function freeBytesAt(path: string): Promise<number> {
   return bavail * bsize;
 }
 
+/** A database with no `FORMAT` beside it is a backup that is being restored. Throws `Failure` if it is anything else. */
+async function checkRestored(path: string): Promise<void> {
+  const handle = await open(join(path, FILES.database)).catch(unlessMissing);
+  if (!handle) return;
+  const { buffer } = await handle.read(Buffer.alloc(HEADER.bytes)).finally(() => handle.close());
+  if (buffer.readUInt32BE(HEADER.application) !== APPLICATION_ID) {
+    throw new Failure(`${join(path, FILES.database)} is not Saltscope's`, UNTOUCHED);
+  }
+  refuseNewer(path, buffer.readUInt32BE(HEADER.format));
+}
+
 /** What a data folder holds, without changing it. Throws `Failure` if this user's exporter could not use it. */
 export async function inspectDataDir(path: string): Promise<{ format?: number; bytes: number; freeBytes: number }> {
   const format = (await readFormat(path))?.format;
   let nearest = resolve(path);
-  while (!(await stat(nearest).catch(() => undefined))) nearest = dirname(nearest);
+  while (!(await exists(nearest))) nearest = dirname(nearest);
   try {
     await access(nearest, constants.W_OK | constants.X_OK);
-    return { format, bytes: await sizeOf(path), freeBytes: await freeBytesAt(nearest) };
+    return { format, bytes: await sizeOf(path, await levelDbFiles(path)), freeBytes: await freeBytesAt(nearest) };
   } catch (error) {
     throw unusable(path, error);
   }
@@ -87,39 +75,42 @@ export async function inspectDataDir(path: string): Promise<{ format?: number; b
 /** A data folder whose format is known. */
 export class DataFolder {
   readonly path: string;
-  readonly databasePath: string;
-  readonly owner: string;
+  /** What it was when it was opened. */
+  readonly format: Format;
 
-  private constructor(path: string, owner: string) {
+  private constructor(path: string, format: Format) {
     this.path = path;
-    this.databasePath = join(path, DATABASE_FOLDER);
-    this.owner = owner;
+    this.format = format;
   }
 
   /** Opens the folder, or makes it. Throws `Failure`. */
   static async open(path: string): Promise<DataFolder> {
     const known = await readFormat(path);
-    if (known) return new DataFolder(path, known.owner);
-    if (await stat(join(path, DATABASE_FOLDER)).catch(() => undefined)) {
-      const fix = 'Give another --data-dir. The folder has not been touched.';
-      throw new Failure(`${path} has a folder "${DATABASE_FOLDER}" that is not Saltscope's`, fix);
+    if (known) return new DataFolder(path, known);
+    if (await exists(join(path, FILES.levelDb))) {
+      throw new Failure(`${path} has a folder "${FILES.levelDb}" that is not Saltscope's`, UNTOUCHED);
     }
-    const format: Format = { format: FORMAT_VERSION, owner: randomUUID() };
-    const draft = join(path, `${FORMAT_FILE}.${process.pid}`);
+    const owner = randomUUID();
     try {
+      await checkRestored(path);
       await mkdir(path, { recursive: true, mode: 0o700 });
-      await writeFile(draft, `${JSON.stringify(format)}\n`, { flush: true });
-      await rename(draft, join(path, FORMAT_FILE));
+      await writeFormat(path, owner);
     } catch (error) {
-      await rm(draft, { force: true }).catch(() => undefined);
-      throw unusable(path, error);
+      throw error instanceof Failure ? error : unusable(path, error);
     }
-    return new DataFolder(path, format.owner);
+    return new DataFolder(path, { format: FORMAT_VERSION, owner });
   }
 
   /** The size of Saltscope's files in it, in bytes. */
   size(): Promise<number> {
     return sizeOf(this.path);
+  }
+
+  /** Deletes what is left of format 1. Call it only once the folder has been migrated. */
+  async deleteLevelDb(): Promise<void> {
+    for (const file of await levelDbFiles(this.path)) await rm(join(this.path, file), { force: true });
+    // It stays if somebody has put other files there.
+    await rmdir(join(this.path, FILES.levelDb)).catch(() => undefined);
   }
 
   /** Whether the disk has too little room to spare any. */
@@ -129,7 +120,7 @@ export class DataFolder {
 
   /** Reserves space for when the disk fills up. Returns whether the reserve exists. */
   async keepReserve(): Promise<boolean> {
-    const file = join(this.path, RESERVE_FILE);
+    const file = join(this.path, FILES.reserve);
     if ((await stat(file).catch(() => undefined))?.size === RESERVE_BYTES) return true;
     if (await this.isDiskFull()) return false;
     // Zeros would take no room on a file system that compresses.
@@ -138,6 +129,6 @@ export class DataFolder {
   }
 
   releaseReserve(): Promise<void> {
-    return rm(join(this.path, RESERVE_FILE), { force: true });
+    return rm(join(this.path, FILES.reserve), { force: true });
   }
 }

@@ -1,161 +1,86 @@
-/** Finished runs. They are indexed by when they closed here, which also starts their retention time. */
-import type { Findings } from '../findings/views.ts';
-import type { RunView } from '../progress/live-runs.ts';
-import type { RunSummary } from '../progress/views.ts';
-import { type Database, isDamaged, sortable } from './database.ts';
-import { type Listed, LISTED_RUN, PAST_RUN, type PastRun } from './format-1/history.ts';
+/** The outcome of every state on every node. `history/` does the work, on the store's threads. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type ChangesQuery,
+  checkDeadline,
+  type CompareQuery,
+  type DriftQuery,
+  type StatesQuery,
+} from '../history/queries.ts';
+import type { HistoryGauges } from '../history/gauges.ts';
+import type { ChangesAnswer, CompareAnswer, DriftAnswer, StatesAnswer } from '../history/views.ts';
+import type { StateRun } from '../trees/state-run.ts';
+import type { Database } from './database.ts';
+import type { Remote } from './threads.ts';
+import type { ComparedRun, Reader } from './worker/reader.ts';
+import type { Writer } from './worker/writer.ts';
 
-type Kind = RunSummary['kind'];
+const QUESTION_MILLIS = 10_000;
+/** A reader notices its deadline only between statements. The caller is not kept waiting for that beyond this. */
+const OVERRUN_MILLIS = 500;
+/** While writes fail, a question goes ahead without what waits in memory. */
+const WAIT_FOR_WRITE_MILLIS = 1000;
 
-/** Scheduled state runs can outnumber orchestrations by thousands, so each kind has its own list. Jobs go first. */
-const KINDS: readonly Kind[] = ['job', 'orchestration'];
-const KEYS = { list: 'history/', run: 'run/', nodes: 'run-nodes/' };
-/** The latest runs are also listed from memory, since the disk may not have them yet. */
-const RECENT_RUNS = 200;
-/** While writes fail, no more than this waits in memory. */
-const MAX_PENDING_BYTES = 64 * 1024 * 1024;
-const ERASED_AT_ONCE = 1000;
-
-const listKey = ({ summary, closedAt }: Listed): string =>
-  `${KEYS.list}${summary.kind}/${sortable(closedAt)}/${summary.jid}`;
-
-const jidOf = (key: string): string => key.split('/').slice(3).join('/');
-
-/** The history of runs. */
+/** Records state runs, and answers questions about them. A question rejects with `QueryError` if it is bad or too slow. */
 export class History {
-  /** Rises with every change. */
+  /** Rises whenever what is on disk has changed. */
   version = 0;
   readonly #database: Database;
+  readonly #readers: Remote<Reader>;
   readonly #dropped: (count: number) => void;
-  #recent: Listed[] = [];
-  /** For each deletion in progress, the jids that it is about to delete. `add` takes a jid back out. */
-  readonly #deleting = new Set<Set<string>>();
+  readonly #questionMillis: number;
 
-  /** `dropped` is called for runs that are deleted for lack of space, and not for expired ones. */
-  constructor(database: Database, dropped: (count: number) => void) {
+  /** `dropped` is called for a state run that there is no room for. */
+  constructor(
+    database: Database,
+    readers: Remote<Reader>,
+    dropped: (count: number) => void,
+    questionMillis = QUESTION_MILLIS,
+  ) {
     this.#database = database;
+    this.#readers = readers;
     this.#dropped = dropped;
+    this.#questionMillis = questionMillis;
   }
 
-  /** Adds a run. A run that timed out and finished later closes twice, and the newer record replaces the older. */
-  add({ trace, summary, rows }: RunView, findings: Findings, closedAt: number): void {
-    if (this.#database.pendingBytes > MAX_PENDING_BYTES) return this.#dropped(1);
-    const listed = { summary, closedAt };
-    this.#database.put(KEYS.run + summary.jid, PAST_RUN.encode({ trace, findings, closedAt }));
-    this.#database.put(
-      KEYS.nodes + summary.jid,
-      rows.map(({ node }) => node),
+  add(stateRun: StateRun): void {
+    if (this.#database.isFull) return this.#dropped(1);
+    this.#database.addStateRun(stateRun);
+    this.#database.whenWritten(this.#changed);
+  }
+
+  changes(query: ChangesQuery): Promise<ChangesAnswer> {
+    return this.#ask((deadline) => this.#readers.call('changes', query, deadline));
+  }
+
+  drift(query: DriftQuery): Promise<DriftAnswer> {
+    return this.#ask((deadline) => this.#readers.call('drift', query, deadline));
+  }
+
+  states(query: StatesQuery): Promise<StatesAnswer> {
+    return this.#ask((deadline) => this.#readers.call('states', query, deadline));
+  }
+
+  /** Gives nothing if one of the runs is not kept. */
+  compare(a: ComparedRun, b: ComparedRun, query: CompareQuery): Promise<CompareAnswer | undefined> {
+    return this.#ask((deadline) => this.#readers.call('compare', a, b, query, deadline));
+  }
+
+  /** What the gauges need. The writer answers, so that an exporter that nobody asks has no thread for reading. */
+  gauges(...which: Parameters<Writer['gauges']>): Promise<HistoryGauges> {
+    return this.#database.writer.call('gauges', ...which);
+  }
+
+  readonly #changed = (): void => void this.version++;
+
+  async #ask<T>(ask: (deadline: number) => Promise<T>): Promise<T> {
+    const deadline = Date.now() + this.#questionMillis;
+    const answered = new AbortController();
+    const after = (millis: number): Promise<void> => sleep(millis, undefined, { signal: answered.signal });
+    const overdue = after(this.#questionMillis + OVERRUN_MILLIS).then(() => checkDeadline(0) as never);
+    const answer = Promise.race([this.#database.historyWritten(), after(WAIT_FOR_WRITE_MILLIS)]).then(() =>
+      ask(deadline),
     );
-    this.#database.put(listKey(listed), LISTED_RUN.encode(listed));
-    for (const jids of this.#deleting) jids.delete(summary.jid);
-    if (this.#recent.unshift(listed) > RECENT_RUNS) this.#recent.pop();
-    this.version++;
-  }
-
-  async run(jid: string): Promise<PastRun | undefined> {
-    const stored = await this.#database.get(KEYS.run + jid);
-    return stored === undefined ? undefined : PAST_RUN.decode(stored);
-  }
-
-  /** The names of a run's nodes. */
-  async nodesOf(jid: string): Promise<string[]> {
-    return (await this.#database.get<string[]>(KEYS.nodes + jid)) ?? [];
-  }
-
-  /** The runs of these kinds, from the one that closed last. */
-  async *newestFirst(kinds: readonly Kind[] = KINDS): AsyncGenerator<Listed> {
-    const seen = new Set<string>();
-    const isNew = ({ summary }: Listed): boolean => !seen.has(summary.jid) && !!seen.add(summary.jid);
-    yield* this.#recent.filter((listed) => kinds.includes(listed.summary.kind) && isNew(listed));
-
-    const lists = kinds.map((kind) => this.#database.entries(`${KEYS.list}${kind}/`, true));
-    const advance = async (index: number): Promise<Listed | undefined> => {
-      const next = await lists[index]!.next();
-      return next.done ? undefined : LISTED_RUN.decode(next.value[1]);
-    };
-    try {
-      const heads = await Promise.all(lists.map((_list, index) => advance(index)));
-      for (;;) {
-        const index = heads.reduce(
-          (best, head, at) => ((head?.closedAt ?? 0) > (heads[best]?.closedAt ?? 0) ? at : best),
-          0,
-        );
-        const head = heads[index];
-        if (!head) return;
-        if (isNew(head)) yield head;
-        heads[index] = await advance(index);
-      }
-    } finally {
-      await Promise.all(lists.map((list) => list.return(undefined)));
-    }
-  }
-
-  /** Of the wanted among the latest runs, those that are some node's last under `keyOf`, from the newest. */
-  async *lastOfEachNode(
-    wanted: (run: RunSummary) => boolean,
-    keyOf: (run: RunSummary, node: string) => string,
-    latest: number,
-  ): AsyncGenerator<PastRun> {
-    const seen = new Set<string>();
-    let left = latest;
-    for await (const { summary } of this.newestFirst()) {
-      if (left-- <= 0) return;
-      if (!wanted(summary)) continue;
-      const before = seen.size;
-      for (const node of summary.node === null ? await this.nodesOf(summary.jid) : [summary.node]) {
-        seen.add(keyOf(summary, node));
-      }
-      const run = seen.size > before ? await this.run(summary.jid) : undefined;
-      if (run) yield run;
-    }
-  }
-
-  /** Deletes the runs that closed before this time. */
-  async expire(before: number): Promise<void> {
-    for (const kind of KINDS) {
-      await this.#erase(await this.#database.keys(`${KEYS.list}${kind}/`, sortable(Math.max(0, before))));
-    }
-  }
-
-  /** Drops the oldest share of one kind of run, and returns whether there were any. */
-  async shed(kind: Kind, share: number): Promise<boolean> {
-    const keys = await this.#database.keys(`${KEYS.list}${kind}/`);
-    const oldest = keys.slice(0, Math.ceil(keys.length * share));
-    const dropped = await this.#erase(oldest);
-    if (dropped > 0) this.#dropped(dropped);
-    return oldest.length > 0;
-  }
-
-  /** Deletes list entries, and their runs unless those closed again later. Returns how many runs it deleted. */
-  async #erase(listKeys: string[]): Promise<number> {
-    let erased = 0;
-    for (let start = 0; start < listKeys.length; start += ERASED_AT_ONCE) {
-      const keys = new Set(listKeys.slice(start, start + ERASED_AT_ONCE));
-      const jids = new Set([...keys].map(jidOf));
-      this.#deleting.add(jids);
-      try {
-        const current = new Set<string>();
-        for (const key of keys) if (await this.#isCurrent(key)) current.add(jidOf(key));
-        const runs = [...jids].filter((jid) => current.has(jid));
-        await this.#database.erase([...keys, ...runs.flatMap((jid) => [KEYS.run + jid, KEYS.nodes + jid])]);
-        erased += runs.length;
-      } finally {
-        this.#deleting.delete(jids);
-      }
-      this.#recent = this.#recent.filter((listed) => !keys.has(listKey(listed)));
-      this.version++;
-    }
-    return erased;
-  }
-
-  /** Whether the run's record is the one that this list entry was written with. A damaged record counts as that. */
-  async #isCurrent(key: string): Promise<boolean> {
-    try {
-      const run = await this.run(jidOf(key));
-      return !run || sortable(run.closedAt) === key.split('/')[2];
-    } catch (error) {
-      if (isDamaged(error)) return true;
-      throw error;
-    }
+    return Promise.race([answer, overdue]).finally(() => answered.abort());
   }
 }

@@ -1,11 +1,9 @@
 /** Where spans wait for the collector. Those that it takes before the next write never touch the disk. */
 import type { Span } from '../traces/span.ts';
-import { type Database, isClosed, isDamaged, sortable } from './database.ts';
+import type { Queued } from './batch.ts';
+import { type Database, isDamaged } from './database.ts';
 import { SPANS } from './format-1/spans.ts';
 
-const PREFIX = 'outbox/';
-/** Damaged batches are kept here for inspection, by the time at which they were found. */
-const DAMAGED_PREFIX = 'damaged/';
 const READ_RETRY_MILLIS = 5000;
 /** Past so many spans in memory, those that are on disk are read from there. */
 const CACHED_SPANS = 20_000;
@@ -34,9 +32,7 @@ export interface OutboxObserver {
   readFailed(error: Error): void;
 }
 
-/** All that is needed to list a batch is in its key. */
-const keyOf = ({ id, count, priority, since }: Entry): string =>
-  `${PREFIX}${sortable(id)}/${count}/${priority}/${since}`;
+const keyOf = ({ id }: Entry): string => `outbox/${id}`;
 
 /** A durable queue of batches of spans. */
 export class Outbox {
@@ -48,9 +44,15 @@ export class Outbox {
   readonly #deferred: (() => void)[] = [];
   #nextId = 0;
 
-  constructor(database: Database, observer: OutboxObserver) {
+  /** `onDisk` lists the batches that the last exporter left, in order. */
+  constructor(database: Database, onDisk: readonly Queued[], observer: OutboxObserver) {
     this.#database = database;
     this.#observer = observer;
+    for (const { position: id, count, priority, since } of onDisk) {
+      this.#entries.set(id, { id, count, priority, since, written: true });
+      this.#counts.waiting += count;
+      this.#nextId = id + 1;
+    }
   }
 
   /** How many spans wait. */
@@ -61,15 +63,6 @@ export class Outbox {
   /** Since when the oldest has waited, in milliseconds. */
   get oldestSince(): number | undefined {
     return this.#entries.values().next().value?.since;
-  }
-
-  async load(): Promise<void> {
-    for (const key of await this.#database.keys(PREFIX)) {
-      const [id = 0, count = 0, priority = 0, since = 0] = key.slice(PREFIX.length).split('/').map(Number);
-      this.#entries.set(id, { id, count, priority, since, written: true });
-      this.#counts.waiting += count;
-      this.#nextId = id + 1;
-    }
   }
 
   add(spans: Span[], priority: number, now: number): void {
@@ -89,14 +82,11 @@ export class Outbox {
   async peek(maxSpans: number, skip: ReadonlySet<number>): Promise<{ id: number; spans: Span[] }[]> {
     const batches: { id: number; spans: Span[] }[] = [];
     let total = 0;
-    let isOpen = true;
     for (const entry of this.#entries.values()) {
-      if (skip.has(entry.id) || (!entry.spans && (!isOpen || Date.now() < (entry.retryAt ?? 0)))) continue;
+      if (skip.has(entry.id) || (!entry.spans && Date.now() < (entry.retryAt ?? 0))) continue;
       if (batches.length > 0 && total + entry.count > maxSpans) break;
       const spans = entry.spans ?? (await this.#read(entry));
-      // While the database is being reopened, the batches in memory can still be sent.
-      if (spans === 'closed') isOpen = false;
-      if (!Array.isArray(spans)) continue;
+      if (!spans) continue;
       batches.push({ id: entry.id, spans });
       total += entry.count;
     }
@@ -106,7 +96,7 @@ export class Outbox {
   remove(ids: readonly number[]): void {
     for (const id of ids) {
       const entry = this.#entries.get(id);
-      if (entry?.written) this.#database.delete(keyOf(entry));
+      if (entry?.written) this.#database.dequeue(id);
       if (entry) this.#forget(entry);
     }
   }
@@ -116,7 +106,8 @@ export class Outbox {
     this.#fill();
     for (const entry of this.#unwritten) {
       try {
-        this.#database.put(keyOf(entry), SPANS.encode(entry.spans!));
+        const { id: position, count, priority, since } = entry;
+        this.#database.enqueue({ position, signal: 'traces', count, priority, since }, SPANS.encode(entry.spans!));
       } catch (error) {
         // A batch that cannot be encoded would fail every later write too.
         this.#forget(entry);
@@ -135,27 +126,18 @@ export class Outbox {
   async shed(share: number): Promise<boolean> {
     const written = [...this.#entries.values()].filter((entry) => entry.written);
     const dropped = this.#drop(written, (this.#counts.waiting - this.#counts.unwritten) * share);
-    await this.#database.erase(dropped.map(keyOf));
+    await this.#database.erase(dropped.map(({ id }) => id));
     return dropped.length > 0;
   }
 
-  /** Deletes the damaged batches that were set aside before this time, or else all of them. */
-  async deleteDamaged(before?: number): Promise<void> {
-    const below = before === undefined ? undefined : sortable(Math.max(0, before));
-    await this.#database.erase(await this.#database.keys(DAMAGED_PREFIX, below));
-  }
-
-  async #read(entry: Entry): Promise<Span[] | 'closed' | undefined> {
-    let text: string | undefined;
+  async #read(entry: Entry): Promise<Span[] | undefined> {
     try {
-      text = await this.#database.text(keyOf(entry));
-      const spans: unknown = JSON.parse(text ?? 'null');
+      const spans: unknown = JSON.parse((await this.#database.queued(entry.id)) ?? 'null');
       if (Array.isArray(spans)) return SPANS.decode(spans);
-      this.#setAside(entry, text, new Error('the record is missing or is not a list of spans'));
+      this.#setAside(entry, new Error('the record is missing or is not a list of spans'));
     } catch (error) {
-      if (isClosed(error)) return 'closed';
       if (isDamaged(error)) {
-        this.#setAside(entry, text, error as Error);
+        this.#setAside(entry, error as Error);
       } else {
         entry.retryAt = Date.now() + READ_RETRY_MILLIS;
         this.#observer.readFailed(error as Error);
@@ -164,11 +146,11 @@ export class Outbox {
     return undefined;
   }
 
-  #setAside(entry: Entry, text: string | undefined, error: Error): void {
+  #setAside(entry: Entry, error: Error): void {
     // It may have been shed, and counted, while it was being read.
     if (!this.#entries.has(entry.id)) return;
-    if (text !== undefined) this.#database.put(`${DAMAGED_PREFIX}${sortable(Date.now())}/${keyOf(entry)}`, text);
-    this.remove([entry.id]);
+    this.#database.setAside(entry.id);
+    this.#forget(entry);
     this.#observer.damaged(entry.count, keyOf(entry), error);
   }
 

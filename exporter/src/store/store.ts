@@ -1,31 +1,29 @@
 /** Everything that survives a restart. It stays within `--max-disk`, and a failing or slow disk blocks nothing else. */
 import type { Baseline } from '../baselines/baselines.ts';
 import type { Snapshot } from '../runs/state/correlation-state.ts';
+import type { Micros } from '../salt/clock.ts';
 import { pause } from '../sources/retry.ts';
+import type { Written } from './batch.ts';
 import { Checkpoint } from './checkpoint.ts';
 import { Database } from './database.ts';
 import { DataFolder } from './folder.ts';
+import { FORMAT_VERSION, openFailure } from './format.ts';
 import { BASELINE } from './format-1/baseline.ts';
 import { History } from './history.ts';
+import { Maintenance, type StoreSettings } from './maintenance.ts';
 import { Outbox } from './outbox.ts';
+import { PastRuns } from './past-runs.ts';
+import { ReaderPool, Thread } from './threads.ts';
+import type { Migrated } from './worker/migration.ts';
+import type { Reader } from './worker/reader.ts';
+import type { Loaded, Writer } from './worker/writer.ts';
 
 /** What was read a second ago has to be on disk, also when a burst of events delays the timer. */
 const WRITE_MILLIS = 400;
 const RETRY_MILLIS = 2000;
-const MEASURE_MILLIS = 1000;
-const EXPIRE_MILLIS = 60_000;
-/** Above the first share of the cap, data is dropped down to the second, so that this is seldom needed. */
-const HIGH_WATER = 0.85;
-const LOW_WATER = 0.7;
-const SHED_SHARE = 0.25;
-const KEYS = { baseline: 'baseline/', note: 'note/' };
-
-/** The store's settings. */
-export interface StoreSettings {
-  path: string;
-  maxBytes: number;
-  retentionMillis: number;
-}
+const MAINTAIN_MILLIS = 1000;
+/** Runs and history each have this many readers, so that a slow question about history never holds up the panel. */
+const READERS = 2;
 
 /** What the store was doing when the disk failed. */
 export type StoreOperation = 'write' | 'read' | 'expire' | 'reserve' | 'shrink';
@@ -35,155 +33,180 @@ export interface StoreObserver {
   dropped(what: 'spans' | 'runs', count: number): void;
   /** A batch of unsent spans is damaged, and has left the queue. */
   damaged(count: number, key: string, error: Error): void;
+  /** A bug in Saltscope kept a run, or a state run of this job, out of history. */
+  rejected(jid: string, error: Error): void;
   /** An operation failed. No data is lost, and it is tried again. */
   failed(operation: StoreOperation, error: Error): void;
   recovered(): void;
+  /** A folder of format 1 is about to be migrated. */
+  migrating(path: string): void;
+  migrated(migrated: Migrated): void;
+}
+
+/** The store, and what was there when the last exporter stopped. */
+export interface OpenedStore {
+  store: Store;
+  work: Snapshot;
+  baselines: Baseline[];
+  /** How far each master has been read. */
+  positions: Record<string, Micros>;
+}
+
+async function migrate({ path }: DataFolder, observer: StoreObserver): Promise<void> {
+  observer.migrating(path);
+  const thread = new Thread<{ migrate(): Migrated | undefined }>({ role: 'migration', path });
+  const migrated = await thread.call('migrate').finally(() => thread.end());
+  if (migrated) observer.migrated(migrated);
 }
 
 /** The data folder, opened. */
 export class Store {
   readonly outbox: Outbox;
+  readonly runs: PastRuns;
   readonly history: History;
   readonly checkpoint: Checkpoint;
+  /** Identifies this exporter across restarts, and after a backup is restored. */
+  readonly owner: string;
   /** Whether the last write succeeded. */
   writable = true;
-  /** The size of the folder when it was last measured. */
-  bytes = 0;
-  readonly #folder: DataFolder;
+  readonly #writer: Thread<Writer>;
+  readonly #readers: ReaderPool<Reader>[];
   readonly #database: Database;
-  readonly #settings: StoreSettings;
+  readonly #maintenance: Maintenance;
   readonly #observer: StoreObserver;
-  #hasShedForDisk = false;
+  readonly #notes: Map<string, string>;
+  #hasWritten = false;
 
-  private constructor(folder: DataFolder, database: Database, settings: StoreSettings, observer: StoreObserver) {
-    this.#folder = folder;
-    this.#database = database;
-    this.#settings = settings;
-    this.#observer = observer;
-    this.outbox = new Outbox(database, {
-      dropped: (count) => observer.dropped('spans', count),
-      damaged: (...batch) => observer.damaged(...batch),
-      readFailed: (error) => this.#report('read', error),
-    });
-    this.history = new History(database, (count) => observer.dropped('runs', count));
-    this.checkpoint = new Checkpoint(database);
-  }
-
-  /** Opens the folder, and returns what was open when the last exporter stopped. Throws `Failure`. */
-  static async open(
+  private constructor(
+    folder: DataFolder,
+    writer: Thread<Writer>,
+    loaded: Loaded,
     settings: StoreSettings,
     observer: StoreObserver,
-  ): Promise<{ store: Store; work: Snapshot; baselines: Baseline[] }> {
-    const folder = await DataFolder.open(settings.path);
-    const database = await Database.open(folder);
-    const store = new Store(folder, database, settings, observer);
-    await store.outbox.load();
-    const baselines = (await database.values(KEYS.baseline)).map(BASELINE.decode);
-    return { store, work: await store.checkpoint.load(), baselines };
+  ) {
+    const database = new Database(writer);
+    const dropped = (count: number): void => observer.dropped('runs', count);
+    this.#writer = writer;
+    this.#readers = [new ReaderPool(folder.path, READERS), new ReaderPool(folder.path, READERS)];
+    this.#database = database;
+    this.#observer = observer;
+    this.#notes = new Map(loaded.records.saved_values);
+    this.outbox = new Outbox(database, loaded.queued, {
+      dropped: (count) => observer.dropped('spans', count),
+      damaged: (...batch) => observer.damaged(...batch),
+      readFailed: (error) => observer.failed('read', error),
+    });
+    this.runs = new PastRuns(database, this.#readers[0]!, dropped);
+    this.history = new History(database, this.#readers[1]!, dropped);
+    this.checkpoint = new Checkpoint(database);
+    this.#maintenance = new Maintenance(settings, {
+      folder,
+      writer,
+      outbox: this.outbox,
+      failed: (...failure) => observer.failed(...failure),
+      deleted: ({ runs }, why) => {
+        this.runs.version++;
+        this.history.version++;
+        if (why === 'space' && runs > 0) dropped(runs);
+      },
+    });
+    const owner = this.note<string>('owner');
+    this.owner = owner ?? folder.format.owner;
+    if (owner === undefined) this.saveNote('owner', this.owner);
   }
 
-  /** Identifies this exporter across restarts. */
-  get owner(): string {
-    return this.#folder.owner;
+  /** Opens the folder, after migrating it if it is of an older format. Throws `Failure`. */
+  static async open(settings: StoreSettings, observer: StoreObserver): Promise<OpenedStore> {
+    const folder = await DataFolder.open(settings.path);
+    if (folder.format.format < FORMAT_VERSION) await migrate(folder, observer);
+    await folder.deleteLevelDb();
+    const writer = new Thread<Writer>({ role: 'writer', path: folder.path });
+    // SQLite needs a little space even to open a database.
+    if (await folder.isDiskFull()) await folder.releaseReserve();
+    const loaded = await writer.call('load').catch(async (error: Error) => {
+      await writer.end();
+      throw openFailure(folder.path, error);
+    });
+    const store = new Store(folder, writer, loaded, settings, observer);
+    const { baselines, source_positions: positions } = loaded.records;
+    return {
+      store,
+      work: store.checkpoint.load(loaded.records),
+      baselines: baselines.map(([, text]) => BASELINE.decode(JSON.parse(text))),
+      positions: Object.fromEntries(positions.map(([master, text]) => [master, JSON.parse(text) as Micros])),
+    };
+  }
+
+  /** The size of the folder when it was last measured. */
+  get bytes(): number {
+    return this.#maintenance.bytes;
   }
 
   saveBaseline(key: string, baseline: Baseline | undefined): void {
-    if (baseline) this.#database.put(KEYS.baseline + key, BASELINE.encode(baseline));
-    else this.#database.delete(KEYS.baseline + key);
+    if (baseline) this.#database.put('baselines', key, BASELINE.encode(baseline));
+    else this.#database.delete('baselines', key);
   }
 
-  /** A small record of another part of the exporter. */
-  note<T>(name: string): Promise<T | undefined> {
-    return this.#database.get<T>(KEYS.note + name);
+  savePosition(master: string, position: Micros | undefined): void {
+    if (position === undefined) this.#database.delete('source_positions', master);
+    else this.#database.put('source_positions', master, position);
+  }
+
+  /** A record of another part of the exporter, as the last exporter saved it. It can be read until `run` is called. */
+  note<T>(name: string): T | undefined {
+    const text = this.#notes.get(name);
+    return text === undefined ? undefined : (JSON.parse(text) as T);
   }
 
   saveNote(name: string, value: unknown): void {
-    this.#database.put(KEYS.note + name, value);
+    this.#database.put('saved_values', name, value);
   }
 
   /**
    * Writes until `signal` aborts, then once more, and closes. `stage` hands over what has changed. It goes to disk
-   * together with the spans that it gave rise to, so that a crash can never keep the one and lose the other.
+   * together with the spans and the history that it gave rise to, so that a crash can never keep only some of them.
    */
   async run(stage: (isLast: boolean) => void, signal: AbortSignal): Promise<void> {
-    const maintain = async (): Promise<void> => {
-      for (let expiredAt = 0; !signal.aborted; await pause(MEASURE_MILLIS, signal)) {
-        const isExpiryDue = Date.now() - expiredAt >= Math.min(EXPIRE_MILLIS, this.#settings.retentionMillis);
-        if (isExpiryDue) expiredAt = Date.now();
-        if (this.writable) await this.#maintain(isExpiryDue, signal);
-      }
-    };
-    const maintaining = maintain();
-    while (!signal.aborted) {
-      await pause(this.writable ? WRITE_MILLIS : RETRY_MILLIS, signal);
-      await this.#write(() => stage(false));
+    this.#notes.clear();
+    const maintaining = this.#maintain(signal);
+    for (let startedAt = performance.now(); !signal.aborted;) {
+      await pause(this.writable ? Math.max(0, startedAt + WRITE_MILLIS - performance.now()) : RETRY_MILLIS, signal);
+      startedAt = performance.now();
+      await this.#write(() => stage(false), signal);
     }
     await maintaining;
-    await this.#write(() => stage(true));
-    await this.#database.close();
+    await this.#write(() => stage(true), signal);
+    await Promise.all(this.#readers.map((readers) => readers.close()));
+    await this.#writer.end();
   }
 
-  async #write(stage: () => void): Promise<void> {
+  async #maintain(signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await pause(MAINTAIN_MILLIS, signal)) {
+      if (!this.writable || !(this.#hasWritten || this.#maintenance.isExpiryDue)) continue;
+      this.#hasWritten = false;
+      await this.#maintenance.run(signal);
+    }
+  }
+
+  async #write(stage: () => void, signal: AbortSignal): Promise<void> {
+    const report = (written: Written | undefined): void => {
+      for (const { jid, error } of written?.rejected ?? []) this.#observer.rejected(jid, error);
+      for (const run of written?.updated ?? []) this.runs.onUpdated?.(run);
+    };
     try {
-      if (!this.writable) await this.#recover();
+      if (!this.writable) {
+        await this.#maintenance.makeRoom(signal);
+        report(await this.#database.retry());
+      }
       stage();
       this.outbox.stage();
-      await this.#database.commit();
+      this.#hasWritten ||= this.#database.hasChanges;
+      report(await this.#database.commit());
       if (!this.writable) this.#observer.recovered();
       this.writable = true;
     } catch (error) {
       this.writable = false;
-      this.#report('write', error as Error);
+      this.#observer.failed('write', error as Error);
     }
-  }
-
-  #report(operation: StoreOperation, error: Error): void {
-    this.#observer.failed(operation, error.cause instanceof Error ? error.cause : error);
-  }
-
-  /** Whoever filled the disk, making room costs a share of our own data only once, until the disk has room again. */
-  async #recover(): Promise<void> {
-    await this.#folder.releaseReserve();
-    await this.#database.reopen();
-    if (!this.#hasShedForDisk && (await this.#folder.isDiskFull())) {
-      this.#hasShedForDisk = true;
-      if (await this.#shedHistory()) await this.#database.compact();
-    }
-    await this.#database.commit();
-  }
-
-  async #shedHistory(): Promise<boolean> {
-    return (await this.history.shed('job', SHED_SHARE)) || this.history.shed('orchestration', SHED_SHARE);
-  }
-
-  /** A step that fails is reported, and does not stop the others. */
-  async #maintain(isExpiryDue: boolean, signal: AbortSignal): Promise<void> {
-    if (isExpiryDue) await this.#expire().catch((error: Error) => this.#report('expire', error));
-    const hasReserve = await this.#folder.keepReserve().catch((error: Error) => this.#report('reserve', error));
-    if (hasReserve === true) this.#hasShedForDisk = false;
-    await this.#shrink(signal).catch((error: Error) => this.#report('shrink', error));
-  }
-
-  async #expire(): Promise<void> {
-    const before = Date.now() - this.#settings.retentionMillis;
-    await this.history.expire(before);
-    await this.outbox.deleteDamaged(before);
-  }
-
-  async #shrink(signal: AbortSignal): Promise<void> {
-    const { maxBytes } = this.#settings;
-    this.bytes = await this.#folder.size();
-    if (this.bytes <= maxBytes * HIGH_WATER) return;
-    await this.outbox.deleteDamaged();
-    // Compacting away what was delivered or has expired may be enough. After that, history matters less than spans
-    // that nobody has seen yet. Open runs are never dropped.
-    do {
-      await this.#database.compact();
-      this.bytes = await this.#folder.size();
-    } while (
-      this.bytes > maxBytes * LOW_WATER &&
-      !signal.aborted &&
-      ((await this.#shedHistory()) || (await this.outbox.shed(SHED_SHARE)))
-    );
   }
 }

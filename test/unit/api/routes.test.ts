@@ -1,14 +1,15 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createApp } from '../../../exporter/src/api/routes.ts';
 import { RunFinder } from '../../../exporter/src/api/run-finder.ts';
+import { viewOf } from '../../../exporter/src/progress/live-runs.ts';
+import { openMemoryStore } from '../../../exporter/src/store/memory.ts';
+import { loneJob } from '../../support/stores.ts';
 
-/** An app with no open run, and these summaries in its history. */
-function appWith({ token = undefined, summaries = [] } = {}) {
-  const history = {
-    version: 0,
-    newestFirst: () => summaries.map((summary) => ({ summary, closedAt: summary.endTime ?? 0 })),
-  };
-  const runFinder = new RunFinder({ version: 0, open: () => [], nodes: () => [] }, history);
+/** An app with no open run, and a finished one if `endTime` is given. */
+function appWith({ token = undefined, endTime = undefined } = {}) {
+  const { runs } = openMemoryStore();
+  if (endTime !== undefined) runs.add(viewOf(loneJob({ jid: '1', start: 0, end: endTime })), {}, endTime);
+  const runFinder = new RunFinder({ version: 0, open: () => [], nodes: () => [] }, runs);
   return createApp({ runFinder, token, status: () => ({ sources: [] }) });
 }
 
@@ -21,7 +22,7 @@ test.each(['plain', 'a+b/c==', 'p@ss w0rd!#"$', '=first', 'clé'])(
   'the token %s is accepted, and no other',
   async (token) => {
     const app = appWith({ token });
-    expect(await get(app, '/api/v1/runs', `bearer  ${token}`)).toEqual([200, { runs: [] }]);
+    expect(await get(app, '/api/v1/runs', `bearer  ${token}`)).toEqual([200, { runs: [], next: null }]);
     expect(await get(app, '/api/v1/runs', `Bearer ${token}!`)).toEqual([401, { error: 'the bearer token is wrong' }]);
     for (const header of [undefined, token, `Basic ${token}`, 'Bearer']) {
       expect(await get(app, '/api/v1/runs', header)).toEqual([401, { error: 'this exporter asks for a bearer token' }]);
@@ -30,8 +31,9 @@ test.each(['plain', 'a+b/c==', 'p@ss w0rd!#"$', '=first', 'clé'])(
 );
 
 test.each([
-  ['runs?limit=1.5', '"limit" has to be a whole number from 1 to 1000'],
-  ['runs?limit=1001', '"limit" has to be a whole number from 1 to 1000'],
+  ['runs?limit=1.5', '"limit" has to be a whole number from 1 to 10000'],
+  ['runs?limit=10001', '"limit" has to be a whole number from 1 to 10000'],
+  ['runs?cursor=x', '"cursor" is not valid: use the "next" of an answer to runs, or leave it out'],
   ['runs?limit=1&limit=2', '"limit" may be given only once'],
   ['runs?kind=job&kind=cron', '"kind" is "cron": use orchestration, job'],
   ['runs?metadata=release', '"metadata" is "release", and has to be key=value'],
@@ -47,20 +49,15 @@ test.each([
 test('a window such as 1h moves on, though no run has changed', async () => {
   vi.useFakeTimers({ toFake: ['Date'], now: 10 * 3_600_000 });
   onTestFinished(() => void vi.useRealTimers());
-  const app = appWith({ summaries: [{ jid: '1', startTime: 0, endTime: Date.now() }] });
+  const app = appWith({ endTime: Date.now() });
   expect(await get(app, '/api/v1/runs?from=1h')).toMatchObject([200, { runs: [{ jid: '1' }] }]);
   vi.setSystemTime(12 * 3_600_000);
   expect(await get(app, '/api/v1/runs?from=1h')).toMatchObject([200, { runs: [] }]);
 });
 
 test('an empty parameter counts as absent', async () => {
-  const app = appWith({ summaries: [{ jid: '1', startTime: 0 }] });
+  const app = appWith({ endTime: 1 });
   expect(await get(app, '/api/v1/runs?limit=&from=&result=&node=')).toMatchObject([200, { runs: [{ jid: '1' }] }]);
-});
-
-test('a summary that was stored without `invented` is served with it', async () => {
-  const app = appWith({ summaries: [{ jid: '1', startTime: 0 }] });
-  expect(await get(app, '/api/v1/runs')).toMatchObject([200, { runs: [{ invented: [] }] }]);
 });
 
 test('responses forbid sniffing, and do not force HTTPS on the other ports of the host', async () => {

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { RECORD_TABLES } from '../../../exporter/src/store/batch.ts';
 import { Checkpoint } from '../../../exporter/src/store/checkpoint.ts';
 import { recorded } from '../../lab/played-bus.ts';
 import { fixture } from '../../support/cli.ts';
@@ -11,14 +12,11 @@ import { eventsOf, world } from '../../support/worlds.ts';
 
 /** Keeps JSON text by key, as the database does. */
 function memoryDatabase() {
-  const texts = new Map();
+  const tables = new Map(RECORD_TABLES.map((table) => [table, new Map()]));
   return {
-    put: (key, value) => texts.set(key, JSON.stringify(value)),
-    delete: (key) => texts.delete(key),
-    get: async (key) => (texts.has(key) ? JSON.parse(texts.get(key)) : undefined),
-    *entries(prefix) {
-      for (const key of [...texts.keys()].sort()) if (key.startsWith(prefix)) yield [key, JSON.parse(texts.get(key))];
-    },
+    put: (table, key, value) => tables.get(table).set(key, JSON.stringify(value)),
+    delete: (table, key) => tables.get(table).delete(key),
+    records: () => Object.fromEntries([...tables].map(([table, texts]) => [table, [...texts].sort()])),
   };
 }
 
@@ -40,9 +38,9 @@ function contentsOf({ graph, exports, events, upcomingJobs, jobs, orchestrationJ
   return JSON.parse(JSON.stringify(all, plain));
 }
 
-async function restored(database) {
+function restored(database) {
   const { state } = new Player().tracker;
-  state.restore(await new Checkpoint(database).load(), 0);
+  state.restore(new Checkpoint(database).load(database.records()), 0);
   return state;
 }
 
@@ -64,11 +62,11 @@ async function expectDiskToFollow(events, seed) {
   for (const move of [...moves, ...[1000, 10_000, 1e8, 1e8, 1e8].map((millis) => () => player.wait(millis))]) {
     move();
     save();
-    const [disk, memory] = [contentsOf(await restored(database)), contentsOf(player.tracker.state)];
+    const [disk, memory] = [contentsOf(restored(database)), contentsOf(player.tracker.state)];
     // `expect` is slow, so it only words the difference.
     if (!isDeepStrictEqual(disk, memory)) expect(disk).toEqual(memory);
   }
-  expect(contentsOf(await restored(database)).jobs).toEqual({});
+  expect(contentsOf(restored(database)).jobs).toEqual({});
 }
 
 test('after any event, the state restored from disk equals the state in memory', async () => {
@@ -98,7 +96,7 @@ test('a run that ends stops being a candidate for an orchestration jid on disk t
   const { player, database, save } = withCheckpoint({ runTimeoutMillis: 60_000 });
   const candidatesOnDisk = async () => {
     save();
-    return [...(await restored(database)).graph.orchestrationJids.values()].map(({ candidates }) => candidates);
+    return [...restored(database).graph.orchestrationJids.values()].map(({ candidates }) => candidates);
   };
   const events = scene.take().filter(({ tag }) => !/^salt\/run\/\d+\/ret$/.test(tag));
   player.play(events);
@@ -114,7 +112,7 @@ test('a finished ping is not saved, until a run that has missed its dispatches m
   const run = scene.run(SCENE_START, { sls: 'orch.a', steps: [] });
   const ping = scene.job(SCENE_START + 10_000, { nodes: fleet(2) });
   const { player, database, save } = withCheckpoint({ traceJobs: 'default' });
-  const jidsOnDisk = async () => (save(), [...(await restored(database)).graph.jobs.keys()]);
+  const jidsOnDisk = async () => (save(), [...restored(database).graph.jobs.keys()]);
   player.play(scene.take().filter(({ tag }) => tag !== `salt/run/${run.jid}/ret`));
   expect(await jidsOnDisk()).toEqual([run.jid]);
   player.tracker.gap('salt');

@@ -1,144 +1,221 @@
-import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ClassicLevel } from 'classic-level';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { viewOf } from '../../../exporter/src/progress/live-runs.ts';
 import { Database } from '../../../exporter/src/store/database.ts';
-import { DataFolder } from '../../../exporter/src/store/folder.ts';
 import { History } from '../../../exporter/src/store/history.ts';
-import { Outbox } from '../../../exporter/src/store/outbox.ts';
-import { Store } from '../../../exporter/src/store/store.ts';
+import { Connection } from '../../../exporter/src/store/sql/connection.ts';
+import { prepareForWriting } from '../../../exporter/src/store/sql/schema.ts';
+import { ReaderPool } from '../../../exporter/src/store/threads.ts';
 import { makeTempDir, waitFor } from '../../lab/processes.ts';
+import { fleet, Scene, SCENE_START, SECOND } from '../../support/scene.ts';
+import { loneJob, openStore, playerInto } from '../../support/stores.ts';
 
-const run = (jid, status) => ({ trace: { status }, summary: { jid, kind: 'job' }, rows: [{ node: 'web1' }] });
+const MIB = 2 ** 20;
+const noise = (bytes) => randomBytes(bytes * 0.75).toString('base64');
+const sizeOf = (path) => readdirSync(path).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);
+const connect = (path, mode = 'rwc') => Connection.open(join(path, 'saltscope.db'), mode);
+const jidsOf = async ({ runs }) => (await runs.disk.call('list', { limit: 10_000 })).map(({ jid }) => jid);
+const written = ({ runs }) => waitFor('a write', () => runs.unwritten.length === 0);
 
-async function openDatabase(path = makeTempDir('data')) {
-  const database = await Database.open(await DataFolder.open(path));
-  onTestFinished(() => database.close());
-  return database;
+/** Adds runs of about 40 kB each, which closed one after another from `closedAt` on. */
+function addLargeRuns({ runs }, count, closedAt, kind = 'job') {
+  for (let index = 0; index < count; index++) {
+    const trace = loneJob({ jid: `${kind} ${closedAt + index}`, start: closedAt + index, reason: noise(16_000) });
+    runs.add(viewOf({ ...trace, tree: { ...trace.tree, kind, steps: [] } }), {}, closedAt + index);
+  }
 }
 
-describe('the store', () => {
-  async function start(prepare) {
-    const path = makeTempDir('data');
-    const observer = { dropped: vi.fn(), damaged: vi.fn(), failed: vi.fn(), recovered: vi.fn() };
-    const { store } = await Store.open({ path, maxBytes: 32e6, retentionMillis: 1e9 }, observer);
-    prepare(path, store);
-    const stop = new AbortController();
-    const running = store.run(() => undefined, stop.signal);
-    onTestFinished(() => (stop.abort(), running));
-    return { store, observer };
+describe('a write', () => {
+  function addBatch(store) {
+    const scene = new Scene();
+    scene.job(SCENE_START, { sls: 'web', nodes: fleet(2), failsOn: ['node1'] });
+    playerInto(store).play(scene.take()).waitOut();
+    store.outbox.fillSoon(() => store.outbox.add(['the root'], 1, 0));
+    store.savePosition('salt', 5);
   }
+  const counts = (sql) =>
+    ['source_positions', 'outbox', 'failures', 'runs'].map((table) => sql.value(`SELECT count(*) FROM ${table}`));
 
-  test('counts only its own files against --max-disk', async () => {
-    const { store } = await start((path) => {
-      for (const name of ['backup.tar', 'db/core', 'db/old.log']) {
-        writeFileSync(join(path, name), '');
-        truncateSync(join(path, name), 100e6);
-      }
-    });
-    await waitFor('a measurement', () => store.bytes);
-    expect(store.bytes / 2 ** 20).toBeCloseTo(8, 1);
+  test('has the facts, the deferred spans, the history and the run, or none of them', async () => {
+    const { store, path, observer, start } = await openStore();
+    const sql = connect(path);
+    // The last table of the batch fails as on a full disk: SQLite ends the transaction.
+    sql.exec(`CREATE TRIGGER fail BEFORE INSERT ON last_runs BEGIN SELECT RAISE(ROLLBACK, 'no room'); END`);
+    addBatch(store);
+    start();
+    await waitFor('the write to fail', () => !store.writable);
+    expect(counts(sql)).toEqual([0, 0, 0, 0]);
+    expect(store.runs.unwritten).toHaveLength(1);
+
+    sql.exec('DROP TRIGGER fail');
+    await waitFor('the write to succeed', () => store.writable);
+    expect(counts(sql)).toEqual([1, 1, 1, 1]);
+    expect([observer.recovered.mock.calls.length, observer.rejected.mock.calls]).toEqual([1, []]);
   });
 
-  test('reports each maintenance step that fails, and still runs the others', async () => {
-    const { store, observer } = await start((path, { history }) => {
-      mkdirSync(join(path, 'reserve'));
-      vi.spyOn(history, 'expire').mockRejectedValue(new Error('IO error'));
-    });
+  test('leaves out and reports a run that cannot be stored, and keeps the rest', async () => {
+    const { store, path, observer, close } = await openStore();
+    const view = viewOf(loneJob({ jid: 'bad' }));
+    store.runs.add({ ...view, trace: { ...view.trace, root: null } }, {}, 0);
+    addBatch(store);
+    await close();
+    expect(counts(connect(path))).toEqual([1, 1, 1, 1]);
+    expect(observer.rejected.mock.calls).toEqual([['bad', expect.any(Error)]]);
+  });
+
+  test('that keeps failing holds at most 64 MiB of history in memory, and counts the rest', async () => {
+    const { store, observer } = await openStore();
+    const view = viewOf(loneJob({ jid: '1', reason: 'x'.repeat(MIB) }));
+    for (let run = 0; run < 100; run++) store.runs.add({ ...view, summary: { jid: `${run}` } }, {}, 0);
+    expect([store.runs.unwritten.length, observer.dropped.mock.calls.length]).toEqual([64, 36]);
+  });
+
+  test('is synced to disk', () => {
+    const sql = connect(makeTempDir('data'));
+    prepareForWriting(sql);
+    expect([sql.value('PRAGMA journal_mode'), sql.value('PRAGMA synchronous')]).toEqual(['wal', 2]);
+  });
+});
+
+describe('--max-disk', () => {
+  test("counts only Saltscope's own files", async () => {
+    const { store, path, start } = await openStore({ maxBytes: 32e6 });
+    mkdirSync(join(path, 'db'));
+    for (const name of ['backup.tar', 'saltscope.db.old', 'db/core']) {
+      writeFileSync(join(path, name), '');
+      truncateSync(join(path, name), 100e6);
+    }
+    start();
     await waitFor('a measurement', () => store.bytes);
-    expect(observer.failed.mock.calls.slice(0, 2)).toMatchObject([
-      ['expire', { message: 'IO error' }],
-      ['reserve', { code: 'EISDIR' }],
+    expect(Math.floor(store.bytes / MIB)).toBe(8);
+  });
+
+  test('drops the oldest jobs before any orchestration or span, and counts them', async () => {
+    const { store, path, observer, start } = await openStore({ maxBytes: 48e6 });
+    addLargeRuns(store, 20, 1000, 'orchestration');
+    addLargeRuns(store, 1000, 2000);
+    store.outbox.add([noise(1e6)], 0, 0);
+    start();
+    await waitFor('room to be made', () => observer.dropped.mock.calls.length > 0 && store.bytes < 48e6 * 0.7);
+    await waitFor('the files to shrink', () => sizeOf(path) < 48e6 * 0.7);
+    const dropped = observer.dropped.mock.calls.reduce((sum, [, count]) => sum + count, 0);
+    const jids = await jidsOf(store);
+    expect([jids.length + dropped, jids.at(-21), jids.at(-1)]).toEqual([
+      1020,
+      `job ${2000 + dropped}`,
+      'orchestration 1000',
     ]);
+    expect([store.outbox.waiting, observer.failed.mock.calls]).toEqual([1, []]);
+  });
+
+  test('then drops the spans of lowest priority, and counts them', async () => {
+    const { store, observer, start } = await openStore({ maxBytes: 32e6 });
+    store.outbox.add(['a failure'], 2, 0);
+    for (let batch = 0; batch < 50; batch++) store.outbox.add([noise(1e6)], 0, 0);
+    start();
+    const dropped = () => observer.dropped.mock.calls.reduce((sum, [, count]) => sum + count, 0);
+    await waitFor('room to be made', () => dropped() > 0 && store.bytes < 32e6 * 0.7 && store.bytes > 9e6);
+    expect(store.outbox.waiting).toBe(51 - dropped());
+    expect((await store.outbox.peek(1, new Set()))[0].spans).toEqual(['a failure']);
+  });
+
+  test("drops nothing for a log that somebody's open transaction keeps large, and says so", async () => {
+    const { store, path, observer, start } = await openStore({ maxBytes: 32e6, retentionMillis: 1000 });
+    const sql = connect(path, 'ro');
+    sql.exec('BEGIN; SELECT * FROM runs');
+    addLargeRuns(store, 1, Date.now() + 1e9);
+    start(() => sql.driver.inTransaction && store.saveNote('large', noise(8e6)));
+    await waitFor('the report', () => observer.failed.mock.calls.length > 0);
+    expect(observer.failed.mock.calls[0]).toMatchObject(['shrink', { message: expect.stringContaining('sqlite3') }]);
+    sql.exec('COMMIT');
+    await waitFor('the log to be emptied', () => store.bytes < 32e6);
+    expect([(await jidsOf(store)).length, observer.dropped.mock.calls]).toEqual([1, []]);
   });
 });
 
-describe.each([
-  ['expiry', (history) => history.expire(1500)],
-  ['shedding', (history) => history.shed('job', 0.5)],
-])('%s of a run that closed twice', (_name, deleteOldest) => {
-  test.each(['on disk', 'pending', 'added meanwhile'])('keeps the newer record, which is %s', async (when) => {
-    const database = await openDatabase();
-    const dropped = vi.fn();
-    const history = new History(database, dropped);
-    history.add(run('1', 'incomplete'), {}, 1000);
-    await database.commit();
-    const closeAgain = () => history.add(run('1', 'success'), {}, 2000);
-    if (when === 'added meanwhile') {
-      const older = await history.run('1');
-      vi.spyOn(history, 'run').mockImplementationOnce(async () => (closeAgain(), older));
-    } else closeAgain();
-    if (when === 'on disk') await database.commit();
+test('retention removes the oldest runs and states in steps, and gives the disk back', async () => {
+  const first = await openStore();
+  const scene = new Scene();
+  for (let job = 0; job < 3; job++) scene.job(SCENE_START + job * 100 * SECOND, { sls: 'web', nodes: fleet(150) });
+  playerInto(first.store).play(scene.take()).waitOut();
+  addLargeRuns(first.store, 500, 1000);
+  addLargeRuns(first.store, 1, Date.now() + 1e9);
+  await first.close();
+  expect(sizeOf(first.path)).toBeGreaterThan(15 * MIB);
 
-    await deleteOldest(history);
-    await database.commit();
-    expect(await history.run('1')).toMatchObject({ trace: { status: 'success' } });
-    expect(await history.nodesOf('1')).toEqual(['web1']);
-    expect(await database.values('history/')).toMatchObject([{ closedAt: 2000 }]);
-    expect(dropped).not.toHaveBeenCalled();
+  const { store, path, observer, start } = await openStore({ path: first.path, retentionMillis: 1 });
+  start();
+  await waitFor('the files to shrink', () => store.bytes > 0 && sizeOf(path) < 9 * MIB);
+  expect([(await jidsOf(store)).length, (await store.history.states({})).states]).toEqual([1, []]);
+  // It rises with each step.
+  expect(store.runs.version).toBeGreaterThanOrEqual(3);
+  expect([observer.dropped.mock.calls, observer.failed.mock.calls]).toEqual([[], []]);
+});
 
-    await history.expire(2001);
-    expect(await database.keys('')).toEqual([]);
+test('each maintenance step that fails is reported, and the others still run', async () => {
+  const { store, path, observer, start } = await openStore();
+  mkdirSync(join(path, 'reserve'));
+  connect(path).exec('DROP TABLE damaged_records');
+  start();
+  await waitFor('a measurement', () => store.bytes);
+  expect(observer.failed.mock.calls.slice(0, 2)).toMatchObject([
+    ['expire', { message: 'no such table: damaged_records' }],
+    ['reserve', { code: 'EISDIR' }],
+  ]);
+});
+
+describe('a question about history', () => {
+  test('sees what was read from the bus just before it', async () => {
+    const { store, start } = await openStore();
+    start();
+    await store.history.drift({});
+    const scene = new Scene();
+    scene.job(SCENE_START, { sls: 'web', nodes: fleet(2), failsOn: ['node2'] });
+    playerInto(store).play(scene.take());
+    expect((await store.history.drift({})).drift).toMatchObject([{ node: 'node2', kind: 'failing' }]);
+  });
+
+  test('that is bad keeps its kind and message across the threads', async () => {
+    const { store } = await openStore();
+    await expect(store.history.states({ sort: 'x' })).rejects.toMatchObject({
+      kind: 'invalid',
+      message: expect.stringMatching(/^"sort"/),
+    });
+  });
+
+  test('that is slow holds up neither writes nor the reads of runs', async () => {
+    const { store, path, start } = await openStore();
+    start();
+    // Each reader of history now counts to a large number in one statement, before it finds nothing.
+    const sql = connect(path);
+    sql.exec(`ALTER TABLE history_removed RENAME TO unused;
+      CREATE VIEW history_removed AS SELECT 0 AS until WHERE 0 >
+        (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2e7) SELECT count(*) FROM n)`);
+    const answered = vi.fn();
+    const slow = [1, 2].map(() => store.history.changes({}).then(answered, answered));
+    addLargeRuns(store, 1, 1000);
+    await written(store);
+    expect([await jidsOf(store), answered.mock.calls]).toEqual([['job 1000'], []]);
+    await Promise.all(slow);
+  });
+
+  test('is cancelled at its deadline even if its reader does not answer, and says how to narrow it', async () => {
+    const history = new History(new Database(undefined), { call: () => new Promise(() => undefined) }, undefined, 10);
+    await expect(history.states({})).rejects.toMatchObject({
+      kind: 'timeout',
+      message: expect.stringMatching(/narrow it with .*"from"/),
+    });
   });
 });
 
-describe('the outbox', () => {
-  /** Reopens an outbox with two batches on disk, after `damage` has had the key of the first. */
-  async function reopened(damage) {
-    const path = makeTempDir('data');
-    const observer = { dropped: vi.fn(), damaged: vi.fn(), readFailed: vi.fn() };
-    const first = await openDatabase(path);
-    const writer = new Outbox(first, observer);
-    writer.add(['a', 'b'], 0, 0);
-    writer.add(['c'], 0, 0);
-    writer.stage();
-    await first.commit();
-    await first.close();
-    const level = new ClassicLevel(join(path, 'db'));
-    await damage?.(level, (await level.keys().all())[0]);
-    await level.close();
-    const database = await openDatabase(path);
-    const outbox = new Outbox(database, observer);
-    await outbox.load();
-    const peek = async () => (await outbox.peek(1000, new Set())).flatMap(({ spans }) => spans);
-    return { database, outbox, observer, peek };
-  }
-
-  test.each(['["a', 'null', '{}'])('sets aside the damaged batch %s once, and goes on', async (text) => {
-    const { database, outbox, observer, peek } = await reopened((level, key) => level.put(key, text));
-    expect([await peek(), await peek(), outbox.waiting]).toEqual([['c'], ['c'], 1]);
-    expect(observer.damaged.mock.calls).toEqual([[2, expect.stringContaining('outbox/'), expect.any(Error)]]);
-    await database.commit();
-    expect(await database.keys('outbox/')).toHaveLength(1);
-    await outbox.deleteDamaged(Date.now() - 60_000);
-    expect(await database.values('damaged/')).toEqual([text]);
-    await outbox.deleteDamaged(Date.now() + 1);
-    expect(await database.values('damaged/')).toEqual([]);
-  });
-
-  test('keeps its batches while the database is being reopened', async () => {
-    const { database, outbox, observer, peek } = await reopened();
-    outbox.add(['in memory'], 0, 0);
-    await database.close();
-    expect(await peek()).toEqual(['in memory']);
-    await database.reopen();
-    expect(await peek()).toEqual(['a', 'b', 'c', 'in memory']);
-    expect([observer.damaged.mock.calls, observer.readFailed.mock.calls]).toEqual([[], []]);
-  });
-
-  test('keeps a batch that had an I/O error, reports it, and goes on', async () => {
-    const { database, outbox, observer, peek } = await reopened();
-    vi.spyOn(database, 'text').mockRejectedValueOnce(Object.assign(new Error('IO error'), { code: 'LEVEL_IO_ERROR' }));
-    expect([await peek(), outbox.waiting]).toEqual([['c'], 3]);
-    expect(observer.readFailed).toHaveBeenCalledOnce();
-  });
-
-  test('writes the other batches if one cannot be encoded', async () => {
-    const { outbox, observer, peek } = await reopened();
-    outbox.add([1n], 0, 0);
-    outbox.add(['d'], 0, 0);
-    outbox.stage();
-    expect(await peek()).toEqual(['a', 'b', 'c', 'd']);
-    expect(observer.damaged).toHaveBeenCalledOnce();
-  });
+test('a reader starts with the first question, and ends when it is idle', async () => {
+  const { path } = await openStore();
+  const threads = () => process.report.getReport().workers.length;
+  const [readers, before] = [new ReaderPool(path, 2, 50), threads()];
+  expect(await Promise.all([1, 2, 3].map(() => readers.call('nodeNames')))).toEqual([[], [], []]);
+  await waitFor('the readers to end', () => threads() === before);
+  expect(await readers.call('nodeNames')).toEqual([]);
+  await readers.close();
 });

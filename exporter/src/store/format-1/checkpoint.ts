@@ -14,16 +14,6 @@ import type { NodePart } from '../../trees/node-part.ts';
 import { inline, list, record, verbatim } from '../codec.ts';
 import { CALL, CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
 
-/** The beginnings of the keys. */
-export const CHECKPOINT_KEYS = {
-  job: 'job/',
-  nodes: 'nodes/',
-  orchestrationJid: 'scope/',
-  closedJob: 'closed/',
-  upcomingJob: 'upcoming/',
-  unlinkedEvents: 'loose',
-};
-
 const PARENT = record<ParentRef>({
   by: 'by',
   link: 'link',

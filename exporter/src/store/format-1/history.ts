@@ -1,16 +1,8 @@
 /** Format 1 of finished runs. Summaries and findings are stored as the API gives them, and its names never change. */
 import type { Findings } from '../../findings/views.ts';
-import type { RunSummary } from '../../progress/views.ts';
 import type { StepTree, Trace, WorkTree } from '../../trees/tree.ts';
 import { type Codec, lazy, list, record, verbatim } from '../codec.ts';
 import { CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
-
-/** A run in the list. */
-export interface Listed {
-  summary: RunSummary;
-  /** In milliseconds, on the exporter's clock. */
-  closedAt: number;
-}
 
 /** All that is kept of a run. */
 export interface PastRun {
@@ -103,8 +95,6 @@ const TRACE = record<Trace>({
   traceId: 'traceId',
   tree: ['tree', WORK],
 });
-
-export const LISTED_RUN = record<Listed>({ summary: ['summary', verbatim()], closedAt: 'closedAt' });
 
 export const PAST_RUN = record<PastRun>({
   trace: ['trace', TRACE],

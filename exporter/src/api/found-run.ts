@@ -1,0 +1,49 @@
+/** A run that has been found. Of a run on disk, only what is asked for is read. */
+import type { Findings, RunDetail } from '../findings/views.ts';
+import type { RunView } from '../progress/live-runs.ts';
+import { nodeEvents } from '../progress/node-events.ts';
+import { nodeTimelines } from '../progress/node-timelines.ts';
+import { stepViews } from '../progress/summaries.ts';
+import type { NodeRow, RunSummary } from '../progress/views.ts';
+import type { PastRuns } from '../store/past-runs.ts';
+import type { ComparedRun } from '../store/worker/reader.ts';
+import { NotFound } from './errors.ts';
+import type { NodeResponse } from './types.ts';
+
+/** A run, open or finished. */
+export interface FoundRun {
+  summary: RunSummary;
+  /** What `History.compare` takes. */
+  compared: ComparedRun;
+  detail(): Promise<RunDetail>;
+  rows(): Promise<readonly NodeRow[]>;
+  node(name: string): Promise<NodeResponse | undefined>;
+}
+
+/** A run that is open, or not on disk yet. */
+export const runInMemory = ({ trace, summary, rows }: RunView, findings: () => Findings): FoundRun => ({
+  summary,
+  compared: trace.tree,
+  detail: () => Promise.resolve({ ...summary, steps: stepViews(trace.tree), findings: findings() }),
+  rows: () => Promise.resolve(rows),
+  node(name) {
+    const [node, timeline] = [rows.find((row) => row.node === name), nodeTimelines(trace.tree).get(name)];
+    return Promise.resolve(node && timeline && { node, events: nodeEvents(name, timeline) });
+  },
+});
+
+/** A run on disk. Its methods throw `NotFound` if it has been deleted since. */
+export function runOnDisk(summary: RunSummary, disk: PastRuns['disk']): FoundRun {
+  const { jid } = summary;
+  const kept = <T>(found: T | undefined): T => {
+    if (found === undefined) throw new NotFound(`run ${jid} is no longer kept`);
+    return found;
+  };
+  return {
+    summary,
+    compared: jid,
+    detail: () => disk.call('detail', jid).then(kept),
+    rows: () => disk.call('rows', jid).then(kept),
+    node: (name) => disk.call('node', jid, name),
+  };
+}

@@ -1,0 +1,72 @@
+/** What goes to disk in one transaction. It is plain data, which is posted to the writer's thread. */
+import type { RunView } from '../progress/live-runs.ts';
+import type { LateResult } from '../trees/late-returns.ts';
+import type { StateRun } from '../trees/state-run.ts';
+
+/** The tables of JSON records that are read whole at a start, and then written one record at a time. */
+export const RECORD_TABLES = [
+  'open_jobs',
+  'open_nodes',
+  'orchestration_jids',
+  'closed_jobs',
+  'upcoming_jobs',
+  'baselines',
+  'source_positions',
+  'saved_values',
+] as const;
+export type RecordTable = (typeof RECORD_TABLES)[number];
+
+/** What is needed to list a batch in the outbox. */
+export interface Queued {
+  position: number;
+  /** The OTLP signal that it holds. */
+  signal: 'traces';
+  count: number;
+  /** When room runs out, the lowest goes first. */
+  priority: number;
+  since: number;
+}
+
+/** The changes since the last write. */
+export interface Batch {
+  /** JSON by key. A key with none is to be deleted. */
+  records: Map<RecordTable, Map<string, string | undefined>>;
+  /** New batches for the outbox, as JSON, by position. */
+  queued: Map<number, Queued & { text: string }>;
+  /** The positions that leave the outbox. */
+  dequeued: number[];
+  /** The positions that leave it because they cannot be read. */
+  damaged: number[];
+  stateRuns: StateRun[];
+  /** Finished runs, as JSON, by jid. */
+  runs: Map<string, string>;
+  /** Returns to finished runs, by the run's jid. */
+  lateReturns: Map<string, LateResult[]>;
+}
+
+export const emptyBatch = (): Batch => ({
+  records: new Map(),
+  queued: new Map(),
+  dequeued: [],
+  damaged: [],
+  stateRuns: [],
+  runs: new Map(),
+  lateReturns: new Map(),
+});
+
+export const isEmpty = ({ records, queued, dequeued, damaged, stateRuns, runs, lateReturns }: Batch): boolean =>
+  records.size + queued.size + dequeued.length + damaged.length + stateRuns.length + runs.size + lateReturns.size === 0;
+
+/** What writing a batch has led to. */
+export interface Written {
+  /** The runs and state runs that a bug kept from being written. The rest of the batch was. */
+  rejected: { jid: string; error: Error }[];
+  /** The runs that late returns have changed. */
+  updated: RunRows[];
+}
+
+/** A finished run with its nodes' rows, or some of them. */
+export interface RunRows extends Pick<RunView, 'summary' | 'rows'> {
+  /** In milliseconds, on the exporter's clock. */
+  closedAt: number;
+}

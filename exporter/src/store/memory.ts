@@ -1,0 +1,38 @@
+/** The store's tables in memory, with no files and no threads: for questions about saved runs. */
+import { Database } from './database.ts';
+import { History } from './history.ts';
+import { PastRuns } from './past-runs.ts';
+import { Connection } from './sql/connection.ts';
+import { prepareForWriting } from './sql/schema.ts';
+import type { Remote } from './threads.ts';
+import { readerOf } from './worker/reader.ts';
+import { Writer } from './worker/writer.ts';
+
+/** The part of the store that holds history. */
+export interface MemoryStore {
+  runs: PastRuns;
+  history: History;
+  /** Makes what has been added visible to `history`'s questions. */
+  commit(): Promise<void>;
+}
+
+/** Calls the methods of `target` on this thread. */
+export const onThisThread = <T>(target: T): Remote<T> => ({
+  call: (method, ...args) =>
+    new Promise((resolve) => resolve((target[method] as (...all: unknown[]) => never)(...args))),
+});
+
+/** An empty store. Nothing in it expires or is dropped. */
+export function openMemoryStore(sql = Connection.inMemory()): MemoryStore {
+  prepareForWriting(sql);
+  const database = new Database(onThisThread(new Writer(sql)), Infinity);
+  const reader = onThisThread(readerOf(sql));
+  return {
+    runs: new PastRuns(database, reader, () => undefined),
+    history: new History(database, reader, () => undefined),
+    async commit() {
+      const rejected = (await database.commit())?.rejected[0];
+      if (rejected) throw rejected.error;
+    },
+  };
+}

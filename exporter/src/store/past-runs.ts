@@ -1,0 +1,70 @@
+/** Finished runs. Their retention starts when they close here. */
+import type { Findings } from '../findings/views.ts';
+import type { RunView } from '../progress/live-runs.ts';
+import type { LateResult } from '../trees/late-returns.ts';
+import type { RunRows } from './batch.ts';
+import type { Database } from './database.ts';
+import { PAST_RUN } from './format-1/history.ts';
+import type { Remote } from './threads.ts';
+import type { Reader } from './worker/reader.ts';
+
+/** A run that has closed, and is not on disk yet. */
+export interface UnwrittenRun extends RunView {
+  findings: Findings;
+  closedAt: number;
+}
+
+/** The finished runs: those on disk, and the few that are on their way there. */
+export class PastRuns {
+  /** Rises with every change, also when runs move from `unwritten` to the disk. */
+  version = 0;
+  /** Asks about the runs on disk. Take `unwritten` first, or a run that is written in between is in neither. */
+  readonly disk: Remote<Reader>;
+  /** Is told of each run that late returns have changed. */
+  onUpdated: ((run: RunRows) => void) | undefined;
+  readonly #database: Database;
+  readonly #dropped: (count: number) => void;
+  readonly #unwritten = new Map<string, UnwrittenRun>();
+
+  /** `dropped` is called for a run that there is no room for. */
+  constructor(database: Database, disk: Remote<Reader>, dropped: (count: number) => void) {
+    this.#database = database;
+    this.disk = disk;
+    this.#dropped = dropped;
+  }
+
+  /** They replace any record of the same run on disk. */
+  get unwritten(): UnwrittenRun[] {
+    return [...this.#unwritten.values()];
+  }
+
+  /** Each node's last run of each name, oldest first. The writer answers: this is read at every start. */
+  async *lastRuns(): AsyncGenerator<RunRows> {
+    for (let after: number | undefined = 0; after !== undefined;) {
+      const page: { runs: RunRows[]; next?: number } = await this.#database.writer.call('lastRuns', after);
+      yield* page.runs;
+      after = page.next;
+    }
+  }
+
+  /** Adds a return to a run that has closed. It shows once it is written, which `onUpdated` reports. */
+  addLateReturn(run: string, { jid, node, start, result }: LateResult): void {
+    if (this.#database.isFull) return this.#dropped(1);
+    this.#database.addLateReturn(run, { jid, node, start, result });
+    this.#database.whenWritten(() => this.version++);
+  }
+
+  /** Adds a run, or replaces it. */
+  add(view: RunView, findings: Findings, closedAt: number): void {
+    if (this.#database.isFull) return this.#dropped(1);
+    const { jid } = view.summary;
+    const run = { ...view, findings, closedAt };
+    this.#database.addRun(jid, PAST_RUN.encode({ trace: view.trace, findings, closedAt }));
+    this.#unwritten.set(jid, run);
+    this.version++;
+    this.#database.whenWritten(() => {
+      if (this.#unwritten.get(jid) === run) this.#unwritten.delete(jid);
+      this.version++;
+    });
+  }
+}

@@ -1,0 +1,54 @@
+/** `history/` has every state of a node, so a run's rows keep few, and the rest is read from there when a node is opened. */
+import type { Micros } from '../../salt/clock.ts';
+import type { State, StateKey } from '../../salt/facts.ts';
+import type { Verdict } from '../../salt/verdict.ts';
+import type { NodePart, NodeResult } from '../../trees/node-part.ts';
+
+/** When a late return changes a job's findings, these say where a slow node lost its time. */
+const SLOWEST_KEPT = 2;
+
+/** A state as history has it: with no start, and with a rounded duration. */
+type Remembered = StateKey & Pick<State, 'changes' | 'attempts'> & { duration?: Micros; verdict: Verdict };
+
+/** A part with only the states that findings need: those that failed and, if it has peers, the slowest. */
+export function withFewStates(part: NodePart, hasPeers: boolean): NodePart {
+  return part.late ? { ...part, late: fewStatesOf(part.late, hasPeers) } : fewStatesOf(part, hasPeers);
+}
+
+function fewStatesOf<Result extends Partial<NodeResult>>(result: Result, hasPeers: boolean): Result {
+  const { states } = result;
+  if (!states) return result;
+  const slowest = hasPeers ? states.toSorted((a, b) => b.end - b.start - (a.end - a.start)).slice(0, SLOWEST_KEPT) : [];
+  return { ...result, states: states.filter((state) => state.verdict.result === 'failure' || slowest.includes(state)) };
+}
+
+/**
+ * All the states of a return. Those that its run kept have their exact times. Each of the others ends where the next
+ * begins, and the last ends with the return.
+ */
+export function allStates(result: Partial<NodeResult>, start: Micros, remembered: readonly Remembered[]): State[] {
+  const kept = new Map(result.states?.map((state) => [state.order, state]));
+  const states: State[] = [];
+  let end = result.end ?? start;
+  for (let order = remembered.length - 1; order >= 0; order--) {
+    const { id, name, function: fun, sls, duration, verdict, changes, attempts } = remembered[order]!;
+    const isSibling = (other: Remembered | undefined): boolean => other?.id === id && other.function === fun;
+    const sharesId = name !== id && (isSibling(remembered[order - 1]) || isSibling(remembered[order + 1]));
+    const time = { start: Math.max(start, end - (duration ?? 0)), end, timed: duration !== undefined };
+    const state = kept.get(order) ?? {
+      id,
+      name,
+      function: fun,
+      sls,
+      order,
+      verdict,
+      changes,
+      attempts,
+      sharesId,
+      ...time,
+    };
+    states.push(state);
+    end = state.start;
+  }
+  return states.reverse();
+}

@@ -1,0 +1,120 @@
+/** The tables of format 2, apart from those of `history/`. Times are milliseconds since the epoch. */
+import { createHistorySchema } from '../../history/schema.ts';
+import { RECORD_TABLES } from '../batch.ts';
+import { APPLICATION_ID, FORMAT_VERSION } from '../format.ts';
+import type { Connection } from './connection.ts';
+
+/** The write-ahead log is cut back to this size after a larger write. */
+const WAL_BYTES = 2 * 1024 * 1024;
+/** A run that takes longer is in an index, which bounds how long before a given time a run can have started. */
+export const LONG_RUN_MILLIS = 3_600_000;
+
+const recordTable = (name: string): string => `CREATE TABLE ${name} (key TEXT PRIMARY KEY, record BLOB NOT NULL);`;
+
+const OUTBOX = `
+CREATE TABLE outbox (
+  position INTEGER PRIMARY KEY,
+  signal TEXT NOT NULL,
+  count INTEGER NOT NULL,
+  priority INTEGER NOT NULL,
+  since INTEGER NOT NULL,
+  batch BLOB NOT NULL
+);
+CREATE TABLE damaged_records (id INTEGER PRIMARY KEY, found INTEGER NOT NULL, source TEXT NOT NULL, record BLOB NOT NULL);`;
+
+const RUNS = `
+CREATE TABLE run_records (
+  id INTEGER PRIMARY KEY,
+  jid TEXT NOT NULL UNIQUE,
+  trace_id BLOB NOT NULL,
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL,
+  master TEXT NOT NULL,
+  user TEXT,
+  status TEXT NOT NULL,
+  reason TEXT,
+  dry INTEGER NOT NULL,
+  metadata TEXT,
+  started INTEGER NOT NULL,
+  ended INTEGER NOT NULL,
+  closed INTEGER NOT NULL, -- by the exporter's clock, where the other two are by the master's
+  labels TEXT NOT NULL, -- the ids of its rows in run_labels, which has no index by run
+  summary BLOB NOT NULL,
+  tree BLOB NOT NULL -- with its findings, and without its nodes
+);
+CREATE INDEX runs_by_trace ON run_records (substr(trace_id, 1, 4));
+CREATE INDEX runs_by_closing ON run_records (closed);
+CREATE INDEX long_runs ON run_records (ended - started) WHERE ended - started > ${LONG_RUN_MILLIS};
+
+-- The jobs and orchestrations inside a run.
+CREATE TABLE run_jobs (
+  run INTEGER NOT NULL REFERENCES run_records ON DELETE CASCADE,
+  jid TEXT NOT NULL,
+  PRIMARY KEY (run, jid)
+) WITHOUT ROWID;
+CREATE INDEX run_jobs_by_jid ON run_jobs (jid);
+
+-- Each value that runs can be filtered by, once.
+CREATE TABLE labels (
+  id INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL,
+  value TEXT NOT NULL,
+  UNIQUE (kind, name, value)
+);
+CREATE TABLE run_labels (
+  label INTEGER NOT NULL,
+  started INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  PRIMARY KEY (label, started, run)
+) WITHOUT ROWID;
+
+CREATE TABLE run_nodes (
+  run INTEGER NOT NULL REFERENCES run_records ON DELETE CASCADE,
+  label INTEGER NOT NULL, -- the node
+  started INTEGER NOT NULL, -- the run's
+  status TEXT, -- null for a node that only answered a probe, and has no row
+  record BLOB NOT NULL,
+  PRIMARY KEY (run, label)
+) WITHOUT ROWID;
+CREATE INDEX run_nodes_by_node ON run_nodes (label, started);
+
+-- Each node's last run of each name, by lastRunKey.
+CREATE TABLE last_runs (
+  key TEXT PRIMARY KEY,
+  ended INTEGER NOT NULL,
+  run INTEGER NOT NULL REFERENCES run_records ON DELETE CASCADE,
+  label INTEGER NOT NULL -- the node
+) WITHOUT ROWID;
+CREATE INDEX last_runs_by_run ON last_runs (run);
+
+CREATE VIEW runs AS SELECT
+  jid AS run,
+  lower(hex(trace_id)) AS trace_id,
+  kind, name, master, user, status, reason, dry,
+  strftime('%Y-%m-%d %H:%M:%f', started / 1000.0, 'unixepoch') AS start_time,
+  strftime('%Y-%m-%d %H:%M:%f', ended / 1000.0, 'unixepoch') AS end_time,
+  (ended - started) / 1000.0 AS seconds,
+  (SELECT count(status) FROM run_nodes WHERE run = id) AS nodes,
+  (SELECT count(*) FROM run_nodes WHERE run = id AND status IN ('failure', 'no_return', 'incomplete')) AS failed_nodes,
+  coalesce(metadata, '{}') AS metadata
+FROM run_records;`;
+
+/** Sets a connection up for writing, and makes the tables if the database is new. */
+export function prepareForWriting(sql: Connection): void {
+  const isNew = sql.value<number>('PRAGMA user_version') === 0;
+  // This only takes effect before the first page is written.
+  if (isNew) sql.exec('PRAGMA auto_vacuum = INCREMENTAL');
+  sql.exec(`
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA foreign_keys = ON;
+    PRAGMA journal_size_limit = ${WAL_BYTES};
+    PRAGMA wal_autocheckpoint = ${WAL_BYTES / 4096};`);
+  if (!isNew) return;
+  sql.write(() => {
+    sql.exec([...RECORD_TABLES.map(recordTable), OUTBOX, RUNS].join('\n'));
+    createHistorySchema(sql.driver);
+    sql.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION};`);
+  });
+}

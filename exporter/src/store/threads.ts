@@ -1,0 +1,109 @@
+/** Calls the code in `worker/` on other threads, so that SQLite never holds up the one that reads the bus. */
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import { type Assignment, fromPlain, type Request, type Response } from './worker/messages.ts';
+
+/** A reader that nobody has asked for this long ends, and gives its memory back. */
+const IDLE_MILLIS = 20_000;
+/** V8 would let each thread's new objects grow to 48 MB before it collects them. */
+const LIMITS = { maxYoungGenerationSizeMb: 8 };
+
+type Method<T, Name extends keyof T> = Extract<T[Name], (...args: never[]) => unknown>;
+
+/** The methods of `T`, called from afar. */
+export interface Remote<T> {
+  call<Name extends keyof T & string>(
+    method: Name,
+    ...args: Parameters<Method<T, Name>>
+  ): Promise<Awaited<ReturnType<Method<T, Name>>>>;
+}
+
+interface Running {
+  worker: Worker;
+  waiting: { resolve(result: never): void; reject(error: Error): void }[];
+  exited: Promise<void>;
+}
+
+/** One thread. It starts with the first call, and again with the next call after it has ended or crashed. */
+export class Thread<T> implements Remote<T> {
+  readonly #assignment: Assignment;
+  #running: Running | undefined;
+
+  constructor(assignment: Assignment) {
+    this.#assignment = assignment;
+  }
+
+  readonly call: Remote<T>['call'] = (method, ...args) =>
+    new Promise((resolve, reject) => {
+      const { worker, waiting } = (this.#running ??= this.#start());
+      worker.postMessage({ method, args } satisfies Request);
+      waiting.push({ resolve, reject });
+      worker.ref();
+    });
+
+  /** Ends the thread once it has answered. `terminate` is not used: libsql aborts the process if it is cut short. */
+  async end(): Promise<void> {
+    const running = this.#running;
+    this.#running = undefined;
+    running?.worker.ref();
+    running?.worker.postMessage(null satisfies Request);
+    await running?.exited;
+  }
+
+  #start(): Running {
+    const file = createRequire(import.meta.url).resolve('#store-worker');
+    const worker = new Worker(file, { workerData: this.#assignment, resourceLimits: LIMITS, execArgv: [] });
+    const waiting: Running['waiting'] = [];
+    let crash: Error | undefined;
+    worker.on('error', (error) => (crash = error));
+    worker.on('message', (response: Response) => {
+      const call = waiting.shift()!;
+      if (waiting.length === 0 && this.#running?.worker === worker) worker.unref();
+      if ('error' in response) call.reject(fromPlain(response.error));
+      else call.resolve(response.result as never);
+    });
+    const exited = new Promise<void>((resolve) =>
+      worker.once('exit', () => {
+        if (this.#running?.worker === worker) this.#running = undefined;
+        for (const call of waiting.splice(0)) call.reject(crash ?? new Error(`the store's thread has ended`));
+        resolve();
+      }),
+    );
+    return { worker, waiting, exited };
+  }
+}
+
+/** A few readers. A call goes to one that is free, or else waits its turn. */
+export class ReaderPool<T> implements Remote<T> {
+  readonly #all: { thread: Thread<T>; idle?: NodeJS.Timeout }[];
+  readonly #free: { thread: Thread<T>; idle?: NodeJS.Timeout }[];
+  readonly #turns: (() => void)[] = [];
+  readonly #idleMillis: number;
+  #isClosed = false;
+
+  constructor(path: string, size: number, idleMillis = IDLE_MILLIS) {
+    this.#idleMillis = idleMillis;
+    this.#all = Array.from({ length: size }, () => ({ thread: new Thread<T>({ role: 'reader', path }) }));
+    this.#free = [...this.#all];
+  }
+
+  readonly call: Remote<T>['call'] = async (method, ...args) => {
+    while (this.#free.length === 0) await new Promise<void>((resolve) => this.#turns.push(resolve));
+    // The one that was used last, so that the others become idle.
+    const reader = this.#free.pop()!;
+    clearTimeout(reader.idle);
+    try {
+      if (this.#isClosed) throw Object.assign(new Error('the data folder is closed'), { code: 'SQLITE_CANTOPEN' });
+      return (await reader.thread.call(method, ...args)) as never;
+    } finally {
+      reader.idle = setTimeout(() => void reader.thread.end(), this.#idleMillis).unref();
+      this.#free.push(reader);
+      this.#turns.shift()?.();
+    }
+  };
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all(this.#all.map(({ thread }) => thread.end()));
+  }
+}

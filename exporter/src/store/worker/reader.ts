@@ -1,0 +1,46 @@
+/** The questions that a reader's thread answers. Each sees the database as it was at one moment. */
+import type { ChangesQuery, CompareQuery, DriftQuery, StatesQuery } from '../../history/queries.ts';
+import { HistoryReader } from '../../history/reader.ts';
+import type { WorkTree } from '../../trees/tree.ts';
+import { RunReader } from '../runs/read.ts';
+import type { Connection } from '../sql/connection.ts';
+
+/** A finished run by its jid, or the tree of one that is not on disk. */
+export type ComparedRun = string | WorkTree;
+
+function questionsOf(sql: Connection) {
+  const history = new HistoryReader(sql.driver);
+  const runs = new RunReader(sql, history);
+  const treeOf = (run: ComparedRun): WorkTree | undefined =>
+    typeof run === 'string' ? runs.whole(run)?.trace.tree : run;
+  return {
+    find: runs.find.bind(runs),
+    list: runs.list.bind(runs),
+    closedSince: runs.closedSince.bind(runs),
+    nodeNames: runs.nodeNames.bind(runs),
+    detail: runs.detail.bind(runs),
+    rows: runs.rows.bind(runs),
+    node: runs.node.bind(runs),
+    lastRunsAmong: runs.lastRunsAmong.bind(runs),
+    changes: (query: ChangesQuery, deadline: number) => history.changes(query, deadline),
+    drift: (query: DriftQuery, deadline: number) => history.drift(query, deadline),
+    states: (query: StatesQuery, deadline: number) => history.states(query, deadline),
+    compare(a: ComparedRun, b: ComparedRun, query: CompareQuery, deadline: number) {
+      const [treeA, treeB] = [treeOf(a), treeOf(b)];
+      return treeA && treeB && history.compare(treeA, treeB, query, deadline);
+    },
+  };
+}
+
+export type Reader = ReturnType<typeof questionsOf>;
+
+/** The questions on this connection. */
+export function readerOf(sql: Connection): Reader {
+  const inTransaction = Object.entries(questionsOf(sql)).map(
+    ([name, answer]: [string, (...args: never[]) => unknown]) => [
+      name,
+      (...args: never[]) => sql.read(() => answer(...args)),
+    ],
+  );
+  return Object.fromEntries(inTransaction) as Reader;
+}

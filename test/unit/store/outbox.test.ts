@@ -1,0 +1,84 @@
+import { deflateSync, inflateSync } from 'node:zlib';
+import { expect, test, vi } from 'vitest';
+import { Database } from '../../../exporter/src/store/database.ts';
+import { onThisThread } from '../../../exporter/src/store/memory.ts';
+import { Outbox } from '../../../exporter/src/store/outbox.ts';
+import { Connection } from '../../../exporter/src/store/sql/connection.ts';
+import { prepareForWriting } from '../../../exporter/src/store/sql/schema.ts';
+import { Writer } from '../../../exporter/src/store/worker/writer.ts';
+
+const fails = (code) => () => {
+  throw Object.assign(new Error(code), { code });
+};
+
+/** An outbox that finds two batches on disk. `first` replaces what is stored of the first. */
+async function reopened(first?) {
+  const sql = Connection.inMemory();
+  prepareForWriting(sql);
+  const writer = new Writer(sql);
+  const observer = { dropped: vi.fn(), damaged: vi.fn(), readFailed: vi.fn() };
+  const database = new Database(onThisThread(writer));
+  const earlier = new Outbox(database, [], observer);
+  earlier.add(['a', 'b'], 0, 0);
+  earlier.add(['c'], 0, 0);
+  earlier.stage();
+  await database.commit();
+  if (first) sql.run('UPDATE outbox SET batch = ? WHERE position = 0', first);
+  const outbox = new Outbox(database, writer.load().queued, observer);
+  const peek = async () => (await outbox.peek(1e6, new Set())).flatMap(({ spans }) => spans);
+  return { sql, writer, database, outbox, observer, peek };
+}
+
+test.each([
+  ...['["a', 'null', '{}'].map((text) => [text, deflateSync(text)]),
+  ['cut short', deflateSync('["a","b"]').subarray(0, 6)],
+  ['not compressed', Buffer.from([0xff, 0xfe, 1])],
+])('sets aside the damaged batch %s once, and goes on', async (_name, stored) => {
+  const { sql, writer, database, outbox, observer, peek } = await reopened(stored);
+  expect([await peek(), await peek(), outbox.waiting]).toEqual([['c'], ['c'], 1]);
+  expect(observer.damaged.mock.calls).toEqual([[2, 'outbox/0', expect.any(Error)]]);
+  await database.commit();
+  expect(sql.column('SELECT batch FROM outbox').map((batch) => String(inflateSync(batch)))).toEqual(['["c"]']);
+  writer.deleteDamaged(Date.now() - 60_000);
+  expect(sql.value('SELECT record FROM damaged_records')).toEqual(stored);
+  writer.deleteDamaged(Date.now() + 1);
+  expect(sql.value('SELECT record FROM damaged_records')).toBeUndefined();
+});
+
+test('keeps a batch that had an I/O error, reports it, and goes on', async () => {
+  const { writer, outbox, observer, peek } = await reopened();
+  vi.spyOn(writer, 'queued').mockImplementationOnce(fails('SQLITE_IOERR_READ'));
+  expect([await peek(), outbox.waiting]).toEqual([['c'], 3]);
+  expect([observer.readFailed.mock.calls.length, observer.damaged.mock.calls]).toEqual([1, []]);
+});
+
+test('writes the other batches if one cannot be encoded', async () => {
+  const { outbox, observer, peek } = await reopened();
+  outbox.add([1n], 0, 0);
+  outbox.add(['d'], 0, 0);
+  outbox.stage();
+  expect(await peek()).toEqual(['a', 'b', 'c', 'd']);
+  expect(observer.damaged).toHaveBeenCalledOnce();
+});
+
+test('spans whose write failed are still sent, and are not on disk afterwards', async () => {
+  const { writer, database, outbox, observer, peek } = await reopened();
+  // So many that the outbox does not also keep them in memory.
+  outbox.add(Array(30_000).fill('d'), 0, 0);
+  outbox.stage();
+  vi.spyOn(writer, 'commit').mockImplementationOnce(fails('SQLITE_FULL'));
+  await expect(database.commit()).rejects.toThrow('SQLITE_FULL');
+  expect(await peek()).toHaveLength(30_003);
+  outbox.remove([0, 1, 2]);
+  await database.retry();
+  await database.commit();
+  expect([writer.load().queued, observer.damaged.mock.calls]).toEqual([[], []]);
+});
+
+test('while nothing can be written, at most 200,000 spans wait in memory', async () => {
+  const { outbox, observer } = await reopened();
+  for (let batch = 0; batch < 300; batch++) outbox.add(Array(1000).fill('d'), 0, 0);
+  const dropped = observer.dropped.mock.calls.reduce((sum, [count]) => sum + count, 0);
+  expect(outbox.waiting).toBeLessThanOrEqual(200_003);
+  expect(outbox.waiting + dropped).toBe(300_003);
+});
