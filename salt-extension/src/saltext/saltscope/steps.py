@@ -16,7 +16,7 @@ from .jobs import OWN_RUNNERS, carry_scope_into_threads
 from .metadata import BadMetadata, extend
 from .plan import Chunk, step_key
 from .scope import Attempt, Run, Scope, current, entered
-from .wrapping import Call, AbortCall, around, log_errors, install
+from .wrapping import AbortCall, Call, around, install, log_errors
 
 
 def follow_steps() -> None:
