@@ -13,6 +13,7 @@ import { readSaved } from '../sources/saved.ts';
 import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
 import type { Span } from '../traces/span.ts';
 import { addLateResults } from '../trees/late-returns.ts';
+import { wasGivenUp } from '../trees/node-part.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
 import { plural } from './terminal/text.ts';
@@ -26,9 +27,7 @@ const linesText = (first: number, last: number): string =>
   first === last ? `line ${first}` : `lines ${first} to ${last}`;
 
 const lacksReturns = ({ tree }: Trace): boolean =>
-  [...allWork(tree)].some(
-    (work) => work.kind === 'job' && work.nodes.some((part) => part.verdict?.result === 'no_return'),
-  );
+  [...allWork(tree)].some((work) => work.kind === 'job' && work.nodes.some(wasGivenUp));
 
 /** What takes a replay's traces. Each comes whole, in one chunk. */
 export interface SavedRunsOutput {

@@ -1,4 +1,3 @@
-import type { NodePart } from '../trees/node-part.ts';
 import { allWork, type RunTree, type WorkTree } from '../trees/tree.ts';
 
 /** The orchestrations in a tree that were not dry runs, parents first. Everything nested in a dry run is dry too. */
@@ -7,7 +6,3 @@ export function realRuns(tree: WorkTree): RunTree[] {
   const dry = new Set((tree.call.dry ? [tree] : all.filter((run) => run.call.dry)).flatMap((top) => [...allWork(top)]));
   return all.filter((run) => !dry.has(run));
 }
-
-/** `test: True` in a minion's own settings shows only in the results. On one state, it leaves the others real. */
-export const wasDry = (call: { dry: boolean }, { counts }: Readonly<NodePart>): boolean =>
-  call.dry || (!!counts?.would_change && counts.changed === 0);

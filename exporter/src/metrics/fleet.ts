@@ -1,9 +1,8 @@
 /** What is known of each node apart from any run: when it was last seen, its returns and its last state runs. */
 import type { Micros } from '../salt/clock.ts';
 import type { Call, Sighted } from '../salt/facts.ts';
-import type { NodePart } from '../trees/node-part.ts';
+import { type NodePart, wasDry } from '../trees/node-part.ts';
 import { allWork, type Root, type Trace } from '../trees/tree.ts';
-import { wasDry } from './dry.ts';
 import type { Scrape } from './exposition.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
 import { collectNodes, type Node } from './node-series.ts';

@@ -4,6 +4,7 @@ import { shortTag } from '../salt/custom-events.ts';
 import type { CustomEvent } from '../salt/facts.ts';
 import { isBad } from '../salt/verdict.ts';
 import { nodeSpanId } from '../trees/ids.ts';
+import { wasDry } from '../trees/node-part.ts';
 import type { Trace } from '../trees/tree.ts';
 import type { NodeStep, NodeTimeline } from './node-steps.ts';
 import { nodeTimelines } from './node-timelines.ts';
@@ -70,10 +71,10 @@ function isRolledBack(steps: NodeStep[]): boolean {
   return own.every(isOver) && own.some(({ status }) => status === 'success');
 }
 
-/** Whether all that a node ran was in test mode. `test: True` in a minion's own settings shows only in its results. */
+/** Whether all that a node ran was in test mode. */
 function isDry(steps: NodeStep[]): boolean {
   const isTest = ({ dry, job, part }: NodeStep): boolean =>
-    dry || job?.call.dry || !!(part?.late ?? part)?.counts?.would_change;
+    wasDry({ dry: !!(dry || job?.call.dry) }, part?.late ?? part ?? {});
   return steps.some(isTest) && steps.every((each) => !each.part || isTest(each));
 }
 

@@ -165,7 +165,7 @@ export class Tracker {
       if (!job) return;
       linkIfAnnounced(state, job);
     }
-    const kind = classifyReturn(job, node);
+    const kind = classifyReturn(job, fact);
     const late = kind === 'late' ? recordLateReturn(state, job, fact) : undefined;
     const part = kind === 'expected' ? recordReturn(state, job, fact) : undefined;
     if (part && !job.seen.published) claimEventsOfNode(state, job, part, at);

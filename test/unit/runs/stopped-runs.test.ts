@@ -82,3 +82,29 @@ test("a retried step's span counts its attempts", () => {
   const retried = play('salt-3007/retry-subset-wait').sent.filter(({ attributes }) => attributes['salt.attempts']);
   expect(retried.map(({ name, attributes }) => [name, attributes['salt.attempts']])).toEqual([['flaky deploy', 3]]);
 });
+
+describe("after a gap, and a step that raised so that it repeats no node's return", () => {
+  function playWithGap(settings, change = (event) => event) {
+    const events = recording('incidents/master-restart');
+    const final = events.findIndex(({ tag }) => /^salt\/run\/\d+\/ret$/.test(tag));
+    const [step] = Object.values(Object.values(events[final].data.return.data)[0]);
+    Object.assign(step, { changes: {}, comment: 'An exception occurred in this state' });
+    const player = new Player({ traceJobs: 'default', ...settings }).play(events.slice(0, final));
+    player.tracker.gap('salt');
+    player.play([events[final], ...events.slice(final + 1).map((event) => change(event, events[final]))]).waitOut();
+    const nodes = player.sent.filter(({ attributes }) => attributes['salt.kind'] === 'node');
+    return nodes.map(({ attributes }) => attributes['salt.outcome']).sort();
+  }
+
+  test.each([500, 30_000])('the returns that still come are late, with a grace period of %d ms', (graceMillis) => {
+    expect(playWithGap({ graceMillis })).toEqual([...Array(3).fill('answered_late'), ...Array(3).fill('unfinished')]);
+  });
+
+  test('a return that was only missed, and is backfilled, is not late', () => {
+    const early = (event, final) => {
+      const at = new Date(`${final.data._stamp.slice(0, 23)}Z`).getTime() - 2000;
+      return { ...event, data: { ...event.data, _stamp: new Date(at).toISOString().slice(0, -1) } };
+    };
+    expect(playWithGap({ graceMillis: 30_000 }, early)).toEqual(Array(3).fill('changed'));
+  });
+});

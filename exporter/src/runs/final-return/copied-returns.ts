@@ -11,7 +11,7 @@ import { hasReturned, type Job, type Step } from '../state/records.ts';
 /** Takes a copy that stands in for a missed return, with the time that the node is taken to have returned. */
 export type OnCopy = (job: Job, node: string, copy: MinionReturn, at: Micros) => void;
 
-const NOT_COPIED = unfinished('its return was missed, and its step does not repeat it');
+const NOT_COPIED = unfinished('its return was not seen, and its step does not repeat it');
 
 /** Whether a step publishes a job to minions. */
 export const isMinionStep = (step: { function: string }): boolean =>

@@ -2,7 +2,7 @@
 import { type Micros, SECOND } from '../../salt/clock.ts';
 import type { Returned, MinionReturn, StateAllowance } from '../../salt/facts.ts';
 import { isBad } from '../../salt/verdict.ts';
-import type { NodePart, NodeResult } from '../../trees/node-part.ts';
+import { type NodePart, type NodeResult, wasGivenUp } from '../../trees/node-part.ts';
 import type { LateReturn } from '../listener.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
 import { hasReturned, type Job } from '../state/records.ts';
@@ -43,11 +43,12 @@ export function reduceReturn(
 }
 
 /** How a node's return stands to what its job already has. */
-export function classifyReturn(job: Job, node: string): 'expected' | 'late' | 'ignored' {
+export function classifyReturn(job: Job, { node, at }: Returned): 'expected' | 'late' | 'ignored' {
   const part = job.nodes.parts.get(node);
-  const wasGivenUp = part?.verdict?.result === 'no_return';
-  if (job.call.client !== 'minion' || part?.late || (part?.verdict && !wasGivenUp)) return 'ignored';
-  return wasGivenUp || job.exported.sent ? 'late' : 'expected';
+  if (job.call.client !== 'minion' || part?.late || (part?.verdict && !wasGivenUp(part))) return 'ignored';
+  // A backfill can bring a return that Salt had in time, and that only Saltscope missed.
+  const wasMissed = part?.verdict?.result === 'incomplete' && at <= part.end!;
+  return job.exported.sent || (part?.verdict && !wasMissed) ? 'late' : 'expected';
 }
 
 /** Records a return that came in time, unless the job is full. */

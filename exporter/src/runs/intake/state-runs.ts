@@ -2,6 +2,7 @@
 import type { Micros } from '../../salt/clock.ts';
 import type { Call, MinionReturn } from '../../salt/facts.ts';
 import { traceIdOf } from '../../trees/ids.ts';
+import { wasDry } from '../../trees/node-part.ts';
 import type { JobInRun, StateRun } from '../../trees/state-run.ts';
 import type { JobGraph } from '../state/graph.ts';
 import { type ClosedJob, type Job, nameOf } from '../state/records.ts';
@@ -33,11 +34,10 @@ export function stateRunOf(
   call: Pick<Call, 'function' | 'sls' | 'dry'>,
   where: { job: JobInRun; node: string; master: string; time: Micros; copy: boolean },
 ): StateRun {
-  const { verdict, counts, results, fingerprint } = returned;
+  const { verdict, results, fingerprint } = returned;
   return {
     ...where,
-    // `test: True` in a minion's own settings shows only in the results. On one state, it leaves the others real.
-    dry: call.dry || (!!counts?.would_change && counts.changed === 0),
+    dry: wasDry(call, returned),
     highstate: call.sls === 'highstate' && !call.function.startsWith('state.sls'),
     verdict,
     results: results!(),

@@ -1,6 +1,7 @@
 /** Hands finished trees to the listener, and records that they have been exported. */
 import type { Micros } from '../../salt/clock.ts';
 import { jobSpanId } from '../../trees/ids.ts';
+import { wasGivenUp } from '../../trees/node-part.ts';
 import type { FinishedTrace } from '../completion/finish-trace.ts';
 import { isTraced } from '../completion/tracing-policy.ts';
 import { placeOfJob } from '../intake/state-runs.ts';
@@ -41,7 +42,7 @@ export function exportEarly(state: CorrelationState, job: Job, listener: Listene
 
 function closedRecord(graph: JobGraph, job: Job, traced: boolean, traceEnd: Micros): ClosedJob {
   const { isOrchestration } = job.call;
-  const returned = [...job.nodes.parts.values()].filter((part) => part.late ?? part.verdict?.result !== 'no_return');
+  const returned = [...job.nodes.parts.values()].filter((part) => part.late ?? !wasGivenUp(part));
   const missing = job.call.runsStates && returned.length < job.nodes.parts.size ? placeOfJob(graph, job) : undefined;
   return {
     jid: job.jid,
