@@ -74,7 +74,7 @@ function linesWithNodes(text: wording.FindingText, list: NodeList, layout: Layou
 
 function dryRunLines(run: RunDetail, layout: Layout): string[] {
   const { wouldChange } = run.findings;
-  if (wouldChange.length === 0) return run.dry ? [run.endTime === null ? 'nothing so far' : 'nothing'] : [];
+  if (wouldChange.length === 0) return run.dry ? [run.status === 'success' ? 'nothing' : 'nothing so far'] : [];
   return firstItems(wouldChange, SHOWN.changes, layout, (each) =>
     linesWithNodes(wording.describePendingChange(each), each, layout),
   );

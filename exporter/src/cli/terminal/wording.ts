@@ -58,7 +58,6 @@ export function aboutText(run: RunSummary): string {
     run.invented.includes('jid') && 'the jid is invented',
     run.user !== null && `by ${run.user}`,
     run.node !== null && `for ${run.node}`,
-    run.dry && 'dry run',
     run.gap && 'some events were missed',
     ...Object.entries(run.metadata).map(([key, value]) => `${key}=${value}`),
   ];
