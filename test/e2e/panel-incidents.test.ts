@@ -86,7 +86,7 @@ it('keeps a failed deployment in the Latest view after scheduled highstates', as
 
 it.each([
   ['master-restart', 'Failed', '3 nodes returned late'],
-  ['ctrl-c', 'Interrupted', 'Interrupted'],
+  ['ctrl-c', 'Interrupted', 'Stopped'],
 ])('shows the late results after %s', async (name, status, headline) => {
   const { opened, header, findings, outcome } = await shown(incident(name));
   await outcome().toContain('Succeeded late n1, n2, n3 at migrate (returned after Salt had stopped waiting)');

@@ -103,7 +103,7 @@ export function describeFailure(failure: FailureGroup): FindingText {
 export function failureHeadline({ count, result, tolerated, cause, late }: FailureGroup): string {
   const nodes = count === 0 ? '' : nodesText(count);
   if (tolerated) return nodes ? `tolerated on ${nodes}` : 'tolerated';
-  const what = cause === 'interrupted' || cause === 'killed' ? cause : OUTCOMES[result];
+  const what = cause === 'killed' ? cause : cause === 'interrupted' ? 'stopped' : OUTCOMES[result];
   return `${nodes} ${late === 'success' ? 'returned late' : what}`.trimStart();
 }
 

@@ -8,7 +8,7 @@ import { isBad } from '../../shared/statuses.ts';
 import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 import { useOwnQuery } from '../hooks/use-own-query.ts';
 import { nodeLabel, nodeLook } from '../model/outcomes.ts';
-import { nodeNote, statesText } from '../model/wording.ts';
+import { nodeNote, statesText, stderrText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { EventList } from './EventList.tsx';
 import { ELLIPSIS, statusTextColor, textButton } from './look.ts';
@@ -57,14 +57,12 @@ function Events({ row, origin, range, level, onLevel }: EventsProps): ReactEleme
 interface Props extends EventsProps {
   /** It replaces the list, so it takes the keyboard focus. */
   alone: boolean;
-  /** What its failed command wrote to stderr, or how to export that. */
-  stderr: string | undefined;
   onChoose: (jid: string) => void;
   onClose: () => void;
 }
 
 /** One node: its status, why it failed, and its events. */
-export function NodeDetail({ alone, stderr, onChoose, onClose, ...props }: Props): ReactElement {
+export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): ReactElement {
   const { row } = props;
   const theme = useTheme2();
   const styles = useStyles2(getStyles);
@@ -87,6 +85,7 @@ export function NodeDetail({ alone, stderr, onChoose, onClose, ...props }: Props
       </button>
     ),
   };
+  const stderr = stderrText(row);
   const note = nodeNote({ ...row, event: null }) || row.reason;
   return (
     <aside

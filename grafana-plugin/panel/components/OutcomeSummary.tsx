@@ -14,7 +14,7 @@ import { NodeLinks } from './NodeLinks.tsx';
 
 const MAX_STEPS = 3;
 /** With only these, the counts above the nodes say it all. */
-const ROUTINE: OutcomeKind[] = ['running', 'waiting', 'done', 'skipped'];
+const ROUTINE: OutcomeKind[] = ['done', 'skipped'];
 
 function Stalled({ since }: { since: number }): ReactElement {
   return <>{words.stalledText(formatDuration(useClock() - since))}</>;
@@ -30,7 +30,9 @@ export function OutcomeSummary({ run, onOpen }: { run: ShownRun; onOpen: (key: s
   const outcome = run.findings?.outcome ?? { nodes: [], neverRan: [] };
   const { nodes, neverRan } = outcome;
   const isStalled = words.isStalled(run);
-  if (!isStalled && neverRan.length === 0 && nodes.every(({ kind }) => ROUTINE.includes(kind))) return null;
+  const isRoutine = neverRan.length === 0 && nodes.every(({ kind }) => ROUTINE.includes(kind));
+  // While a run goes on, these lines would move the nodes up and down at each update.
+  if (run.status === 'running' ? !isStalled : isRoutine) return null;
   const stopped = words.stoppedText(outcome);
   const warning = { color: theme.colors.warning.text };
   return (

@@ -5,7 +5,6 @@ import React, { memo, useMemo, useRef, useState, type ReactElement } from 'react
 import type { NodeEvent } from '../../shared/api.ts';
 import { arrange, type Arrangement } from '../model/arrange.ts';
 import { contentsOf } from '../model/columns.ts';
-import { stderrOf } from '../model/findings.ts';
 import { countByKind } from '../model/outcomes.ts';
 import { indexOfKey, type Progress } from '../model/progress.ts';
 import type { PanelOptions } from '../options.ts';
@@ -151,7 +150,6 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           level={level}
           onLevel={setLevel}
           alone={alone}
-          stderr={stderrOf(run, open.node)}
           onChoose={onChoose}
           onClose={close}
         />

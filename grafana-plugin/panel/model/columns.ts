@@ -38,7 +38,7 @@ export function chooseColumns(width: number, { longestName, severalRuns, notes }
   const nameWidth = Math.round(Math.min(width * (wide ? 0.28 : 0.42), Math.max(84, 32 + longestName * 8)));
   const columns: (Column | false)[] = [
     { name: 'node', title: 'Node', track: `${nameWidth}px`, sortKey: 'node' },
-    width >= 860 && { name: 'status', title: 'Status', track: '104px', sortKey: 'status' },
+    width >= 860 && { name: 'status', title: 'Status', track: '112px', sortKey: 'status' },
     severalRuns && width >= 960 && { name: 'run', title: 'Run', track: 'minmax(0, 1.1fr)' },
     { name: 'steps', title: 'Steps', track: 'minmax(0, 1.2fr)' },
     wide && { name: 'step', title: 'Current step', track: 'minmax(0, 1.9fr)', sortKey: 'step' },

@@ -4,7 +4,7 @@ import * as wording from '../../../exporter/src/findings/wording.ts';
 import type { Findings } from '../../shared/api.ts';
 import { isBad, statusLabel } from '../../shared/statuses.ts';
 import type { ShownRun } from './progress.ts';
-import { formatDuration } from './wording.ts';
+import { formatDuration, stderrText } from './wording.ts';
 
 /** One line of the summary. */
 export interface Finding {
@@ -29,18 +29,7 @@ const toLine = ({ label, location, detail }: wording.FindingText, tone: Finding[
   location,
 });
 
-type Failure = Findings['failures'][number];
-
-const stderrText = ({ stderr, stderrOmitted }: Failure): string | undefined =>
-  stderr ?? (stderrOmitted ? wording.STDERR_OMITTED : undefined);
-
-/** The stderr of a node's first failure, or how to export it, if the run's findings name that node. */
-export function stderrOf(run: ShownRun | undefined, node: string): string | undefined {
-  const failure = run?.findings?.failures.find(({ nodes }) => nodes.includes(node));
-  return failure && stderrText(failure);
-}
-
-function failureLine(failure: Failure): Finding {
+function failureLine(failure: Findings['failures'][number]): Finding {
   const text = { ...wording.describeFailure(failure), label: wording.failureHeadline(failure) };
   return {
     ...toLine(text, failure.tolerated ? 'warning' : 'bad'),

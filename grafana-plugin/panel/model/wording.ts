@@ -1,4 +1,5 @@
-import { outcomeKind } from '../../../exporter/src/findings/outcome-wording.ts';
+import { capitalised, outcomeKind } from '../../../exporter/src/findings/outcome-wording.ts';
+import { STDERR_OMITTED } from '../../../exporter/src/findings/wording.ts';
 import type { NodeRow } from '../../shared/api.ts';
 import { isBad } from '../../shared/statuses.ts';
 
@@ -25,10 +26,16 @@ export function statesText({ statesDone, statesTotal }: NodeRow): string {
   return statesTotal === null ? String(statesDone) : `${statesDone}/${statesTotal}`;
 }
 
+/** What a failed command wrote to stderr, or how to export that. */
+export const stderrText = ({ stderr, stderrOmitted }: Pick<NodeRow, 'stderr' | 'stderrOmitted'>): string | undefined =>
+  stderr ?? (stderrOmitted ? STDERR_OMITTED : undefined);
+
 /** A node's most useful note: why it failed, what it waits for, or else what it did last. */
 export function nodeNote(row: NodeRow): string {
-  if (row.notReached) return 'Not reached: the run stopped before this step';
-  if (outcomeKind(row) === 'stopped') return 'The run stopped early, so work may be left';
+  if (row.notReached)
+    return row.late && row.reason ? capitalised(row.reason) : 'Not reached: the run stopped before this step';
+  if (outcomeKind(row) === 'stopped')
+    return `${row.late ? 'Succeeded late. ' : ''}The run stopped early, so work may be left`;
   if (isBad(row.status) && row.reason) return row.reason;
   if (row.late) return 'Returned after Salt had stopped waiting';
   if (row.status === 'waiting') {
