@@ -51,7 +51,7 @@ export class RunFinder {
     const among = <View extends RunView>(views: readonly View[]): View | undefined =>
       views.find(({ summary }) => summary.jid === id) ?? views.findLast(({ trace }) => hasId(trace, id));
     const open = among(this.#liveRuns.open());
-    if (open) return runInMemory(open, () => findingsOf(open.trace, this.#liveRuns.baselines));
+    if (open) return runInMemory(open, () => findingsOf(open.trace, this.#liveRuns.baselines, open.rows));
     const unwritten = among(this.#past.unwritten);
     if (unwritten) return runInMemory(unwritten, () => unwritten.findings);
     const { disk } = this.#past;

@@ -1,5 +1,7 @@
 /** Works out why a run failed or was slow. */
 import { type Baseline, Baselines } from '../baselines/baselines.ts';
+import { nodeRows } from '../progress/node-rows.ts';
+import type { NodeRow } from '../progress/views.ts';
 import type { Trace } from '../trees/tree.ts';
 import { criticalPathOf } from './critical-path.ts';
 import { newFailures, slowerSteps } from './differences.ts';
@@ -26,7 +28,7 @@ const locationAndReason = ({ step, above, state, verdict, late }: Failure) => ({
 });
 
 /** The findings of a run so far. `baselines` must not include this run yet. */
-export function findingsOf(trace: Trace, baselines: Baselines): Findings {
+export function findingsOf(trace: Trace, baselines: Baselines, rows: readonly NodeRow[] = nodeRows(trace)): Findings {
   const { root, tree } = trace;
   const baselineOf = (name: string): Baseline | undefined => baselines.of(root.master, name);
   const locations = stepLocations([tree]);
@@ -34,7 +36,7 @@ export function findingsOf(trace: Trace, baselines: Baselines): Findings {
   const groups = groupFailures(failures);
   const first = groups.find((group) => !group.first.tolerated)?.first;
   return {
-    outcome: outcomeOf(trace, locations),
+    outcome: outcomeOf(tree, rows, locations),
     firstFailure: first ? { ...locationAndReason(first), node: first.node ?? null } : null,
     failures: groups.map(({ first: failure, nodes }) => ({
       ...locationAndReason(failure),

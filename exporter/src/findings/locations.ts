@@ -43,8 +43,16 @@ export interface PartLocation extends Partial<Omit<StepLocation, 'above'>> {
   above: StepTree[];
 }
 
-/** Every node's part in a run's steps, or in a job on its own. */
-export const partLocations = (tree: WorkTree, locations: readonly StepLocation[]): PartLocation[] => [
-  ...(tree.kind === 'job' ? tree.nodes.map((part) => ({ part, above: [] })) : []),
-  ...locations.flatMap((location) => partsOf(location.step).map((part) => ({ ...location, part }))),
+/** The nodes' parts that are `wanted`, in a run's steps or in a job on its own. */
+export const partLocations = (
+  tree: WorkTree,
+  locations: readonly StepLocation[],
+  wanted: (part: NodePart) => boolean,
+): PartLocation[] => [
+  ...(tree.kind === 'job' ? tree.nodes.filter(wanted).map((part) => ({ part, above: [] })) : []),
+  ...locations.flatMap((location) =>
+    partsOf(location.step)
+      .filter(wanted)
+      .map((part) => ({ ...location, part })),
+  ),
 ];

@@ -1,9 +1,9 @@
 /** Sums up where a run left its nodes, from their rows, and lists the steps that never ran. */
 import { stepsNeverRun } from '../progress/never-ran.ts';
-import { type NodeTimeline, nodeTimelines, rowOf, shownStep } from '../progress/node-rows.ts';
+import { nodeTimelines, shownStep } from '../progress/node-rows.ts';
 import type { NodeRow } from '../progress/views.ts';
 import { isBad } from '../salt/verdict.ts';
-import type { StepTree, Trace, WorkTree } from '../trees/tree.ts';
+import type { StepTree, WorkTree } from '../trees/tree.ts';
 import { lastWork, nestedIn, type PartLocation, partLocations, runsIn, type StepLocation } from './locations.ts';
 import { groupBy, nodeList, sharedNesting } from './node-lists.ts';
 import { OUTCOME_KINDS, outcomeKind } from './outcome-wording.ts';
@@ -18,18 +18,23 @@ interface Member {
   above: StepTree[];
 }
 
-function membersOf(row: NodeRow, { steps }: NodeTimeline, nesting: Map<StepTree, StepTree[]>): Member[] {
+/** The steps that nest the step of each node's row. */
+function nestingOfRows(tree: WorkTree, locations: readonly StepLocation[]): Map<string, StepTree[] | undefined> {
+  const nesting = new Map<StepTree | undefined, StepTree[]>(locations.map(({ step, above }) => [step, above]));
+  const timelines = locations.some(({ above }) => above.length > 0) ? nodeTimelines(tree) : [];
+  return new Map(Array.from(timelines, ([node, { steps }]) => [node, nesting.get(shownStep(steps)?.step)]));
+}
+
+function membersOf(row: NodeRow, hasSteps: boolean, above: StepTree[] = []): Member[] {
   const kind = outcomeKind(row);
   const { node } = row;
-  const shown = kind === 'done' || kind === 'rolled_back' ? undefined : shownStep(steps)?.step;
-  const own = { kind, node, step: shown?.id ?? null, above: (shown && nesting.get(shown)) ?? [] };
-  return row.rolledBack && kind !== 'rolled_back' ? [own, { kind: 'rolled_back', node, step: null, above: [] }] : [own];
+  const own = { kind, node, step: hasSteps && kind !== 'done' && kind !== 'rolled_back' ? row.step : null, above };
+  return row.rolledBack && kind !== 'rolled_back' ? [own, { kind: 'rolled_back', node, step: null, above }] : [own];
 }
 
 /** A row shows one step, which need not be the one that its node returned late to. */
-function lateMembers({ part: { node, late }, step, above }: PartLocation): Member[] {
-  if (!late) return [];
-  return [{ kind: isBad(late.verdict.result) ? 'failed_late' : 'succeeded_late', node, step: step?.id ?? null, above }];
+function lateMember({ part: { node, late }, step, above }: PartLocation): Member {
+  return { kind: isBad(late?.verdict.result) ? 'failed_late' : 'succeeded_late', node, step: step?.id ?? null, above };
 }
 
 function nodeOutcome(kind: OutcomeKind, members: Member[]): NodeOutcome {
@@ -50,17 +55,15 @@ function neverRanIn(work: readonly WorkTree[], above: StepTree[]): Outcome['neve
 }
 
 /** A run's outcome so far. */
-export function outcomeOf(trace: Trace, locations: readonly StepLocation[]): Outcome {
-  const nesting = new Map(locations.map(({ step, above }) => [step, above]));
+export function outcomeOf(tree: WorkTree, rows: readonly NodeRow[], locations: readonly StepLocation[]): Outcome {
+  const nesting = nestingOfRows(tree, locations);
   const members = [
-    ...[...nodeTimelines(trace.tree)].flatMap(([node, timeline]) =>
-      membersOf(rowOf(trace, node, timeline), timeline, nesting),
-    ),
-    ...partLocations(trace.tree, locations).flatMap(lateMembers),
+    ...rows.flatMap((row) => membersOf(row, locations.length > 0, nesting.get(row.node))),
+    ...partLocations(tree, locations, ({ late }) => late !== undefined).map(lateMember),
   ];
   const byKind = groupBy(members, ({ kind }) => kind);
   return {
     nodes: OUTCOME_KINDS.filter((kind) => byKind.has(kind)).map((kind) => nodeOutcome(kind, byKind.get(kind)!)),
-    neverRan: neverRanIn([trace.tree], []),
+    neverRan: neverRanIn([tree], []),
   };
 }

@@ -1,5 +1,6 @@
 /** Lists what a dry run would change. */
 import { stateLabel } from '../salt/states.ts';
+import type { NodePart } from '../trees/node-part.ts';
 import type { WorkTree } from '../trees/tree.ts';
 import { type PartLocation, partLocations, runsIn, type StepLocation } from './locations.ts';
 import { groupBy, nodeList, sharedNesting } from './node-lists.ts';
@@ -11,12 +12,13 @@ interface Pending extends Omit<PartLocation, 'part'> {
   unlisted: number;
 }
 
+const countOf = (part: NodePart): number => (part.late ?? part).counts?.would_change ?? 0;
+
 function pendingStates({ part, ...location }: PartLocation): Pending[] {
-  const { counts, states = [] } = part.late ?? part;
-  if (!counts?.would_change) return [];
+  const { states = [] } = part.late ?? part;
   const at = { ...location, node: part.node };
   const kept = states.filter(({ verdict }) => verdict.outcome === 'would_change');
-  const unlisted = counts.would_change - kept.length;
+  const unlisted = countOf(part) - kept.length;
   return [
     ...kept.map((state) => ({ ...at, state: stateLabel(state), unlisted: 0 })),
     ...(unlisted > 0 ? [{ ...at, unlisted }] : []),
@@ -25,7 +27,7 @@ function pendingStates({ part, ...location }: PartLocation): Pending[] {
 
 /** Each state that would change, with its nodes, and each step that would but has no states to show for it. */
 export function pendingChangesOf(tree: WorkTree, locations: readonly StepLocation[]): PendingChange[] {
-  const states = partLocations(tree, locations).flatMap(pendingStates);
+  const states = partLocations(tree, locations, (part) => countOf(part) > 0).flatMap(pendingStates);
   const withStates = new Set(states.map(({ step }) => step));
   const steps = locations
     .filter(({ step }) => step.verdict?.outcome === 'would_change')

@@ -1,7 +1,9 @@
 /** Lists the steps and states that Salt tried more than once. */
 import { attemptsOf, mergedSteps } from '../progress/attempts.ts';
 import { stepStatus } from '../progress/node-rows.ts';
+import type { State } from '../salt/facts.ts';
 import { stateLabel } from '../salt/states.ts';
+import type { NodePart } from '../trees/node-part.ts';
 import type { WorkTree } from '../trees/tree.ts';
 import { type PartLocation, partLocations, partsOf, type StepLocation } from './locations.ts';
 import { groupBy, nodeList, sharedNesting } from './node-lists.ts';
@@ -23,9 +25,12 @@ function retriedSteps(locations: readonly StepLocation[]): Retried[] {
   );
 }
 
+const statesOf = (part: NodePart): readonly State[] => (part.late ?? part).states ?? [];
+const wasRetried = ({ attempts }: State): boolean => attempts !== undefined;
+
 function retriedStates({ part, ...location }: PartLocation): Retried[] {
-  return ((part.late ?? part).states ?? [])
-    .filter(({ attempts }) => attempts !== undefined)
+  return statesOf(part)
+    .filter(wasRetried)
     .map((state) => ({
       ...location,
       state: stateLabel(state),
@@ -38,7 +43,10 @@ function retriedStates({ part, ...location }: PartLocation): Retried[] {
 /** What was retried, with the nodes on which that went the same way. What did not succeed comes first. */
 export function retriesOf(tree: WorkTree, locations: readonly StepLocation[]): Retry[] {
   const groups = groupBy(
-    [...retriedSteps(locations), ...partLocations(tree, locations).flatMap(retriedStates)],
+    [
+      ...retriedSteps(locations),
+      ...partLocations(tree, locations, (part) => statesOf(part).some(wasRetried)).flatMap(retriedStates),
+    ],
     ({ run, step, state, attempts, status }) => JSON.stringify([run?.name, step?.id, state, attempts, status]),
   );
   return Array.from(groups.values(), (members): Retry => {

@@ -13,7 +13,7 @@ export type Nested = z.infer<typeof Nested>;
 
 const nodeList = {
   count: z.number().describe('How many nodes.'),
-  nodes: z.array(z.string()).describe('The first 100 of them, by name.'),
+  nodes: z.array(z.string()).describe('Up to 100 of them, sorted by name.'),
 };
 export type NodeList = z.infer<z.ZodObject<typeof nodeList>>;
 
