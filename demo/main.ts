@@ -9,6 +9,7 @@ import { startPreview } from '../grafana-plugin/preview/server.ts';
 import { type BusEvent, decodeBus, shiftToNow, stampTime } from './bus-events.ts';
 import { EXPORTER_ENTRY, startExporter } from './exporter.ts';
 import { startPlayedBus } from './played-bus.ts';
+import { weekOfHighstates } from './week.ts';
 
 const PANEL_PORT = 9737;
 const LEAD_MILLIS = 4000;
@@ -42,9 +43,11 @@ const addresses = `
   The panel    ${preview.url}
   The metrics  ${exporter.url}/metrics
   The API      ${exporter.url}/api/v1/nodes
+  History      ${exporter.url}/api/v1/drift
 `;
 console.log(`A deployment recorded from real Salt, 12 nodes in about 50 seconds, starts in a moment.\n${addresses}`);
 
+bus.publish(weekOfHighstates(Date.now() - 1.25 * AN_HOUR_MILLIS));
 // The previous deployment gives the exporter a baseline: the steps to expect and their usual durations.
 bus.publish(shiftToNow(readEvents(PREVIOUS_DEPLOYMENT), undefined, Date.now() - AN_HOUR_MILLIS));
 const events = shiftToNow(readEvents(DEPLOYMENT), () => true, Date.now() + LEAD_MILLIS);
@@ -57,5 +60,11 @@ console.log('\nIts trace:\n');
 await saltscope('replay', DEPLOYMENT);
 console.log('\nWhy it failed:\n');
 await saltscope('explain', String(events[0]!.data.jid), '--url', exporter.url);
+console.log('\nThe demo also has a made-up week of hourly highstates. What is out of line now:\n');
+await saltscope('drift', '--url', exporter.url);
+console.log('\nWhich nodes upgraded openssl:\n');
+await saltscope('changes', '--package', 'openssl', '--url', exporter.url);
+console.log('\nWhich states are flaky:\n');
+await saltscope('states', '--sort', 'flakyNodes', '--limit', '3', '--url', exporter.url);
 if (values.exit) await Promise.all([preview.stop(), exporter.stop(), bus.stop()]);
 else console.log(`\nThese stay up until Ctrl-C:\n${addresses}`);
