@@ -105,14 +105,16 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
     const player = new Player();
     const live = { right: 0, ambiguous: 0, wrongUnmarked: 0 };
     for (const event of events) {
-      const { work } = player.play([event]).tracker;
+      const { graph } = player.play([event]).tracker.state;
       const run = expected.trace_of[event.data.jid];
       if (!run || !event.tag.endsWith('/new')) continue;
-      const job = work.jobs.get(event.data.jid);
-      const dispatch = work.dispatchOf(job);
+      const job = graph.job(event.data.jid);
+      const dispatch = graph.dispatchOf(job);
       const isRight =
-        work.parentOf(job)?.jid === run && expected.runs[run].steps[`step ${dispatch.index}`].jobs[0] === job.jid;
-      const isMarked = job.place.link === 'ambiguous' || work.scopes.get(dispatch.scope).rivals.length > 0;
+        graph.parentOf(job)?.jid === run && expected.runs[run].steps[`step ${dispatch.index}`].jobs[0] === job.jid;
+      const isMarked =
+        job.links.parent.link === 'ambiguous' ||
+        graph.orchestrationJid(dispatch.orchestrationJid).candidates.length > 0;
       live.right += Number(isRight);
       live.ambiguous += Number(isMarked);
       live.wrongUnmarked += Number(!isRight && !isMarked);
