@@ -181,6 +181,45 @@ groups:
           runbook: >-
             The trace shows why each state failed. Fix the first failure, and run "salt NODE state.apply".
 
+      # Only a node with regular highstates has salt_node_highstates_missed, and only until its key is removed.
+      - alert: SaltHighstateStopped
+        expr: |
+          salt_node_highstate_age_seconds > 3600 and salt_node_highstates_missed >= 3
+          or last_over_time(salt_node_highstate_age_seconds[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltHighstateStopped", alertstate="firing"}
+            and on (job, instance) up == 0
+        # The third highstate may be just about to return.
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The highstate of {{ $labels.node }} has stopped
+          description: >-
+            Its last real highstate was {{ $value | humanizeDuration }} ago
+            {{- with printf "salt_node_highstate_interval_seconds{master=%q,node=%q}" $labels.master $labels.node | query -}}
+            , and it used to have one every {{ . | first | value | humanizeDuration }}{{ end }}.
+          runbook: >-
+            "saltscope runs --node NODE" shows its last runs. Try "salt NODE test.ping", "salt NODE schedule.list" and
+            "salt NODE state.list_disabled", and check that its states still render. If the node was decommissioned,
+            delete its key.
+
+      - alert: SaltStateNeverConverges
+        expr: |
+          salt_state_recurring_nodes > 0
+          or last_over_time(salt_state_recurring_nodes[15m])
+            and ignoring (alertname, alertstate, severity) ALERTS{alertname="SaltStateNeverConverges", alertstate="firing"}
+            and on (job, instance) up == 0
+        labels:
+          severity: info
+        annotations:
+          summary: State "{{ $labels.state }}"{{ with $labels.sls }} of {{ . }}{{ end }} never converges
+          description: >-
+            This {{ $labels.function }} made changes in each of its last three real runs, on {{ $value }}
+            node{{ if ne $value 1.0 }}s{{ end }} of {{ $labels.master }}.
+          runbook: >-
+            "saltscope drift --kind recurring" lists the nodes, and "saltscope changes --state ID" what changed. Give a
+            command "unless", "creates" or "onchanges". Otherwise, find the state or program that undoes the change.
+
   - name: saltscope
     rules:
       - alert: SaltscopeCutOff

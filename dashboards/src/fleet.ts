@@ -1,6 +1,7 @@
 import { type DashboardBuilder, RowBuilder } from '@grafana/grafana-foundation-sdk/dashboard';
 import { bars, statPanel, graph, baseDashboard, table, problemCount, valueMappings } from './panels.ts';
 import { increaseOf, overTime, selector, type SeriesName } from './queries.ts';
+import { addStates } from './state-panels.ts';
 import * as variables from './variables.ts';
 
 const ofMasters = selector(variables.OF_MASTERS);
@@ -174,6 +175,7 @@ export function fleetDashboard(): DashboardBuilder {
     .refresh('1m')
     .variables([variables.prometheusVariable(), variables.tracesVariable(), variables.masterVariable()]);
   addFleet(dashboard);
+  addStates(dashboard);
   addExporter(dashboard);
   return dashboard;
 }

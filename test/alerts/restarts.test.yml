@@ -4,7 +4,7 @@ evaluation_interval: 1m
 
 tests:
   # The exporter is down in minutes 3 and 4, and not yet connected in minute 5. In minute 7 all is well.
-  - name: every alert about Salt keeps firing through a restart, and still resolves at once afterwards
+  - name: every alert about a run or a failure keeps firing through a restart, and still resolves at once afterwards
     interval: 1m
     input_series:
       - { series: 'up{job="s",instance="i"}', values: 1 1 1 0 0 1 1 1 }

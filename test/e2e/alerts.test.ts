@@ -24,16 +24,19 @@ const PATIENCE = { timeoutMillis: 120_000 };
 
 const alerts = [];
 const stops = [];
-let salt, jaeger, exporter, prometheus, hanging, gate, failedJid;
-const alertOf = (name, status = 'firing') =>
-  waitFor(name, () => alerts.find((alert) => alert.labels.alertname === name && alert.status === status), PATIENCE);
+let salt, jaeger, options, exporter, prometheus, hanging, gate, failedJid;
+function alertOf(name, orchestration, status = 'firing') {
+  const isIt = (alert) => alert.labels.alertname === name && alert.labels.orchestration === orchestration;
+  return waitFor(name, () => alerts.find((alert) => isIt(alert) && alert.status === status), PATIENCE);
+}
 
 beforeAll(async () => {
   // No other test has the bus on TCP, with which salt-api does not work.
   const masterConfig = { ipc_mode: 'tcp' };
   [salt, jaeger] = await Promise.all([startSalt({ api: false, extraFileRoots, masterConfig }), startJaeger()]);
   const args = ['--pki-dir', join(salt.configDir, 'pki')];
-  exporter = await startExporter({ source: salt.sourceUrl, otlpEndpoint: jaeger.otlpHttpUrl, args });
+  options = { source: salt.sourceUrl, otlpEndpoint: jaeger.otlpHttpUrl, args };
+  exporter = await startExporter(options);
   const webhook = createServer(async (request, response) =>
     response.end(void alerts.push(...(await json(request)).alerts)),
   );
@@ -48,7 +51,14 @@ beforeAll(async () => {
   config.alerting.alertmanagers[0].static_configs[0].targets = [alertmanager.address];
   config.scrape_configs[0].static_configs[0].targets = [new URL(exporter.url).host];
   prometheus = await startPrometheus({ config, ruleFiles: [file('dashboards/alerts.yml')] });
-  stops.push(salt.stop, jaeger.stop, exporter.kill, alertmanager.stop, prometheus.stop, () => webhook.close());
+  stops.push(
+    salt.stop,
+    jaeger.stop,
+    () => exporter.kill(),
+    alertmanager.stop,
+    prometheus.stop,
+    () => webhook.close(),
+  );
 
   // One quick run gives the step its usual time. The second hangs in it, while the other tests go on.
   gate = join(makeTempDir('gate'), 'open');
@@ -58,12 +68,14 @@ beforeAll(async () => {
   await salt.salt(['*', 'state.apply']);
   await salt.salt(['web1', 'state.highstate', 'saltenv=missing']);
   await observe(salt, SCENARIOS.scheduled);
+  for (let runs = 0; runs < 3; runs++) await salt.salt(['db1', 'state.apply', 'app.migrate']);
+  await observe(salt, SCENARIOS['retry-subset-wait']);
 });
 afterAll(() => Promise.all(stops.map((stop) => stop())));
 
 test('the very first failure of an orchestration reaches the webhook, and leads to its trace', async () => {
   for (const name of ['SaltRunFailed', 'SaltStepFailed']) {
-    const { labels, annotations } = await alertOf(name);
+    const { labels, annotations } = await alertOf(name, 'orch.failing');
     expect(labels).toMatchObject({ orchestration: 'orch.failing', step: 'deploy', run: failedJid });
     expect(annotations.trace_url).toContain(traceIdOf({ jid: failedJid }));
   }
@@ -97,10 +109,17 @@ test('docker compose takes its file: every image is pinned, and every port is on
 });
 
 test('a hanging step reaches the webhook before it ends', async () => {
-  const { labels, annotations } = await alertOf('SaltStepSlow');
+  const { labels, annotations } = await alertOf('SaltStepSlow', 'e2e.gated');
   expect(labels).toMatchObject({ orchestration: 'e2e.gated', step: 'wait at the gate' });
   expect(annotations.description).toContain('usually takes');
   expect(await prometheus.query('salt_runs_running == 1')).toHaveLength(1);
+});
+
+test('a command that runs every time reaches the webhook as a state that never converges', async () => {
+  const isOfMigrations = ({ labels }) =>
+    labels.alertname === 'SaltStateNeverConverges' && labels.state === 'apply migrations';
+  const { labels } = await waitFor('the alert', () => alerts.find(isOfMigrations), PATIENCE);
+  expect(labels).toMatchObject({ sls: 'app.migrate', function: 'cmd.run' });
 });
 
 test('every query of every dashboard returns data', async () => {
@@ -126,8 +145,28 @@ test('every query of every dashboard returns data', async () => {
   expect(empty).toEqual([]);
 });
 
+test('no alert resolves or fires again when the exporter is killed and restarted', async () => {
+  const firingSince = async () => {
+    const firing = (await prometheus.api('alerts', {})).alerts.filter(({ state }) => state === 'firing');
+    return firing.map(({ labels, activeAt }) => `${JSON.stringify(labels)} ${activeAt}`);
+  };
+  const before = await firingSince();
+  expect(before.length).toBeGreaterThan(3);
+  const holdsForTwoScrapes = (up) =>
+    waitFor(
+      `up to be ${up}`,
+      async () => (await prometheus.query(`up == ${up} and up offset 11s == ${up}`))[0],
+      PATIENCE,
+    );
+  await exporter.kill();
+  await holdsForTwoScrapes(0);
+  exporter = await startExporter({ ...options, port: exporter.port, dataDir: exporter.dataDir });
+  await holdsForTwoScrapes(1);
+  expect(await firingSince()).toEqual(expect.arrayContaining(before));
+});
+
 test('the alert on the hanging step clears by itself', async () => {
   writeFileSync(gate, '');
   await hanging;
-  expect((await alertOf('SaltStepSlow', 'resolved')).labels.step).toBe('wait at the gate');
+  expect((await alertOf('SaltStepSlow', 'e2e.gated', 'resolved')).labels.step).toBe('wait at the gate');
 });

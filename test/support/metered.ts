@@ -1,9 +1,10 @@
 import { metricsOutput } from '../../exporter/src/daemon/outputs.ts';
-import { Health } from '../../exporter/src/metrics/health.ts';
+import { Health, type SourceMetrics } from '../../exporter/src/metrics/health.ts';
 import { Metrics } from '../../exporter/src/metrics/metrics.ts';
 import { DEFAULT_METRICS_SETTINGS } from '../../exporter/src/metrics/settings.ts';
 import { LiveRuns, viewOf } from '../../exporter/src/progress/live-runs.ts';
-import { recording, stampTime } from '../lab/played-bus.ts';
+import { openMemoryStore } from '../../exporter/src/store/memory.ts';
+import { recording } from '../lab/played-bus.ts';
 import { Player } from './player.ts';
 import { MILLI, SCENE_START } from './scene.ts';
 
@@ -16,8 +17,10 @@ const GAUGES = {
 export class Metered {
   readonly player: Player;
   readonly liveRuns: LiveRuns;
+  readonly store = openMemoryStore();
   metrics: Metrics;
   health: Health;
+  source: SourceMetrics;
   /** What would be on disk. */
   notes = {};
   readonly #settings;
@@ -29,7 +32,11 @@ export class Metered {
     player.now = SCENE_START / MILLI - 60_000;
     const liveRuns = (this.liveRuns = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now));
     const remember = ({ trace, findings }) => findings && liveRuns.remember(viewOf(trace), player.now);
-    player.pipeline.addOutputs(this.#output, { stage: 'history', traceClosed: remember });
+    player.pipeline.addOutputs(this.#output, {
+      stage: 'history',
+      traceClosed: remember,
+      stateRunEnded: (each) => this.store.history.add(each),
+    });
     this.crash();
   }
 
@@ -42,10 +49,17 @@ export class Metered {
   /** Starts the metrics again from what was last written. */
   crash(): this {
     this.health = new Health();
-    const sources = { liveRuns: this.liveRuns, now: () => this.player.now, health: this.health, gauges: GAUGES };
+    const sources = {
+      liveRuns: this.liveRuns,
+      now: () => this.player.now,
+      health: this.health,
+      gauges: GAUGES,
+      history: this.store.history,
+    };
     this.metrics = new Metrics(this.#settings, sources);
     if (!this.metrics.restore(structuredClone(this.notes))) throw new Error('the notes cannot be read');
-    this.metrics.source('salt', 'test');
+    this.source = this.metrics.source('salt', 'test');
+    this.source.connected(true);
     Object.assign(this.#output, metricsOutput(this.metrics));
     return this;
   }
@@ -57,7 +71,7 @@ export class Metered {
 
   /** A recording in `incidents`, shifted to begin a second from now. */
   eventsOf(name: string) {
-    return recording(`incidents/${name}`, () => true, this.player.now + 1000).filter(stampTime);
+    return recording(`incidents/${name}`, () => true, this.player.now + 1000);
   }
 
   /** Plays a recording in `incidents`, and waits until it has closed. */
@@ -68,6 +82,13 @@ export class Metered {
   wait(seconds: number): this {
     this.player.wait(seconds * 1000);
     return this;
+  }
+
+  /** Lets time pass while the exporter does what it does in the background. */
+  async idle(seconds: number): Promise<this> {
+    await this.store.commit();
+    for (let left = seconds; left > 0; left -= 600) await this.wait(Math.min(left, 600)).metrics.refresh();
+    return this.write();
   }
 
   /** Each series of a metric, as its labels and `value`. */

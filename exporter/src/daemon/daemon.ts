@@ -42,12 +42,17 @@ export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
 
   const liveRuns = new LiveRuns(tracker, pipeline.baselines, clock);
   const gauges = { store, openJobs: state.graph.jobs };
-  const metrics = new Metrics(metricsSettingsOf(settings), { liveRuns, health, gauges, now: Date.now });
+  const sources = { liveRuns, health, gauges, history: store.history, now: Date.now };
+  const metrics = new Metrics(metricsSettingsOf(settings), sources);
   if (!metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
   pipeline.addOutputs(metricsOutput(metrics), historyOutput(store, liveRuns, log));
 
   const connections = await openConnections(settings, saved, { tracker, reader, metrics, log, clock });
   const annotator = await openAnnotator(config, store.owner);
+  const refreshMetrics = (): Promise<void> =>
+    metrics.refresh().catch((error: Error) => log.often('gauges', `cannot read drift from history: ${error.message}`));
+  // If the first scrape lacked these gauges, their alerts would resolve and fire again.
+  await refreshMetrics();
   const server = await serve(config, {
     runFinder: new RunFinder(liveRuns, store.runs),
     metrics: (accept) => metrics.render(accept),
@@ -55,6 +60,17 @@ export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
   });
 
   const stageChanges = changeStager(store, saved, { state, connections, metrics });
-  const parts = { connections, tracker, liveRuns, store, stageChanges, server, annotator, health, problems };
+  const parts = {
+    connections,
+    tracker,
+    liveRuns,
+    store,
+    stageChanges,
+    refreshMetrics,
+    server,
+    annotator,
+    health,
+    problems,
+  };
   return { run: (signal) => runUntilStopped(config, parts, signal) };
 }

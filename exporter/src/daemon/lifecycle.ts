@@ -13,6 +13,7 @@ import type { Problems } from './problems.ts';
 import { keepTicking } from './ticker.ts';
 
 const FORGET_MILLIS = 60_000;
+const REFRESH_METRICS_MILLIS = 1000;
 /** At a stop, spans get this long to go out. The rest waits on disk. */
 const DRAIN_MILLIS = 2000;
 
@@ -26,6 +27,7 @@ export interface DaemonParts {
   liveRuns: LiveRuns;
   store: Store;
   stageChanges: (isLast: boolean) => void;
+  refreshMetrics: () => Promise<void>;
   server: { stop(): void };
   annotator: Annotator | undefined;
   health: Health;
@@ -48,6 +50,7 @@ export async function runUntilStopped(
   };
   const stopTicking = keepTicking(tick, (error) => parts.problems.onError('close', error));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
+  const refreshing = setInterval(() => void parts.refreshMetrics(), REFRESH_METRICS_MILLIS);
   const closing = new AbortController();
   const storing = store.run(parts.stageChanges, closing.signal);
   const sending = otel.enabled ? [sendSpans(store.outbox, otel, parts.health, log, closing.signal)] : [];
@@ -61,6 +64,7 @@ export async function runUntilStopped(
   } finally {
     stopTicking();
     clearInterval(forgetting);
+    clearInterval(refreshing);
     parts.server.stop();
     const deadline = clock() + DRAIN_MILLIS;
     while (otel.enabled && store.outbox.waiting > 0 && clock() < deadline) await sleep(20);

@@ -46,6 +46,7 @@ export const metricsOutput = (metrics: Metrics): Output => ({
   jobStarted: (job, nodes, first) => metrics.started(job, nodes, first),
   nodeReturned: (job, part) => metrics.answered(job, part),
   returnedLate: (late) => metrics.returnedLate(late),
+  stateRunEnded: (stateRun) => metrics.stateRunEnded(stateRun),
   minionsSeen: (fact, master) => metrics.sighted(fact, master),
   traceClosed: ({ trace, traced }) => metrics.closed(trace, traced),
 });

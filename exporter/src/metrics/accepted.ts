@@ -8,11 +8,20 @@ import type { Saved } from './saved.ts';
 /** The minions whose keys each master has accepted, according to the event bus or the PKI folder. */
 export class Accepted {
   readonly #byMaster = new Map<string, Set<string>>();
+  #listed: Set<string> | undefined;
 
   addMaster(master: string): Set<string> {
     let nodes = this.#byMaster.get(master);
     if (!nodes) this.#byMaster.set(master, (nodes = new Set()));
     return nodes;
+  }
+
+  /** Takes the keys in the PKI folder, and gives those that have gone from it. */
+  listed(master: string, keys: readonly string[]): string[] {
+    const before = [...(this.#listed ?? this.addMaster(master))];
+    const now = (this.#listed = new Set(keys));
+    this.replace(master, keys);
+    return before.filter((node) => !now.has(node));
   }
 
   /** Replaces a master's list with a complete one. */

@@ -2,14 +2,14 @@ import type { LiveRuns, NodeInRun } from '../progress/live-runs.ts';
 import type { LateReturn } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
 import type { Sighted } from '../salt/facts.ts';
-import { traceIdOf } from '../trees/ids.ts';
 import { type NodePart, wasDry } from '../trees/node-part.ts';
+import type { StateRun } from '../trees/state-run.ts';
 import type { Trace } from '../trees/tree.ts';
-import { Accepted } from './accepted.ts';
 import { Scrape } from './exposition.ts';
 import { Failures } from './failures.ts';
-import { Fleet } from './fleet.ts';
+import { FleetMetrics } from './fleet-metrics.ts';
 import type { Health, HealthGauges, SourceMetrics } from './health.ts';
+import type { GaugeSource } from './history-gauges.ts';
 import { JobTotals } from './job-totals.ts';
 import { LabelLimits } from './label-limits.ts';
 import { LastRuns } from './last-runs.ts';
@@ -21,7 +21,7 @@ import { RunTotals } from './run-totals.ts';
 import { collectRunning } from './running.ts';
 import type { Saved } from './saved.ts';
 import type { MetricsSettings } from './settings.ts';
-import { Unanswered } from './unanswered.ts';
+import { SlsTotals } from './sls-totals.ts';
 
 /** What is read at each scrape. */
 export interface MetricsSources {
@@ -30,6 +30,8 @@ export interface MetricsSources {
   now(): number;
   health: Health;
   gauges: HealthGauges;
+  /** Asked in the background, and never by a scrape. */
+  history: GaugeSource;
 }
 
 /** All that `/metrics` shows. */
@@ -37,16 +39,18 @@ export class Metrics {
   readonly #settings: MetricsSettings;
   readonly #sources: MetricsSources;
   readonly #masters = new Set<string>();
-  readonly #accepted = new Accepted();
   readonly #limits: LabelLimits;
   readonly #runs: RunTotals;
   readonly #lastRuns: LastRuns;
   readonly #failures: Failures;
   readonly #jobs: JobTotals;
-  readonly #fleet: Fleet;
-  readonly #unanswered: Unanswered;
+  readonly #sls: SlsTotals;
+  readonly #nodes: FleetMetrics;
   readonly #lateReturns: LateReturns;
-  readonly #notes = new NoteSchedule({ nodeCounts: () => this.#fleet.counts(), save: (which) => this.#save(which) });
+  readonly #notes = new NoteSchedule({
+    nodeCounts: () => this.#nodes.nodes.counts(),
+    save: (which) => this.#save(which),
+  });
 
   constructor(settings: MetricsSettings, sources: MetricsSources) {
     this.#settings = settings;
@@ -56,16 +60,15 @@ export class Metrics {
     this.#lastRuns = new LastRuns(this.#limits);
     this.#failures = new Failures(this.#limits);
     this.#jobs = new JobTotals(this.#limits);
-    this.#fleet = new Fleet(settings, this.#limits);
-    this.#unanswered = new Unanswered(this.#fleet, this.#limits);
+    this.#sls = new SlsTotals(this.#limits);
+    this.#nodes = new FleetMetrics(settings, this.#limits, sources.history);
     this.#lateReturns = new LateReturns(this.#limits);
   }
 
   closed(trace: Trace, traced: boolean): void {
     const { tree } = trace;
     this.#jobs.closed(trace);
-    this.#fleet.closed(trace, traced);
-    this.#unanswered.closed(trace, traced, this.#sources.now());
+    this.#nodes.closed(trace, traced, this.#sources.now());
     this.#notes.changed();
     if (tree.kind === 'job' && tree.children.length === 0) return;
     this.#runs.closed(trace);
@@ -75,40 +78,52 @@ export class Metrics {
 
   started(job: Job, nodes: number, first: boolean): void {
     this.#jobs.started(job, nodes, first);
-    if (first) this.#accepted.published(job);
+    if (first) this.#nodes.published(job);
   }
 
   answered(job: Job, part: Readonly<NodePart>): void {
     this.#jobs.answered(job, part);
     // The correlation has just noted the time, which saves a look at the clock for each return.
-    this.#fleet.answered(job, part, job.arrivedMillis);
+    this.#nodes.fleet.answered(job, part, job.arrivedMillis);
     this.#notes.changed();
   }
 
   returnedLate(late: LateReturn): void {
-    const { root, jid, call, node, start, result } = late;
+    const { call, result } = late;
     const nowMillis = this.#sources.now();
-    const part = { node, start, ...result };
     this.#jobs.returnedLate(late);
-    this.#fleet.answered({ master: root.master, jid, call }, part, nowMillis);
-    this.#fleet.setRun(root, traceIdOf(root), jid, node);
-    this.#unanswered.returnedLate(late);
-    if (!wasDry(call, part)) this.#lateReturns.add(late, nowMillis);
+    this.#nodes.returnedLate(late, nowMillis);
+    if (!wasDry(call, result)) this.#lateReturns.add(late, nowMillis);
+    this.#notes.changed();
+  }
+
+  stateRunEnded(stateRun: StateRun): void {
+    this.#sls.add(stateRun);
+    this.#nodes.fleet.stateRunEnded(stateRun, this.#sources.now());
     this.#notes.changed();
   }
 
   sighted(fact: Sighted, master: string): void {
-    this.#fleet.sighted(fact, master, this.#sources.now());
-    this.#accepted.sighted(fact, master);
-    if (fact.how === 'removed') this.#unanswered.removed(master, fact.nodes);
+    this.#nodes.sighted(fact, master, this.#sources.now());
     this.#notes.changed();
   }
 
   /** Adds a source, which counts as disconnected until it connects. */
   source(master: string, address: string): SourceMetrics {
     this.#masters.add(master);
-    for (const part of [this.#jobs, this.#fleet, this.#accepted]) part.addMaster(master);
-    return this.#sources.health.source(master, address);
+    for (const part of [this.#jobs, this.#nodes]) part.addMaster(master);
+    const counters = this.#sources.health.source(master, address);
+    const connected = (isUp: boolean): void => {
+      counters.connected(isUp);
+      this.#nodes.listening.connected(master, address, isUp);
+    };
+    return { ...counters, connected };
+  }
+
+  /** Brings the gauges that come from history up to date, if that is due. It is to be called every second or so. */
+  refresh(): Promise<void> {
+    if (this.#nodes.listening.tick(this.#sources.now())) this.#notes.changed();
+    return this.#nodes.history.refresh();
   }
 
   /** What has to outlive a restart and has changed, as plain JSON. It is to be stored at once. */
@@ -124,9 +139,7 @@ export class Metrics {
     this.#lastRuns.restore(saved.lastRuns);
     this.#failures.restore(saved);
     this.#lateReturns.restore(saved.lateReturns ?? []);
-    this.#unanswered.restore(saved.silences);
-    this.#fleet.restore(saved.nodes);
-    this.#accepted.restore(saved.accepted);
+    this.#nodes.restore(saved);
     this.#sources.health.restore(saved.health);
     this.#notes.changed();
     return true;
@@ -150,28 +163,23 @@ export class Metrics {
     this.#runs.begin(open, liveRuns.baselines);
     this.#failures.collect(scrape, open, nowMillis);
     this.#lateReturns.collect(scrape, nowMillis);
-    this.#unanswered.collect(scrape, open, nodeMetrics, nowMillis);
-    this.#fleet.collect(scrape, nowMillis);
-    this.#accepted.collect(scrape, nodeMetrics);
+    this.#nodes.collect(scrape, open, nowMillis);
     if (nodeMetrics) {
       const isShown = ({ row, run }: NodeInRun): boolean =>
         !row.dry && nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis;
       collectNodeProgress(scrape, liveRuns.nodes().filter(isShown));
     }
-    for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#limits]) part.collect(scrape);
+    for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#sls, this.#limits]) part.collect(scrape);
     health.collect(scrape, gauges, nowMillis);
     return scrape.render(accept);
   }
 
   #save(which: 'all' | 'recent'): Saved {
-    const nowMillis = this.#sources.now();
     return {
       lastRuns: this.#lastRuns.save(),
       ...this.#failures.save(),
       lateReturns: this.#lateReturns.save(),
-      silences: this.#unanswered.save(nowMillis),
-      ...this.#fleet.save(which, nowMillis),
-      accepted: which === 'all' ? this.#accepted.save() : [],
+      ...this.#nodes.save(which, this.#sources.now()),
       health: this.#sources.health.save(),
     };
   }
@@ -181,7 +189,7 @@ export class Metrics {
     const [master] = this.#masters;
     if (pkiDir === undefined || master === undefined) return;
     const keys = await acceptedKeys(pkiDir).catch(() => undefined);
-    if (keys) this.#accepted.replace(master, keys);
+    if (keys) this.#nodes.keysListed(master, keys, this.#sources.now());
     scrape.add('saltscope_pki_readable', { master }, Number(keys !== undefined));
   }
 }

@@ -75,6 +75,14 @@ const stateRun = z.object({
 
 const streak = z.object({ count: number(), jid: string(), run: string(), traceId: string(), state: string() });
 
+const highstateSchedule = z.object({
+  last: number(),
+  /** The latest highstates that came at about even intervals. */
+  series: z.optional(z.object({ start: number(), intervals: number(), shortest: number(), longest: number() })),
+  /** The mean interval of the latest series that was long enough to be regular. */
+  usual: z.optional(number()),
+});
+
 const node = z.object({
   node: string(),
   heardMillis: number(),
@@ -85,6 +93,7 @@ const node = z.object({
   highstate: z.optional(stateRun),
   otherRun: z.optional(stateRun),
   streak: z.optional(streak),
+  schedule: z.optional(highstateSchedule),
 });
 
 /** Times are microseconds on the master's clock, except those named in milliseconds, which are on ours. */
@@ -96,6 +105,8 @@ export const SAVED = z.object({
   accepted: z.array(z.tuple([string(), z.array(string())])),
   /** The master and name of each node whose key was removed after `nodes` was last saved whole. */
   removed: z.optional(z.array(z.tuple([string(), string()]))),
+  /** By master, in milliseconds. */
+  listening: z.optional(z.array(z.tuple([string(), z.object({ since: number(), until: number() })]))),
   reruns: z.optional(z.array(rerun)),
   lateReturns: z.optional(z.array(lateCount)),
   /** The exporter's own counters that have alerts, by their one label. */
@@ -118,5 +129,7 @@ export type LateCount = z.infer<typeof lateCount>;
 export type MissedJob = z.infer<typeof missedJob>;
 /** A node's last highstate, or its last other state run. */
 export type StateRun = z.infer<typeof stateRun>;
+/** When a node has had real highstates. */
+export type HighstateSchedule = z.infer<typeof highstateSchedule>;
 /** What is known of a node. */
 export type SavedNode = z.infer<typeof node>;
