@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
 import { globMatcher } from '../../../exporter/src/history/matching.ts';
 import { QueryError } from '../../../exporter/src/history/queries.ts';
-import { jobOf, openHistory, stateRun } from './fixtures.ts';
-import { job } from './trees.ts';
+import { jobOf, openHistory, stateRun } from '../../support/history/fixtures.ts';
+import { job } from '../../support/history/trees.ts';
 
 const { reader } = openHistory([1, 2].map((hour) => stateRun(hour, { a: 'changed', b: 'failed', c: 'failed' })));
 const questions = {
@@ -87,7 +87,7 @@ describe('text stays text', () => {
         packages: [{ name: text, old: '', new: text }],
       };
       const more = { user: text, orchestrations: [text], metadata: { [text]: text } };
-      return stateRun(index, { [text]: state as any }, { node: text, master: text, job: jobOf(`j${index}`, more) });
+      return stateRun(index, { [text]: state }, { node: text, master: text, job: jobOf(`j${index}`, more) });
     }),
   );
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { allPages, at, jobOf, openHistory, stateRun } from './fixtures.ts';
+import { allPages, at, jobOf, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
 const upgrade = {
   outcome: 'changed',
@@ -11,7 +11,7 @@ const upgrade = {
     { name: 'nginx', old: '1.22', new: '1.24' },
     { name: 'libssl', old: '', new: '3.0' },
   ],
-} as const as any;
+} as const;
 
 it('lists what real runs changed, newest first, with the keys and package versions', () => {
   const { reader } = openHistory([

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { allPages, jobOf, openHistory, stateRun } from './fixtures.ts';
-import { job, orchestration, step } from './trees.ts';
+import { allPages, jobOf, openHistory, stateRun } from '../../support/history/fixtures.ts';
+import { job, orchestration, step } from '../../support/history/trees.ts';
 
 const took = (millis: number) => ({ outcome: 'unchanged', millis }) as const;
 const lines = ({ differences }) =>

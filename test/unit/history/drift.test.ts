@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { allPages, at, HOUR, jobOf, openHistory, START, stateRun } from './fixtures.ts';
+import { allPages, at, HOUR, jobOf, openHistory, START, stateRun } from '../../support/history/fixtures.ts';
 
 const summary = (rows) =>
   rows.map((row) => `${row.state} ${row.kind} since ${(row.since - START) / HOUR} in ${row.run}`);
@@ -15,9 +15,7 @@ function driftOf(...runs) {
 const series = (outcomes: string) =>
   outcomes
     .split(' ')
-    .map((each, index) =>
-      stateRun(index + 1, { a: each.replace('dry:', '') as any }, { dry: each.startsWith('dry:') }),
-    );
+    .map((each, index) => stateRun(index + 1, { a: each.replace('dry:', '') }, { dry: each.startsWith('dry:') }));
 
 it.each([
   ['dry:would_change dry:would_change', 'pending since 1 in j2'],

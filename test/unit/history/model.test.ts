@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { STATE_SORTS } from '../../../exporter/src/history/queries.ts';
 import { ChangesAnswer, CompareAnswer, DriftAnswer, StatesAnswer } from '../../../exporter/src/history/views.ts';
 import type { StateRun } from '../../../exporter/src/trees/state-run.ts';
-import { allPages, at, jobOf, openHistory, type Result, stateRun } from './fixtures.ts';
-import { Model } from './model.ts';
-import { job as jobTree } from './trees.ts';
+import { allPages, at, jobOf, openHistory, type Result, stateRun } from '../../support/history/fixtures.ts';
+import { Model } from '../../support/history/model.ts';
+import { job as jobTree } from '../../support/history/trees.ts';
 
 const NODES = [
   ['web1', 'main'],
@@ -80,7 +80,7 @@ const query = fc.record({
 });
 
 /** The state runs as they happened, each with the ways in which it arrives. */
-function build(given: any[]) {
+function build(given) {
   return given.flatMap(({ dry, highstate, nested, user, metadata, returns }, index) => {
     const jid = `j${index}`;
     const place = nested ? { run: `o${index >> 1}`, orchestrations: ['orch.outer', 'orch.inner'] } : {};
@@ -109,10 +109,10 @@ function build(given: any[]) {
   });
 }
 
-const sorted = (rows: any[]) =>
+const sorted = (rows) =>
   rows.toSorted((a, b) => `${a.node} ${a.master} ${a.state}`.localeCompare(`${b.node} ${b.master} ${b.state}`));
 
-function expectStates(rows: any[], expected: any[], sort: string) {
+function expectStates(rows, expected, sort: string) {
   const values = rows.map((row) => row[sort] ?? -1);
   expect(values).toEqual(values.toSorted((a, b) => b - a));
   expect(sorted(rows)).toMatchObject(sorted(expected).map(({ millis: _millis, ...counts }) => counts));
@@ -174,7 +174,7 @@ it('answers as a model does that keeps every result, whatever the repeats, order
         const runs = model.all.filter(({ job }) => job.jid === jid);
         return jobTree(jid, Object.fromEntries(runs.map(({ node }) => [node, 'done'])));
       });
-      for (const asked of [{ sort: 'totalSeconds', limit: 10_000 }, ...queries] as any[]) {
+      for (const asked of [{ sort: 'totalSeconds', limit: 10_000 }, ...queries]) {
         const changes = allPages((cursor) => ChangesAnswer.parse(reader.changes({ ...asked, cursor })), 'changes');
         expect(changes).toEqual(model.changes(asked));
         const drift = allPages((cursor) => DriftAnswer.parse(reader.drift({ ...asked, cursor })), 'drift');

@@ -4,7 +4,7 @@ import { jobsInRun } from '../../../exporter/src/trees/state-run.ts';
 import { allWork } from '../../../exporter/src/trees/tree.ts';
 import { decodeBus } from '../../lab/bus.ts';
 import { Player } from '../../support/player.ts';
-import { openHistory } from './fixtures.ts';
+import { openHistory } from '../../support/history/fixtures.ts';
 
 const RECORDINGS = new URL('../../recordings/', import.meta.url);
 

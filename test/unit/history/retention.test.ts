@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { at, jobOf, openHistory, stateRun } from './fixtures.ts';
+import { at, jobOf, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
 const hours = (...list: number[]) => list.map((hour) => stateRun(hour, { a: { outcome: 'failed', changed: ['pid'] } }));
 const jids = (reader) => reader.changes({}).changes.map(({ jid }) => jid);
@@ -31,6 +31,12 @@ it('keeps the start of a series that goes on, and drops drift whose latest run i
   add(...hours(49.5));
   expect(reader.drift({}).drift).toMatchObject([{ node: 'web1', since: at(1), run: 'j50' }]);
   expect(reader.gauges().lastHighstates.map(({ node }) => node)).toEqual(['web1']);
+});
+
+it("keeps a job's user for a node that returned days after the others", () => {
+  const { writer, reader } = openHistory([...hours(1), { ...hours(60)[0], node: 'late', job: jobOf('j1') }]);
+  writer.removeOldest(at(50));
+  expect(reader.changes({ user: ['root'] }).changes).toMatchObject([{ node: 'late' }]);
 });
 
 it('leaves nothing of what it has removed', () => {

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { durationCode, MILLIS_OF_CODE } from '../../../exporter/src/history/durations.ts';
 import { STATE_SORTS } from '../../../exporter/src/history/queries.ts';
-import { at, openHistory, stateRun } from './fixtures.ts';
+import { at, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
 const series = (node: string, outcomes: string) =>
-  outcomes.split(' ').map((outcome, index) => stateRun(index + 1, { a: outcome as any }, { node }));
+  outcomes.split(' ').map((outcome, index) => stateRun(index + 1, { a: outcome }, { node }));
 
 it('adds up a state over all nodes and real runs', () => {
   const { reader } = openHistory([
@@ -48,12 +48,14 @@ it('calls a node flaky once the state has gone from failure to success twice in 
 });
 
 it('puts returns that came out of order within one hour back in order', () => {
-  const runs = ['failed', 'unchanged', 'failed', 'unchanged'].map((a, index) => stateRun(index / 10, { a } as any));
-  expect(openHistory(runs.toReversed()).reader.states({}).states[0].flakyNodes).toBe(1);
+  const runs = ['failed', 'unchanged', 'failed', 'unchanged'].map((a, index) => stateRun(index / 10, { a }));
+  for (const order of [runs, runs.toReversed()]) {
+    expect(openHistory(order).reader.states({}).states[0].flakyNodes).toBe(1);
+  }
 });
 
 it('sorts by any of its numbers, largest first, and by totalSeconds unless told', () => {
-  const took = (millis, outcome = 'unchanged') => ({ outcome, millis }) as any;
+  const took = (millis, outcome = 'unchanged') => ({ outcome, millis });
   const { reader } = openHistory([
     ...[1, 2, 3, 4].map((hour) =>
       stateRun(hour, {

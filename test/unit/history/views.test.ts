@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { at, openHistory, stateRun } from './fixtures.ts';
+import { at, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'saltscope-views-'));
 afterAll(() => rmSync(folder, { recursive: true }));

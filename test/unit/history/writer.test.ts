@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Trace } from '../../../exporter/src/trees/tree.ts';
-import { at, jobOf, openHistory, stateRun, verdictOf } from './fixtures.ts';
-import { job } from './trees.ts';
+import { at, jobOf, openHistory, stateRun, verdictOf } from '../../support/history/fixtures.ts';
+import { job } from '../../support/history/trees.ts';
 
 describe('a return that is met twice', () => {
   const original = stateRun(1, { a: 'changed' }, { fingerprint: 5 });
@@ -33,6 +33,14 @@ describe('a return that is met twice', () => {
     expect(add({ ...original, job: jobOf('other') })).toBe(1);
     expect(add({ ...copy, node: 'web2' })).toBe(1);
     expect(add({ ...copy, job: jobOf('next-day'), time: at(26) * 1000 })).toBe(1);
+  });
+
+  it("is one result in a series, at the original's time", () => {
+    const twice = openHistory([stateRun(0, { a: 'changed' }), { ...original, copy: true }, original]);
+    expect(twice.reader.drift({}).drift).toEqual([]);
+    const failed = (hour, more = {}) => stateRun(hour, { a: 'failed' }, more);
+    const { reader } = openHistory([failed(1, { job: jobOf('j3'), copy: true }), failed(2), failed(3)]);
+    expect(reader.drift({}).drift).toMatchObject([{ since: at(2), time: at(3) }]);
   });
 
   it('keeps the account that has all states', () => {
@@ -101,9 +109,9 @@ it('stores a result that is fine in little more than a byte', () => {
   const states = Object.fromEntries(
     Array.from({ length: 1000 }, (_, at) => [`s${at}`, at % 10 ? 'unchanged' : 'skipped']),
   );
-  const run = stateRun(0, states as any);
+  const run = stateRun(0, states);
   const { database, add } = openHistory([run]);
-  const bytes = () => (database.prepare('SELECT sum(pgsize) AS bytes FROM dbstat').get() as any).bytes;
+  const bytes = () => database.prepare('SELECT sum(pgsize) AS bytes FROM dbstat').get().bytes;
   const before = bytes();
   for (let node = 0; node < 200; node++) {
     // Salt stamps the metadata of a scheduled job.
@@ -120,7 +128,7 @@ it('takes up a new scrubbing rule within a day, for states that it knows', () =>
 });
 
 describe('the states that format 1 kept', () => {
-  function kept(hour: number, outcomes: Record<string, any>): Trace {
+  function kept(hour: number, outcomes: object): Trace {
     const tree = job(`j${hour}`, { web1: 'failed', silent: 'never_answered' });
     const end = at(hour) * 1000;
     const states = Object.entries(outcomes).map(([id, outcome], order) => ({
@@ -134,7 +142,7 @@ describe('the states that format 1 kept', () => {
       timed: true,
       verdict: verdictOf(outcome, id),
     }));
-    tree.nodes[0] = { ...tree.nodes[0], end, states, counts: { total: 200 } as any };
+    tree.nodes[0] = { ...tree.nodes[0], end, states, counts: { total: 200 } };
     return { tree, traceId: 't', root: { jid: tree.jid, name: 'highstate', master: 'main', dry: false } };
   }
 

@@ -68,7 +68,7 @@ export class Model {
     this.kept = this.all.filter((run) => millisOf(run) >= removedBefore);
   }
 
-  matchesRun({ node, master, job }: StateRun, query: any) {
+  matchesRun({ node, master, job }: StateRun, query) {
     const metadata = Object.entries(job.metadata ?? {}).map(([key, value]) => `${key}=${value}`);
     return (
       matches(query.node, node) &&
@@ -79,7 +79,7 @@ export class Model {
     );
   }
 
-  matchesState(state: Result['state'], query: any) {
+  matchesState(state: Result['state'], query) {
     const hasChanged = ({ state: { key }, packages }: Result) =>
       key === state.key && packages.some(({ name }) => matches(query.package, name));
     return (
@@ -92,7 +92,7 @@ export class Model {
     );
   }
 
-  realResults(query: any) {
+  realResults(query) {
     const { from = 0, to = Infinity } = query;
     return this.kept
       .filter((run) => this.matchesRun(run, query) && millisOf(run) >= from && millisOf(run) <= to)
@@ -100,7 +100,7 @@ export class Model {
       .filter(({ real, state }) => real && this.matchesState(state, query));
   }
 
-  changes(query: any) {
+  changes(query) {
     return this.realResults(query)
       .filter(({ isChange }) => isChange)
       .filter(({ packages }) => !query.package?.length || packages.some(({ name }) => matches(query.package, name)))
@@ -117,7 +117,7 @@ export class Model {
       }));
   }
 
-  drift(query: any) {
+  drift(query) {
     const { from = 0, to = Infinity } = query;
     const groups = groupBy(this.all.flatMap(resultsOf), ({ run, state }) => `${nodeOf(run)} ${state.key}`);
     return groups.flatMap((results) => {
@@ -154,7 +154,7 @@ export class Model {
     });
   }
 
-  states(query: any) {
+  states(query) {
     return groupBy(this.realResults(query), ({ state }) => state.key).map((results) => {
       const byNode = groupBy(results, ({ run }) => nodeOf(run));
       const recoveries = (list: Result[]) =>
@@ -175,7 +175,7 @@ export class Model {
   }
 
   /** One line for each difference on each node. */
-  compare(jidA: string, jidB: string, query: any): string[] {
+  compare(jidA: string, jidB: string, query): string[] {
     const runsOf = (jid: string) => this.kept.filter(({ job, node }) => job.jid === jid && matches(query.node, node));
     const lines = runsOf(jidB).flatMap((b) => {
       const a = runsOf(jidA).find(({ node }) => node === b.node);
