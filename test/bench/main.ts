@@ -133,10 +133,11 @@ const PARTS: Record<string, () => Promise<unknown>> = {
   latency,
   start,
   soak,
+  history: () => import('./history.ts'),
   panel: () => import('./panel.ts'),
   estimate: () => import('./estimate.ts'),
 };
-const ON_REQUEST = ['soak', 'panel', 'estimate'];
+const ON_REQUEST = ['soak', 'history', 'panel', 'estimate'];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !Object.hasOwn(PARTS, name));

@@ -1,0 +1,140 @@
+/**
+ * The size of a data folder with up to a month of highstates, and how long its questions take.
+ *
+ * BENCH_DAYS lists the sizes to measure, and BENCH_SHAPES the shapes. With BENCH_FOLDER the data is kept there, and a
+ * later run adds to it.
+ */
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Baselines } from '../../exporter/src/baselines/baselines.ts';
+import { findingsOf } from '../../exporter/src/findings/findings.ts';
+import type { ChangesQuery } from '../../exporter/src/history/queries.ts';
+import { viewOf } from '../../exporter/src/progress/live-runs.ts';
+import { DataFolder } from '../../exporter/src/store/folder.ts';
+import { Store, type StoreObserver } from '../../exporter/src/store/store.ts';
+import { makeTempDir } from '../lab/processes.ts';
+import { quantile } from './figures.ts';
+import { HOUR_MILLIS, nodeName, NODES, runsOfHour, type Shape, STATES } from './history-load.ts';
+
+const DAYS = (process.env.BENCH_DAYS ?? '1,3,10,30').split(',').map(Number);
+const SHAPES = (process.env.BENCH_SHAPES ?? 'scheduled,jobs').split(',') as Shape[];
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+const START = Date.UTC(2026, 0, 1);
+
+const fail = (...what: unknown[]): never => {
+  throw new Error(`The store reports: ${what.map(String).join(' ')}`);
+};
+const observer: StoreObserver = {
+  dropped: fail,
+  damaged: fail,
+  rejected: fail,
+  failed: fail,
+  recovered: fail,
+  migrating: fail,
+  migrated: fail,
+};
+
+/** Times in milliseconds. The CPU time is that of all threads. */
+async function timed(work: () => unknown): Promise<{ wall: number; cpu: number }> {
+  const [before, start] = [process.cpuUsage(), performance.now()];
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return { wall: performance.now() - start, cpu: (user + system) / 1000 };
+}
+
+/** Nothing expires or is dropped, so that the folder shows what the data needs. */
+async function withStore<T>(path: string, work: (store: Store, hours: number) => Promise<T>): Promise<T> {
+  const { store } = await Store.open({ path, maxBytes: 2 ** 40, retentionMillis: Date.now() }, observer);
+  const hours = store.note<number>('benchmark hours') ?? 0;
+  const stop = new AbortController();
+  const running = store.run(() => undefined, stop.signal);
+  return work(store, hours).finally(() => (stop.abort(), running));
+}
+
+/** Returns the CPU milliseconds for each state run, without those for making it up. */
+async function fill(store: Store, shape: Shape, from: number, until: number): Promise<number> {
+  const baselines = new Baselines();
+  let cpu = 0;
+  for (let hour = from; hour < until; hour++) {
+    const runs = runsOfHour(shape, hour, START + hour * HOUR_MILLIS).map(({ stateRuns, trace }) => ({
+      stateRuns,
+      view: viewOf(trace),
+      findings: findingsOf(trace, baselines),
+    }));
+    const cost = await timed(async () => {
+      for (const { stateRuns, view, findings } of runs) {
+        for (const stateRun of stateRuns) store.history.add(stateRun);
+        store.runs.add(view, findings, Math.round(view.trace.tree.end / 1000));
+      }
+      store.saveNote('benchmark hours', hour + 1);
+      while (store.runs.unwritten.length > 0) await new Promise((resolve) => setTimeout(resolve, 20));
+    });
+    cpu += cost.cpu;
+  }
+  return cpu / ((until - from) * NODES);
+}
+
+function filtersOf(hours: number): Record<string, ChangesQuery> {
+  const halfDay = START + (hours - 12) * HOUR_MILLIS;
+  return {
+    none: {},
+    'last 12 h': { from: halfDay },
+    'half of the nodes': { node: ['web*'] },
+    'one node': { node: [nodeName(10)] },
+    sls: { sls: ['base.part0'] },
+    'one state': { state: ['role3.part19-state-199'] },
+    package: { package: ['package1*'] },
+    user: { user: ['root'] },
+    metadata: { metadata: ['env=prod'] },
+    orchestration: { orchestration: ['highstate'] },
+    'no match': { node: ['web*'], sls: ['role0.*'], metadata: ['env=prod'] },
+    '10,000 rows': { limit: 10_000 },
+  };
+}
+
+async function ask({ history }: Store, shape: Shape, hours: number): Promise<void> {
+  const median = async (question: () => Promise<unknown>): Promise<string> => {
+    const rounds = [];
+    for (let round = 0; round < ROUNDS; round++) rounds.push(await timed(question));
+    const [wall, cpu] = [rounds.map(({ wall }) => wall), rounds.map(({ cpu }) => cpu)].map((all) => quantile(all, 0.5));
+    return `${wall!.toFixed(0)} (${cpu!.toFixed(0)})`.padStart(13);
+  };
+  const [a, b] = [0, hours - 1].map((hour) => runsOfHour(shape, hour, START + hour * HOUR_MILLIS)[0]!.trace.root.jid);
+  const { results } = (await history.states({ state: ['base.part0-state-0'] })).states[0]!;
+  if (results !== hours * NODES) throw new Error(`History has ${results} of ${hours * NODES} state runs`);
+
+  const questions = ['changes', 'drift', 'states'] as const;
+  console.log(`  ${'ms (CPU ms)'.padEnd(18)}${questions.map((name) => name.padStart(13)).join('')}`);
+  for (const [name, query] of Object.entries(filtersOf(hours))) {
+    let line = `  ${name.padEnd(18)}`;
+    for (const question of questions) line += await median(() => history[question](query));
+    console.log(line);
+  }
+  console.log(
+    `  ${'compare'.padEnd(18)}${await median(async () => (await history.compare(a!, b!, {})) ?? fail(a, b))}`,
+  );
+  console.log(`  ${'gauges'.padEnd(18)}${await median(() => history.gauges())}`);
+}
+
+const root = process.env.BENCH_FOLDER ?? makeTempDir('history');
+for (const shape of SHAPES) {
+  const path = join(root, shape);
+  for (const days of DAYS) {
+    const hours = Math.round(days * 24);
+    const results = ((hours * NODES * STATES) / 1e6).toFixed(1);
+    console.log(
+      `\nHistory of ${days} days as ${shape === 'jobs' ? 'jobs on all nodes' : 'scheduled runs'}: ${results} million results`,
+    );
+    await withStore(path, async (store, kept) => {
+      if (kept > hours) throw new Error(`${path} already has ${kept / 24} days`);
+      if (kept < hours)
+        console.log(`  Writing: ${(await fill(store, shape, kept, hours)).toFixed(2)} CPU ms a state run`);
+    });
+    const bytes = await (await DataFolder.open(path)).size();
+    console.log(
+      `  Folder: ${(bytes / 2 ** 20).toFixed(0)} MiB, ${(bytes / hours / NODES).toFixed(0)} bytes a state run`,
+    );
+    if (ROUNDS > 0) await withStore(path, (store) => ask(store, shape, hours));
+  }
+  if (!process.env.BENCH_FOLDER) rmSync(path, { recursive: true });
+}
