@@ -2,15 +2,17 @@
 import { isBad } from '../salt/verdict.ts';
 import { readStates } from './catalog.ts';
 import { certainlyLacked, differenceOf, type Found, StepDifferences } from './differences.ts';
-import { type KeptResult, resultsReader } from './node-states.ts';
+import { type KeptResult, resultsReader, type StateRunResults } from './node-states.ts';
 import { LONE_JOB, type Outline, type OutlineStep } from './outline.ts';
 import { checkDeadline } from './queries.ts';
 import type { Sql } from './sql.ts';
 
 /** A node's states in one or more steps. */
 interface NodeStates {
-  /** By their ids, in the order that they ran. */
-  states: Map<number, { result: KeptResult; step: OutlineStep }>;
+  /** For each state's id, its place in `results` and `steps`. Nodes with the same list share one map. */
+  states: Map<number, number>;
+  results: KeptResult[];
+  steps: OutlineStep[];
   dry: boolean;
   partial: boolean;
 }
@@ -23,8 +25,9 @@ function pairsOf(a: Outline, b: Outline): [OutlineStep[], OutlineStep[]][] {
 
 /** The states of `run` that `other` certainly lacks. */
 function onlyIn(run: NodeStates, other: NodeStates): number[] {
-  const lastFailed = [...other.states.values()].at(-1)?.result.verdict.outcome === 'failed';
-  return other.partial ? [] : certainlyLacked([...run.states.keys()], other.states, lastFailed);
+  if (other.partial || run.states === other.states) return [];
+  const lastFailed = other.results.at(-1)?.verdict.outcome === 'failed';
+  return certainlyLacked([...run.states.keys()], other.states, lastFailed);
 }
 
 /** The differences between states. */
@@ -33,6 +36,7 @@ export class StateComparison {
   readonly incomplete = new Set<string>();
   readonly #sql: Sql;
   readonly #labels = new Map<number, string>();
+  readonly #places = new WeakMap<number[], Map<number, number>>();
   readonly #read: ReturnType<typeof resultsReader>;
   readonly #byStep = new Map<OutlineStep, StepDifferences>();
 
@@ -57,17 +61,18 @@ export class StateComparison {
     const dry = { a: a.dry, b: b.dry };
     const added = new Set(onlyIn(b, a));
     const earlier = this.#renamed(a, b);
-    for (const [state, { result, step }] of b.states) {
+    b.states.forEach((place, state) => {
+      const [result, step] = [b.results[place]!, b.steps[place]!];
       if (added.has(state)) this.#in(step).add('added', state, node, undefined, result);
-      const before = a.states.get(earlier.get(state) ?? state)?.result;
+      const before = a.results[a.states.get(earlier.get(state) ?? state) ?? a.results.length];
       // If A only may have this state, it did not fail there, or A would show it.
       const isNewFailure = !added.has(state) && isBad(result.verdict.result);
       const difference = before ? differenceOf(before, result, dry) : isNewFailure && 'newly_failing';
       if (difference) this.#in(step).add(difference, state, node, before, result);
-    }
+    });
     for (const state of onlyIn(a, b)) {
-      const { result, step } = a.states.get(state)!;
-      this.#in(step).add('removed', state, node, result);
+      const place = a.states.get(state)!;
+      this.#in(a.steps[place]!).add('removed', state, node, a.results[place]);
     }
   }
 
@@ -76,6 +81,7 @@ export class StateComparison {
    * command or path. Such a state is added and removed, but what matters is whether it now fails or is slower.
    */
   #renamed(a: NodeStates, b: NodeStates): Map<number, number> {
+    if (a.states === b.states) return new Map();
     const [before, after] = [this.#byLabel(a, b), this.#byLabel(b, a)];
     return new Map(
       [...after].flatMap(([label, states]) =>
@@ -112,16 +118,23 @@ export class StateComparison {
   }
 
   #statesOf(node: string, steps: OutlineStep[]): NodeStates | undefined {
-    let all: NodeStates | undefined;
+    let all: (StateRunResults & { steps: OutlineStep[] }) | undefined;
     for (const step of steps) {
       const job = step.jobs.get(node);
       const run = job && this.#read(job.jid, node);
       if (run ? run.partial : job?.hadStates) this.incomplete.add(node);
       if (!run) continue;
-      const { states } = (all ??= { states: new Map(), dry: run.dry, partial: false });
-      all.partial ||= run.partial;
-      run.states.forEach((state, position) => states.set(state, { result: run.results[position]!, step }));
+      all = {
+        ...run,
+        partial: run.partial || all?.partial === true,
+        states: all?.states.concat(run.states) ?? run.states,
+        results: (all?.results ?? []).concat(run.results),
+        steps: (all?.steps ?? []).concat(run.states.map(() => step)),
+      };
     }
-    return all;
+    if (!all) return undefined;
+    const list = all.states;
+    if (!this.#places.has(list)) this.#places.set(list, new Map(list.map((state, place) => [state, place])));
+    return { ...all, states: this.#places.get(list)! };
   }
 }

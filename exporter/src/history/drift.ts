@@ -20,7 +20,7 @@ const SELECT = `
   FROM ${SERIES_TABLES}
   WHERE n.name BETWEEN :firstNode AND :lastNode AND ${inList('n.id', 'nodes')} AND ${inList('d.state', 'states')}
     AND ${inList('d.kind', 'kinds')} AND ${SHOWN_SERIES} AND d.first <= :to AND sr.time >= :from
-    AND ${inList('j.context', 'contexts')} AND (${ORDER}) > (:node, :master, :sls, :state, :id)
+    AND ${inList('j.context', 'contexts')} AND (+${ORDER}) > (:node, :master, :sls, :state, :id)
   ORDER BY ${ORDER} LIMIT :limit`;
 
 export function findDrift(sql: Sql, query: DriftQuery, deadline: number): DriftAnswer {

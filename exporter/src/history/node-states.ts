@@ -8,7 +8,7 @@ import { MILLIS_OF_CODE, NOT_RUN } from './durations.ts';
 import { StateRunRecord } from './records.ts';
 import { PACKAGES } from './schema.ts';
 import type { Sql } from './sql.ts';
-import { findStateRun, type ResultDetails } from './state-runs.ts';
+import { type ResultDetails, STATE_RUN_OF_JOB } from './state-runs.ts';
 
 /** What history has of one result. A state that was skipped has no duration and no reason. */
 export interface KeptResult extends Omit<NotableState, 'index'> {
@@ -33,6 +33,12 @@ export type StateRunResults = KeptStateRun<number> & { results: KeptResult[] };
 
 type ResultRow = [number, Outcome, Micros | null, string[], PackageChange[], string | null, ResultDetails | null];
 
+const SELECT = `
+  SELECT sr.partial, ${RECORD} AS data, (
+    SELECT json_group_array(json_array(position, outcome, duration, json(changed), json(${PACKAGES}), reason, json(details)))
+    FROM history_results r WHERE r.time = sr.time AND r.state_run = sr.id) AS rows
+  FROM ${STATE_RUN_OF_JOB}`;
+
 /** The result of a state that has no row, for each code. */
 const PLAIN_RESULTS = Array.from({ length: NOT_RUN + 1 }, (_, code): KeptResult => {
   const millis = MILLIS_OF_CODE[code];
@@ -44,26 +50,18 @@ const PLAIN_RESULTS = Array.from({ length: NOT_RUN + 1 }, (_, code): KeptResult 
 export function resultsReader(sql: Sql): (jid: string, node: string) => StateRunResults | undefined {
   const statesOf = listReader(sql);
   return (jid, node) => {
-    const saved = findStateRun(sql, jid, node);
+    const saved = sql.get<{ partial: number; data: Buffer; rows: string }>(SELECT, { jid, node });
     if (!saved) return undefined;
-    const { id, time } = saved;
-    const { data } = sql.get<{ data: Buffer }>(`SELECT ${RECORD} AS data FROM history_state_runs sr WHERE id = :id`, {
-      id,
-    })!;
-    const record = new StateRunRecord(new DataView(data.buffer, data.byteOffset, data.length));
+    const record = new StateRunRecord(new DataView(saved.data.buffer, saved.data.byteOffset, saved.data.length));
     const states = statesOf(record.list);
     const results = states.map((_state, position) => PLAIN_RESULTS[record.code(position)]!);
-    const rows = sql.collect<ResultRow>(
-      `json_array(position, outcome, duration, json(changed), json(${PACKAGES}), reason, json(details))`,
-      'history_results r WHERE time = :time AND state_run = :id',
-      { time, id },
-    );
+    const rows = JSON.parse(saved.rows) as ResultRow[];
     for (const [position, outcome, duration, changed, packages, reason, details] of rows) {
       const { changes, attempts, ...rest } = details ?? {};
       const verdict = { ...plainVerdict(outcome), ...(reason !== null && { reason }), ...rest };
       results[position] = { duration: duration ?? undefined, verdict, changed, packages, changes, attempts };
     }
-    return { time, dry: record.dry, partial: saved.partial === 1, states, results };
+    return { time: record.time, dry: record.dry, partial: saved.partial === 1, states, results };
   };
 }
 

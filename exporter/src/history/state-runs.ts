@@ -24,23 +24,33 @@ export interface SavedStateRun extends RecordLocation {
 /** The `details` of a row of `history_results`. */
 export type ResultDetails = Omit<Verdict, 'result' | 'outcome' | 'reason'> & { changes?: Fields; attempts?: number };
 
-const OF_NODE = 'history_nodes n CROSS JOIN history_state_runs sr ON sr.node = n.id';
+const COLUMNS = 'sr.id, sr.time, sr.node, sr.job, sr.original_job, sr.copy, sr.partial, sr.block, sr.start';
 
-/** A node's return to a job, whichever master it came through. */
-export function findStateRun(sql: Sql, jid: string, node: string): SavedStateRun | undefined {
-  const by = (column: string): string =>
-    `SELECT sr.* FROM history_jobs j CROSS JOIN ${OF_NODE} AND sr.${column} = j.id WHERE j.jid = :jid AND n.name = :node`;
-  return sql.get<SavedStateRun>(`${by('job')} UNION ALL ${by('original_job')}`, { jid, node });
-}
+const withJidIn = (column: string): string =>
+  `SELECT sr.id FROM history_jobs j CROSS JOIN history_nodes n CROSS JOIN history_state_runs sr
+   WHERE j.jid = :jid AND n.name = :node AND sr.node = n.id AND sr.${column} = j.id`;
+
+/** The return of `:node` to `:jid` as `sr`, whichever master it came through. */
+export const STATE_RUN_OF_JOB = `history_state_runs sr
+  WHERE sr.id = (${withJidIn('job')} UNION ALL ${withJidIn('original_job')})`;
+
+const FIND = `SELECT ${COLUMNS} FROM ${STATE_RUN_OF_JOB}`;
+
+const findWith = (index: string): string =>
+  `SELECT ${COLUMNS} FROM history_nodes n CROSS JOIN history_state_runs sr INDEXED BY ${index}
+   WHERE n.name = :node AND sr.node = n.id AND sr.fingerprint = :fingerprint AND sr.time BETWEEN :from AND :to`;
+const FIND_ANY = findWith('history_state_runs_by_node');
+const FIND_COPY = `${findWith('history_copies')} AND sr.copy`;
+
+/** A node's return to a job. */
+export const findStateRun = (sql: Sql, jid: string, node: string): SavedStateRun | undefined =>
+  sql.get<SavedStateRun>(FIND, { jid, node });
 
 /** The same return under another jid: the copy of an original, or the original or another copy of a copy. */
 export function findByFingerprint(sql: Sql, { node, fingerprint, time, copy }: StateRun): SavedStateRun | undefined {
   if (fingerprint === undefined) return undefined;
-  return sql.get<SavedStateRun>(
-    `SELECT sr.* FROM ${OF_NODE} WHERE n.name = :node AND sr.fingerprint = :fingerprint
-       AND sr.time BETWEEN :from AND :to ${copy ? '' : 'AND sr.copy'}`,
-    { node, fingerprint, from: time - SAME_RETURN_WITHIN, to: time + SAME_RETURN_WITHIN },
-  );
+  const [from, to] = [time - SAME_RETURN_WITHIN, time + SAME_RETURN_WITHIN];
+  return sql.get<SavedStateRun>(copy ? FIND_ANY : FIND_COPY, { node, fingerprint, from, to });
 }
 
 function insertResults(sql: Sql, { time, dry, results }: StateRun, ids: RecordIds, states: readonly number[]): void {
