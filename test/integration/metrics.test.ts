@@ -106,3 +106,29 @@ test('through kills, a failure stays, late returns clear their nodes, and nothin
   expect(await running.metric('salt_run_late_returns')).toBe(3);
   expect(await running.metric('salt_run_failure_age_seconds')).toBeGreaterThan(0);
 });
+
+test("a node's status has its late return, and that it was not reached, also after a restart", async () => {
+  const running = await runningForTest();
+  const events = recording('incidents/master-restart');
+  const runEnd = events.findIndex(({ tag }) => /^salt\/run\/\d+\/ret/.test(tag)) + 1;
+  await running.feed(events.slice(0, runEnd)).then(running.closed);
+  await running.feed(events.slice(runEnd));
+  const linesOf = async (name) =>
+    (await (await running.get('/metrics')).text()).match(new RegExp(`^${name}\\{.*`, 'gm'));
+  const allLate = Array(3).fill(expect.stringContaining('late="true"'));
+  await expect.poll(() => linesOf('salt_node_detail_info'), { timeout: 20_000 }).toEqual(allLate);
+  await running.feed(recording('incidents/upgrade-succeeds', undefined, Date.now() + 60_000)).then(running.closed);
+  await running.feed(recording('incidents/upgrade-stops-at-n2', undefined, Date.now() + 120_000)).then(running.closed);
+  await running.feed(recording('incidents/scheduled-highstates', undefined, Date.now() + 180_000)).then(running.closed);
+  await running.exporter.stop();
+  await running.startAgain();
+  await expect
+    .poll(
+      async () =>
+        (await linesOf('salt_node_info'))
+          ?.map((line) => /node="(\w+)".*status="(\w+)"/.exec(line).slice(1).join(' '))
+          .sort(),
+      { timeout: 20_000 },
+    )
+    .toEqual(['n1 success', 'n2 failure', 'n3 skip']);
+});

@@ -1,7 +1,7 @@
 /** Failures as gauges. `increase()` misses a counter's first increment, and a counter names neither run nor trace. */
+import { realRuns } from '../baselines/real-runs.ts';
 import { isBad } from '../salt/verdict.ts';
 import type { Trace, WorkTree } from '../trees/tree.ts';
-import { realRuns } from './dry.ts';
 import type { Scrape } from './exposition.ts';
 import { failedSteps } from './failed-steps.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
@@ -107,7 +107,7 @@ export class Failures {
 
   /** Nothing for a dry run, or for a job that started no orchestration. */
   #outcomeOf({ root, traceId, tree }: Trace, nowMillis: number): Failure | undefined {
-    const [top] = realRuns(tree);
+    const top = realRuns(tree)[0]?.run;
     if (!top) return undefined;
     const { verdict } = top;
     return {

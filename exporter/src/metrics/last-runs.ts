@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import { realRuns } from '../baselines/real-runs.ts';
 import { toSeconds } from '../salt/clock.ts';
 import type { Trace } from '../trees/tree.ts';
-import { realRuns } from './dry.ts';
 import type { Scrape } from './exposition.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
 import type { LastRun } from './saved.ts';
@@ -16,7 +16,8 @@ export class LastRuns {
   }
 
   closed({ root, traceId, tree }: Trace): void {
-    for (const { name, metadata, verdict, start, end } of realRuns(tree)) {
+    for (const { run } of realRuns(tree)) {
+      const { name, metadata, verdict, start, end } = run;
       if (!verdict) continue;
       const { result } = verdict;
       const labels = { master: root.master, orchestration: name, ...this.#limits.metadata(metadata) };

@@ -1,9 +1,9 @@
 /** The counters and histograms of orchestrations and their steps. */
 import type { Baselines } from '../baselines/baselines.ts';
+import { realRuns } from '../baselines/real-runs.ts';
 import { toSeconds } from '../salt/clock.ts';
 import { allWork, type RunTree, type Trace } from '../trees/tree.ts';
 import type { Labels } from './catalog.ts';
-import { realRuns } from './dry.ts';
 import { DurationHistogram, type Scrape } from './exposition.ts';
 import type { LabelLimits } from './label-limits.ts';
 import { SeriesMap } from './series-map.ts';
@@ -40,7 +40,7 @@ export class RunTotals {
   }
 
   closed({ root, traceId, tree }: Trace): void {
-    const real = new Set(realRuns(tree));
+    const real = new Set(realRuns(tree).map(({ run }) => run));
     for (const run of allWork(tree)) {
       if (run.kind !== 'orchestration' || !run.verdict) continue;
       const labels = this.#limits.orchestration(root.master, run.name, run.metadata);
@@ -59,7 +59,9 @@ export class RunTotals {
 
   /** Starts the series that open runs will increment at 0, since `increase()` misses a series' first value. */
   begin(open: readonly Trace[], baselines: Baselines): void {
-    const runs = open.flatMap(({ root, tree }) => realRuns(tree).map((run) => ({ root, run, nested: run !== tree })));
+    const runs = open.flatMap(({ root, tree }) =>
+      realRuns(tree).map(({ run }) => ({ root, run, nested: run !== tree })),
+    );
     const [before, now] = [this.#initializedMillis, this.#limits.now()];
     this.#initializedMillis = new Map();
     for (const { root, run, nested } of runs) {

@@ -1,12 +1,12 @@
 /** The gauges of the orchestrations and steps that run now. */
 import { type Baselines, median } from '../baselines/baselines.ts';
+import { realRuns } from '../baselines/real-runs.ts';
 import type { RunView } from '../progress/live-runs.ts';
 import { stepStatus } from '../progress/node-rows.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import { isAnnounced } from '../salt/steps.ts';
 import { allWork, type RunTree, type StepTree } from '../trees/tree.ts';
 import type { Labels } from './catalog.ts';
-import { realRuns } from './dry.ts';
 import type { Scrape } from './exposition.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
 import { SeriesMap } from './series-map.ts';
@@ -91,7 +91,7 @@ export function collectRunning(
   let shown = 0;
   for (const { trace, summary } of open) {
     const { root, traceId, tree } = trace;
-    const run = realRuns(tree).find((each) => !each.verdict);
+    const run = realRuns(tree).find((each) => !each.run.verdict)?.run;
     if (!run) continue;
     const { master } = root;
     counts.series({ master }).value++;

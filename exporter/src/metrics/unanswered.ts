@@ -1,9 +1,9 @@
 /** The nodes that Salt gave up waiting for, grouped by the job or step that they missed. */
+import { realRuns } from '../baselines/real-runs.ts';
 import type { LateReturn } from '../runs/listener.ts';
 import { isStopped } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allSteps, allWork, type JobTree, type Trace } from '../trees/tree.ts';
-import { realRuns } from './dry.ts';
 import { type Scrape, quoted } from './exposition.ts';
 import type { Fleet } from './fleet.ts';
 import { type LabelLimits, CAPS } from './label-limits.ts';
@@ -24,7 +24,7 @@ function missedJobsIn({ root, traceId, tree }: Trace, traced: boolean, knownMill
   const jobs = [...allWork(tree)].filter((work) => work.kind === 'job');
   const missed = jobs.filter((job) => job.verdict?.result !== 'success' && missingFrom(job).length > 0);
   if (missed.length === 0) return [];
-  const real = new Set(realRuns(tree));
+  const real = new Set(realRuns(tree).map(({ run }) => run));
   const parents = new Map(
     [...allSteps(tree)].flatMap((parent) => parent.step.children.map((child) => [child, parent] as const)),
   );
