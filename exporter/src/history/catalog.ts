@@ -13,6 +13,9 @@ const SCHEDULE_STAMPS = new Set(['_TS', '_TT']);
 /** The key of a state that format 1 kept, which is known only by its scrubbed text. */
 export const NO_KEY = '';
 
+/** A state with a time or a random value in its name gives every state run a list of its own. */
+export const MAX_LISTS_IN_MEMORY = 12_000;
+
 interface Entry {
   id: number;
   usedUntil: Micros;
@@ -83,6 +86,7 @@ export function listReader(sql: Sql): (list: number) => number[] {
   const lists = new Map<number, number[]>();
   return (id) => {
     if (!lists.has(id)) {
+      if (lists.size >= MAX_LISTS_IN_MEMORY) lists.clear();
       const { states } = sql.get<{ states: string }>('SELECT states FROM history_lists WHERE id = :id', { id })!;
       lists.set(id, JSON.parse(states) as number[]);
     }

@@ -63,13 +63,13 @@ export function findStates(sql: Sql, query: StatesQuery, deadline: number): Stat
   const isWanted = (record: StateRunRecord): boolean =>
     !record.dry && record.id <= lastStateRun && isNode(record.node) && isContext(record.context) && isList(record.list);
 
-  const tally = new Tally(statesOf);
+  const tally = new Tally(statesOf, isState);
   for (const records of recordsByHour(sql, window, isWanted)) {
     checkDeadline(deadline);
     for (const record of records) tally.add(record);
   }
 
-  const found = tally.finish().filter(({ tally }) => isState(tally.state));
+  const found = tally.finish();
   const texts = readStates(
     sql,
     found.map(({ tally }) => tally.state),

@@ -1,9 +1,13 @@
 /** Adds up records by state. It counts 144 million results in half a second, so it keeps to typed arrays. */
+import { MAX_LISTS_IN_MEMORY } from './catalog.ts';
 import { NOT_RUN, WOULD_CHANGE } from './durations.ts';
+import { QueryError } from './queries.ts';
 import { CHANGED, FAILED, type StateRunRecord } from './records.ts';
 
 /** A count for each code. It is more than 256 so that the states' counts do not compete for the same cache lines. */
 const COUNTS_PER_STATE = 272;
+/** Each takes a kilobyte. */
+const MAX_STATES = 100_000;
 /** A node is flaky for a state that has gone from failure to success there this often. */
 const FLAKY_AFTER = 2;
 
@@ -21,17 +25,27 @@ export interface StateTally {
 interface ListTally {
   states: StateTally[];
   offsets: Int32Array;
-  positions: Map<StateTally, number>;
 }
 
 interface NodeTally {
   /** For each list that it has run, the positions that have had no result yet. */
   withoutResult: Map<ListTally, number[]>;
+  /** The states that had a result in the lists that are no longer in memory. */
+  seen: Set<StateTally>;
   failing: Set<StateTally>;
   recoveries: Map<StateTally, number>;
 }
 
 const hasResult = (code: number): boolean => code !== NOT_RUN && code !== WOULD_CHANGE;
+
+const emptyTally = (state: number, offset: number): StateTally => ({
+  state,
+  offset,
+  nodes: 0,
+  changes: 0,
+  failures: 0,
+  flakyNodes: 0,
+});
 
 /** The inner loop. Reading four codes at once makes it almost twice as fast. */
 function countCodes(counts: Int32Array, offsets: Int32Array, bytes: DataView, start: number): void {
@@ -50,13 +64,23 @@ function countCodes(counts: Int32Array, offsets: Int32Array, bytes: DataView, st
 /** The tallies of the states in some records. */
 export class Tally {
   readonly #statesOf: (list: number) => number[];
+  readonly #isWanted: (state: number) => boolean;
+  readonly #maxLists: number;
+  /** Stands for every state that is not wanted, which is cheaper than leaving them out. */
+  readonly #unwanted = emptyTally(0, 0);
   readonly #states = new Map<number, StateTally>();
   readonly #lists = new Map<number, ListTally>();
   readonly #nodes = new Map<number, NodeTally>();
   #counts = new Int32Array(0);
 
-  constructor(statesOf: (list: number) => number[]) {
+  constructor(
+    statesOf: (list: number) => number[],
+    isWanted: (state: number) => boolean,
+    maxLists = MAX_LISTS_IN_MEMORY,
+  ) {
     this.#statesOf = statesOf;
+    this.#isWanted = isWanted;
+    this.#maxLists = maxLists;
   }
 
   /** Adds a real run. Each node's have to come in order. */
@@ -64,7 +88,7 @@ export class Tally {
     const list = this.#lists.get(record.list) ?? this.#addList(record.list);
     let node = this.#nodes.get(record.node);
     if (!node) {
-      node = { withoutResult: new Map(), failing: new Set(), recoveries: new Map() };
+      node = { withoutResult: new Map(), seen: new Set(), failing: new Set(), recoveries: new Map() };
       this.#nodes.set(record.node, node);
     }
     countCodes(this.#counts, list.offsets, record.bytes, record.codesStart);
@@ -86,16 +110,9 @@ export class Tally {
     if (failed || node.failing.size > 0) this.#trackFailures(node, list, record, failed);
   }
 
-  /** The states that have a result, each with how often it had each code. Call it once. */
+  /** The wanted states that have a result, each with how often it had each code. */
   finish(): { tally: StateTally; counts: Int32Array }[] {
-    for (const { withoutResult } of this.#nodes.values()) {
-      const seen = new Set<StateTally>();
-      for (const [{ states }, positions] of withoutResult) {
-        const without = new Set(positions);
-        states.forEach((state, position) => without.has(position) || seen.add(state));
-      }
-      for (const state of seen) state.nodes++;
-    }
+    this.#forgetLists();
     return [...this.#states.values()]
       .filter(({ nodes }) => nodes > 0)
       .map((tally) => ({ tally, counts: this.#counts.subarray(tally.offset, tally.offset + COUNTS_PER_STATE) }));
@@ -103,8 +120,8 @@ export class Tally {
 
   #trackFailures(node: NodeTally, list: ListTally, record: StateRunRecord, failed: Set<StateTally> | undefined): void {
     for (const state of node.failing) {
-      const position = list.positions.get(state);
-      if (failed?.has(state) || position === undefined || !hasResult(record.code(position))) continue;
+      const position = list.states.indexOf(state);
+      if (failed?.has(state) || position < 0 || !hasResult(record.code(position))) continue;
       node.failing.delete(state);
       const recoveries = (node.recoveries.get(state) ?? 0) + 1;
       node.recoveries.set(state, recoveries);
@@ -113,22 +130,43 @@ export class Tally {
     for (const state of failed ?? []) node.failing.add(state);
   }
 
-  #addList(id: number): ListTally {
-    const states = this.#statesOf(id).map((state) => {
-      if (!this.#states.has(state)) {
-        const offset = this.#states.size * COUNTS_PER_STATE;
-        this.#states.set(state, { state, offset, nodes: 0, changes: 0, failures: 0, flakyNodes: 0 });
+  /** Counts each node for the states that have had a result on it, after which the lists are not needed. */
+  #forgetLists(): void {
+    for (const { withoutResult, seen } of this.#nodes.values()) {
+      for (const [{ states }, positions] of withoutResult) {
+        const without = new Set(positions);
+        states.forEach((state, position) => {
+          if (without.has(position) || seen.has(state)) return;
+          seen.add(state);
+          state.nodes++;
+        });
       }
-      return this.#states.get(state)!;
-    });
-    const needed = this.#states.size * COUNTS_PER_STATE;
+      withoutResult.clear();
+    }
+    this.#lists.clear();
+  }
+
+  #addState(state: number): StateTally {
+    if (!this.#isWanted(state)) return this.#unwanted;
+    if (this.#states.size >= MAX_STATES) {
+      const cause = `the question covers more than ${MAX_STATES} different states`;
+      throw new QueryError('invalid', `${cause}: narrow it with a shorter window ("from", "to"), "node" or "sls"`);
+    }
+    const tally = emptyTally(state, (this.#states.size + 1) * COUNTS_PER_STATE);
+    this.#states.set(state, tally);
+    return tally;
+  }
+
+  #addList(id: number): ListTally {
+    if (this.#lists.size >= this.#maxLists) this.#forgetLists();
+    const states = this.#statesOf(id).map((state) => this.#states.get(state) ?? this.#addState(state));
+    const needed = (this.#states.size + 1) * COUNTS_PER_STATE;
     if (needed > this.#counts.length) {
-      const counts = new Int32Array(2 * needed);
+      const counts = new Int32Array(Math.ceil(1.5 * needed));
       counts.set(this.#counts);
       this.#counts = counts;
     }
-    const offsets = Int32Array.from(states, ({ offset }) => offset);
-    const list = { states, offsets, positions: new Map(states.map((state, position) => [state, position])) };
+    const list = { states, offsets: new Int32Array(states.map(({ offset }) => offset)) };
     this.#lists.set(id, list);
     return list;
   }

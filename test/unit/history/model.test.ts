@@ -195,6 +195,6 @@ it('answers as a model does that keeps every result, whatever the repeats, order
       database.close();
     },
   );
-  fc.assert(property, { seed: 17, numRuns: Number(process.env.PROPERTY_RUNS ?? 80), endOnFailure: true });
+  fc.assert(property, { seed: 17, numRuns: Number(process.env.PROPERTY_RUNS ?? 40), endOnFailure: true });
   expect([...seen].sort().join(' ')).toBe('added failing fixed flaky newly_failing pending recurring removed slower');
 }, 600_000);

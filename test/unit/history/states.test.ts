@@ -1,6 +1,8 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { durationCode, MILLIS_OF_CODE } from '../../../exporter/src/history/durations.ts';
 import { STATE_SORTS } from '../../../exporter/src/history/queries.ts';
+import { encodeRecord, StateRunRecord } from '../../../exporter/src/history/records.ts';
+import { Tally } from '../../../exporter/src/history/tally.ts';
 import { at, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
 const series = (node: string, outcomes: string) =>
@@ -88,4 +90,32 @@ it('keeps every duration up to a week within 5% or 1 ms', () => {
   }
   expect(MILLIS_OF_CODE[durationCode(Infinity)]).toBeGreaterThan(7 * 86_400_000);
   expect(MILLIS_OF_CODE[durationCode(-1)]).toBeUndefined();
+});
+
+describe('where a name differs in every run', () => {
+  const recordOf = (list, node, outcomes) =>
+    new StateRunRecord(
+      new DataView(encodeRecord(stateRun(list, outcomes), { id: list, node, context: 1, list }).buffer),
+    );
+
+  it('counts the same, though the lists do not all stay in memory', () => {
+    const tally = new Tally(
+      (list) => [1, 100 + list],
+      (state) => state === 1,
+      2,
+    );
+    ['failed', 'changed', 'failed', 'skipped', 'unchanged'].forEach((a, index) => {
+      tally.add(recordOf(2 * index, 1, { a, b: 'changed' }));
+      tally.add(recordOf(2 * index + 1, 2, { a: 'skipped', b: 'failed' }));
+    });
+    expect(tally.finish()).toMatchObject([{ tally: { state: 1, nodes: 1, changes: 1, failures: 2, flakyNodes: 1 } }]);
+  });
+
+  it('refuses more states than fit in memory, and says how to narrow the question', () => {
+    const tally = new Tally(
+      () => Array.from({ length: 100_001 }, (_, state) => state),
+      () => true,
+    );
+    expect(() => tally.add(recordOf(1, 1, {}))).toThrow('more than 100000 different states: narrow it with');
+  });
 });
