@@ -48,6 +48,7 @@ const RUN_COLUMNS: Columns<RunSummary> = {
   stoppedEarly: 'boolean',
   stalledSince: 'time',
   nested: 'other',
+  onlyNode: 'string',
 };
 
 const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {

@@ -74,6 +74,7 @@ export function runDetail(jid: string, changes: Partial<RunDetail> = {}): RunDet
     stoppedEarly: false,
     stalledSince: null,
     nested: [],
+    onlyNode: null,
     nodeCounts: countByStatus([]),
     steps: [],
     findings: NO_FINDINGS,

@@ -2,8 +2,11 @@
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
 import { RunDetail } from '../findings/views.ts';
+import { ChangesAnswer, DriftAnswer, StatesAnswer } from '../history/views.ts';
+import { QUERIES } from './history-parameters.ts';
 import { FinishedRunsQuery, LastRunQuery, NodesQuery, NoQuery, RunsQuery } from './parameters.ts';
 import {
+  CompareResponse,
   ErrorResponse,
   FinishedRunsResponse,
   NodeResponse,
@@ -16,9 +19,17 @@ const json = (description: string, schema: z.ZodType) => ({ description, content
 const text = (description: string) => ({ description, content: { 'text/plain': { schema: z.string() } } });
 
 const jsonWithEtag = (schema: z.ZodType) => ({
-  200: { ...json(schema.description!, schema), headers: { ETag: { schema: { type: 'string' as const } } } },
+  200: {
+    ...json(schema.description ?? 'One page of the answer.', schema),
+    headers: { ETag: { schema: { type: 'string' as const } } },
+  },
   304: { description: 'Unchanged since the response whose ETag is in If-None-Match.' },
   default: json('A bad query (400), a missing or wrong token (401), or an unknown run or node (404).', ErrorResponse),
+});
+
+const historyResponses = (schema: z.ZodType) => ({
+  ...jsonWithEtag(schema),
+  422: json('The question took too long and was cancelled. The message says how to narrow it.', ErrorResponse),
 });
 
 const jid = z.string().describe("The run's jid or trace id, the jid of any orchestration or job in it, or `last`.");
@@ -78,6 +89,42 @@ export const listNodes = createRoute({
     ...jsonWithEtag(NodesResponse),
     226: { description: 'With "A-IM: changed-rows": the rows that changed since If-None-Match, in a map by position.' },
   },
+});
+
+export const listChanges = createRoute({
+  method: 'get',
+  path: '/api/v1/changes',
+  operationId: 'listChanges',
+  summary: 'The states that changed something, newest first.',
+  request: { query: QUERIES.changes },
+  responses: historyResponses(ChangesAnswer),
+});
+
+export const listDrift = createRoute({
+  method: 'get',
+  path: '/api/v1/drift',
+  operationId: 'listDrift',
+  summary: 'The states that are out of line on a node now.',
+  request: { query: QUERIES.drift },
+  responses: historyResponses(DriftAnswer),
+});
+
+export const listStates = createRoute({
+  method: 'get',
+  path: '/api/v1/states',
+  operationId: 'listStates',
+  summary: 'How often each state ran, changed and failed, and how long it took.',
+  request: { query: QUERIES.states },
+  responses: historyResponses(StatesAnswer),
+});
+
+export const compareRuns = createRoute({
+  method: 'get',
+  path: '/api/v1/compare',
+  operationId: 'compareRuns',
+  summary: 'What differs from run a to run b.',
+  request: { query: QUERIES.compare },
+  responses: historyResponses(CompareResponse),
 });
 
 export const getStatus = createRoute({

@@ -10,9 +10,9 @@ const TIME_FORMATS =
 /** An empty value counts as absent: it is what Grafana sends for a variable that is not set. */
 const nonEmpty = (given: unknown): unknown[] => [given].flat().filter((value) => value !== undefined && value !== '');
 
-const repeatable = <T extends z.ZodType>(item: T) => z.preprocess(nonEmpty, z.array(item)).optional();
+export const repeatable = <T extends z.ZodType>(item: T) => z.preprocess(nonEmpty, z.array(item)).optional();
 
-const single = <T extends z.ZodType>(schema: T) =>
+export const single = <T extends z.ZodType>(schema: T) =>
   z
     .preprocess((given, context) => {
       const values = nonEmpty(given);
@@ -22,7 +22,7 @@ const single = <T extends z.ZodType>(schema: T) =>
     .optional();
 
 /** One of these words, in any letter case. */
-const oneOf = <T extends string>(values: readonly T[]) =>
+export const oneOf = <T extends string>(values: readonly T[]) =>
   z.preprocess(
     (given) => values.find((value) => value.toLowerCase() === String(given).toLowerCase()) ?? given,
     z.enum(values, { error: ({ input }) => `is ${JSON.stringify(input)}: use ${values.join(', ')}` }),
@@ -45,7 +45,7 @@ const time = z.string().transform((given, context) => {
 const limit = z.coerce.number(`has to be a whole number from 1 to ${MAX_LIMIT}`).int().min(1).max(MAX_LIMIT);
 
 /** Rejects any other parameter: a mistyped filter would otherwise match everything. */
-function only<Shape extends z.ZodRawShape>(shape: Shape) {
+export function only<Shape extends z.ZodRawShape>(shape: Shape) {
   const names = Object.keys(shape);
   const hint = names.length > 0 ? `use ${names.join(', ')}` : 'this route takes none';
   return z.strictObject(shape, {
@@ -56,7 +56,7 @@ function only<Shape extends z.ZodRawShape>(shape: Shape) {
   });
 }
 
-const filters = {
+export const filters = {
   orchestration: repeatable(z.string()).describe(
     'The name of the run or of one nested in it: its SLS, or else its function.',
   ),
@@ -80,18 +80,19 @@ export type Filters = { [Name in keyof typeof filters]?: Name extends 'from' | '
 /** The filters once they are validated. */
 export type ValidFilters = z.infer<z.ZodObject<typeof filters>>;
 
-const isInOrder = ({ from = 0, to = Infinity }: ValidFilters): boolean => from <= to;
-const OUT_OF_ORDER = { path: ['from'], error: 'is later than "to"' };
+export const isInOrder = ({ from = 0, to = Infinity }: Pick<ValidFilters, 'from' | 'to'>): boolean => from <= to;
+export const OUT_OF_ORDER = { path: ['from'], error: 'is later than "to"' };
 
 export const NoQuery = only({});
 
-export const RunsQuery = only({
-  ...filters,
+export const paging = {
   limit: single(limit)
     .transform((given) => given ?? DEFAULT_LIMIT)
-    .meta({ description: 'The most runs to return.', default: DEFAULT_LIMIT }),
-  cursor: single(z.string()).describe('The `next` of the page before.'),
-}).refine(isInOrder, OUT_OF_ORDER);
+    .meta({ description: 'The most rows to return.', default: DEFAULT_LIMIT }),
+  cursor: single(z.string()).describe('The `next` of the previous page. Send it with the same filters.'),
+};
+
+export const RunsQuery = only({ ...filters, ...paging }).refine(isInOrder, OUT_OF_ORDER);
 
 export const LastRunQuery = only(filters).refine(isInOrder, OUT_OF_ORDER);
 

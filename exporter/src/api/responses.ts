@@ -1,11 +1,14 @@
 /** The response bodies of `/api/v1`. Generated clients use each `id` as a type name, so the ids must not change. */
 import * as z from 'zod';
+import { CompareAnswer } from '../history/views.ts';
 import { NodeEvent, NodeRow, RunSummary } from '../progress/views.ts';
 
 export const RunsResponse = z
   .object({
     runs: z.array(RunSummary),
     next: z.string().nullable().describe('The `cursor` of the next page, or null.'),
+    keptSince: z.number().nullable().describe('When the oldest run that is kept began. Null with no runs.'),
+    note: z.string().nullable().describe('A sentence that says so, if the window reaches past what is kept.'),
   })
   .meta({ id: 'RunsAnswer', description: 'Running runs first, then the newest.' });
 export type RunsResponse = z.infer<typeof RunsResponse>;
@@ -24,6 +27,11 @@ export const NodeResponse = z
   .object({ node: NodeRow, events: z.array(NodeEvent) })
   .meta({ id: 'NodeAnswer', description: "A node's row and events in one run." });
 export type NodeResponse = z.infer<typeof NodeResponse>;
+
+export const CompareResponse = z
+  .object({ a: RunSummary, b: RunSummary, ...CompareAnswer.shape })
+  .meta({ id: 'CompareAnswer', description: 'The two runs, and one page of their differences.' });
+export type CompareResponse = z.infer<typeof CompareResponse>;
 
 export const StatusResponse = z
   .object({

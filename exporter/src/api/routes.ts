@@ -11,13 +11,12 @@ import { Body, jsonBody } from './bodies.ts';
 import * as routes from './definitions.ts';
 import { NotFound } from './errors.ts';
 import { describeBadQuery } from './parameters.ts';
-import type { RunFinder } from './run-finder.ts';
-import { addRunRoutes } from './run-routes.ts';
+import type { AnswerSources } from './questions.ts';
+import { addHistoryRoutes, addRunRoutes } from './run-routes.ts';
 import type { ErrorResponse, StatusResponse } from './types.ts';
 
 /** What the handlers read from. */
-export interface Services {
-  runFinder: RunFinder;
+export interface Services extends AnswerSources {
   metrics(accept: string | undefined): Promise<{ contentType: string; body: string }>;
   status(): StatusResponse;
   /** If set, every route but the two probes requires it. */
@@ -76,13 +75,14 @@ export function createApp(services: Services): OpenAPIHono {
   });
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   addMiddleware(app, services.token);
-  addRunRoutes(app, services.runFinder);
+  addRunRoutes(app, services);
+  addHistoryRoutes(app, services);
   addExporterRoutes(app, services);
   app.notFound((context) => errorResponse(context, 404, 'there is no such route: / lists them'));
   app.onError((error, context) => {
     if (error instanceof HTTPException) return error.getResponse();
     if (error instanceof NotFound) return errorResponse(context, 404, error.message);
-    if (error instanceof QueryError) return errorResponse(context, error.kind === 'invalid' ? 400 : 503, error.message);
+    if (error instanceof QueryError) return errorResponse(context, error.kind === 'invalid' ? 400 : 422, error.message);
     services.failed(error);
     const isStore = String((error as NodeJS.ErrnoException).code).startsWith('SQLITE_');
     return isStore

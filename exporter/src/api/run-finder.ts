@@ -87,6 +87,14 @@ export class RunFinder {
     return { runs: rows, next };
   }
 
+  /** The start of the oldest run, if there is one. */
+  async keptSince(): Promise<number | null> {
+    const inMemory = [...this.#past.unwritten, ...this.#liveRuns.open()];
+    const onDisk = await this.#cached('oldest', () => this.#past.disk.call('oldestStart'));
+    const oldest = inMemory.reduce((least, { summary }) => Math.min(least, summary.startTime), onDisk ?? Infinity);
+    return oldest === Infinity ? null : oldest;
+  }
+
   /** The runs that closed at or after `from` by the exporter's clock, in that order, and the `from` to go on with. */
   async closedSince(from: number): Promise<{ runs: RunSummary[]; next: number }> {
     // More runs may yet close in this millisecond.

@@ -7,6 +7,9 @@ import type { Filter } from './filters.ts';
 /** In place of an id: the newest run that matches the filters. */
 export const LAST = 'last';
 
+/** In place of `compare`'s first id: the last good run before the second. */
+export const LAST_SUCCESS = 'last-success';
+
 export const isTraceId = (id: string): boolean => /^[\da-f]{32}$/i.test(id);
 
 /** Whether this is the run's trace id, or the jid of the run or of any orchestration or job in it. */

@@ -1,37 +1,27 @@
-/** The handlers of the routes for runs and their nodes. */
+/** The handlers of the routes for runs, their nodes and history. */
 import type { OpenAPIHono } from '@hono/zod-openapi';
+import type { Context } from 'hono';
 import { type Body, jsonBody } from './bodies.ts';
 import * as routes from './definitions.ts';
 import { NotFound } from './errors.ts';
 import { filterOf } from './filters.ts';
 import type { FoundRun } from './found-run.ts';
 import { NodeList } from './node-lists.ts';
-import type { ValidFilters } from './parameters.ts';
+import { ANSWERS, type AnswerSources, findRun } from './questions.ts';
 import { ResponseCache } from './response-cache.ts';
 import type { RunFinder } from './run-finder.ts';
 import { LAST } from './run-ids.ts';
-import type { FinishedRunsResponse, NodeResponse, RunsResponse } from './types.ts';
+import type { FinishedRunsResponse, NodeResponse } from './types.ts';
 
 const detailBody = async (run: FoundRun): Promise<Body> => jsonBody(await run.detail());
 
-/** The run with this id. `filters` choose among the runs if the id is `last`. Throws `NotFound`. */
-export async function findRun(finder: RunFinder, id: string, filters: ValidFilters = {}): Promise<FoundRun> {
-  const found = await (id === LAST ? finder.last(filterOf(filters)) : finder.run(id));
-  if (found) return found;
-  if (id === LAST) throw new NotFound('no run matches');
-  throw new NotFound(
-    `there is no run ${JSON.stringify(id)}: it was not seen, or is no longer kept. Use a jid, a trace id or "${LAST}"`,
-  );
-}
-
-export function addRunRoutes(app: OpenAPIHono, finder: RunFinder): void {
+export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources): void {
+  const finder = sources.runFinder;
   const cache = new ResponseCache(() => finder.version);
 
   app.openapi(routes.listRuns, (context) => {
-    const { limit, cursor, ...filters } = context.req.valid('query');
-    return cache.respond(context, filters, async () =>
-      jsonBody<RunsResponse>(await finder.runs(filterOf(filters), { limit, cursor })),
-    );
+    const query = context.req.valid('query');
+    return cache.respond(context, query, async () => jsonBody(await ANSWERS.runs(sources, query)));
   });
   app.openapi(routes.listFinishedRuns, async (context) => {
     const { cursor } = context.req.valid('query');
@@ -65,4 +55,13 @@ export function addRunRoutes(app: OpenAPIHono, finder: RunFinder): void {
       return new NodeList(filter.matchesRun(found.summary) ? finder.rows(await found.rows(), filter) : [], previous);
     });
   });
+}
+
+export function addHistoryRoutes(app: OpenAPIHono, sources: AnswerSources): void {
+  const send = async (context: Context, answer: Promise<object>): Promise<Response> =>
+    jsonBody(await answer).sendIfChanged(context);
+  app.openapi(routes.listChanges, (context) => send(context, ANSWERS.changes(sources, context.req.valid('query'))));
+  app.openapi(routes.listDrift, (context) => send(context, ANSWERS.drift(sources, context.req.valid('query'))));
+  app.openapi(routes.listStates, (context) => send(context, ANSWERS.states(sources, context.req.valid('query'))));
+  app.openapi(routes.compareRuns, (context) => send(context, ANSWERS.compare(sources, context.req.valid('query'))));
 }

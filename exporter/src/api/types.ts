@@ -1,4 +1,7 @@
 /** The types of `/api/v1`. The Grafana plugins and the commands import them, so this file pulls in no code. */
+import type { ChangesAnswer, DriftAnswer, StatesAnswer } from '../history/views.ts';
+import type { CompareResponse, RunsResponse } from './responses.ts';
+
 export type { Findings, OutcomeKind, RunDetail } from '../findings/views.ts';
 export type { NodeEvent, NodeRow, RunSummary, Status, StepView } from '../progress/views.ts';
 export type { Filters } from './parameters.ts';
@@ -13,3 +16,22 @@ export type {
 
 /** With this in `A-IM`, `/api/v1/nodes` may respond with 226: only the rows that changed, in a map by position. */
 export type ChangedRows = 'changed-rows';
+
+/** The response of each question about history, by the name of its route and its command. */
+export interface Answers {
+  runs: RunsResponse;
+  changes: ChangesAnswer;
+  drift: DriftAnswer;
+  states: StatesAnswer;
+  compare: CompareResponse;
+}
+export type Question = keyof Answers;
+
+/** A row of a question's answer. */
+export type RowOf<Q extends Question> = {
+  runs: RunsResponse['runs'];
+  changes: ChangesAnswer['changes'];
+  drift: DriftAnswer['drift'];
+  states: StatesAnswer['states'];
+  compare: CompareResponse['differences'];
+}[Q][number];

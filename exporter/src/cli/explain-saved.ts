@@ -10,7 +10,7 @@ import { currentOrLast, type NodeInRun, ownRows, viewOf } from '../progress/live
 import { stepViews } from '../progress/summaries.ts';
 import { jidTime, SECOND } from '../salt/clock.ts';
 import type { Settings } from '../settings/table.ts';
-import { isFolder } from './paths.ts';
+import { isFolder, nameOfPath } from './paths.ts';
 import { filtersText, type RunFilters } from './run-filters.ts';
 import { readSavedRuns } from './saved-runs.ts';
 
@@ -38,7 +38,7 @@ function selection(path: string, ids: string[], settings: Settings): Settings {
 }
 
 function noneFound(path: string, { ids, filters }: Request): Failure {
-  const name = path === '-' ? 'standard input' : path;
+  const name = nameOfPath(path);
   const named = ids.filter((id) => id !== LAST);
   if (named.length > 0)
     return new Failure(`${name} has no ${named.every(isTraceId) ? 'trace' : 'job'} ${named.join(' or ')}`);

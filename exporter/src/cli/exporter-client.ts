@@ -1,6 +1,14 @@
 /** The client of a running exporter's API. */
 import { LRUCache } from 'lru-cache';
-import type { ErrorResponse, FinishedRunsResponse, NodesResponse, RunsResponse, StatusResponse } from '../api/types.ts';
+import type {
+  Answers,
+  ErrorResponse,
+  FinishedRunsResponse,
+  NodesResponse,
+  Question,
+  RunsResponse,
+  StatusResponse,
+} from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { RunDetail } from '../findings/views.ts';
 import type { NodeRow, RunSummary } from '../progress/views.ts';
@@ -12,6 +20,22 @@ const MAX_CACHED_RESPONSES = 64;
 
 /** The exporter is unavailable, and a retry may succeed. */
 export class ExporterUnavailable extends Failure {}
+
+/** The exporter refused a request, and said why. */
+export class Rejected extends Failure {
+  readonly status: number;
+  readonly reason: string;
+
+  constructor(address: string, status: number, reason: string) {
+    super(`the exporter at ${address} rejected the request: ${reason}`, undefined, BAD_USAGE);
+    this.status = status;
+    this.reason = reason;
+  }
+}
+
+function ignoreNotFound(error: unknown): undefined {
+  if (!(error instanceof Rejected && error.status === 404)) throw error;
+}
 
 /** A request's parameters. A list repeats its parameter. */
 export type Query = Readonly<Record<string, string | number | readonly string[] | undefined>>;
@@ -58,37 +82,37 @@ export class ExporterClient {
 
   /** A run with its steps and findings, if the exporter knows the id. Only `last` takes filters. */
   run(id: string, filters: Query = {}): Promise<RunDetail | undefined> {
-    return this.#get<RunDetail>(withQuery(`runs/${encodeURIComponent(id)}`, filters), 'findings');
+    return this.#get<RunDetail>(withQuery(`runs/${encodeURIComponent(id)}`, filters), 'findings').catch(ignoreNotFound);
   }
 
   /** The runs that are running, and then the newest. */
   async runs(limit: number, filters: Query = {}): Promise<RunSummary[]> {
-    return (await this.#require<RunsResponse>(withQuery('runs', { ...filters, limit }), 'runs')).runs;
+    return (await this.#get<RunsResponse>(withQuery('runs', { ...filters, limit }), 'runs')).runs;
   }
 
   /** The runs that finished since the response whose `next` was this cursor. */
   finishedRuns(cursor?: string): Promise<FinishedRunsResponse> {
-    return this.#require<FinishedRunsResponse>(withQuery('finished-runs', { cursor }), 'runs');
+    return this.#get<FinishedRunsResponse>(withQuery('finished-runs', { cursor }), 'runs');
   }
 
   /** Every node of a run. */
   async nodes(jid: string): Promise<NodeRow[]> {
-    return (await this.#get<NodesResponse>(withQuery('nodes', { run: jid }), 'nodes'))?.nodes ?? [];
+    return (
+      (await this.#get<NodesResponse>(withQuery('nodes', { run: jid }), 'nodes').catch(ignoreNotFound))?.nodes ?? []
+    );
+  }
+
+  /** One page of the answer to a question about history. */
+  ask<Q extends Question>(question: Q, query: Query): Promise<Answers[Q]> {
+    return this.#get<Answers[Q]>(withQuery(question, query), 'next');
   }
 
   status(): Promise<StatusResponse> {
-    return this.#require<StatusResponse>('status', 'sources');
+    return this.#get<StatusResponse>('status', 'sources');
   }
 
-  async #require<T extends object>(path: string, field: keyof T): Promise<T> {
-    const body = await this.#get<T>(path, field);
-    if (body) return body;
-    const fix = 'Upgrade the exporter to the version of this command, and check --url.';
-    throw new Failure(`the server at ${this.address} has no route /api/v1/${path.split('?')[0]}`, fix, BAD_USAGE);
-  }
-
-  /** `field` is one that every such response has. The result is undefined where the exporter says "not found". */
-  async #get<T extends object>(path: string, field: keyof T): Promise<T | undefined> {
+  /** `field` is one that every such response has. */
+  async #get<T extends object>(path: string, field: keyof T): Promise<T> {
     const cached = this.#cache.get(path);
     const headers = {
       ...(this.#token !== undefined && { authorization: `Bearer ${this.#token}` }),
@@ -111,10 +135,11 @@ export class ExporterClient {
         'See its log.',
       );
     }
-    if (status === 404 && error !== undefined) return undefined;
-    if (status >= 400 && error !== undefined) {
-      throw new Failure(`the exporter at ${this.address} rejected the request: ${error}`, undefined, BAD_USAGE);
+    if (status === 404 && error?.startsWith('there is no such route')) {
+      const fix = 'Upgrade the exporter to the version of this command, and check --url.';
+      throw new Failure(`the exporter at ${this.address} has no route /api/v1/${path.split('?')[0]}`, fix, BAD_USAGE);
     }
+    if (status >= 400 && error !== undefined) throw new Rejected(this.address, status, error);
     if (status !== 200 || body?.[field] === undefined) throw this.#notSaltscope();
     const etag = response.headers.get('etag');
     if (etag !== null) this.#cache.set(path, { etag, body });

@@ -12,3 +12,6 @@ function statOf(path: string): Stats | undefined {
 export const isPath = (argument: string): boolean => /^-?$|[/.]/.test(argument) || statOf(argument) !== undefined;
 
 export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true;
+
+/** A path as a message names it. */
+export const nameOfPath = (path: string): string => (path === '-' ? 'standard input' : path);

@@ -1,10 +1,20 @@
 /** The commands and their flags. Each command's code is loaded only when it runs. */
 import { Command, Option } from 'commander';
+import type { Question } from '../api/types.ts';
 import { DEFAULT_CONFIG_FILE, type Flags, resolveSettings } from '../settings/resolve.ts';
 import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings } from '../settings/table.ts';
 import { VERSION } from '../version.ts';
 import { collect, filterOptions } from './filter-options.ts';
+import { historyOptions } from './history/flags.ts';
 
+const QUESTIONS: Record<Question, string> = {
+  runs: 'List runs: those that are running, then the newest.',
+  changes: 'List the states that changed something on a node, newest first.',
+  drift: 'List the states that are out of line now: failing, never converging, or pending in a dry run.',
+  states: 'Show how often each state ran, changed and failed, and how long it took.',
+  compare: 'Show what differs from run A to run B. Each is an ID, or both are saved runs. A may be "last-success".',
+};
+const PATH_HELP = 'Asks the running exporter, or reads a saved run or a job cache in PATH.';
 const ID_HELP = 'An ID is a trace id, the jid of a run or of any job in it, or "last".';
 
 function optionsOf(name: string, { placeholder, help, defaults, separator, group }: Setting): Option[] {
@@ -33,13 +43,13 @@ export function createProgram(): Command {
     .exitOverride();
 
   const command = <Args extends unknown[], OwnFlags>(
-    usage: `${CommandName}${string}`,
+    usage: `${CommandName | Question}${string}`,
     summary: string,
     ownOptions: Option[],
     load: () => Promise<(settings: Settings, flags: OwnFlags, ...args: Args) => Promise<void>>,
   ): void => {
     const subcommand = program.command(usage).description(summary);
-    const name = subcommand.name() as CommandName;
+    const name = subcommand.name() in QUESTIONS ? 'history' : (subcommand.name() as CommandName);
     for (const option of ownOptions) subcommand.addOption(option);
     subcommand.option('-c, --config <FILE>', `a YAML file of settings (default: ${DEFAULT_CONFIG_FILE}, if it exists)`);
     for (const [key, setting] of ALL_SETTINGS) {
@@ -50,6 +60,10 @@ export function createProgram(): Command {
       'after',
       '\nEach setting is also an environment variable (SALTSCOPE_DATA_DIR) and a YAML key\n(data-dir).',
     );
+    if (name === 'history') {
+      const flags = ownOptions.map(({ long }) => long).join(', ');
+      subcommand.showHelpAfterError(`Its flags are ${flags}. Use --help for more.`);
+    }
     subcommand.action(async () => {
       const settings = await resolveSettings(name, subcommand.opts<Flags>(), process.env);
       const handler = await load();
@@ -91,6 +105,17 @@ export function createProgram(): Command {
     `Show live progress for each node. With an ID, wait for that run and exit 0 only if it succeeded. ${ID_HELP}`,
     filterOptions('node', 'orchestration', 'kind'),
     async () => (await import('./watch.ts')).watch,
+  );
+  for (const question of ['runs', 'changes', 'drift', 'states'] as const) {
+    command(`${question} [PATH...]`, `${QUESTIONS[question]} ${PATH_HELP}`, historyOptions(question), async () =>
+      (await import('./history/command.ts')).listCommand(question),
+    );
+  }
+  command(
+    'compare <A> <B> [PATH]',
+    `${QUESTIONS.compare} ${PATH_HELP}`,
+    historyOptions('compare'),
+    async () => (await import('./history/command.ts')).compare,
   );
   command(
     'record <FILE>',

@@ -6,6 +6,7 @@ import type { Settings } from '../settings/table.ts';
 import { backoffMillis, sendAll, SPANS_PER_REQUEST } from '../traces/delivery.ts';
 import { COLLECTOR_FIX, readOtelSettings } from '../traces/otel-settings.ts';
 import { inBatches, shifted, type Span } from '../traces/span.ts';
+import { nameOfPath } from './paths.ts';
 import { readSavedRuns } from './saved-runs.ts';
 import { plural, terminalWidth } from './terminal/text.ts';
 import { waterfall } from './terminal/waterfall.ts';
@@ -85,7 +86,7 @@ export async function replay(settings: Settings, flags: ReplayFlags, path: strin
   });
   if (traces === 0) {
     throw new Failure(
-      `${path === '-' ? 'standard input' : path} has only jobs that get no trace`,
+      `${nameOfPath(path)} has only jobs that get no trace`,
       'Add --trace-jobs all to trace every job.',
     );
   }

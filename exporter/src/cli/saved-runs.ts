@@ -14,6 +14,7 @@ import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
 import type { Span } from '../traces/span.ts';
 import { addLateResults } from '../trees/late-returns.ts';
 import { wasGivenUp } from '../trees/node-part.ts';
+import type { StateRun } from '../trees/state-run.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
 import { ProgressBar } from './terminal/progress-bar.ts';
 import { plural } from './terminal/text.ts';
@@ -36,6 +37,7 @@ export interface SavedRunsOutput {
   trace?: (closed: ClosedTrace) => void;
   /** A trace that `trace` was given has got late returns since. This comes at the end. */
   updated?: (closed: ClosedTrace) => void;
+  stateRun?: (stateRun: StateRun) => void;
   spans?: (spans: Span[]) => void;
   /** Awaited now and then, so that a large file does not outrun the output. */
   drained?: () => Promise<void>;
@@ -70,6 +72,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
   const awaiting = new Map<string, { closed: ClosedTrace; late: LateReturn[] }>();
   pipeline.addOutputs({
     stage: 'history',
+    stateRunEnded: output.stateRun,
     traceClosed(closed) {
       if (!closed.traced) return;
       traces++;

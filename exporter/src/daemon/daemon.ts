@@ -55,6 +55,7 @@ export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
   await refreshMetrics();
   const server = await serve(config, {
     runFinder: new RunFinder(liveRuns, store.runs),
+    history: store.history,
     metrics: (accept) => metrics.render(accept),
     status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
   });

@@ -53,6 +53,7 @@ export const RunSummary = z
     nodeCounts: z.object(
       Object.fromEntries(Status.options.map((status) => [status, z.number()])) as Record<Status, z.ZodNumber>,
     ),
+    onlyNode: z.string().nullable().describe('Its node, if it has exactly one, as a scheduled highstate does.'),
     invented: z
       .array(z.enum(['jid', 'time']))
       .describe('What saved output did not give, so that Saltscope made it up.'),

@@ -6,8 +6,8 @@ import { DEFAULT_SOCKET_URL } from '../sources/socket.ts';
 import * as values from './values.ts';
 import type { Parse } from './values.ts';
 
-/** The name of a subcommand. */
-export type CommandName = 'run' | 'replay' | 'explain' | 'watch' | 'record' | 'doctor';
+/** The name of a subcommand. `history` stands for `runs`, `changes`, `drift`, `states` and `compare`. */
+export type CommandName = 'run' | 'replay' | 'explain' | 'history' | 'watch' | 'record' | 'doctor';
 
 /** The definition of one setting. */
 export interface Setting<T = unknown> {
@@ -65,6 +65,7 @@ const { address, choice, count, duration, instant, pattern, size, text, url } = 
 const SOURCE_SCHEMES = ['ipc', 'tcp', 'http', 'https', 'zmq', 'etcd', 'etcds', 'cache'];
 const LIVE_COMMANDS = ['run', 'record', 'doctor'] as const;
 const TRACING_COMMANDS = ['run', 'replay', 'explain'] as const;
+const READING_COMMANDS = [...TRACING_COMMANDS, 'history'] as const;
 
 /** The settings by name. `dataDir` is `--data-dir`, `SALTSCOPE_DATA_DIR` and `data-dir:`. */
 export const SETTINGS = {
@@ -107,13 +108,13 @@ export const SETTINGS = {
     tlsCert: one('FILE', text, 'serve HTTPS with this PEM certificate'),
     tlsKey: one('FILE', text, 'the PEM private key for --tls-cert'),
   }),
-  ...group('Server', ['explain', 'watch', 'doctor'], {
+  ...group('Server', ['explain', 'history', 'watch', 'doctor'], {
     url: one('URL', url(['http', 'https']), 'the URL of the running exporter', 'http://127.0.0.1:9736'),
   }),
   ...group('Server', ['watch'], {
     patience: one('TIME', duration, 'how long to retry if the exporter is unreachable or does not have the jid', '1m'),
   }),
-  ...group('Server', ['run', 'explain', 'watch', 'doctor'], {
+  ...group('Server', ['run', 'explain', 'history', 'watch', 'doctor'], {
     token: secret('the bearer token for /metrics and the API'),
     tokenFile: one('FILE', text, 'a file with the bearer token for /metrics and the API'),
   }),
@@ -134,6 +135,8 @@ export const SETTINGS = {
       'default',
     ),
     traceBudget: one('SIZE', size('100kB'), 'the maximum size of one trace', '4MB'),
+  }),
+  ...group('Traces', READING_COMMANDS, {
     runTimeout: one('TIME', duration, 'end a run as incomplete after this long with no events', '6h'),
     jobTimeout: one(
       'TIME',
@@ -142,13 +145,15 @@ export const SETTINGS = {
       '1h',
     ),
     nodeKey: many('KEY', text, 'a pillar key that names the node that a run deploys', DEFAULT_POLICY.nodeKeys),
+  }),
+  ...group('Traces', TRACING_COMMANDS, {
     includeEvent: many('GLOB', text, 'keep only custom events whose tag matches'),
     excludeEvent: many('GLOB', text, 'drop custom events whose tag matches'),
   }),
   ...group('Traces', ['run'], {
     grace: one('TIME', duration, 'how long to wait for more returns before exporting a finished job', '2s'),
   }),
-  ...group('Exported data', TRACING_COMMANDS, {
+  ...group('Exported data', READING_COMMANDS, {
     exportArgument: many('KEY', text, 'export this job argument, by dotted name or position'),
     exportChange: many('KEY', text, "export this key from each state's changes"),
     exportEventData: many('KEY', text, "export this key from each custom event's data"),
@@ -178,10 +183,10 @@ export const SETTINGS = {
       "the kubeconfig file (default: KUBECONFIG, ~/.kube/config, or the pod's service account)",
     ),
   }),
-  ...group('Limits', [...TRACING_COMMANDS, 'record', 'doctor'], {
+  ...group('Limits', [...READING_COMMANDS, 'record', 'doctor'], {
     maxEventSize: one('SIZE', size('1kB'), 'the maximum size of one event', '256MiB'),
   }),
-  ...group('Limits', TRACING_COMMANDS, {
+  ...group('Limits', READING_COMMANDS, {
     maxOpenJobs: one('N', count, 'the maximum number of unfinished jobs and runs', '50000'),
     maxNodesPerJob: one('N', count, 'the maximum number of nodes in one job', '100000'),
     maxEventsPerSpan: one('N', count, 'the maximum number of custom events on one span', '1000'),

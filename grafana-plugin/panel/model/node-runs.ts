@@ -29,6 +29,7 @@ function summarise(first: NodeRow, nodes: NodeRow[]): RunSummary {
     stoppedEarly: nodes.some((row) => row.notReached || row.stoppedEarly),
     stalledSince: null,
     nested: [],
+    onlyNode: null,
     status: busy ? 'running' : nodes.some(({ status }) => isBad(status)) ? 'failure' : 'success',
     reason: null,
     startTime: starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : NaN,

@@ -22,7 +22,7 @@ test.each(['plain', 'a+b/c==', 'p@ss w0rd!#"$', '=first', 'clé'])(
   'the token %s is accepted, and no other',
   async (token) => {
     const app = appWith({ token });
-    expect(await get(app, '/api/v1/runs', `bearer  ${token}`)).toEqual([200, { runs: [], next: null }]);
+    expect(await get(app, '/api/v1/runs', `bearer  ${token}`)).toMatchObject([200, { runs: [], next: null }]);
     expect(await get(app, '/api/v1/runs', `Bearer ${token}!`)).toEqual([401, { error: 'the bearer token is wrong' }]);
     for (const header of [undefined, token, `Basic ${token}`, 'Bearer']) {
       expect(await get(app, '/api/v1/runs', header)).toEqual([401, { error: 'this exporter asks for a bearer token' }]);

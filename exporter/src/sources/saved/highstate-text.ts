@@ -72,12 +72,14 @@ function terseState(name: string, fun = '', word = '', start_time?: string, dura
   return { id: name, name, fun, fields: { result: TERSE_RESULT[word], changes, comment, start_time, duration } };
 }
 
-/** The states as Salt returns them. The text can show two with the same ID and name, so the key also has the order. */
+/** The states as Salt returns them. The text can show two with the same ID and name, so a repeated key also has the order. */
 function asReturn(states: TextState[], omitted: Omitted): SaltMap {
-  const entries = states.map(({ id, name, fun, fields }, order): [string, SaltMap] => {
+  const entries = new Map<string, SaltMap>();
+  states.forEach(({ id, name, fun, fields }, order) => {
     const dot = fun.indexOf('.');
-    const key = [fun.slice(0, dot), id, order, fun.slice(dot + 1)].join(STATE_KEY_SEPARATOR);
-    return [key, { ...fields, name, __id__: id, __run_num__: order }];
+    const keyOf = (text: string): string => [fun.slice(0, dot), id, text, fun.slice(dot + 1)].join(STATE_KEY_SEPARATOR);
+    const key = keyOf(entries.has(keyOf(name)) ? `${name} #${order}` : name);
+    entries.set(key, { ...fields, name, __id__: id, __run_num__: order });
   });
   return { ...Object.fromEntries(entries), [OMITTED]: omitted };
 }

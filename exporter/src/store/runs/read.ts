@@ -67,6 +67,12 @@ export class RunReader {
     });
   }
 
+  oldestStart(): number | undefined {
+    return this.#sql.value(
+      `SELECT min((SELECT min(started) FROM run_labels WHERE label = labels.id)) FROM labels WHERE kind = 'kind'`,
+    );
+  }
+
   /** Every node that is in some run. */
   nodeNames(): string[] {
     // As JSON it is quicker, and libsql does not cut a name at a NUL.

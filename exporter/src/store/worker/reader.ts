@@ -17,6 +17,7 @@ function questionsOf(sql: Connection) {
     find: runs.find.bind(runs),
     list: runs.list.bind(runs),
     closedSince: runs.closedSince.bind(runs),
+    oldestStart: runs.oldestStart.bind(runs),
     nodeNames: runs.nodeNames.bind(runs),
     detail: runs.detail.bind(runs),
     rows: runs.rows.bind(runs),

@@ -1,0 +1,94 @@
+/** The five questions about history. The routes, and the commands when they read a saved run, answer them here. */
+import type * as z from 'zod';
+import { QueryError } from '../history/queries.ts';
+import type { History } from '../store/history.ts';
+import { NotFound } from './errors.ts';
+import { filterOf } from './filters.ts';
+import type { FoundRun } from './found-run.ts';
+import type { QUERIES } from './history-parameters.ts';
+import type { ValidFilters } from './parameters.ts';
+import type { RunFinder } from './run-finder.ts';
+import { LAST, LAST_SUCCESS } from './run-ids.ts';
+import type { Answers, Question } from './types.ts';
+
+/** Among these, dry runs and runs that only nest the orchestration are passed over. */
+const RUNS_SEARCHED_FOR_SUCCESS = 200;
+
+/** What answers come from. */
+export interface AnswerSources {
+  runFinder: RunFinder;
+  history: Pick<History, 'changes' | 'drift' | 'states' | 'compare'>;
+}
+
+/** A question's parameters, once they are validated. */
+export type ValidQuery<Q extends Question> = z.output<(typeof QUERIES)[Q]>;
+
+/** The run with this id. `filters` choose among the runs if the id is `last`. Throws `NotFound`. */
+export async function findRun(finder: RunFinder, id: string, filters: ValidFilters = {}): Promise<FoundRun> {
+  const found = await (id === LAST ? finder.last(filterOf(filters)) : finder.run(id));
+  if (found) return found;
+  if (id === LAST) throw new NotFound('no run matches');
+  throw new NotFound(
+    `there is no run ${JSON.stringify(id)}: it was not seen, or is no longer kept. Use a jid, a trace id or "${LAST}"`,
+  );
+}
+
+/** The last real run before this one that had its name, succeeded, and was for the same node or shares one. */
+async function lastSuccessBefore(finder: RunFinder, later: FoundRun): Promise<string> {
+  const run = later.summary;
+  const { name, master, kind, startTime } = run;
+  const node = run.node === null ? (await later.rows()).map((row) => row.node) : [run.node];
+  const filter = filterOf({
+    orchestration: [name],
+    master: [master],
+    kind: [kind],
+    node,
+    result: ['success'],
+    to: startTime,
+  });
+  const { runs } = await finder.runs(filter, { limit: RUNS_SEARCHED_FOR_SUCCESS });
+  const found = runs.find(
+    (each) =>
+      each.jid !== run.jid && each.name === name && each.node === run.node && each.status === 'success' && !each.dry,
+  );
+  if (!found) throw new NotFound(`no successful run of ${JSON.stringify(name)} from before ${run.jid} is kept`);
+  return found.jid;
+}
+
+async function runs({ runFinder }: AnswerSources, query: ValidQuery<'runs'>): Promise<Answers['runs']> {
+  const { limit, cursor, ...filters } = query;
+  const page = await runFinder.runs(filterOf(filters), { limit, cursor });
+  const keptSince = await runFinder.keptSince();
+  const isPast = keptSince !== null && (filters.from ?? filters.to ?? Infinity) < keptSince;
+  const note = isPast
+    ? `The window reaches past what is kept: the oldest run began at ${new Date(keptSince).toISOString()}.`
+    : null;
+  return { ...page, keptSince, note };
+}
+
+async function compare(
+  { runFinder, history }: AnswerSources,
+  query: ValidQuery<'compare'>,
+): Promise<Answers['compare']> {
+  const { a: idA, b: idB, from, to, orchestration, user, master, metadata, ...rest } = query;
+  const choice = { from, to, orchestration, user, master, metadata };
+  const [unused] = Object.entries(choice).find(([, value]) => [value ?? []].flat().length > 0) ?? [];
+  if (unused !== undefined && idA !== LAST && idB !== LAST) {
+    throw new QueryError('invalid', `"${unused}" chooses the run that "${LAST}" means, and both runs have an id`);
+  }
+  const filters = { ...choice, node: rest.node };
+  const b = await findRun(runFinder, idB, filters);
+  const a = await findRun(runFinder, idA === LAST_SUCCESS ? await lastSuccessBefore(runFinder, b) : idA, filters);
+  const answer = await history.compare(a.compared, b.compared, rest);
+  if (!answer) throw new NotFound(`run ${a.summary.jid} or ${b.summary.jid} is no longer kept`);
+  return { a: a.summary, b: b.summary, ...answer };
+}
+
+/** Each rejects with `NotFound` or `QueryError`. */
+export const ANSWERS: { [Q in Question]: (sources: AnswerSources, query: ValidQuery<Q>) => Promise<Answers[Q]> } = {
+  runs,
+  changes: ({ history }, query) => history.changes(query),
+  drift: ({ history }, query) => history.drift(query),
+  states: ({ history }, query) => history.states(query),
+  compare,
+};
