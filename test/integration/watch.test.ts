@@ -6,8 +6,8 @@ import { runningForTest } from '../support/running.ts';
 import { MILLI, Scene } from '../support/scene.ts';
 
 /** An exporter, and a piped `watch` that has begun to follow it. `lines` gives what it printed since, without times. */
-async function watched(...args) {
-  const running = await runningForTest();
+async function watched(args = [], exporterArgs = []) {
+  const running = await runningForTest({ args: exporterArgs });
   let scenes = 0;
   const { child, output } = startCli(['watch', '--url', running.exporter.url, ...args]);
   onTestFinished(() => void child.kill());
@@ -25,7 +25,7 @@ async function watched(...args) {
     const all = output.stdout.split('\n').filter((line) => line !== '' && !line.includes('marker'));
     return all.map((line) => line.replace(/^.*? UTC {2}/, ''));
   };
-  return { ...running, lines };
+  return { ...running, lines, output };
 }
 
 const returnsOf = (events) =>
@@ -45,7 +45,7 @@ test('a pipe gets the end of every scheduled highstate once, however short it wa
 });
 
 test('with --node, it gets only the runs of that node', async () => {
-  const { feed, lines } = await watched('--node', 'n2');
+  const { feed, lines } = await watched(['--node', 'n2']);
   const events = recording('incidents/scheduled-highstates');
   await feed(events);
   const own = returnsOf(events).flatMap(({ jid, id }) => (id === 'n2' ? jid : []));
@@ -61,6 +61,15 @@ test('it reports a return that comes after the run has closed, and does not repe
   await feed(events.slice(end));
   await waitFor('the late returns', async () => jidsIn(await lines(), /n\d .*\(late/).length === 3);
   expect(jidsIn(await lines(), /^\d+ +run \S+ +interrupted/)).toHaveLength(1);
+});
+
+test("it gives a failed command's last line of stderr, or names the setting for that once", async () => {
+  const both = await Promise.all([watched(), watched([], ['--export-change', 'stderr'])]);
+  for (const { feed } of both) await feed(recording('incidents/upgrade-stops-at-n2'));
+  const [without, withStderr] = await Promise.all(both.map(async ({ lines }) => (await lines()).join('\n')));
+  expect(without).not.toContain('No such file');
+  expect(withStderr).toMatch(/n2 +failure .*exit code 1.*No such file or directory/);
+  expect(both.map(({ output }) => output.stderr.match(/--export-change stderr/g)?.length)).toEqual([1, undefined]);
 });
 
 test.each([

@@ -10,9 +10,12 @@ const TIME_FORMATS =
 /** An empty value counts as absent: it is what Grafana sends for a variable that is not set. */
 const nonEmpty = (given: unknown): unknown[] => [given].flat().filter((value) => value !== undefined && value !== '');
 
-export const repeatable = <T extends z.ZodType>(item: T) => z.preprocess(nonEmpty, z.array(item)).optional();
+/** A parameter that may be given any number of times. */
+export const repeatable = <T>(item: z.ZodType<T>): z.ZodOptional<z.ZodType<T[]>> =>
+  z.preprocess(nonEmpty, z.array(item)).optional();
 
-export const single = <T extends z.ZodType>(schema: T) =>
+/** A parameter that may be given once. */
+export const single = <T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> =>
   z
     .preprocess((given, context) => {
       const values = nonEmpty(given);
@@ -22,7 +25,7 @@ export const single = <T extends z.ZodType>(schema: T) =>
     .optional();
 
 /** One of these words, in any letter case. */
-export const oneOf = <T extends string>(values: readonly T[]) =>
+export const oneOf = <T extends string>(values: readonly T[]): z.ZodType<T> =>
   z.preprocess(
     (given) => values.find((value) => value.toLowerCase() === String(given).toLowerCase()) ?? given,
     z.enum(values, { error: ({ input }) => `is ${JSON.stringify(input)}: use ${values.join(', ')}` }),
@@ -45,7 +48,7 @@ const time = z.string().transform((given, context) => {
 const limit = z.coerce.number(`has to be a whole number from 1 to ${MAX_LIMIT}`).int().min(1).max(MAX_LIMIT);
 
 /** Rejects any other parameter: a mistyped filter would otherwise match everything. */
-export function only<Shape extends z.ZodRawShape>(shape: Shape) {
+export function only<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const names = Object.keys(shape);
   const hint = names.length > 0 ? `use ${names.join(', ')}` : 'this route takes none';
   return z.strictObject(shape, {

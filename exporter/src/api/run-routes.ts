@@ -9,7 +9,6 @@ import type { FoundRun } from './found-run.ts';
 import { NodeList } from './node-lists.ts';
 import { ANSWERS, type AnswerSources, findRun } from './questions.ts';
 import { ResponseCache } from './response-cache.ts';
-import type { RunFinder } from './run-finder.ts';
 import { LAST } from './run-ids.ts';
 import type { FinishedRunsResponse, NodeResponse } from './types.ts';
 

@@ -1,5 +1,6 @@
 import { LAST } from '../api/run-ids.ts';
 import { Failure } from '../failure.ts';
+import { STDERR_OMITTED } from '../findings/wording.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { pause } from '../sources/retry.ts';
@@ -41,11 +42,15 @@ function fullScreen(): Display {
 function plainLines(): Display {
   const changes = new ChangeLog();
   let lastNotice: string | undefined;
+  let hasNamedSetting = false;
   return {
     show(runs, waiting) {
       if (waiting !== undefined && waiting !== lastNotice) process.stderr.write(`${waiting}\n`);
       lastNotice = waiting;
       for (const line of changes.lines(runs, Date.now())) process.stdout.write(`${line}\n`);
+      if (hasNamedSetting || !runs.some(({ nodes }) => nodes.some((row) => row.stderrOmitted))) return;
+      hasNamedSetting = true;
+      process.stderr.write(`${STDERR_OMITTED}\n`);
     },
     close: () => undefined,
   };

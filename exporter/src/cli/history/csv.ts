@@ -65,7 +65,7 @@ function plainValue(field: string, value: unknown): unknown {
   if (field === 'packages') return (value as ChangeRow['packages']).map((each) => packageText(each, '->')).join(', ');
   if (Array.isArray(value)) return value.join(', ');
   if (typeof value !== 'object') return typeof value === 'boolean' ? String(value) : value;
-  const pairs = Object.entries(value!).filter(([, each]) => field !== 'nodeCounts' || each !== 0);
+  const pairs = Object.entries(value).filter(([, each]) => field !== 'nodeCounts' || each !== 0);
   return pairs.map((pair) => pair.join('=')).join(', ');
 }
 

@@ -1,6 +1,7 @@
 /** Formats live progress for a terminal's full screen. */
 import { isStalled, nodeMarks, outcomeKind, stalledText, statusWord } from '../../findings/outcome-wording.ts';
 import type { OutcomeKind } from '../../findings/views.ts';
+import { STDERR_OMITTED } from '../../findings/wording.ts';
 import { printable } from '../../printable.ts';
 import type { NodeRow, RunSummary } from '../../progress/views.ts';
 import { GUTTER, shareWidth } from './columns.ts';
@@ -43,6 +44,7 @@ export const statesText = ({ statesDone, statesTotal }: NodeRow): string =>
 /** What a node did last, waits for, or failed with. */
 export function detailText(row: NodeRow): string {
   if (row.status === 'running' && row.lastState !== null) return printable(`after ${row.lastState}`);
+  if (row.stderr) return printable(`${row.reason}: ${row.stderr.split('\n').at(-1)}`);
   if (row.status !== 'waiting') return row.reason === statusWord(row) ? '' : printable(row.reason ?? '');
   return row.waitingFor === null ? '' : printable(`for ${row.waitingFor}${row.expected ? ' (expected)' : ''}`);
 }
@@ -82,8 +84,13 @@ function runLines({ run, nodes }: WatchedRun, now: number, width: number, height
   const name = cut(printable(run.name), Math.floor(width / 2));
   const rest = cut(` ${timeText(run, now)}  jid ${printable(run.jid)}`, width - widthOf(name) - status.length - 2);
   const rows = nodes.toSorted(byUrgency);
-  const stalled = isStalled(run) ? wrap(stalledText(roughly(now - run.stalledSince)), width) : [];
-  const maxRows = height - HEADER_LINES - stalled.length;
+  const notes = [
+    ...(isStalled(run)
+      ? wrap(stalledText(roughly(now - run.stalledSince)), width).map((line) => colors.yellow(line))
+      : []),
+    ...(nodes.some((row) => row.stderrOmitted) ? [colors.dim(cut(STDERR_OMITTED, width))] : []),
+  ];
+  const maxRows = height - HEADER_LINES - notes.length;
   const shown = rows.length > maxRows ? rows.slice(0, Math.max(0, maxRows - 1)) : rows;
   const hidden: Partial<RunSummary['nodeCounts']> = {};
   for (const row of rows.slice(shown.length)) hidden[row.status] = (hidden[row.status] ?? 0) + 1;
@@ -92,7 +99,7 @@ function runLines({ run, nodes }: WatchedRun, now: number, width: number, height
     `${colors.bold(name)}  ${STATUS_LOOK[run.status].paint(status)}${rest}`,
     colors.dim(cut(aboutText(run), width)),
     cut(fleetText(run) + (run.currentStep === null ? '' : ` · now: ${pathOf(run.currentStep)}`), width),
-    ...stalled.map((line) => colors.yellow(line)),
+    ...notes,
     ...nodeLines(shown, now, width),
     ...(shown.length < rows.length ? [colors.dim(cut(more, width))] : []),
     '',
