@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { Baselines } from '../../../exporter/src/baselines/baselines.ts';
 import { explanation } from '../../../exporter/src/cli/terminal/explanation.ts';
 import { findingsOf, findingsWithDefaults, refreshFindings } from '../../../exporter/src/findings/findings.ts';
+import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
 import { nodeRows } from '../../../exporter/src/progress/node-rows.ts';
 import { stepViews, summarise } from '../../../exporter/src/progress/summaries.ts';
 import { recorded } from '../../lab/played-bus.ts';
@@ -97,6 +98,15 @@ it('keeps the control characters in stderr from the terminal', () => {
   const findings = findingsIn(trace);
   findings.failures[0].stderr = 'one\x1b[2J\ntwo\r';
   expect(explained(trace, { findings })).toMatch(/stderr: one\ufffd\[2J\n +stderr: two/);
+});
+
+it('finds no failure between the attempts of a step', () => {
+  const events = incident('upgrade-succeeds');
+  const failed = events.findIndex(({ data }) => data.fun === 'cmd.run' && data.retcode === 1);
+  const player = new Player().play(events.slice(0, failed + 1)).wait(500);
+  const [{ trace }] = new LiveRuns(player.tracker, new Baselines(), () => player.now).open();
+  expect(findingsIn(trace).failures).toEqual([]);
+  expect(explained(trace)).toMatch(/^Running +n1 /m);
 });
 
 it('says that a run is stalled, and for how long', () => {

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { nodeMarks } from '../../../../../exporter/src/findings/outcome-wording.ts';
+import { nodeLabel } from '../../../../../grafana-plugin/panel/model/outcomes.ts';
 import { readProgress, notableRuns } from '../../../../../grafana-plugin/panel/model/progress.ts';
 import { stalenessOf } from '../../../../../grafana-plugin/panel/model/staleness.ts';
 import { fromFrame, toFrame } from '../../../../../grafana-plugin/shared/frames.ts';
@@ -160,6 +162,28 @@ describe('frames of Prometheus', () => {
       series({ __name__: 'salt_node_end_timestamp_seconds' }, [15_000], [12]),
     ]);
     expect(nodes).toMatchObject([{ run: '2', status: 'running', statesDone: 2, endTime: null }]);
+  });
+
+  it('say whether a node was not reached, stopped early, rolled back, late, killed or retried', () => {
+    const gauge = (name, node, labels, value = 1) => ({
+      length: 1,
+      fields: [{ name: 'Value', type: 'number', labels: { __name__: name, node, ...labels }, values: [value] }],
+    });
+    const node = (name, status, detail) => [
+      gauge('salt_node_info', name, { status }),
+      gauge('salt_node_detail_info', name, { status, cause: '', late: 'false', ...detail }),
+    ];
+    const { nodes } = readProgress([
+      ...node('a', 'skip', { not_reached: 'true' }),
+      ...node('b', 'incomplete', { stopped_early: 'true', late: 'true' }),
+      ...node('c', 'no_return', { cause: 'killed', rolled_back: 'true' }),
+      gauge('salt_node_step_attempts', 'c', {}, 3),
+    ]);
+    expect(nodes.map((row) => [nodeLabel(row), ...nodeMarks(row)])).toEqual([
+      ['Not reached'],
+      ['Stopped early', 'late'],
+      ['Killed', 'rolled back', '3 attempts'],
+    ]);
   });
 
   it('are empty, not unknown, when no node has run', () => {
