@@ -94,8 +94,12 @@ export const stalledText = (idle: string): string =>
 export const isStalled = (run: Partial<RunSummary>): run is { stalledSince: number } =>
   run.status === 'running' && typeof run.stalledSince === 'number';
 
-/** The heading of a kind of outcome. */
+/** The word for a kind of outcome. */
 export const outcomeWord = (kind: OutcomeKind, dry: boolean): string => (dry && DRY_WORDS[kind]) || WORDS[kind];
+
+/** The same in a run's outcome. Until the run ends, a later step may still come to a node. */
+export const outcomeHeading = (kind: OutcomeKind, run: Pick<RunSummary, 'dry' | 'status'>): string =>
+  capitalised(kind === 'done' && run.status === 'running' && !run.dry ? 'done so far' : outcomeWord(kind, run.dry));
 
 /** Some nodes with the words that go before and after their names. */
 export interface OutcomeLine extends NodeList {

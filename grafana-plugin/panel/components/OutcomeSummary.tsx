@@ -48,7 +48,7 @@ export function OutcomeSummary({ run, onOpen }: { run: ShownRun; onOpen: (key: s
         return (
           <li key={each.kind}>
             <strong style={look === 'skip' ? undefined : { color: statusTextColor(theme, look) }}>
-              {words.capitalised(words.outcomeWord(each.kind, run.dry))}
+              {words.outcomeHeading(each.kind, run)}
             </strong>{' '}
             {lines.slice(0, MAX_STEPS).map(({ before, after, ...list }, index) => (
               <Fragment key={index}>

@@ -79,13 +79,15 @@ export function readProgress(frames: DataFrame[], chosen = '', before?: Progress
 }
 
 /**
- * The runs outside the header that are running, that left a shown node failed, or that failed last. One that fails
- * before it reaches a node has no row, and would otherwise go unseen.
+ * The runs outside the header that are running, that left a shown node failed or unfinished, or that failed last.
+ * One that fails before it reaches a node has no row, and would otherwise go unseen.
  */
 export function notableRuns({ runs, run: shown, nodes }: Progress): RunSummary[] {
-  const withFailedNode = new Set(nodes.filter(({ status }) => isBad(status)).map(({ run }) => run));
+  const needsWork = (row: NodeRow): boolean =>
+    isBad(row.status) || row.notReached || row.stoppedEarly || row.rolledBack;
+  const withWorkLeft = new Set(nodes.filter(needsWork).map(({ run }) => run));
   const newest = runs.reduce((time, { startTime }) => (startTime > time ? startTime : time), 0);
   const matters = ({ jid, status, startTime }: RunSummary): boolean =>
-    status === 'running' || withFailedNode.has(jid) || (isBad(status) && startTime === newest);
+    status === 'running' || withWorkLeft.has(jid) || (isBad(status) && startTime === newest);
   return runs.filter((run) => run.jid !== shown?.jid && matters(run));
 }

@@ -111,7 +111,9 @@ it('finds no failure between the attempts of a step', () => {
 
 it('says that a run is stalled, and for how long', () => {
   const [trace] = new Player().play(incident('runner-killed')).tracker.openTraces();
-  expect(explained(trace, { stalledSince: 0 }, 300_000)).toMatch(/\(stalled\)[^]*^Stalled +no job is open.* 5m 00s/m);
+  expect(explained(trace, { stalledSince: 0 }, 300_000)).toMatch(
+    /\(stalled\)[^]*^Stalled +no job is open.* 5m 00s[^]*^Done so far +n1/m,
+  );
 });
 
 it('works out what an older version did not store, and keeps what it found by comparison', () => {
@@ -121,5 +123,5 @@ it('works out what an older version did not store, and keeps what it found by co
   const { outcome, retries, wouldChange, ...stored } = current;
   expect(findingsWithDefaults(trace, stored)).toEqual(current);
   expect(refreshFindings(trace, { ...current, failures: [] })).toEqual(current);
-  expect(explained(trace, { findings: stored })).toMatch(/^3 nodes: [^]*^First failure/m);
+  expect(explained(trace, { findings: stored, invented: undefined })).toMatch(/^3 nodes: [^]*^First failure/m);
 });

@@ -23,10 +23,9 @@ const PAINTS: Partial<Record<OutcomeKind, typeof plain>> = {
   done: STATUS_LOOK.success.paint,
 };
 
-function nodeSection(outcome: NodeOutcome, dry: boolean, layout: Layout): string[] {
-  const word = words.outcomeWord(outcome.kind, dry);
+function nodeSection(outcome: NodeOutcome, run: RunDetail, layout: Layout): string[] {
   return section(
-    words.capitalised(word),
+    words.outcomeHeading(outcome.kind, run),
     firstItems(words.outcomeLines(outcome, layout.full), STEPS_SHOWN, layout, ({ before, after, ...list }) =>
       nodeLines(list, layout, before, after, PAINTS[outcome.kind]),
     ),
@@ -41,7 +40,7 @@ export function outcomeSections(run: RunDetail, now: number, layout: Layout): st
   return [
     ...section('Stalled', stalled ? paragraph(stalled, layout, colors.yellow) : []),
     ...section('Nodes', nodes.length === 0 ? [run.endTime === null ? 'none so far' : 'none'] : []),
-    ...nodes.flatMap((outcome) => nodeSection(outcome, run.dry, layout)),
+    ...nodes.flatMap((outcome) => nodeSection(outcome, run, layout)),
     ...section(
       'Never ran',
       firstItems(neverRan, STEPS_SHOWN, layout, (step) => paragraph(printable(locationOf(step)), layout)),

@@ -53,9 +53,11 @@ export const startText = (millis: number, invented: readonly string[]): string =
 
 /** When a run began, for whom, and what else a person should know of it. */
 export function aboutText(run: RunSummary): string {
+  // An exporter of version 0.1.0 does not send `invented`.
+  const { invented = [] } = run;
   const facts = [
-    startText(run.startTime, run.invented),
-    run.invented.includes('jid') && 'the jid is invented',
+    startText(run.startTime, invented),
+    invented.includes('jid') && 'the jid is invented',
     run.user !== null && `by ${run.user}`,
     run.node !== null && `for ${run.node}`,
     run.gap && 'some events were missed',
