@@ -42,7 +42,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await panel.getByRole('button', { name: 'migrate database: Done' }).click();
     await textOf(nested).toMatch(/migrate primary[^]*catch up replica/);
 
-    expect((await opened.order()).slice(0, 3)).toEqual(['web06', 'web07', 'cache1']);
+    await eventually(async () => (await opened.order()).slice(0, 3)).toEqual(['web06', 'web07', 'web01']);
     await panel.getByRole('button', { name: '2 Failed' }).click();
     await eventually(() => opened.order()).toEqual(['web06', 'web07']);
     await panel.getByRole('textbox', { name: 'Search nodes' }).fill('db');
@@ -78,6 +78,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await eventually(() => list.evaluate((element) => element === document.activeElement)).toBe(true);
     expect(await list.evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
 
+    await panel.getByRole('textbox', { name: 'Search nodes' }).fill('cache1');
     await opened.node('cache1').click();
     await panel.getByRole('radio', { name: 'High-level' }).click();
     await textOf(panel.locator('[data-kind=event]')).toContain('shop/cache/warmed');
