@@ -1,0 +1,42 @@
+/** Copies a data folder's database as it is at one moment. An exporter may be writing to it meanwhile. */
+import { lstat, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { Failure } from '../failure.ts';
+import { FILES, flush, FORMAT_VERSION, readFormat } from './format.ts';
+import { Connection } from './sql/connection.ts';
+
+async function openSource(path: string): Promise<Connection> {
+  const format = (await readFormat(path))?.format;
+  if (format === undefined) throw new Failure(`${path} is not a data folder`, "Give the exporter's --data-dir.");
+  if (format < FORMAT_VERSION) {
+    const fix = 'Stop the exporter and copy the whole folder, or let "saltscope run" migrate it first.';
+    throw new Failure(`${path} has data of format ${format}, which cannot be backed up while it is in use`, fix);
+  }
+  try {
+    const sql = Connection.open(join(path, FILES.database), 'ro');
+    sql.value('PRAGMA user_version');
+    return sql;
+  } catch (error) {
+    throw new Failure(`cannot read the database in ${path}: ${(error as Error).message}`, "Run this as the exporter's user.");
+  }
+}
+
+/** Writes the copy to a new file, which appears whole or not at all. Returns its size in bytes. Throws `Failure`. */
+export async function backUp(path: string, file: string): Promise<number> {
+  const sql = await openSource(path);
+  if (await lstat(file).catch(() => undefined)) {
+    throw new Failure(`${file} already exists`, 'Choose another name: a backup never overwrites a file.');
+  }
+  const draft = resolve(`${file}.${process.pid}.partial`);
+  try {
+    await writeFile(draft, '', { flag: 'wx', mode: 0o600 });
+    sql.run('VACUUM INTO ?', draft);
+    await flush(draft);
+    await rename(draft, file);
+    await flush(dirname(draft));
+    return (await stat(file)).size;
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => undefined);
+    throw new Failure(`cannot back up ${path} to ${file}: ${(error as Error).message.replace(draft, file)}`);
+  }
+}
