@@ -1,7 +1,7 @@
 /** Reads finished runs from their rows. */
 import type { RunDetail } from '../../findings/views.ts';
 import type { HistoryReader } from '../../history/reader.ts';
-import { lastRunKey, ownRows } from '../../progress/live-runs.ts';
+import { lastRunKey } from '../../progress/live-runs.ts';
 import { nodeEvents } from '../../progress/node-events.ts';
 import { nodeTimelines } from '../../progress/node-timelines.ts';
 import { stepViews } from '../../progress/summaries.ts';
@@ -9,25 +9,28 @@ import type { NodeEvent, NodeRow, RunSummary } from '../../progress/views.ts';
 import type { NodePart, NodeResult } from '../../trees/node-part.ts';
 import { allSteps, allWork, type WorkTree } from '../../trees/tree.ts';
 import type { RunRows } from '../batch.ts';
-import { PAST_RUN, type PastRun } from '../format-1/history.ts';
-import { bytesOf, type Connection } from '../sql/connection.ts';
+import type { PastRun } from '../format-1/history.ts';
+import type { Connection } from '../sql/connection.ts';
 import { findLabel } from './labels.ts';
-import { type NodeRecord, putNodes } from './node-records.ts';
-import { type Packer, runPacker, summaryPacker } from './packing.ts';
+import type { NodeRecord } from './node-records.ts';
 import { type RunQuery, searchRuns } from './search.ts';
 import { allStates } from './states.ts';
+import { runIdOf, StoredRun } from './stored-run.ts';
 
 type Listed = Omit<RunRows, 'rows'>;
-
-interface Opened extends Listed {
-  id: number;
-  /** Unpacks its tree and its nodes. */
-  unpack<T>(this: void, packed: ArrayBuffer | Uint8Array): T;
-}
 
 const LAST_ROWS_PER_PAGE = 1000;
 const END = Number.MAX_SAFE_INTEGER;
 const TRACE_ID = /^[\da-f]{32}$/i;
+
+const rowsOf = (nodes: readonly NodeRecord[]): NodeRow[] => nodes.flatMap(({ row }) => row ?? []);
+
+/** An event of the master's about a node that is not in the tree would count for the run's own node. */
+function dropEventsOfOthers(run: StoredRun, tree: WorkTree, name: string): void {
+  for (const branch of [...allWork(tree), ...[...allSteps(tree)].map(({ step }) => step)]) {
+    branch.events = branch.events.filter(({ node = name }) => node === name || !run.hasRowFor(node));
+  }
+}
 
 /** The queries on finished runs. */
 export class RunReader {
@@ -47,7 +50,7 @@ export class RunReader {
         ...[traceId.subarray(0, 4), traceId],
       );
     const found =
-      this.#idOf(id) ??
+      runIdOf(this.#sql, id) ??
       this.#sql.value<number>('SELECT max(run) FROM run_jobs WHERE jid = ?', id) ??
       (TRACE_ID.test(id) ? byTrace(Buffer.from(id, 'hex')) : undefined);
     return found === undefined ? undefined : this.#open(found).summary;
@@ -83,8 +86,8 @@ export class RunReader {
   whole(jid: string): (PastRun & RunRows) | undefined {
     const run = this.#openJid(jid);
     if (!run) return undefined;
-    const nodes = this.#nodes(run);
-    return { ...this.#tree(run, nodes), summary: run.summary, rows: nodes.flatMap(({ row }) => row ?? []) };
+    const nodes = run.nodes();
+    return { ...run.tree(nodes), summary: run.summary, rows: rowsOf(nodes) };
   }
 
   detail(jid: string): RunDetail | undefined {
@@ -94,16 +97,16 @@ export class RunReader {
 
   rows(jid: string): NodeRow[] | undefined {
     const run = this.#openJid(jid);
-    return run && this.#nodes(run).flatMap(({ row }) => row ?? []);
+    return run && rowsOf(run.nodes());
   }
 
   /** One node of a run, with all of its states. No other node's record is read. */
   node(jid: string, name: string): { node: NodeRow; events: NodeEvent[] } | undefined {
     const run = this.#openJid(jid);
-    const record = run && this.#node(run, findLabel(this.#sql, ['node', name]));
+    const record = run?.node(name);
     if (!run || !record?.row) return undefined;
-    const { tree } = this.#tree(run, [record]).trace;
-    this.#dropEventsOfOthers(run, tree, name);
+    const { tree } = run.tree([record]).trace;
+    dropEventsOfOthers(run, tree, name);
     for (const work of allWork(tree)) {
       if (work.kind === 'job') work.nodes = work.nodes.map((part) => this.#withAllStates(work.jid, part));
     }
@@ -121,84 +124,36 @@ export class RunReader {
     const runs = this.#sql.column<number>(`SELECT DISTINCT run ${page}`, after, next ?? END).map((id) => {
       const run = this.#open(id);
       const labels = this.#sql.column<number>('SELECT label FROM last_runs WHERE run = ?', id);
-      return { summary: run.summary, closedAt: run.closedAt, rows: labels.map((node) => this.#node(run, node)!.row!) };
+      return { summary: run.summary, closedAt: run.closedAt, rows: rowsOf(run.nodes(labels)) };
     });
     return { runs, next };
   }
 
   /** Among the runs that `query` lists, each node's newest of each name. */
   lastRunsAmong(query: RunQuery): RunRows[] {
-    const seen = new Set<string>();
+    const seenByName = new Map<string, Set<number>>();
     return searchRuns(this.#sql, query).flatMap((id) => {
       const run = this.#open(id);
       const { summary, closedAt } = run;
-      const keyOf = (label: number): string => `${lastRunKey(summary, '')}${label}`;
-      const labels = this.#sql.column<number>('SELECT label FROM run_nodes WHERE run = ? AND status IS NOT NULL', id);
-      const rows: NodeRow[] = [];
-      for (const label of labels.filter((each) => !seen.has(keyOf(each)))) {
-        const row = this.#node(run, label)!.row!;
-        if (ownRows({ summary, rows: [row] }).length === 0) continue;
-        seen.add(keyOf(label));
-        rows.push(row);
-      }
-      return rows.length > 0 ? { summary, closedAt, rows } : [];
+      const name = lastRunKey(summary, '');
+      const seen = seenByName.get(name) ?? seenByName.set(name, new Set()).get(name)!;
+      const own = summary.node === null ? run.nodeLabels() : [findLabel(this.#sql, ['node', summary.node]) ?? 0];
+      const unseen = own.filter((label) => !seen.has(label));
+      if (unseen.length === 0) return [];
+      const rows = rowsOf(run.nodes(unseen));
+      // A step in test mode does not hide the node's last real run.
+      if (rows.every(({ dry }) => dry === summary.dry)) for (const label of unseen) seen.add(label);
+      return { summary, closedAt, rows };
     });
   }
 
-  #idOf(jid: string): number | undefined {
-    return this.#sql.value('SELECT id FROM run_records WHERE jid = ?', jid);
+  #open(id: number): StoredRun {
+    return new StoredRun(this.#sql, id);
   }
 
-  #openJid(jid: string): Opened | undefined {
-    const id = this.#idOf(jid);
+  #openJid(jid: string): StoredRun | undefined {
+    const id = runIdOf(this.#sql, jid);
     return id === undefined ? undefined : this.#open(id);
-  }
-
-  #open(id: number): Opened {
-    const row = this.#sql.get<Record<'trace_id' | 'summary', Buffer> & Record<'started' | 'ended' | 'closed', number>>(
-      'SELECT trace_id, started, ended, closed, summary FROM run_records WHERE id = ?',
-      id,
-    )!;
-    const traceId = bytesOf(row.trace_id).toString('hex');
-    const summary = summaryPacker(traceId, row.started, row.ended).unpack<RunSummary>(row.summary);
-    let packer: Packer | undefined;
-    return {
-      id,
-      summary,
-      closedAt: row.closed,
-      unpack: <T>(packed: ArrayBuffer | Uint8Array) => (packer ??= runPacker(summary)).unpack<T>(packed),
-    };
-  }
-
-  #tree({ id, closedAt, unpack }: Opened, nodes: NodeRecord[]): PastRun {
-    const run = PAST_RUN.decode(unpack(this.#sql.value<Buffer>('SELECT tree FROM run_records WHERE id = ?', id)!));
-    putNodes(run.trace.tree, nodes);
-    return { ...run, closedAt };
-  }
-
-  #nodes({ id, unpack }: Opened): NodeRecord[] {
-    return this.#sql.column<ArrayBuffer>('SELECT record FROM run_nodes WHERE run = ?', id).map(unpack<NodeRecord>);
-  }
-
-  #node({ id, unpack }: Opened, label: number | undefined): NodeRecord | undefined {
-    const packed = this.#sql.value<Buffer>(
-      'SELECT record FROM run_nodes WHERE run = ? AND label = ?',
-      id,
-      label ?? null,
-    );
-    return packed && unpack(packed);
-  }
-
-  /** The master's events about a node that is not in the tree count for the run's own node. The others are, though. */
-  #dropEventsOfOthers({ id }: Opened, tree: WorkTree, name: string): void {
-    const hasRow = 'SELECT status FROM run_nodes WHERE run = ? AND label = ?';
-    const isOther = (node: string | undefined): boolean =>
-      node !== undefined &&
-      node !== name &&
-      this.#sql.value(hasRow, id, findLabel(this.#sql, ['node', node]) ?? null) !== undefined;
-    for (const branch of [...allWork(tree), ...[...allSteps(tree)].map(({ step }) => step)]) {
-      branch.events = branch.events.filter(({ node }) => !isOther(node));
-    }
   }
 
   #withAllStates(jid: string, part: NodePart): NodePart {

@@ -4,12 +4,11 @@ import type { NodeRow, RunSummary } from '../../progress/views.ts';
 import { allWork } from '../../trees/tree.ts';
 import { PAST_RUN, type PastRun } from '../format-1/history.ts';
 import type { Connection } from '../sql/connection.ts';
+import { nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
 import { addLabel, deleteUnusedLabels, labelsOf } from './labels.ts';
 import { type NodeRecord, type Reduce, takeNodes } from './node-records.ts';
-import { runPacker, summaryPacker } from './packing.ts';
-
-const idOf = (sql: Connection, jid: string): number | undefined =>
-  sql.value('SELECT id FROM run_records WHERE jid = ?', jid);
+import { pack } from './packing.ts';
+import { runIdOf } from './stored-run.ts';
 
 /** Deletes a run's rows in `run_labels`, and gives their labels. */
 function deleteLabelsOf(sql: Connection, id: number): number[] {
@@ -33,20 +32,19 @@ function writeRecord(sql: Connection, run: PastRun, { summary, rows }: RunView):
     ...[summary.status, summary.reason, Number(summary.dry)],
     Object.keys(metadata).length > 0 ? JSON.stringify(metadata) : null,
     ...[started, ended, Math.floor(run.closedAt), JSON.stringify(labels)],
-    summaryPacker(traceId, started, ended).pack(summary),
-    runPacker(summary).pack(PAST_RUN.encode({ ...run, closedAt: 0 })),
+    pack(summary, summaryDictionary({ ...summary, endTime: ended })),
+    pack(PAST_RUN.encode({ ...run, closedAt: 0 }), treeDictionary(summary)),
   );
-  const id = idOf(sql, jid)!;
+  const id = runIdOf(sql, jid)!;
   for (const label of labels) sql.run('INSERT INTO run_labels VALUES (?, ?, ?)', label, started, id);
   return id;
 }
 
 function writeNodes(sql: Connection, id: number, summary: RunSummary, nodes: Iterable<[string, NodeRecord]>): void {
-  const packer = runPacker(summary);
   for (const [node, record] of nodes) {
     const { row } = record;
     const label = addLabel(sql, ['node', node]);
-    const values = [id, label, summary.startTime, row?.status ?? null, packer.pack(record)];
+    const values = [id, label, summary.startTime, row?.status ?? null, pack(record, nodeDictionary(summary, node))];
     sql.run('INSERT OR REPLACE INTO run_nodes VALUES (?, ?, ?, ?, ?)', ...values);
     if (!row || ownRows({ summary, rows: [row] }).length === 0) continue;
     sql.run(
@@ -64,7 +62,7 @@ function writeNodes(sql: Connection, id: number, summary: RunSummary, nodes: Ite
 export function addRun(sql: Connection, run: PastRun, reduce: Reduce): void {
   const view = viewOf(run.trace);
   const { jid } = view.summary;
-  const older = idOf(sql, jid);
+  const older = runIdOf(sql, jid);
   if (older !== undefined) deleteRuns(sql, [older]);
   const nodes = takeNodes(run.trace.tree, view.rows, reduce);
   const id = writeRecord(sql, run, view);
@@ -87,7 +85,7 @@ export function updateRun(
   const changed = [...takeNodes(run.trace.tree, view.rows, reduce)].filter(
     ([node, { row }]) => late.nodes.has(node) || (row && !before.has(JSON.stringify(row))),
   );
-  const labels = deleteLabelsOf(sql, idOf(sql, summary.jid)!);
+  const labels = deleteLabelsOf(sql, runIdOf(sql, summary.jid)!);
   writeNodes(sql, writeRecord(sql, run, view), summary, changed);
   deleteUnusedLabels(sql, labels);
   return { summary, rows: view.rows };

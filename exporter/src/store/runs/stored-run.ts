@@ -1,0 +1,69 @@
+/** One run on disk. Its summary is read at once, and the rest when it is asked for. */
+import type { RunSummary } from '../../progress/views.ts';
+import { PAST_RUN, type PastRun } from '../format-1/history.ts';
+import type { Connection } from '../sql/connection.ts';
+import { nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
+import { findLabel } from './labels.ts';
+import { type NodeRecord, putNodes } from './node-records.ts';
+import { unpack } from './packing.ts';
+
+type Columns = [jid: string, traceId: string, name: string, master: string, user: string | null, ...times: number[]];
+
+/** Text is read as JSON, because libsql would cut it at a NUL. */
+const RUN = `SELECT json_array(jid, lower(hex(trace_id)), name, master, user, started, ended, closed) AS columns, summary
+  FROM run_records WHERE id = ?`;
+const NODES = 'SELECT json_quote(name) AS name, record FROM run_nodes JOIN labels ON id = label WHERE run = ?';
+
+/** The id of the run with this jid. */
+export const runIdOf = (sql: Connection, jid: string): number | undefined =>
+  sql.value('SELECT id FROM run_records WHERE jid = ?', jid);
+
+/** A run's rows. */
+export class StoredRun {
+  readonly summary: RunSummary;
+  readonly closedAt: number;
+  readonly #sql: Connection;
+  readonly #id: number;
+
+  constructor(sql: Connection, id: number) {
+    const row = sql.get<{ columns: string; summary: Buffer }>(RUN, id)!;
+    const [jid, traceId, name, master, user, startTime = 0, endTime = 0, closedAt = 0] = JSON.parse(row.columns) as Columns;
+    this.summary = unpack(row.summary, summaryDictionary({ jid, traceId, name, master, user, startTime, endTime }));
+    this.closedAt = closedAt;
+    this.#sql = sql;
+    this.#id = id;
+  }
+
+  /** Its tree with these nodes in it, and its findings. */
+  tree(nodes: readonly NodeRecord[]): PastRun {
+    const { summary, closedAt } = this;
+    const packed = this.#sql.value<Buffer>('SELECT tree FROM run_records WHERE id = ?', this.#id)!;
+    const run = PAST_RUN.decode(unpack(packed, treeDictionary(summary)));
+    putNodes(run.trace.tree, nodes);
+    return { ...run, closedAt };
+  }
+
+  /** All of its nodes, or those with these labels. */
+  nodes(labels?: readonly number[]): NodeRecord[] {
+    const rows = labels
+      ? this.#sql.all<{ name: string; record: ArrayBuffer }>(`${NODES} AND label IN (SELECT value FROM json_each(?))`, this.#id, JSON.stringify(labels))
+      : this.#sql.all<{ name: string; record: ArrayBuffer }>(NODES, this.#id);
+    return rows.map(({ name, record }) => unpack(record, nodeDictionary(this.summary, JSON.parse(name) as string)));
+  }
+
+  node(name: string): NodeRecord | undefined {
+    const label = findLabel(this.#sql, ['node', name]);
+    return label === undefined ? undefined : this.nodes([label])[0];
+  }
+
+  hasRowFor(name: string): boolean {
+    const label = findLabel(this.#sql, ['node', name]) ?? null;
+    return this.#sql.value('SELECT status FROM run_nodes WHERE run = ? AND label = ?', this.#id, label) !== undefined;
+  }
+
+  /** The labels of the nodes that have a row. */
+  nodeLabels(): number[] {
+    const labels = 'SELECT json_group_array(label) FROM run_nodes WHERE run = ? AND status IS NOT NULL';
+    return JSON.parse(this.#sql.value(labels, this.#id)!) as number[];
+  }
+}
