@@ -17,7 +17,10 @@ async function openSource(path: string): Promise<Connection> {
     sql.value('PRAGMA user_version');
     return sql;
   } catch (error) {
-    throw new Failure(`cannot read the database in ${path}: ${(error as Error).message}`, "Run this as the exporter's user.");
+    throw new Failure(
+      `cannot read the database in ${path}: ${(error as Error).message}`,
+      "Run this as the exporter's user.",
+    );
   }
 }
 

@@ -179,15 +179,25 @@ test('a run that closes twice keeps its newer record, until that one expires wit
   expect(rowCounts()).toEqual([0, 0, 0, 0, 0, 0]);
 });
 
-test.each(['a\0b', 'a\ud83d', '"\\\n', '名前 😀'])('a run with the text %j in every name is read back whole', async (text) => {
-  const { store, finder, add } = open();
-  const trace = loneJob({ jid: text, name: text, master: text, user: text, reason: text, nodes: { [text]: 'failed' } });
-  add(trace);
-  await store.commit();
-  const [run, { summary, rows }] = [await finder.run(text), viewOf(trace)];
-  expect([await run.detail(), await run.rows()]).toEqual([{ ...summary, steps: [], findings: {} }, rows]);
-  expect((await run.node(text)).node).toEqual(rows[0]);
-});
+test.each(['a\0b', 'a\ud83d', '"\\\n', '名前 😀'])(
+  'a run with the text %j in every name is read back whole',
+  async (text) => {
+    const { store, finder, add } = open();
+    const trace = loneJob({
+      jid: text,
+      name: text,
+      master: text,
+      user: text,
+      reason: text,
+      nodes: { [text]: 'failed' },
+    });
+    add(trace);
+    await store.commit();
+    const [run, { summary, rows }] = [await finder.run(text), viewOf(trace)];
+    expect([await run.detail(), await run.rows()]).toEqual([{ ...summary, steps: [], findings: {} }, rows]);
+    expect((await run.node(text)).node).toEqual(rows[0]);
+  },
+);
 
 test('a late return changes what a run is found by', async () => {
   const { store, finder, add } = open();

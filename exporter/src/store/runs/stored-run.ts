@@ -27,7 +27,9 @@ export class StoredRun {
 
   constructor(sql: Connection, id: number) {
     const row = sql.get<{ columns: string; summary: Buffer }>(RUN, id)!;
-    const [jid, traceId, name, master, user, startTime = 0, endTime = 0, closedAt = 0] = JSON.parse(row.columns) as Columns;
+    const [jid, traceId, name, master, user, startTime = 0, endTime = 0, closedAt = 0] = JSON.parse(
+      row.columns,
+    ) as Columns;
     this.summary = unpack(row.summary, summaryDictionary({ jid, traceId, name, master, user, startTime, endTime }));
     this.closedAt = closedAt;
     this.#sql = sql;
@@ -46,7 +48,11 @@ export class StoredRun {
   /** All of its nodes, or those with these labels. */
   nodes(labels?: readonly number[]): NodeRecord[] {
     const rows = labels
-      ? this.#sql.all<{ name: string; record: ArrayBuffer }>(`${NODES} AND label IN (SELECT value FROM json_each(?))`, this.#id, JSON.stringify(labels))
+      ? this.#sql.all<{ name: string; record: ArrayBuffer }>(
+          `${NODES} AND label IN (SELECT value FROM json_each(?))`,
+          this.#id,
+          JSON.stringify(labels),
+        )
       : this.#sql.all<{ name: string; record: ArrayBuffer }>(NODES, this.#id);
     return rows.map(({ name, record }) => unpack(record, nodeDictionary(this.summary, JSON.parse(name) as string)));
   }

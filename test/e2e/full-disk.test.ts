@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { viewOf } from '../../exporter/src/progress/live-runs.ts';
+import { makeTempDir, runCommand, waitFor } from '../lab/processes.ts';
+import { cli } from '../support/cli.ts';
+import { copyOfFolder, largeFormat1, migratedContents } from '../support/format-1.ts';
+import { loneJob, openStore } from '../support/stores.ts';
+
+async function smallDisk(context) {
+  const disk = makeTempDir('disk');
+  const mounted = await runCommand('mount', ['-t', 'tmpfs', '-o', 'size=60m', 'tmpfs', disk]);
+  if (mounted.code !== 0) context.skip(`a small disk needs the right to mount one: ${mounted.stderr}`);
+  onTestFinished(async () => void (await runCommand('umount', ['--lazy', disk])));
+  const free = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
+  const empty = () => rmSync(join(disk, 'filler'), { force: true });
+  const fill = (left = 0) => (empty(), writeFileSync(join(disk, 'filler'), Buffer.alloc(free() - left)));
+  return { disk, path: join(disk, 'data'), free, fill, empty };
+}
+
+test('a migration that runs out of disk at any point loses nothing, and is finished once there is room', async (context) => {
+  const { path, free, fill, empty } = await smallDisk(context);
+  const original = await largeFormat1(600);
+  const undisturbed = await openStore({ path: copyOfFolder(original) });
+  await undisturbed.close();
+  copyOfFolder(original, path);
+
+  for (const left of [0, 20e3, 100e3, 400e3, 1e6, 2e6]) {
+    fill(left);
+    const { code, stderr } = await cli(['run', '--data-dir', path, '--source', `ipc://${path}/none.ipc`]);
+    expect([code, stderr], `${left}`).toEqual([1, expect.stringMatching(/cannot migrate .*\nNothing is lost\. Free/)]);
+    expect(JSON.parse(readFileSync(join(path, 'FORMAT'), 'utf8')).format).toBe(1);
+    expect([existsSync(join(path, 'saltscope.db')), free() >= left - 20e3]).toEqual([false, true]);
+  }
+  empty();
+  await (await openStore({ path })).close();
+  expect(migratedContents(path)).toEqual(migratedContents(undisturbed.path));
+});
+
+test('a full disk costs a share of the oldest history once, and the folder opens and backs up as before', async (context) => {
+  const { disk, path, fill, empty } = await smallDisk(context);
+  const { store, observer, start, close } = await openStore({ path });
+  let added = 0;
+  const add = (count) => {
+    for (const end = added + count; added < end; added++) {
+      const trace = loneJob({ jid: `${added}`, start: added, reason: randomBytes(3000).toString('base64') });
+      store.runs.add(viewOf(trace), {}, added);
+    }
+  };
+  const dropped = () => observer.dropped.mock.calls.reduce((sum, [, count]) => sum + count, 0);
+  add(1000);
+  start();
+  await waitFor('the runs and the reserve', () => store.runs.unwritten.length === 0 && existsSync(join(path, 'reserve')) && store.bytes > 16e6);
+
+  // More than the reserve and a quarter of the history together make room for.
+  fill();
+  add(2500);
+  await waitFor('several attempts', () => observer.failed.mock.calls.filter(([what]) => what === 'write').length >= 3);
+  expect(dropped()).toBeGreaterThanOrEqual(250);
+  expect(dropped()).toBeLessThan(500);
+  empty();
+  await waitFor('a write', () => store.writable);
+  await close();
+
+  fill();
+  const failed = await cli(['backup', join(disk, 'copy.db'), '--data-dir', path]);
+  expect([failed.code, failed.stderr, existsSync(join(disk, 'copy.db'))]).toEqual([1, expect.stringMatching(/full|space/), false]);
+  const reopened = await openStore({ path });
+  const kept = await reopened.store.runs.disk.call('list', { limit: 10_000 });
+  expect([kept.length, kept.at(-1).jid]).toEqual([added - dropped(), `${dropped()}`]);
+});

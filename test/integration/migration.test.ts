@@ -1,0 +1,149 @@
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { HistoryReader } from '../../exporter/src/history/reader.ts';
+import { PAST_RUN } from '../../exporter/src/store/format-1/history.ts';
+import { RunReader } from '../../exporter/src/store/runs/read.ts';
+import { Connection } from '../../exporter/src/store/sql/connection.ts';
+import { recorded } from '../lab/played-bus.ts';
+import { waitFor } from '../lab/processes.ts';
+import { startCli } from '../support/cli.ts';
+import { copyOfFolder, largeFormat1, migratedContents, withLevel } from '../support/format-1.ts';
+import { runningForTest } from '../support/running.ts';
+import { openStore } from '../support/stores.ts';
+
+const formatOf = (path) => JSON.parse(readFileSync(join(path, 'FORMAT'), 'utf8'));
+const connect = (path) => Connection.open(join(path, 'saltscope.db'), 'ro');
+
+async function migrated(path) {
+  const opened = await openStore({ path });
+  await opened.close();
+  return opened;
+}
+
+test.each(['format-1', 'format-1-open-runs'])('every record of %s is migrated, and LevelDB is deleted', async (name) => {
+  const path = copyOfFolder(name);
+  const before = formatOf(path);
+  const records = await withLevel(path, async (level) => {
+    await level.put('note/gap-jids', '{"salt":["1"]}');
+    await level.put('upcoming/1', '{"batch":["web1"]}');
+    await level.put('loose', '[{"kind":"fired","at":1,"event":{"tag":"a","at":1},"jids":[],"fromMinion":false}]');
+    return level.iterator().all();
+  });
+  const under = (prefix) => records.filter(([key]) => key.startsWith(prefix)).map(([, text]) => JSON.parse(text));
+  const { store, work, baselines, positions, observer, close } = await openStore({ path });
+
+  expect([formatOf(path), store.owner, existsSync(join(path, 'db'))]).toEqual([{ ...before, format: 2 }, before.owner, false]);
+  expect(observer.migrated.mock.calls).toEqual([[{ runs: under('run/').length, damaged: [] }]]);
+  expect([positions, store.note('gap-jids'), store.note('metrics')]).toEqual(
+    ['positions', 'gap-jids', 'metrics'].map((note) => under(`note/${note}`)[0]),
+  );
+  expect(positions.salt).toBeGreaterThan(0);
+  expect(baselines).toEqual(under('baseline/'));
+  const { jobs, orchestrationJids, closedJobs, upcomingJobs, unlinkedEvents } = work;
+  expect([jobs, orchestrationJids, closedJobs, upcomingJobs].map(({ length }) => length)).toEqual(
+    ['job/', 'scope/', 'closed/', 'upcoming/'].map((prefix) => under(prefix).length),
+  );
+  expect(unlinkedEvents).toEqual(under('loose')[0]);
+  expect((await store.outbox.peek(1e9, new Set())).map(({ spans }) => spans)).toEqual(under('outbox/'));
+  await close();
+
+  const sql = connect(path);
+  const runs = new RunReader(sql, new HistoryReader(sql.driver));
+  for (const { trace, closedAt } of under('run/').map(PAST_RUN.decode)) {
+    const stored = runs.whole(trace.root.jid);
+    expect([stored.trace, stored.closedAt]).toEqual([trace, closedAt]);
+  }
+});
+
+test('runs from format 1, finished or open, answer with the states that they kept', async () => {
+  const running = await runningForTest({ dataDir: copyOfFolder('format-1'), args: ['--retention', '36500d'] });
+  const sql = connect(running.exporter.dataDir);
+  expect(sql.all('SELECT DISTINCT node, state FROM failures')).toContainEqual({ node: 'web2', state: 'start service' });
+
+  const events = recorded('salt-3007/api-nested');
+  await running.feed(events.slice(14));
+  await running.drained();
+  await running.exporter.stop();
+  const changed = events.flatMap(({ tag, data }, at) =>
+    /^salt\/job\/\d+\/ret\//.test(tag) && data.fun.startsWith('state.')
+      ? Object.values(data.return).flatMap(({ changes }) => (Object.keys(changes).length > 0 ? at : []))
+      : [],
+  );
+  expect(changed[0]).toBeLessThan(14);
+  const run = sql.value(`SELECT run FROM runs WHERE name = 'orch.stage'`);
+  expect(sql.value('SELECT count(*) FROM changes WHERE run = ?', run)).toBe(changed.length);
+});
+
+test('a run that cannot be read is set aside and reported, and the rest is migrated', async () => {
+  const path = await largeFormat1(2);
+  const key = await withLevel(path, async (level) => {
+    const [first] = await level.keys({ gt: 'run/', lt: 'run0' }).all();
+    await level.put(first, '{"trace":');
+    return first;
+  });
+  const { observer } = await migrated(path);
+  expect(observer.migrated.mock.calls).toEqual([[{ runs: 2, damaged: [key] }]]);
+  expect(String(connect(path).value('SELECT record FROM damaged_records WHERE source = ?', key))).toBe('{"trace":');
+});
+
+test('a folder that an older exporter is using is not migrated', async () => {
+  const path = copyOfFolder('format-1');
+  await withLevel(path, async (level) => {
+    await level.open();
+    const { ended } = startCli(['run', '--data-dir', path, '--source', `ipc://${path}/none.ipc`]);
+    expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining('another exporter is using') });
+  });
+  expect([formatOf(path).format, existsSync(join(path, 'saltscope.db'))]).toEqual([1, false]);
+});
+
+test('a migration that is killed again and again ends as one that was not', async () => {
+  const path = await largeFormat1(1200);
+  const expected = migratedContents((await migrated(copyOfFolder(path))).path);
+  expect(expected.runs[0]).toBe(1201);
+
+  const copied = () => {
+    try {
+      return connect(path).value('SELECT count(*) FROM run_records');
+    } catch {
+      return -1;
+    }
+  };
+  // As it begins, once its tables are there, and twice in the middle of the runs.
+  for (const isDue of [() => true, () => copied() >= 0, () => copied() > 0, () => copied() > 500]) {
+    const { child, output, ended } = startCli(['run', '--data-dir', path, '--source', `ipc://${path}/none.ipc`]);
+    await waitFor('the migration to begin', () => (output.stdout + output.stderr).includes('migrating'));
+    while (!isDue()) await sleep(5);
+    child.kill('SIGKILL');
+    await ended;
+    expect(formatOf(path).format).toBe(1);
+  }
+  await migrated(path);
+  expect(migratedContents(path)).toEqual(expected);
+});
+
+test.each(['before FORMAT changed', 'while LevelDB was deleted'])('a migration that was killed %s is finished', async (when) => {
+  const { path } = await migrated(copyOfFolder('format-1-open-runs'));
+  const expected = migratedContents(path);
+  const original = copyOfFolder('format-1-open-runs');
+  cpSync(join(original, 'db'), join(path, 'db'), { recursive: true });
+  if (when === 'before FORMAT changed') cpSync(join(original, 'FORMAT'), join(path, 'FORMAT'));
+  else rmSync(join(path, 'db/CURRENT'));
+  writeFileSync(join(path, 'db/notes.txt'), "not Saltscope's");
+  await migrated(path);
+  expect([migratedContents(path), formatOf(path).format, readdirSync(join(path, 'db'))]).toEqual([expected, 2, ['notes.txt']]);
+});
+
+test('what an older exporter wrote after a migration was cut short is what counts', async () => {
+  const { path } = await migrated(copyOfFolder('format-1-open-runs'));
+  copyOfFolder('format-1-open-runs', path);
+  await withLevel(path, (level) => level.clear({ gt: 'outbox/', lt: 'outbox0' }));
+  expect((await migrated(path)).store.outbox.waiting).toBe(0);
+});
+
+test('LevelDB is not loaded for a folder of format 2', async () => {
+  const { exporter } = await runningForTest();
+  const libraries = readFileSync(`/proc/${exporter.pid}/maps`, 'utf8');
+  expect([libraries.includes('libsql'), libraries.includes('classic-level')]).toEqual([true, false]);
+});
