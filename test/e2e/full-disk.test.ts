@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { viewOf } from '../../exporter/src/progress/live-runs.ts';
 import { makeTempDir, runCommand, waitFor } from '../lab/processes.ts';
 import { cli } from '../support/cli.ts';
-import { copyOfFolder, largeFormat1, migratedContents } from '../support/format-1.ts';
+import { copyOfFolder, largeFormat1, migratedContents } from '../support/data-folders.ts';
 import { loneJob, openStore } from '../support/stores.ts';
 
 async function smallDisk(context) {
@@ -51,7 +51,10 @@ test('a full disk costs a share of the oldest history once, and the folder opens
   const dropped = () => observer.dropped.mock.calls.reduce((sum, [, count]) => sum + count, 0);
   add(1000);
   start();
-  await waitFor('the runs and the reserve', () => store.runs.unwritten.length === 0 && existsSync(join(path, 'reserve')) && store.bytes > 16e6);
+  await waitFor(
+    'the runs and the reserve',
+    () => store.runs.unwritten.length === 0 && existsSync(join(path, 'reserve')) && store.bytes > 16e6,
+  );
 
   // More than the reserve and a quarter of the history together make room for.
   fill();
@@ -65,7 +68,11 @@ test('a full disk costs a share of the oldest history once, and the folder opens
 
   fill();
   const failed = await cli(['backup', join(disk, 'copy.db'), '--data-dir', path]);
-  expect([failed.code, failed.stderr, existsSync(join(disk, 'copy.db'))]).toEqual([1, expect.stringMatching(/full|space/), false]);
+  expect([failed.code, failed.stderr, existsSync(join(disk, 'copy.db'))]).toEqual([
+    1,
+    expect.stringMatching(/full|space/),
+    false,
+  ]);
   const reopened = await openStore({ path });
   const kept = await reopened.store.runs.disk.call('list', { limit: 10_000 });
   expect([kept.length, kept.at(-1).jid]).toEqual([added - dropped(), `${dropped()}`]);

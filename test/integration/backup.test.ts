@@ -6,7 +6,7 @@ import { Connection } from '../../exporter/src/store/sql/connection.ts';
 import { recording } from '../lab/played-bus.ts';
 import { makeTempDir, waitFor } from '../lab/processes.ts';
 import { cli, fixture } from '../support/cli.ts';
-import { copyOfFolder } from '../support/format-1.ts';
+import { copyOfFolder } from '../support/data-folders.ts';
 import { runningForTest } from '../support/running.ts';
 import { fleet, Scene, SCENE_START, SECOND } from '../support/scene.ts';
 import { openStore, playerInto } from '../support/stores.ts';
@@ -16,7 +16,9 @@ function askPython(dataDir, query) {
   const script = `import json, sqlite3, sys
 rows = sqlite3.connect(f"file:{sys.argv[1]}?mode=ro", uri=True).execute(sys.argv[2])
 print(json.dumps([dict(zip([column[0] for column in rows.description], row)) for row in rows]))`;
-  return JSON.parse(execFileSync('python3', ['-c', script, join(dataDir, 'saltscope.db'), query], { encoding: 'utf8' }));
+  return JSON.parse(
+    execFileSync('python3', ['-c', script, join(dataDir, 'saltscope.db'), query], { encoding: 'utf8' }),
+  );
 }
 
 test('another SQLite reads the views beside a running exporter, and they are as the manual says', async () => {
@@ -113,7 +115,9 @@ test("a file that is not Saltscope's backup, or is a newer one's, is refused and
   const [foreign, newer] = [makeTempDir('data'), makeTempDir('data')];
   Connection.open(join(foreign, 'saltscope.db'), 'rwc').exec('CREATE TABLE theirs (a)');
   cpSync(join(foreign, 'saltscope.db'), join(newer, 'saltscope.db'));
-  Connection.open(join(newer, 'saltscope.db'), 'rwc').exec('PRAGMA application_id = 0x536c7363; PRAGMA user_version = 3');
+  Connection.open(join(newer, 'saltscope.db'), 'rwc').exec(
+    'PRAGMA application_id = 0x536c7363; PRAGMA user_version = 3',
+  );
   await expect(openStore({ path: foreign })).rejects.toThrow("saltscope.db is not Saltscope's");
   await expect(openStore({ path: newer })).rejects.toThrow('format 3, from a newer Saltscope');
   expect([foreign, newer].some((path) => existsSync(join(path, 'FORMAT')))).toBe(false);

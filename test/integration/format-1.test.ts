@@ -1,15 +1,15 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { expect, test } from 'vitest';
-import { BASELINE } from '../../exporter/src/store/format-1/baseline.ts';
-import { CHANGED_NODES, CLOSED_JOB, JOB, ORCHESTRATION_JID } from '../../exporter/src/store/format-1/checkpoint.ts';
-import { PAST_RUN } from '../../exporter/src/store/format-1/history.ts';
-import { SPANS } from '../../exporter/src/store/format-1/spans.ts';
+import { BASELINE } from '../../exporter/src/store/records/baseline.ts';
+import { CHANGED_NODES, CLOSED_JOB, JOB, ORCHESTRATION_JID } from '../../exporter/src/store/records/checkpoint.ts';
+import { PAST_RUN } from '../../exporter/src/store/records/past-run.ts';
+import { SPANS } from '../../exporter/src/store/records/spans.ts';
 import { recorded } from '../lab/played-bus.ts';
-import { makeTempDir } from '../lab/processes.ts';
 import { fixture } from '../support/cli.ts';
 import { expectTraces } from '../support/expect-traces.ts';
+import { copyOfFolder } from '../support/data-folders.ts';
 import { runningForTest } from '../support/running.ts';
 
 // Commit 45e41e7 wrote this folder with no collector in reach. It read all of FINISHED, and the first half of each of OPEN.
@@ -24,12 +24,6 @@ const OPEN = [
   'salt-3007/milestones',
 ];
 
-function copyOfFolder() {
-  const dataDir = makeTempDir('data');
-  cpSync(fixture('data-folders/format-1-open-runs'), dataDir, { recursive: true });
-  return dataDir;
-}
-
 test('each record of format 1 is written back with the same names and values', async () => {
   const codecs = {
     job: JOB,
@@ -40,7 +34,7 @@ test('each record of format 1 is written back with the same names and values', a
     baseline: BASELINE,
     outbox: SPANS,
   };
-  const database = new ClassicLevel(join(copyOfFolder(), 'db'), { valueEncoding: 'json' });
+  const database = new ClassicLevel(join(copyOfFolder('format-1-open-runs'), 'db'), { valueEncoding: 'json' });
   for (const [kind, { encode, decode }] of Object.entries(codecs)) {
     const stored = await database.values({ gte: `${kind}/`, lt: `${kind}0` }).all();
     expect(stored.length, kind).toBeGreaterThan(0);
@@ -50,7 +44,10 @@ test('each record of format 1 is written back with the same names and values', a
 });
 
 test('the runs that were open in a folder of format 1 end with the right traces', async () => {
-  const running = await runningForTest({ dataDir: copyOfFolder(), args: ['--retention', '36500d'] });
+  const running = await runningForTest({
+    dataDir: copyOfFolder('format-1-open-runs'),
+    args: ['--retention', '36500d'],
+  });
   const { runs } = await running.json('runs');
   expect(runs.map(({ name, status }) => `${name} ${status}`)).toEqual([
     ...['orch.twins', 'orch.batch', 'orch.dead', 'salt.cmd', 'orch.milestones'].map((name) => `${name} running`),

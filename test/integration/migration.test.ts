@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { HistoryReader } from '../../exporter/src/history/reader.ts';
-import { PAST_RUN } from '../../exporter/src/store/format-1/history.ts';
+import { PAST_RUN } from '../../exporter/src/store/records/past-run.ts';
 import { RunReader } from '../../exporter/src/store/runs/read.ts';
 import { Connection } from '../../exporter/src/store/sql/connection.ts';
 import { recorded } from '../lab/played-bus.ts';
 import { waitFor } from '../lab/processes.ts';
 import { startCli } from '../support/cli.ts';
-import { copyOfFolder, largeFormat1, migratedContents, withLevel } from '../support/format-1.ts';
+import { copyOfFolder, largeFormat1, migratedContents, withLevel } from '../support/data-folders.ts';
 import { runningForTest } from '../support/running.ts';
 import { openStore } from '../support/stores.ts';
 
@@ -22,40 +22,47 @@ async function migrated(path) {
   return opened;
 }
 
-test.each(['format-1', 'format-1-open-runs'])('every record of %s is migrated, and LevelDB is deleted', async (name) => {
-  const path = copyOfFolder(name);
-  const before = formatOf(path);
-  const records = await withLevel(path, async (level) => {
-    await level.put('note/gap-jids', '{"salt":["1"]}');
-    await level.put('upcoming/1', '{"batch":["web1"]}');
-    await level.put('loose', '[{"kind":"fired","at":1,"event":{"tag":"a","at":1},"jids":[],"fromMinion":false}]');
-    return level.iterator().all();
-  });
-  const under = (prefix) => records.filter(([key]) => key.startsWith(prefix)).map(([, text]) => JSON.parse(text));
-  const { store, work, baselines, positions, observer, close } = await openStore({ path });
+test.each(['format-1', 'format-1-open-runs'])(
+  'every record of %s is migrated, and LevelDB is deleted',
+  async (name) => {
+    const path = copyOfFolder(name);
+    const before = formatOf(path);
+    const records = await withLevel(path, async (level) => {
+      await level.put('note/gap-jids', '{"salt":["1"]}');
+      await level.put('upcoming/1', '{"batch":["web1"]}');
+      await level.put('loose', '[{"kind":"fired","at":1,"event":{"tag":"a","at":1},"jids":[],"fromMinion":false}]');
+      return level.iterator().all();
+    });
+    const under = (prefix) => records.filter(([key]) => key.startsWith(prefix)).map(([, text]) => JSON.parse(text));
+    const { store, work, baselines, positions, observer, close } = await openStore({ path });
 
-  expect([formatOf(path), store.owner, existsSync(join(path, 'db'))]).toEqual([{ ...before, format: 2 }, before.owner, false]);
-  expect(observer.migrated.mock.calls).toEqual([[{ runs: under('run/').length, damaged: [] }]]);
-  expect([positions, store.note('gap-jids'), store.note('metrics')]).toEqual(
-    ['positions', 'gap-jids', 'metrics'].map((note) => under(`note/${note}`)[0]),
-  );
-  expect(positions.salt).toBeGreaterThan(0);
-  expect(baselines).toEqual(under('baseline/'));
-  const { jobs, orchestrationJids, closedJobs, upcomingJobs, unlinkedEvents } = work;
-  expect([jobs, orchestrationJids, closedJobs, upcomingJobs].map(({ length }) => length)).toEqual(
-    ['job/', 'scope/', 'closed/', 'upcoming/'].map((prefix) => under(prefix).length),
-  );
-  expect(unlinkedEvents).toEqual(under('loose')[0]);
-  expect((await store.outbox.peek(1e9, new Set())).map(({ spans }) => spans)).toEqual(under('outbox/'));
-  await close();
+    expect([formatOf(path), store.owner, existsSync(join(path, 'db'))]).toEqual([
+      { ...before, format: 2 },
+      before.owner,
+      false,
+    ]);
+    expect(observer.migrated.mock.calls).toEqual([[{ runs: under('run/').length, damaged: [] }]]);
+    expect([positions, store.note('gap-jids'), store.note('metrics')]).toEqual(
+      ['positions', 'gap-jids', 'metrics'].map((note) => under(`note/${note}`)[0]),
+    );
+    expect(positions.salt).toBeGreaterThan(0);
+    expect(baselines).toEqual(under('baseline/'));
+    const { jobs, orchestrationJids, closedJobs, upcomingJobs, unlinkedEvents } = work;
+    expect([jobs, orchestrationJids, closedJobs, upcomingJobs].map(({ length }) => length)).toEqual(
+      ['job/', 'scope/', 'closed/', 'upcoming/'].map((prefix) => under(prefix).length),
+    );
+    expect(unlinkedEvents).toEqual(under('loose')[0]);
+    expect((await store.outbox.peek(1e9, new Set())).map(({ spans }) => spans)).toEqual(under('outbox/'));
+    await close();
 
-  const sql = connect(path);
-  const runs = new RunReader(sql, new HistoryReader(sql.driver));
-  for (const { trace, closedAt } of under('run/').map(PAST_RUN.decode)) {
-    const stored = runs.whole(trace.root.jid);
-    expect([stored.trace, stored.closedAt]).toEqual([trace, closedAt]);
-  }
-});
+    const sql = connect(path);
+    const runs = new RunReader(sql, new HistoryReader(sql.driver));
+    for (const { trace, closedAt } of under('run/').map(PAST_RUN.decode)) {
+      const stored = runs.whole(trace.root.jid);
+      expect([stored.trace, stored.closedAt]).toEqual([trace, closedAt]);
+    }
+  },
+);
 
 test('runs from format 1, finished or open, answer with the states that they kept', async () => {
   const running = await runningForTest({ dataDir: copyOfFolder('format-1'), args: ['--retention', '36500d'] });
@@ -123,17 +130,24 @@ test('a migration that is killed again and again ends as one that was not', asyn
   expect(migratedContents(path)).toEqual(expected);
 });
 
-test.each(['before FORMAT changed', 'while LevelDB was deleted'])('a migration that was killed %s is finished', async (when) => {
-  const { path } = await migrated(copyOfFolder('format-1-open-runs'));
-  const expected = migratedContents(path);
-  const original = copyOfFolder('format-1-open-runs');
-  cpSync(join(original, 'db'), join(path, 'db'), { recursive: true });
-  if (when === 'before FORMAT changed') cpSync(join(original, 'FORMAT'), join(path, 'FORMAT'));
-  else rmSync(join(path, 'db/CURRENT'));
-  writeFileSync(join(path, 'db/notes.txt'), "not Saltscope's");
-  await migrated(path);
-  expect([migratedContents(path), formatOf(path).format, readdirSync(join(path, 'db'))]).toEqual([expected, 2, ['notes.txt']]);
-});
+test.each(['before FORMAT changed', 'while LevelDB was deleted'])(
+  'a migration that was killed %s is finished',
+  async (when) => {
+    const { path } = await migrated(copyOfFolder('format-1-open-runs'));
+    const expected = migratedContents(path);
+    const original = copyOfFolder('format-1-open-runs');
+    cpSync(join(original, 'db'), join(path, 'db'), { recursive: true });
+    if (when === 'before FORMAT changed') cpSync(join(original, 'FORMAT'), join(path, 'FORMAT'));
+    else rmSync(join(path, 'db/CURRENT'));
+    writeFileSync(join(path, 'db/notes.txt'), "not Saltscope's");
+    await migrated(path);
+    expect([migratedContents(path), formatOf(path).format, readdirSync(join(path, 'db'))]).toEqual([
+      expected,
+      2,
+      ['notes.txt'],
+    ]);
+  },
+);
 
 test('what an older exporter wrote after a migration was cut short is what counts', async () => {
   const { path } = await migrated(copyOfFolder('format-1-open-runs'));

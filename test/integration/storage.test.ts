@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { expect, test } from 'vitest';
@@ -6,6 +6,7 @@ import { recorded, recording } from '../lab/played-bus.ts';
 import { makeTempDir, waitFor } from '../lab/processes.ts';
 import { cli, fixture } from '../support/cli.ts';
 import { expectTraces } from '../support/expect-traces.ts';
+import { copyOfFolder } from '../support/data-folders.ts';
 import { runningForTest } from '../support/running.ts';
 
 const runOn = (dataDir) =>
@@ -46,8 +47,7 @@ test('SIGTERM in the middle of a run loses nothing, and history and last results
 });
 
 test('a folder of format 1 opens whole: its history, its unsent spans and its open run', async () => {
-  const dataDir = makeTempDir('data');
-  cpSync(fixture('data-folders/format-1'), dataDir, { recursive: true });
+  const dataDir = copyOfFolder('format-1');
   const running = await runningForTest({ dataDir, args: ['--retention', '36500d'] });
   const { runs } = await running.json('runs');
   expect(runs.map(({ name, status }) => [name, status])).toEqual([
@@ -81,8 +81,7 @@ test('history is kept until its retention ends', async () => {
 });
 
 test('a damaged batch is counted and logged, and the spans behind it are delivered', async () => {
-  const dataDir = makeTempDir('data');
-  cpSync(fixture('data-folders/format-1'), dataDir, { recursive: true });
+  const dataDir = copyOfFolder('format-1');
   const level = new ClassicLevel(join(dataDir, 'db'));
   const [[key, text]] = await level.iterator({ gt: 'outbox/', lt: 'outbox0' }).all();
   const damaged = JSON.parse(text).length;

@@ -124,6 +124,12 @@ export function createProgram(): Command {
     async () => (await import('./record.ts')).record,
   );
   command(
+    'backup <FILE>',
+    "Copy the data folder's database to a new file. The exporter may be running.",
+    [],
+    async () => (await import('./backup.ts')).backup,
+  );
+  command(
     'doctor',
     'Check the source, Salt, the collector and the data folder, and suggest a fix for each problem.',
     [],

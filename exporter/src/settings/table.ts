@@ -7,7 +7,7 @@ import * as values from './values.ts';
 import type { Parse } from './values.ts';
 
 /** The name of a subcommand. `history` stands for `runs`, `changes`, `drift`, `states` and `compare`. */
-export type CommandName = 'run' | 'replay' | 'explain' | 'history' | 'watch' | 'record' | 'doctor';
+export type CommandName = 'run' | 'replay' | 'explain' | 'history' | 'watch' | 'record' | 'doctor' | 'backup';
 
 /** The definition of one setting. */
 export interface Setting<T = unknown> {
@@ -118,14 +118,16 @@ export const SETTINGS = {
     token: secret('the bearer token for /metrics and the API'),
     tokenFile: one('FILE', text, 'a file with the bearer token for /metrics and the API'),
   }),
-  ...group('Storage', ['run', 'doctor'], {
+  ...group('Storage', ['run', 'doctor', 'backup'], {
     dataDir: one(
       'DIR',
       text,
       "where to store unfinished runs, unsent spans and history (default: systemd's state directory, /var/lib/saltscope for root, or the user's data folder)",
     ),
+  }),
+  ...group('Storage', ['run', 'doctor'], {
     maxDisk: one('SIZE', size('32MB'), 'the maximum size of the data folder', '1GB'),
-    retention: one('TIME', duration, 'how long to keep finished runs', '30d'),
+    retention: one('TIME', duration, 'how long to keep finished runs and the results of states', '30d'),
   }),
   ...group('Traces', TRACING_COMMANDS, {
     traceJobs: one(

@@ -4,7 +4,7 @@ import type { CorrelationState, Snapshot } from '../runs/state/correlation-state
 import type { Job } from '../runs/state/records.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { RecordTable } from './batch.ts';
-import type { Codec } from './codec.ts';
+import type { Codec } from './records/codec.ts';
 import { type Database, sortable } from './database.ts';
 import {
   CHANGED_NODES,
@@ -13,7 +13,7 @@ import {
   ORCHESTRATION_JID,
   UNLINKED_EVENTS,
   UPCOMING_JOB,
-} from './format-1/checkpoint.ts';
+} from './records/checkpoint.ts';
 
 const MAX_NODE_RECORDS_PER_JOB = 256;
 const UNLINKED_EVENTS_KEY = 'unlinked-events';

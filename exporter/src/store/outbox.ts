@@ -2,7 +2,7 @@
 import type { Span } from '../traces/span.ts';
 import type { Queued } from './batch.ts';
 import { type Database, isDamaged } from './database.ts';
-import { SPANS } from './format-1/spans.ts';
+import { SPANS } from './records/spans.ts';
 
 const READ_RETRY_MILLIS = 5000;
 /** Past so many spans in memory, those that are on disk are read from there. */

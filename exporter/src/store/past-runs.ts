@@ -4,7 +4,7 @@ import type { RunView } from '../progress/live-runs.ts';
 import type { LateResult } from '../trees/late-returns.ts';
 import type { RunRows } from './batch.ts';
 import type { Database } from './database.ts';
-import { PAST_RUN } from './format-1/history.ts';
+import { PAST_RUN } from './records/past-run.ts';
 import type { Remote } from './threads.ts';
 import type { Reader } from './worker/reader.ts';
 

@@ -8,7 +8,7 @@ import { Checkpoint } from './checkpoint.ts';
 import { Database } from './database.ts';
 import { DataFolder } from './folder.ts';
 import { FORMAT_VERSION, openFailure } from './format.ts';
-import { BASELINE } from './format-1/baseline.ts';
+import { BASELINE } from './records/baseline.ts';
 import { History } from './history.ts';
 import { Maintenance, type StoreSettings } from './maintenance.ts';
 import { Outbox } from './outbox.ts';

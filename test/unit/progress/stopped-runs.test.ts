@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { viewOf } from '../../../exporter/src/progress/live-runs.ts';
 import { stepViews } from '../../../exporter/src/progress/summaries.ts';
 import { Policy } from '../../../exporter/src/salt/policy.ts';
-import { PAST_RUN } from '../../../exporter/src/store/format-1/history.ts';
+import { PAST_RUN } from '../../../exporter/src/store/records/past-run.ts';
 import { fixture } from '../../support/cli.ts';
 import { Player } from '../../support/player.ts';
 import {

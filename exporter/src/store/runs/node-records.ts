@@ -2,7 +2,7 @@
 import type { NodeRow } from '../../progress/views.ts';
 import type { NodePart } from '../../trees/node-part.ts';
 import { allWork, type JobTree, type WorkTree } from '../../trees/tree.ts';
-import { NODE_PART } from '../format-1/values.ts';
+import { NODE_PART } from '../records/values.ts';
 
 /** What is stored of one node in one run. */
 export interface NodeRecord {

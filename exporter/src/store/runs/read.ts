@@ -9,7 +9,7 @@ import type { NodeEvent, NodeRow, RunSummary } from '../../progress/views.ts';
 import type { NodePart, NodeResult } from '../../trees/node-part.ts';
 import { allSteps, allWork, type WorkTree } from '../../trees/tree.ts';
 import type { RunRows } from '../batch.ts';
-import type { PastRun } from '../format-1/history.ts';
+import type { PastRun } from '../records/past-run.ts';
 import type { Connection } from '../sql/connection.ts';
 import { findLabel } from './labels.ts';
 import type { NodeRecord } from './node-records.ts';

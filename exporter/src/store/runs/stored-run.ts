@@ -1,6 +1,6 @@
 /** One run on disk. Its summary is read at once, and the rest when it is asked for. */
 import type { RunSummary } from '../../progress/views.ts';
-import { PAST_RUN, type PastRun } from '../format-1/history.ts';
+import { PAST_RUN, type PastRun } from '../records/past-run.ts';
 import type { Connection } from '../sql/connection.ts';
 import { nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
 import { findLabel } from './labels.ts';

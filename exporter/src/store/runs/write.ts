@@ -2,7 +2,7 @@
 import { lastRunKey, ownRows, type RunView, viewOf } from '../../progress/live-runs.ts';
 import type { NodeRow, RunSummary } from '../../progress/views.ts';
 import { allWork } from '../../trees/tree.ts';
-import { PAST_RUN, type PastRun } from '../format-1/history.ts';
+import { PAST_RUN, type PastRun } from '../records/past-run.ts';
 import type { Connection } from '../sql/connection.ts';
 import { nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
 import { addLabel, deleteUnusedLabels, labelsOf } from './labels.ts';

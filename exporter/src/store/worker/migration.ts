@@ -10,7 +10,7 @@ import { findingsWithDefaults } from '../../findings/findings.ts';
 import { HistoryWriter } from '../../history/writer.ts';
 import { type Batch, emptyBatch, RECORD_TABLES, type RecordTable } from '../batch.ts';
 import { damaged, DATABASE_FILES, FILES, isNoSpace, openFailure, readFormat, writeFormat } from '../format.ts';
-import { PAST_RUN } from '../format-1/history.ts';
+import { PAST_RUN } from '../records/past-run.ts';
 import { addRun } from '../runs/write.ts';
 import { type Connection, isStorageError } from '../sql/connection.ts';
 import { inUse, lockFolder, openForWriting } from './open.ts';

@@ -9,7 +9,7 @@ import type { NodePart } from '../../trees/node-part.ts';
 import { jobsInRun } from '../../trees/state-run.ts';
 import type { JobTree } from '../../trees/tree.ts';
 import { type Batch, type Queued, RECORD_TABLES, type RecordTable, type RunRows, type Written } from '../batch.ts';
-import { PAST_RUN, type PastRun } from '../format-1/history.ts';
+import { PAST_RUN, type PastRun } from '../records/past-run.ts';
 import { RunReader } from '../runs/read.ts';
 import { withFewStates } from '../runs/states.ts';
 import { addRun, deleteRuns, updateRun } from '../runs/write.ts';

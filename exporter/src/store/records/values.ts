@@ -1,12 +1,12 @@
 /**
- * Format 1 of the values that several records share. In this folder, the strings on the right are the names on disk, and
+ * The values that several records share, in formats 1 and 2. In this folder, the strings on the right are the names on disk, and
  * never change. A field may only be added if it is optional.
  */
 import type { Call, CustomEvent, State, TraceParent } from '../../salt/facts.ts';
 import type { StateCounts, Verdict } from '../../salt/verdict.ts';
 import type { NodePart, NodeProgress, NodeResult } from '../../trees/node-part.ts';
 import type { Root } from '../../trees/tree.ts';
-import { list, record, verbatim } from '../codec.ts';
+import { list, record, verbatim } from './codec.ts';
 
 export const TRACE_PARENT = record<TraceParent>({
   traceId: 'traceId',

@@ -1,7 +1,7 @@
-/** Format 1 of finished runs. Summaries and findings are stored as the API gives them, and its names never change. */
+/** How a finished run is stored. Findings are stored as the API gives them, and its names never change. */
 import type { Findings } from '../../findings/views.ts';
 import type { StepTree, Trace, WorkTree } from '../../trees/tree.ts';
-import { type Codec, lazy, list, record, verbatim } from '../codec.ts';
+import { type Codec, lazy, list, record, verbatim } from './codec.ts';
 import { CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
 
 /** All that is kept of a run. */

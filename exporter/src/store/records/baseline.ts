@@ -1,6 +1,6 @@
-/** Format 1 of what is remembered of an orchestration's earlier runs. */
+/** How a baseline is stored. */
 import type { Baseline, UsualStep } from '../../baselines/baselines.ts';
-import { list, record, verbatim } from '../codec.ts';
+import { list, record, verbatim } from './codec.ts';
 
 const NESTED_RUN = record<NonNullable<UsualStep['nests']>>({
   name: 'name',

@@ -1,6 +1,6 @@
-/** Format 1 of the spans that wait for the collector. */
+/** How the spans that wait for the collector are stored. */
 import type { Span } from '../../traces/span.ts';
-import { list, record, verbatim } from '../codec.ts';
+import { list, record, verbatim } from './codec.ts';
 
 const EVENT = record<NonNullable<Span['events']>[number]>({
   name: 'name',

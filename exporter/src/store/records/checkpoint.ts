@@ -1,4 +1,4 @@
-/** Format 1 of the open jobs. */
+/** How the open jobs are stored. */
 import type {
   ClosedJob,
   Dispatch,
@@ -11,7 +11,7 @@ import type {
 } from '../../runs/state/records.ts';
 import type { Fired } from '../../salt/facts.ts';
 import type { NodePart } from '../../trees/node-part.ts';
-import { inline, list, record, verbatim } from '../codec.ts';
+import { inline, list, record, verbatim } from './codec.ts';
 import { CALL, CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
 
 const PARENT = record<ParentRef>({
