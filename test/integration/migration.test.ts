@@ -64,22 +64,27 @@ test.each(['format-1', 'format-1-open-runs'])(
   },
 );
 
-test('runs from format 1, finished or open, answer with the states that they kept', async () => {
-  const running = await runningForTest({ dataDir: copyOfFolder('format-1'), args: ['--retention', '36500d'] });
-  const sql = connect(running.exporter.dataDir);
-  expect(sql.all('SELECT DISTINCT node, state FROM failures')).toContainEqual({ node: 'web2', state: 'start service' });
+test('a finished run from format 1 answers with the states that it kept', async () => {
+  const { store } = await openStore({ path: copyOfFolder('format-1') });
+  expect((await store.history.drift({})).drift).toMatchObject([
+    { node: 'web2', state: 'start service', kind: 'failing' },
+  ]);
+});
 
-  const events = recorded('salt-3007/api-nested');
-  await running.feed(events.slice(14));
-  await running.drained();
-  await running.exporter.stop();
+test('a run that was open in format 1 has its changes from before and after the migration, each once', async () => {
+  const dataDir = copyOfFolder('format-1-open-runs');
+  const running = await runningForTest({ dataDir, args: ['--retention', '36500d'] });
+  const events = recorded('salt-3008/batch');
+  const half = Math.floor(events.length / 2);
+  await running.feed(events.slice(half));
+  const sql = connect(dataDir);
+  const run = await waitFor('the run to close', () => sql.value(`SELECT run FROM runs WHERE name = 'orch.batch'`));
   const changed = events.flatMap(({ tag, data }, at) =>
     /^salt\/job\/\d+\/ret\//.test(tag) && data.fun.startsWith('state.')
       ? Object.values(data.return).flatMap(({ changes }) => (Object.keys(changes).length > 0 ? at : []))
       : [],
   );
-  expect(changed[0]).toBeLessThan(14);
-  const run = sql.value(`SELECT run FROM runs WHERE name = 'orch.stage'`);
+  expect(changed[0]).toBeLessThan(half);
   expect(sql.value('SELECT count(*) FROM changes WHERE run = ?', run)).toBe(changed.length);
 });
 
@@ -106,9 +111,9 @@ test('a folder that an older exporter is using is not migrated', async () => {
 });
 
 test('a migration that is killed again and again ends as one that was not', async () => {
-  const path = await largeFormat1(1200);
+  const path = await largeFormat1(500);
   const expected = migratedContents((await migrated(copyOfFolder(path))).path);
-  expect(expected.runs[0]).toBe(1201);
+  expect(expected.runs[0]).toBe(501);
 
   const copied = () => {
     try {
@@ -118,7 +123,7 @@ test('a migration that is killed again and again ends as one that was not', asyn
     }
   };
   // As it begins, once its tables are there, and twice in the middle of the runs.
-  for (const isDue of [() => true, () => copied() >= 0, () => copied() > 0, () => copied() > 500]) {
+  for (const isDue of [() => true, () => copied() >= 0, () => copied() > 0, () => copied() > 150]) {
     const { child, output, ended } = startCli(['run', '--data-dir', path, '--source', `ipc://${path}/none.ipc`]);
     await waitFor('the migration to begin', () => (output.stdout + output.stderr).includes('migrating'));
     while (!isDue()) await sleep(5);

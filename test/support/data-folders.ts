@@ -23,14 +23,17 @@ export async function withLevel(path, use) {
   }
 }
 
-/** A folder of format 1 with open runs, whose finished run is there so many more times, under other jids. */
+/** A folder of format 1 with open runs, whose finished run is there so many more times, under other jids and times. */
 export async function largeFormat1(copies) {
   const path = copyOfFolder('format-1-open-runs');
   await withLevel(path, async (level) => {
     const [[key, listed]] = await level.iterator({ gt: 'history/', lt: 'history0' }).all();
     const run = await level.get(`run/${key.split('/').at(-1)}`);
     for (let copy = 0; copy < copies; copy++) {
-      const renamed = (text) => text.replaceAll(/\b20\d\d(?=\d{16}\b)/g, String(3000 + copy));
+      const renamed = (text) =>
+        text
+          .replaceAll(/\b20\d\d(?=\d{16}\b)/g, String(3000 + copy))
+          .replaceAll(/(?<=:)\d{16}\b/g, (micros) => String(Number(micros) + (copy + 1) * 60e6));
       await level.put(renamed(key), renamed(listed));
       await level.put(`run/${renamed(key).split('/').at(-1)}`, renamed(run));
     }

@@ -59,10 +59,11 @@ export class Maintenance {
   /** After a failed write. Whoever filled the disk, that costs a share of history only once, until it has room again. */
   async makeRoom(signal: AbortSignal): Promise<void> {
     const { folder, writer } = this.#parts;
+    const isFull = await folder.isDiskFull();
     await folder.releaseReserve();
     // The write that failed has left the log as large as the disk allowed.
     await writer.call('emptyLog');
-    if (this.#hasShedForDisk || !(await folder.isDiskFull())) return;
+    if (this.#hasShedForDisk || !isFull) return;
     this.#hasShedForDisk = true;
     const wanted = (await this.#used()) * (1 - SHED_SHARE);
     while (!signal.aborted && (await this.#used()) > wanted && (await this.#shedHistory()));

@@ -29,7 +29,7 @@ const TABLES: Record<string, RecordTable> = {
   'note/': 'saved_values',
 };
 /** About how much JSON goes into one transaction. */
-const CHARS_PER_WRITE = 4_000_000;
+const CHARS_PER_WRITE = 1_000_000;
 
 /** What a migration has done. */
 export interface Migrated {
