@@ -3,7 +3,7 @@ import { type Micros, SECOND } from '../salt/clock.ts';
 import { StateRunRecord } from './records.ts';
 import type { Sql } from './sql.ts';
 
-const HOUR: Micros = 3600 * SECOND;
+export const HOUR: Micros = 3600 * SECOND;
 /** SQLite rewrites a whole block to append to it, and reads a whole block for one record. */
 const BLOCK_BYTES = 32 * 1024;
 
@@ -22,7 +22,11 @@ function readBlock(sql: Sql, id: number): { data: Buffer; records: StateRunRecor
   const { data } = sql.get<{ data: Buffer }>('SELECT data FROM history_blocks WHERE id = :id', { id })!;
   const bytes = new DataView(data.buffer, data.byteOffset, data.length);
   const records: StateRunRecord[] = [];
-  for (let start = 0; start < data.length; start = records.at(-1)!.end) records.push(new StateRunRecord(bytes, start));
+  for (let start = 0; start < data.length;) {
+    const record = new StateRunRecord(bytes, start);
+    records.push(record);
+    start = record.end;
+  }
   return { data, records };
 }
 
@@ -57,24 +61,33 @@ export function editRecords(
   }
 }
 
-/** The wanted records in a window, an hour at a time, oldest first. */
+/** Sorting is a tenth of the work of `states`, and seldom needed. */
+function inOrderOfEachNode(records: StateRunRecord[]): StateRunRecord[] {
+  const latest: StateRunRecord[] = [];
+  for (const record of records) {
+    if (record.time <= (latest[record.node]?.time ?? -1)) return records.sort((a, b) => a.time - b.time || a.id - b.id);
+    latest[record.node] = record;
+  }
+  return records;
+}
+
+/** The records of real runs in a window, an hour at a time. Each node's come oldest first. */
 export function* recordsByHour(
   sql: Sql,
   { from, to }: { from: Micros; to: Micros },
-  isWanted: (record: StateRunRecord) => boolean,
-): Generator<StateRunRecord[]> {
-  const hours = sql.all<{ ids: string }>(
-    `SELECT json_group_array(id) AS ids FROM history_blocks WHERE hour BETWEEN :first AND :last
+): Generator<{ start: Micros; records: StateRunRecord[] }> {
+  const hours = sql.all<{ hour: number; ids: string }>(
+    `SELECT hour, json_group_array(id) AS ids FROM history_blocks WHERE hour BETWEEN :first AND :last
      GROUP BY hour ORDER BY hour`,
     { first: hourOf(from), last: hourOf(to) },
   );
-  for (const { ids } of hours) {
-    const wanted: StateRunRecord[] = [];
+  for (const { hour, ids } of hours) {
+    const records: StateRunRecord[] = [];
     for (const id of JSON.parse(ids) as number[]) {
       for (const record of readBlock(sql, id).records) {
-        if (!record.removed && record.time >= from && record.time <= to && isWanted(record)) wanted.push(record);
+        if (!record.removed && !record.dry && record.time >= from && record.time <= to) records.push(record);
       }
     }
-    yield wanted.sort((a, b) => a.time - b.time || a.id - b.id);
+    yield { start: hour * HOUR, records: inOrderOfEachNode(records) };
   }
 }

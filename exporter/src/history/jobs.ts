@@ -42,7 +42,7 @@ function move(sql: Sql, known: KnownJob, job: JobInRun, final: boolean): number 
   );
   if (context === known.context) return context;
   const locations = sql.all<RecordLocation>('SELECT block, start FROM history_state_runs WHERE job = :id', { id });
-  editRecords(sql, locations, (record) => (record.context = context));
+  editRecords(sql, locations, (record) => record.writeContext(context));
   return context;
 }
 

@@ -59,36 +59,28 @@ export function encodeRecord({ time, dry, highstate, results }: StateRun, ids: R
 
 /** A record, in place in its bytes. */
 export class StateRunRecord {
-  readonly bytes: DataView;
-  readonly start: number;
+  // With `declare` a field is not first undefined, so V8 keeps it as a number.
+  declare readonly bytes: DataView;
+  declare readonly start: number;
+  declare readonly time: Micros;
+  declare readonly id: number;
+  declare readonly node: number;
+  declare readonly context: number;
+  declare readonly list: number;
+  declare readonly markCount: number;
+  /** Where the next record begins. */
+  declare readonly end: number;
 
   constructor(bytes: DataView, start = 0) {
     this.bytes = bytes;
     this.start = start;
-  }
-
-  get time(): Micros {
-    return this.bytes.getFloat64(this.start + TIME, true);
-  }
-
-  get id(): number {
-    return this.bytes.getUint32(this.start + ID, true);
-  }
-
-  get node(): number {
-    return this.bytes.getUint32(this.start + NODE, true);
-  }
-
-  get context(): number {
-    return this.bytes.getUint32(this.start + CONTEXT, true);
-  }
-
-  set context(id: number) {
-    this.bytes.setUint32(this.start + CONTEXT, id, true);
-  }
-
-  get list(): number {
-    return this.bytes.getUint32(this.start + LIST, true);
+    this.time = bytes.getFloat64(start + TIME, true);
+    this.id = bytes.getUint32(start + ID, true);
+    this.node = bytes.getUint32(start + NODE, true);
+    this.context = bytes.getUint32(start + CONTEXT, true);
+    this.list = bytes.getUint32(start + LIST, true);
+    this.markCount = bytes.getUint32(start + MARKS, true);
+    this.end = start + CODES + bytes.getUint32(start + STATES, true) + 4 * this.markCount;
   }
 
   get dry(): boolean {
@@ -109,26 +101,23 @@ export class StateRunRecord {
     return this.start + CODES;
   }
 
-  get markCount(): number {
-    return this.bytes.getUint32(this.start + MARKS, true);
-  }
-
-  /** Where the next record begins. */
-  get end(): number {
-    return this.codesStart + this.bytes.getUint32(this.start + STATES, true) + 4 * this.markCount;
-  }
-
   code(position: number): number {
     return this.bytes.getUint8(this.codesStart + position);
   }
 
+  /** One of its marks, which are in the order of their states. */
+  mark(at: number): number {
+    return this.bytes.getUint32(this.end - 4 * (this.markCount - at), true);
+  }
+
   /** Calls `visit` for each state that changed or failed, in order. */
   forEachMark(visit: (position: number, mark: number) => void): void {
-    const { end } = this;
-    for (let at = end - 4 * this.markCount; at < end; at += 4) {
-      const value = this.bytes.getUint32(at, true);
-      visit(value >>> 2, value & 3);
-    }
+    for (let at = 0; at < this.markCount; at++) visit(this.mark(at) >>> 2, this.mark(at) & 3);
+  }
+
+  /** Changes the bytes, and not this object. */
+  writeContext(id: number): void {
+    this.bytes.setUint32(this.start + CONTEXT, id, true);
   }
 
   /** It keeps its place, so that the records after it keep theirs. */

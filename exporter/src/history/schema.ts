@@ -48,6 +48,9 @@ CREATE INDEX IF NOT EXISTS history_copies ON history_state_runs (node, fingerpri
 CREATE TABLE IF NOT EXISTS history_blocks (id INTEGER PRIMARY KEY, hour INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS history_blocks_by_hour ON history_blocks (hour);
 
+-- See days.ts.
+CREATE TABLE IF NOT EXISTS history_days (day INTEGER PRIMARY KEY, last_state_run INTEGER NOT NULL, data BLOB NOT NULL);
+
 -- One row, once retention has removed something.
 CREATE TABLE IF NOT EXISTS history_removed (id INTEGER PRIMARY KEY CHECK (id = 1), until INTEGER NOT NULL);`;
 

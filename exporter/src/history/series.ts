@@ -106,7 +106,8 @@ export function updateSeries(sql: Sql, node: number, from: Micros, statesOf: Sta
   let current = new Map<number, Series>();
   for (const series of saved) {
     const times = series.times.filter((time) => time < from);
-    if (times.length > 0) current.set(keyOf(series), { ...series, times });
+    if (times.length > 0)
+      current.set(keyOf(series), times.length < series.times.length ? { ...series, times } : series);
   }
   const rows = sql.all<{ record: ArrayBuffer }>(
     `SELECT ${RECORD} AS record FROM history_state_runs sr WHERE node = :node AND time >= :from ORDER BY time, id`,
@@ -117,26 +118,31 @@ export function updateSeries(sql: Sql, node: number, from: Micros, statesOf: Sta
     current = advance(current, record, statesOf);
   }
 
-  for (const series of saved) {
-    const { state, kind } = series;
-    const now = current.get(keyOf(series));
-    if (JSON.stringify(now) === JSON.stringify(series)) current.delete(keyOf(series));
-    else if (!now) {
-      sql.run('DELETE FROM history_series WHERE (node, state, kind) = (:node, :state, :kind)', { node, state, kind });
-    }
-  }
-  for (const { times, ...series } of current.values()) {
-    const [first, second, third] = times;
+  const ended = saved.filter((series) => !current.has(keyOf(series))).map(keyOf);
+  if (ended.length > 0) {
     sql.run(
-      `REPLACE INTO history_series
-       VALUES (:node, :state, :kind, :first, :second, :third, :stateRun, :position, :list, :gone)`,
-      {
-        ...series,
-        node,
-        first,
-        second,
-        third,
-      },
+      `DELETE FROM history_series WHERE node = :node
+         AND state * ${DRIFT_KINDS.length} + kind IN (SELECT value FROM json_each(:ended))`,
+      { node, ended: JSON.stringify(ended) },
     );
   }
+  // A series that nothing has touched is still the object that was loaded.
+  const untouched = new Set(saved);
+  sql.replaceAll(
+    'history_series',
+    [...current.values()]
+      .filter((series) => !untouched.has(series))
+      .map(({ state, kind, times, stateRun, position, list, gone }) => [
+        node,
+        state,
+        kind,
+        times[0],
+        times[1],
+        times[2],
+        stateRun,
+        position,
+        list,
+        gone,
+      ]),
+  );
 }

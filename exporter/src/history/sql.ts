@@ -5,7 +5,7 @@ import type { Database, Statement } from 'libsql';
 export type Parameters = Record<string, string | number | Uint8Array | null | undefined>;
 
 /** libsql cuts text at a NUL. */
-export const storable = (text: string): string => text.replaceAll('\0', '\uFFFD');
+const storable = (text: string): string => text.replaceAll('\0', '\uFFFD');
 
 /** A connection, with its prepared statements. */
 export class Sql {
@@ -38,6 +38,18 @@ export class Sql {
       parameters,
     )!;
     return JSON.parse(json) as Value[];
+  }
+
+  /** Inserts rows, or replaces them. Through JSON, a row costs a third of what it does in `run`. */
+  replaceAll(table: string, rows: readonly (readonly (string | number | null | undefined)[])[]): void {
+    if (rows.length === 0) return;
+    const columns = rows[0]!.map((_value, at) => `value ->> ${at}`).join();
+    // SQLite would decode half of a surrogate pair to bytes that libsql cannot read back.
+    const clean = (text: string): string => storable(Buffer.from(text).toString());
+    const json = JSON.stringify(
+      rows.map((row) => row.map((value) => (typeof value === 'string' ? clean(value) : value))),
+    );
+    this.run(`REPLACE INTO ${table} SELECT ${columns} FROM json_each(:json)`, { json });
   }
 
   #execute<Method extends 'run' | 'get' | 'all'>(

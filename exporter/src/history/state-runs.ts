@@ -4,6 +4,7 @@ import type { Fields } from '../salt/facts.ts';
 import type { Verdict } from '../salt/verdict.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import { appendRecord, editRecords, type RecordLocation } from './blocks.ts';
+import { dropDays } from './days.ts';
 import { CHANGED, encodeRecord, markOf, type RecordIds } from './records.ts';
 import type { Sql } from './sql.ts';
 
@@ -54,37 +55,25 @@ export function findByFingerprint(sql: Sql, { node, fingerprint, time, copy }: S
 }
 
 function insertResults(sql: Sql, { time, dry, results }: StateRun, ids: RecordIds, states: readonly number[]): void {
-  for (const notable of results.notable) {
-    const { result: _result, outcome, reason, ...rest } = notable.verdict;
-    // A tenth of a highstate can be `onchanges` states, which are skipped every time.
-    if (outcome === 'skipped') continue;
-    const { index: position, changes, attempts } = notable;
-    const details = JSON.stringify({ ...rest, changes, attempts } satisfies ResultDetails);
-    const millis = results.durations[position]!;
-    const key = { time, id: ids.id, position, state: states[position]! };
-    sql.run(
-      `INSERT INTO history_results VALUES
-       (:time, :id, :position, :node, :state, :realChange, :dry, :outcome, :duration, :changed, :reason, :details)`,
-      {
-        ...key,
-        node: ids.node,
-        realChange: dry ? 0 : markOf(notable) & CHANGED,
-        dry: Number(dry),
-        outcome,
-        duration: Number.isFinite(millis) && millis >= 0 ? Math.round(millis * 1000) : null,
-        changed: JSON.stringify(notable.changed),
-        reason,
-        details: details === '{}' ? null : details,
-      },
-    );
-    for (const change of notable.packages) {
-      // Scrubbing can give two packages one name.
-      sql.run('INSERT OR IGNORE INTO history_packages VALUES (:time, :id, :position, :name, :state, :old, :new)', {
-        ...key,
-        ...change,
-      });
-    }
-  }
+  // A tenth of a highstate can be `onchanges` states, which are skipped every time.
+  const notable = results.notable.filter(({ verdict }) => verdict.outcome !== 'skipped');
+  const rows = notable.map((state) => {
+    const { index, verdict, changes, attempts } = state;
+    const { result: _result, outcome, reason, ...rest } = verdict;
+    const details = JSON.stringify({ changes, attempts, ...rest } satisfies ResultDetails);
+    const millis = results.durations[index]!;
+    const duration = Number.isFinite(millis) && millis >= 0 ? Math.round(millis * 1000) : null;
+    const realChange = dry ? 0 : markOf(state) & CHANGED;
+    const about = [time, ids.id, index, ids.node, states[index], realChange, Number(dry)];
+    return [...about, outcome, duration, JSON.stringify(state.changed), reason, details === '{}' ? null : details];
+  });
+  sql.replaceAll('history_results', rows);
+  sql.replaceAll(
+    'history_packages',
+    notable.flatMap(({ index, packages }) =>
+      packages.map((change) => [time, ids.id, index, change.name, states[index], change.old, change.new]),
+    ),
+  );
 }
 
 /** The id of the newest state run. Ids are never reused. */
@@ -119,6 +108,7 @@ export function insertStateRun(
 
 export function deleteStateRuns(sql: Sql, runs: readonly SavedStateRun[]): void {
   editRecords(sql, runs, (record) => record.remove());
+  dropDays(sql, runs);
   for (const { id, time } of runs) {
     sql.run('DELETE FROM history_packages WHERE time = :time AND state_run = :id', { time, id });
     sql.run('DELETE FROM history_results WHERE time = :time AND state_run = :id', { time, id });

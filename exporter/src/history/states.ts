@@ -1,7 +1,10 @@
 /** The question `states`: which states are slow, flaky or always changing. */
+import type { Micros } from '../salt/clock.ts';
 import { recordsByHour } from './blocks.ts';
 import { listReader, readStates } from './catalog.ts';
+import { DAY, dayOf, readDay } from './days.ts';
 import { MILLIS_OF_CODE, UNTIMED } from './durations.ts';
+import { Histograms } from './histograms.ts';
 import { Page } from './paging.ts';
 import { checkDeadline, checkOneOf, STATE_SORTS, type StatesQuery } from './queries.ts';
 import type { StateRunRecord } from './records.ts';
@@ -44,8 +47,35 @@ function figuresOf({ nodes, changes, failures, flakyNodes }: StateTally, counts:
 }
 
 function allows(ids: readonly number[] | undefined): (id: number) => boolean {
+  if (!ids) return () => true;
   const set = new Set(ids);
-  return (id) => !ids || set.has(id);
+  return (id) => set.has(id);
+}
+
+/** Counts the wanted records in a window. For a day with totals it takes the others away, if they seem to be fewer. */
+function count(
+  sql: Sql,
+  window: { from: Micros; to: Micros },
+  isWanted: (record: StateRunRecord) => boolean,
+  { tally, histograms }: { tally: Tally; histograms: Histograms },
+  deadline: number,
+): void {
+  let [day, inTotalsUntil] = [NaN, 0];
+  for (const { start, records } of recordsByHour(sql, window)) {
+    checkDeadline(deadline);
+    if (dayOf(start) !== day) {
+      day = dayOf(start);
+      const isWhole = day * DAY >= window.from && (day + 1) * DAY - 1 <= window.to;
+      const totals = isWhole && records.filter(isWanted).length >= records.length / 2 ? readDay(sql, day) : undefined;
+      if (totals) histograms.addEncoded(totals.data);
+      inTotalsUntil = totals?.lastStateRun ?? 0;
+    }
+    for (const record of records) {
+      const [wanted, isInTotals] = [isWanted(record), record.id <= inTotalsUntil];
+      if (wanted) tally.add(record);
+      if (wanted !== isInTotals) histograms.add(record, wanted ? 1 : -1);
+    }
+  }
 }
 
 export function findStates(sql: Sql, query: StatesQuery, deadline: number): StatesAnswer {
@@ -55,30 +85,24 @@ export function findStates(sql: Sql, query: StatesQuery, deadline: number): Stat
   const window = selectWindow(query);
   const lastStateRun = page.after?.[4] ?? lastStateRunId(sql);
   const [isNode, isContext] = [allows(selectNodes(sql, query)), allows(selectContexts(sql, query))];
-  const isState = allows(selectStates(sql, query));
-  const statesOf = listReader(sql);
-  const listsWanted = new Map<number, boolean>();
-  const isList = (list: number): boolean =>
-    listsWanted.get(list) ?? listsWanted.set(list, statesOf(list).some(isState)).get(list)!;
+  const states = selectStates(sql, query);
+  const [isState, statesOf] = [allows(states), listReader(sql)];
   const isWanted = (record: StateRunRecord): boolean =>
-    !record.dry && record.id <= lastStateRun && isNode(record.node) && isContext(record.context) && isList(record.list);
+    record.id <= lastStateRun && isNode(record.node) && isContext(record.context);
 
-  const tally = new Tally(statesOf, isState);
-  for (const records of recordsByHour(sql, window, isWanted)) {
-    checkDeadline(deadline);
-    for (const record of records) tally.add(record);
-  }
+  const [tally, histograms] = [new Tally(statesOf, isState), new Histograms(statesOf, isState)];
+  if (states?.length !== 0) count(sql, window, isWanted, { tally, histograms }, deadline);
 
   const found = tally.finish();
   const texts = readStates(
     sql,
-    found.map(({ tally }) => tally.state),
+    found.map(({ state }) => state),
   );
   const { rows, next } = page.sortAndTake(
-    found.map(({ tally, counts }) => {
-      const { sls = null, id: state, function: fun, name } = texts.get(tally.state)!;
-      const row = { sls, state, function: fun, name, ...figuresOf(tally, counts) };
-      return { row, key: [-(row[sort] ?? -1), sls ?? '', state, tally.state, lastStateRun] };
+    found.map((counted) => {
+      const { sls = null, id: state, function: fun, name } = texts.get(counted.state)!;
+      const row = { sls, state, function: fun, name, ...figuresOf(counted, histograms.of(counted.state)) };
+      return { row, key: [-(row[sort] ?? -1), sls ?? '', state, counted.state, lastStateRun] };
     }),
   );
   return { states: rows, next, ...coverage(sql, query) };

@@ -5,6 +5,7 @@ import type { JobInRun, StateRun } from '../trees/state-run.ts';
 import type { Trace } from '../trees/tree.ts';
 import { editRecords } from './blocks.ts';
 import { listReader, saveList, saveNode } from './catalog.ts';
+import { addUpDays, dropDays } from './days.ts';
 import { keptStateRuns } from './format-1.ts';
 import { keepJob, linkJob, saveJob } from './jobs.ts';
 import { oldestTime, removedUntil, removeOldest } from './retention.ts';
@@ -51,6 +52,13 @@ export class HistoryWriter {
       if (run.time > removed && this.#addOne({ ...run, time: Math.round(run.time) }, batch)) added++;
     }
     for (const [node, from] of batch.changedFrom) updateSeries(this.#sql, node, from, batch.statesOf);
+    // The day that retention is removing would lose its totals again at the next step.
+    if (added > 0)
+      addUpDays(
+        this.#sql,
+        removed,
+        stateRuns.reduce((latest, { time }) => Math.max(latest, time), 0),
+      );
     return added;
   }
 
@@ -111,7 +119,7 @@ export class HistoryWriter {
       job,
       original,
     });
-    if (run.copy) editRecords(this.#sql, [known], (record) => (record.context = context));
+    if (run.copy) editRecords(this.#sql, [known], (record) => record.writeContext(context));
     return { ...known, job, original_job: original };
   }
 
@@ -120,6 +128,8 @@ export class HistoryWriter {
     if (originalJob !== null) keepJob(this.#sql, originalJob, run.time);
     const context = keepJob(this.#sql, job, run.time);
     deleteStateRuns(this.#sql, [saved]);
+    // It keeps its id, which the totals of its new day may claim to cover.
+    dropDays(this.#sql, [run]);
     noteChange(batch, saved.node, saved.time);
     this.#insert(run, { id, job, originalJob, context }, batch);
   }

@@ -106,6 +106,16 @@ it('keeps apart names that differ after a NUL, which the driver cannot store', (
   expect(reader.drift({}).drift.map(({ node, state }) => node + state)).toEqual(['aa', 'a\uFFFDba\uFFFDb']);
 });
 
+it('stores half of a surrogate pair, as text that was cut can have', () => {
+  const half = '😀'.slice(0, 1);
+  const state = { outcome: 'failed', changed: [half], packages: [{ name: half, old: '', new: 'a\0b' }] };
+  const { reader } = openHistory([stateRun(1, { [half]: state }, { node: half })]);
+  expect(reader.changes({}).changes).toMatchObject([
+    { node: '\uFFFD', reason: '\uFFFD broke', packages: [{ name: '\uFFFD', new: 'a\uFFFDb' }] },
+  ]);
+  expect(reader.nodeStates('j1', half).states).toHaveLength(1);
+});
+
 it('matches globs with * and ?, and nothing else', () => {
   const matching = (glob) => ['web1', 'web10', 'web', 'a/web😀', '', '*'].filter(globMatcher([glob]));
   expect(matching('web*')).toEqual(['web1', 'web10', 'web']);

@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { durationCode, MILLIS_OF_CODE } from '../../../exporter/src/history/durations.ts';
+import { Histograms } from '../../../exporter/src/history/histograms.ts';
 import { STATE_SORTS } from '../../../exporter/src/history/queries.ts';
 import { encodeRecord, StateRunRecord } from '../../../exporter/src/history/records.ts';
 import { Tally } from '../../../exporter/src/history/tally.ts';
-import { at, openHistory, stateRun } from '../../support/history/fixtures.ts';
+import { at, jobOf, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
 const series = (node: string, outcomes: string) =>
   outcomes.split(' ').map((outcome, index) => stateRun(index + 1, { a: outcome }, { node }));
@@ -84,6 +85,32 @@ it('gives later pages as they were at the first, though new runs have changed th
   expect(reader.states({ cursor: next! }).states).toMatchObject([{ state: 'b' }, { state: 'c', results: 1 }]);
 });
 
+it('counts the same from the totals of past days as from their records', () => {
+  const run = (hour, node, more = {}) =>
+    stateRun(
+      hour,
+      { a: { outcome: 'unchanged', millis: 1 + hour * node.length }, [node]: 'changed' },
+      { node, ...more },
+    );
+  const runs = [1, 12, 25, 36, 49, 73].flatMap((hour) => ['a1', 'a22', 'b333'].map((node) => run(hour, node)));
+  const late = [
+    run(13, 'a1'),
+    run(14, 'a1', { dry: true }),
+    run(35, 'b333', { job: jobOf('j37'), copy: true }),
+    run(37, 'b333'),
+  ];
+  const { reader, writer, database, add } = openHistory(runs);
+  const cursor = reader.states({ limit: 1 }).next!;
+  add(...late, run(97, 'a1'));
+  writer.removeOldest(at(2));
+  add(run(98, 'a1'));
+  const queries = [{}, { node: ['a*'] }, { node: ['b*'] }, { from: at(30) }, { to: at(48) }, { cursor }];
+  const withTotals = queries.map((query) => reader.states(query));
+  expect(database.prepare('DELETE FROM history_days').run().changes).toBe(3);
+  expect(withTotals).toEqual(queries.map((query) => reader.states(query)));
+  expect(withTotals[0].states[0].results).toBe(19);
+});
+
 it('keeps every duration up to a week within 5% or 1 ms', () => {
   for (let millis = 0.01; millis < 7 * 86_400_000; millis *= 1.003) {
     expect(Math.abs(MILLIS_OF_CODE[durationCode(millis)] - millis)).toBeLessThan(Math.max(0.51, millis * 0.04));
@@ -108,14 +135,14 @@ describe('where a name differs in every run', () => {
       tally.add(recordOf(2 * index, 1, { a, b: 'changed' }));
       tally.add(recordOf(2 * index + 1, 2, { a: 'skipped', b: 'failed' }));
     });
-    expect(tally.finish()).toMatchObject([{ tally: { state: 1, nodes: 1, changes: 1, failures: 2, flakyNodes: 1 } }]);
+    expect(tally.finish()).toMatchObject([{ state: 1, nodes: 1, changes: 1, failures: 2, flakyNodes: 1 }]);
   });
 
   it('refuses more states than fit in memory, and says how to narrow the question', () => {
-    const tally = new Tally(
+    const histograms = new Histograms(
       () => Array.from({ length: 100_001 }, (_, state) => state),
       () => true,
     );
-    expect(() => tally.add(recordOf(1, 1, {}))).toThrow('more than 100000 different states: narrow it with');
+    expect(() => histograms.add(recordOf(1, 1, {}))).toThrow('more than 100000 different states: narrow it with');
   });
 });
