@@ -38,7 +38,7 @@ test('a migration that runs out of disk at any point loses nothing, and is finis
   expect(migratedContents(path)).toEqual(migratedContents(undisturbed.path));
 });
 
-test('a full disk costs a share of the oldest history once, and the folder opens and backs up as before', async (context) => {
+test('a full disk costs a share of the oldest history once, and the folder still opens', async (context) => {
   const { disk, path, fill, empty } = await smallDisk(context);
   const { store, observer, start, close } = await openStore({ path });
   let added = 0;
@@ -63,7 +63,10 @@ test('a full disk costs a share of the oldest history once, and the folder opens
   expect(dropped()).toBeGreaterThanOrEqual(250);
   expect(dropped()).toBeLessThan(500);
   empty();
-  await waitFor('a write', () => store.writable);
+  await waitFor(
+    'a write, and a new reserve',
+    () => store.writable && store.bytes > 25e6 && existsSync(join(path, 'reserve')),
+  );
   await close();
 
   fill();

@@ -2,7 +2,7 @@
 import { lstat, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../failure.ts';
-import { FILES, flush, FORMAT_VERSION, readFormat } from './format.ts';
+import { FILES, flush, FORMAT_VERSION, isNoSpace, readFormat } from './format.ts';
 import { Connection } from './sql/connection.ts';
 
 async function openSource(path: string): Promise<Connection> {
@@ -17,10 +17,10 @@ async function openSource(path: string): Promise<Connection> {
     sql.value('PRAGMA user_version');
     return sql;
   } catch (error) {
-    throw new Failure(
-      `cannot read the database in ${path}: ${(error as Error).message}`,
-      "Run this as the exporter's user.",
-    );
+    const fix = isNoSpace(error)
+      ? `Its disk is full. Delete the file "${FILES.reserve}" there, which the exporter makes again.`
+      : "Run this as the exporter's user.";
+    throw new Failure(`cannot read the database in ${path}: ${(error as Error).message}`, fix);
   }
 }
 
