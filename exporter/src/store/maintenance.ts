@@ -10,6 +10,8 @@ const EXPIRE_MILLIS = 60_000;
 const HEADROOM = { share: 0.15, maxBytes: 48 * MIB };
 /** Less free space than this is left in the file, for the next writes. */
 const SPARE_BYTES = MIB;
+/** A write-ahead log of up to this size is usual, and is reused. */
+const LOG_BYTES = 4 * MIB;
 const SHED_SHARE = 0.25;
 
 /** The store's settings. */
@@ -51,9 +53,10 @@ export class Maintenance {
   async run(signal: AbortSignal): Promise<void> {
     const parts = this.#parts;
     if (this.isExpiryDue) await this.#expire(signal).catch((error: Error) => parts.failed('expire', error));
+    await this.#shrink(signal).catch((error: Error) => parts.failed('shrink', error));
     const hasReserve = await parts.folder.keepReserve().catch((error: Error) => parts.failed('reserve', error));
     if (hasReserve === true) this.#hasShedForDisk = false;
-    await this.#shrink(signal).catch((error: Error) => parts.failed('shrink', error));
+    this.bytes = await parts.folder.size().catch((error: Error) => (parts.failed('shrink', error), this.bytes));
   }
 
   /** After a failed write. Whoever filled the disk, that costs a share of history only once, until it has room again. */
@@ -116,10 +119,9 @@ export class Maintenance {
         ((await this.#shedHistory()) || (await outbox.shed(SHED_SHARE)))
       );
     }
-    const isCut =
-      isOver || free > SPARE_BYTES || (await folder.size()) > maxBytes - headroom ? await this.#giveBack(signal) : true;
-    this.bytes = await folder.size();
-    if (!isCut && this.bytes > maxBytes) {
+    const isLoose = free > SPARE_BYTES || (await folder.size()) > used + RESERVE_BYTES + LOG_BYTES;
+    if (!isOver && !isLoose) return;
+    if (!(await this.#giveBack(signal)) && (await folder.size()) > maxBytes) {
       throw new Error(
         'a long query or an open transaction, as in sqlite3, keeps the write-ahead log from being emptied',
       );
