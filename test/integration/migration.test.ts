@@ -110,7 +110,7 @@ test('a folder that an older exporter is using is not migrated', async () => {
   expect([formatOf(path).format, existsSync(join(path, 'saltscope.db'))]).toEqual([1, false]);
 });
 
-test('a migration that is killed again and again ends as one that was not', async () => {
+test('a migration that is killed again and again, and stopped, ends as one that was not', async () => {
   const path = await largeFormat1(500);
   const expected = migratedContents((await migrated(copyOfFolder(path))).path);
   expect(expected.runs[0]).toBe(501);
@@ -131,6 +131,11 @@ test('a migration that is killed again and again ends as one that was not', asyn
     await ended;
     expect(formatOf(path).format).toBe(1);
   }
+  const { child, output, ended } = startCli(['run', '--data-dir', path, '--source', `ipc://${path}/none.ipc`]);
+  await waitFor('the migration to begin', () => (output.stdout + output.stderr).includes('migrating'));
+  child.kill('SIGTERM');
+  expect(await ended).toMatchObject({ code: 0, stderr: expect.stringContaining('stopped while migrating') });
+  expect(copied()).toBeGreaterThan(150);
   await migrated(path);
   expect(migratedContents(path)).toEqual(expected);
 });

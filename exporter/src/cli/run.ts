@@ -14,7 +14,7 @@ export async function run(settings: Settings): Promise<void> {
     `Saltscope ${VERSION} ${otel.enabled ? `sends traces to ${otel.endpoint} (${otel.protocol})` : 'sends no traces'}`,
   );
   for (const name of unknownVariables(process.env)) log.warn(`ignoring unknown variable ${name}`);
-  const daemon = await createDaemon(config);
+  const daemon = await createDaemon(config, stopping);
   const isSaved = await daemon.run(stopping);
   await log.flush();
   // A request to a collector that does not respond would keep the process alive.

@@ -21,12 +21,12 @@ export interface Daemon {
   run(signal: AbortSignal): Promise<boolean>;
 }
 
-/** Wires the exporter, on top of what its data folder holds. Throws `Failure`. */
-export async function createDaemon(config: DaemonConfig): Promise<Daemon> {
+/** Wires the exporter, on top of what its data folder holds. `stopping` ends a migration early. Throws `Failure`. */
+export async function createDaemon(config: DaemonConfig, stopping: AbortSignal): Promise<Daemon> {
   const { settings, otel, log } = config;
   const health = new Health();
   const problems = reportProblems(health, log);
-  const { store, saved } = await openDataFolder(settings, problems, log);
+  const { store, saved } = await openDataFolder(settings, problems, log, stopping);
 
   const pipeline = new Pipeline({
     policy: config.policy,

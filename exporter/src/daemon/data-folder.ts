@@ -6,8 +6,9 @@ import type { LiveRuns } from '../progress/live-runs.ts';
 import type { CorrelationState, Snapshot } from '../runs/state/correlation-state.ts';
 import { dataDirOf } from '../settings/data-dir.ts';
 import type { Settings } from '../settings/table.ts';
+import type { StoreObserver } from '../store/observer.ts';
 import type { PastRuns } from '../store/past-runs.ts';
-import { Store, type StoreObserver } from '../store/store.ts';
+import { Store } from '../store/store.ts';
 import type { Connection } from './connection.ts';
 import { type GapJids, gapJidsOf, type Positions, positionsOf } from './connections.ts';
 import type { Log } from './log.ts';
@@ -28,10 +29,11 @@ export async function openDataFolder(
   settings: Settings,
   observer: StoreObserver,
   log: Log,
+  stopping: AbortSignal,
 ): Promise<{ store: Store; saved: Saved }> {
   const path = dataDirOf(settings);
   const limits = { maxBytes: settings.maxDisk, retentionMillis: settings.retention };
-  const { store, work, baselines, positions } = await Store.open({ path, ...limits }, observer);
+  const { store, work, baselines, positions } = await Store.open({ path, ...limits }, observer, stopping);
   log.info(`keeping data in ${path}: ${work.jobs.length} open jobs, ${store.outbox.waiting} unsent spans`);
   const saved = {
     openJobs: work,

@@ -1,7 +1,7 @@
 import type { ErrorStage, Health } from '../metrics/health.ts';
 import type { Limit } from '../runs/settings.ts';
 import { limitMessage } from '../settings/parts.ts';
-import type { StoreObserver, StoreOperation } from '../store/store.ts';
+import type { StoreObserver, StoreOperation } from '../store/observer.ts';
 import type { Log } from './log.ts';
 
 const INTERNAL_ERRORS: Record<ErrorStage, string> = {
@@ -53,7 +53,8 @@ export const reportProblems = (health: Health, log: Log): Problems => ({
   rejected(jid, error) {
     this.onError('history', error, jid);
   },
-  migrating: (path) => log.info(`migrating ${path} from format 1 to format 2`),
+  migrating: (path) =>
+    log.info(`migrating ${path} from format 1 to format 2, which takes about a minute for each 100 MB`),
   migrated({ runs, damaged }) {
     log.info(`migrated ${runs} runs, with the open jobs, baselines and unsent spans`);
     if (damaged.length > 0)

@@ -11,10 +11,11 @@ import { FORMAT_VERSION, openFailure } from './format.ts';
 import { BASELINE } from './records/baseline.ts';
 import { History } from './history.ts';
 import { Maintenance, type StoreSettings } from './maintenance.ts';
+import { migrate } from './migrate.ts';
+import type { StoreObserver } from './observer.ts';
 import { Outbox } from './outbox.ts';
 import { PastRuns } from './past-runs.ts';
 import { ReaderPool, Thread } from './threads.ts';
-import type { Migrated } from './worker/migration.ts';
 import type { Reader } from './worker/reader.ts';
 import type { Loaded, Writer } from './worker/writer.ts';
 
@@ -25,24 +26,6 @@ const MAINTAIN_MILLIS = 1000;
 /** Runs and history each have this many readers, so that a slow question about history never holds up the panel. */
 const READERS = 2;
 
-/** What the store was doing when the disk failed. */
-export type StoreOperation = 'write' | 'read' | 'expire' | 'reserve' | 'shrink';
-
-/** What the store reports. */
-export interface StoreObserver {
-  dropped(what: 'spans' | 'runs', count: number): void;
-  /** A batch of unsent spans is damaged, and has left the queue. */
-  damaged(count: number, key: string, error: Error): void;
-  /** A bug in Saltscope kept a run, or a state run of this job, out of history. */
-  rejected(jid: string, error: Error): void;
-  /** An operation failed. No data is lost, and it is tried again. */
-  failed(operation: StoreOperation, error: Error): void;
-  recovered(): void;
-  /** A folder of format 1 is about to be migrated. */
-  migrating(path: string): void;
-  migrated(migrated: Migrated): void;
-}
-
 /** The store, and what was there when the last exporter stopped. */
 export interface OpenedStore {
   store: Store;
@@ -50,13 +33,6 @@ export interface OpenedStore {
   baselines: Baseline[];
   /** How far each master has been read. */
   positions: Record<string, Micros>;
-}
-
-async function migrate({ path }: DataFolder, observer: StoreObserver): Promise<void> {
-  observer.migrating(path);
-  const thread = new Thread<{ migrate(): Migrated | undefined }>({ role: 'migration', path });
-  const migrated = await thread.call('migrate').finally(() => thread.end());
-  if (migrated) observer.migrated(migrated);
 }
 
 /** The data folder, opened. */
@@ -116,9 +92,9 @@ export class Store {
   }
 
   /** Opens the folder, after migrating it if it is of an older format. Throws `Failure`. */
-  static async open(settings: StoreSettings, observer: StoreObserver): Promise<OpenedStore> {
+  static async open(settings: StoreSettings, observer: StoreObserver, stopping?: AbortSignal): Promise<OpenedStore> {
     const folder = await DataFolder.open(settings.path);
-    if (folder.format.format < FORMAT_VERSION) await migrate(folder, observer);
+    if (folder.format.format < FORMAT_VERSION) await migrate(folder.path, observer, stopping);
     await folder.deleteLevelDb();
     const writer = new Thread<Writer>({ role: 'writer', path: folder.path });
     // SQLite needs a little space even to open a database.

@@ -22,7 +22,7 @@ const written = ({ runs }) => waitFor('a write', () => runs.unwritten.length ===
 /** Adds runs of about 40 kB each, which closed one after another from `closedAt` on. */
 function addLargeRuns({ runs }, count, closedAt, kind = 'job') {
   for (let index = 0; index < count; index++) {
-    const trace = loneJob({ jid: `${kind} ${closedAt + index}`, start: closedAt + index, reason: noise(16_000) });
+    const trace = loneJob({ jid: `${kind} ${closedAt + index}`, start: closedAt + index, reason: noise(26_000) });
     runs.add(viewOf({ ...trace, tree: { ...trace.tree, kind, steps: [] } }), {}, closedAt + index);
   }
 }

@@ -10,6 +10,9 @@ import { type NodeRecord, type Reduce, takeNodes } from './node-records.ts';
 import { pack } from './packing.ts';
 import { runIdOf } from './stored-run.ts';
 
+/** One step deletes at most so many runs, and stops early once it has so many nodes. */
+const STEP = { runs: 200, nodes: 2000 };
+
 /** Deletes a run's rows in `run_labels`, and gives their labels. */
 function deleteLabelsOf(sql: Connection, id: number): number[] {
   const run = sql.get<{ started: number; labels: string }>('SELECT started, labels FROM run_records WHERE id = ?', id)!;
@@ -92,7 +95,7 @@ export function updateRun(
 }
 
 /** Deletes runs with all their rows. */
-export function deleteRuns(sql: Connection, ids: readonly number[]): void {
+function deleteRuns(sql: Connection, ids: readonly number[]): void {
   if (ids.length === 0) return;
   const nodes = 'SELECT DISTINCT label FROM run_nodes WHERE run IN (SELECT value FROM json_each(?))';
   const labels = new Set(sql.column<number>(nodes, JSON.stringify(ids)));
@@ -101,4 +104,18 @@ export function deleteRuns(sql: Connection, ids: readonly number[]): void {
     sql.run('DELETE FROM run_records WHERE id = ?', id);
   }
   deleteUnusedLabels(sql, labels);
+}
+
+/** Deletes a few of the oldest runs that meet an SQL condition, whose one parameter is `time`. Returns how many. */
+export function deleteOldest(sql: Connection, condition: string, time: number): number {
+  const ids: number[] = [];
+  let nodes = 0;
+  const oldest = `SELECT id FROM run_records WHERE ${condition} ORDER BY closed LIMIT ${STEP.runs}`;
+  for (const id of sql.column<number>(oldest, time)) {
+    ids.push(id);
+    nodes += sql.value<number>('SELECT count(*) FROM run_nodes WHERE run = ?', id)!;
+    if (nodes >= STEP.nodes) break;
+  }
+  deleteRuns(sql, ids);
+  return ids.length;
 }

@@ -14,7 +14,7 @@ const port = parentPort!;
 let isLocked = false;
 
 function open(): object {
-  if (role === 'migration') return { migrate: () => migrate(path) };
+  if (role === 'migration') return { migrate: (stop: Int32Array) => migrate(path, stop) };
   if (role === 'reader') return readerOf(Connection.open(join(path, FILES.database), 'ro'));
   if (!isLocked) lockFolder(path);
   isLocked = true;

@@ -38,6 +38,8 @@ export interface Migrated {
   damaged: string[];
 }
 
+class Stopped extends Error {}
+
 const under = (prefix: string): { gte: string; lt: string } => ({ gte: prefix, lt: `${prefix}\u{10ffff}` });
 
 function setAside(sql: Connection, key: string, text: string | undefined, found = Date.now()): void {
@@ -51,7 +53,7 @@ const readRecord = (level: Level, key: string): Promise<string | undefined> =>
     return undefined;
   });
 
-async function copyRuns(level: Level, sql: Connection): Promise<Migrated> {
+async function copyRuns(level: Level, sql: Connection, stop: Int32Array): Promise<Migrated> {
   // Each key is history/KIND/CLOSED/JID. A run that closed twice has two, of which the later counts.
   const listed = (await level.keys(under('history/')).all())
     .map((key) => key.split('/'))
@@ -82,6 +84,7 @@ async function copyRuns(level: Level, sql: Connection): Promise<Migrated> {
     if ((chars += text?.length ?? 0) < CHARS_PER_WRITE) continue;
     sql.write(() => read.splice(0).forEach(copy));
     chars = 0;
+    if (Atomics.load(stop, 0) !== 0) throw new Stopped();
   }
   sql.write(() => read.forEach(copy));
   return migrated;
@@ -116,10 +119,10 @@ async function readRecords(level: Level): Promise<Batch['records']> {
   return records;
 }
 
-async function copyAll(level: Level, sql: Connection): Promise<Migrated> {
+async function copyAll(level: Level, sql: Connection, stop: Int32Array): Promise<Migrated> {
   // An older Saltscope may have used the folder since a migration was cut short, so all but the runs is copied anew.
   sql.write(() => [...RECORD_TABLES, 'outbox', 'damaged_records'].forEach((table) => sql.exec(`DELETE FROM ${table}`)));
-  const migrated = await copyRuns(level, sql);
+  const migrated = await copyRuns(level, sql, stop);
   const writer = new Writer(sql);
   await copyOutbox(level, (batch) => writer.commit(batch, Date.now()));
   writer.commit({ ...emptyBatch(), records: await readRecords(level) }, Date.now());
@@ -141,8 +144,8 @@ function failureOf(path: string, error: Error & { code?: string }): Failure {
   );
 }
 
-/** Migrates the folder, unless another exporter just has. Throws `Failure`. */
-export async function migrate(path: string): Promise<Migrated | undefined> {
+/** Migrates the folder, unless another exporter just has. It stops early once the shared `stop` is set. Throws `Failure`. */
+export async function migrate(path: string, stop: Int32Array): Promise<Migrated | 'stopped' | undefined> {
   lockFolder(path);
   const format = await readFormat(path);
   if (format?.format !== 1) return undefined;
@@ -154,10 +157,11 @@ export async function migrate(path: string): Promise<Migrated | undefined> {
     level = new ClassicLevel(join(path, FILES.levelDb), { cacheSize: 2 * 1024 * 1024, maxOpenFiles: 100 });
     await level.open();
     await rm(join(path, FILES.reserve), { force: true });
-    const migrated = await copyAll(level, openForWriting(path));
+    const migrated = await copyAll(level, openForWriting(path), stop);
     await writeFormat(path, format.owner);
     return migrated;
   } catch (error) {
+    if (error instanceof Stopped) return 'stopped';
     // The unfinished copy must not keep the master's disk full.
     if ((await readFormat(path))?.format === 1) {
       for (const file of DATABASE_FILES) await rm(join(path, file), { force: true });

@@ -12,14 +12,13 @@ import { type Batch, type Queued, RECORD_TABLES, type RecordTable, type RunRows,
 import { PAST_RUN, type PastRun } from '../records/past-run.ts';
 import { RunReader } from '../runs/read.ts';
 import { withFewStates } from '../runs/states.ts';
-import { addRun, deleteRuns, updateRun } from '../runs/write.ts';
+import { addRun, deleteOldest, updateRun } from '../runs/write.ts';
 import { bytesOf, type Connection } from '../sql/connection.ts';
 
 /** The saved value that lists the jobs that were open at the migration. History has not seen their earlier returns. */
 export const OPEN_IN_FORMAT_1 = 'open-in-format-1';
 
-/** One step deletes at most so many runs, and stops early once it has so many nodes. */
-const STEP = { runs: 200, nodes: 2000, pages: 256 };
+const PAGES_PER_STEP = 256;
 
 /** What is read at a start. */
 export interface Loaded {
@@ -126,7 +125,7 @@ export class Writer {
   /** Deletes some of the history from before this time. */
   expire(before: number): Deleted {
     return this.#sql.write(() => ({
-      runs: this.#deleteOldest('closed < ?', before),
+      runs: deleteOldest(this.#sql, 'closed < ?', before),
       stateRuns: this.#history.removeOldest(before),
     }));
   }
@@ -134,12 +133,16 @@ export class Writer {
   /** Deletes some of the oldest history. Orchestrations go last, since scheduled state runs outnumber them by thousands. */
   shed(): Deleted {
     return this.#sql.write(() => {
-      const jobs = this.#deleteOldest(
+      const jobs = deleteOldest(
+        this.#sql,
         `closed <= ? AND kind = 'job'`,
         this.#history.oldest() ?? Number.MAX_SAFE_INTEGER,
       );
       const stateRuns = jobs > 0 ? 0 : this.#history.removeOldest(Number.MAX_SAFE_INTEGER);
-      return { runs: jobs || stateRuns ? jobs : this.#deleteOldest('closed <= ?', Number.MAX_SAFE_INTEGER), stateRuns };
+      return {
+        runs: jobs || stateRuns ? jobs : deleteOldest(this.#sql, 'closed <= ?', Number.MAX_SAFE_INTEGER),
+        stateRuns,
+      };
     });
   }
 
@@ -157,7 +160,7 @@ export class Writer {
 
   /** Cuts some free pages off the file, and returns whether more are left. */
   vacuum(): boolean {
-    this.#sql.write(() => this.#sql.exec(`PRAGMA incremental_vacuum(${STEP.pages})`));
+    this.#sql.write(() => this.#sql.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
     return this.space().free > 0;
   }
 
@@ -189,18 +192,5 @@ export class Writer {
 
   #reduced(part: NodePart, job: JobTree): NodePart {
     return this.#history.has(job.jid, part.node) ? withFewStates(part, job.nodes.length > 1) : part;
-  }
-
-  #deleteOldest(condition: string, time: number): number {
-    const ids: number[] = [];
-    let nodes = 0;
-    const oldest = `SELECT id FROM run_records WHERE ${condition} ORDER BY closed LIMIT ${STEP.runs}`;
-    for (const id of this.#sql.column<number>(oldest, time)) {
-      ids.push(id);
-      nodes += this.#sql.value<number>('SELECT count(*) FROM run_nodes WHERE run = ?', id)!;
-      if (nodes >= STEP.nodes) break;
-    }
-    deleteRuns(this.#sql, ids);
-    return ids.length;
   }
 }
