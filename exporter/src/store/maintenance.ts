@@ -64,8 +64,8 @@ export class Maintenance {
     const { folder, writer } = this.#parts;
     const isFull = await folder.isDiskFull();
     await folder.releaseReserve();
-    // The write that failed has left the log as large as the disk allowed.
-    await writer.call('emptyLog');
+    // The write that failed has left the log as large as the disk allowed. Emptying it can itself need room.
+    await writer.call('emptyLog').catch((error: Error) => this.#parts.failed('shrink', error));
     if (this.#hasShedForDisk || !isFull) return;
     this.#hasShedForDisk = true;
     const wanted = (await this.#used()) * (1 - SHED_SHARE);

@@ -101,6 +101,21 @@ describe.each(['job', 'orchestration'])('a node of a large %s', (kind) => {
   });
 });
 
+test("one node alone gets neither another node's events, nor a status that another's late return has changed", async () => {
+  const { store, finder, add } = open();
+  const job = loneJob({ jid: '2', outcome: 'failed', nodes: { balancer: 'never_answered' } }).tree;
+  job.nodes[0].late = { end: 9000, verdict: { result: 'success', outcome: 'changed' } };
+  const step = { ...job, kind: 'step', id: 'drain', function: 'salt.state', children: [job], requires: [], upcoming: [] };
+  const events = ['balancer', 'stranger'].map((node) => ({ tag: `about/${node}`, at: 1000, node }));
+  const trace = loneJob({ jid: '1', outcome: 'failed' });
+  trace.tree = { ...trace.tree, kind: 'orchestration', call: { ...job.call, node: 'web1' }, steps: [step], events };
+  add(trace);
+  await store.commit();
+  const alone = await (await finder.run('1')).node('web1');
+  expect(alone).toEqual(await runInMemory(viewOf(trace)).node('web1'));
+  expect(alone.events).toMatchObject([{ name: 'drain', status: 'success' }, { name: 'about/stranger' }]);
+});
+
 test('every filter and page in SQL gives what testing each run gives', async () => {
   const NODES = ['web1', 'web2', 'db1', "o'x\0y", '%'];
   const pick = (...values) => fc.constantFrom(...values);
