@@ -19,13 +19,6 @@ function nestedRuns(tree: WorkTree): RunSummary['nested'] {
     .map(({ jid, name, call }) => ({ jid, name, node: call.node ?? null }));
 }
 
-type AddedField = 'cause' | 'stoppedEarly' | 'stalledSince' | 'nested' | 'onlyNode';
-
-/** A stored summary, with defaults for the fields that an older version did not write. */
-export const summaryWithDefaults = (
-  stored: Omit<RunSummary, AddedField> & Partial<Pick<RunSummary, AddedField>>,
-): RunSummary => ({ cause: null, stoppedEarly: false, stalledSince: null, nested: [], onlyNode: null, ...stored });
-
 /** A run in one line. */
 export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow[], expectedEnd?: Micros): RunSummary {
   const nodeCounts: Record<Status, number> = {

@@ -73,10 +73,15 @@ export class Thread<T> implements Remote<T> {
   }
 }
 
+interface Pooled<T> {
+  thread: Thread<T>;
+  idle?: NodeJS.Timeout;
+}
+
 /** A few readers. A call goes to one that is free, or else waits its turn. */
 export class ReaderPool<T> implements Remote<T> {
-  readonly #all: { thread: Thread<T>; idle?: NodeJS.Timeout }[];
-  readonly #free: { thread: Thread<T>; idle?: NodeJS.Timeout }[];
+  readonly #all: Pooled<T>[];
+  readonly #free: Pooled<T>[];
   readonly #turns: (() => void)[] = [];
   readonly #idleMillis: number;
   #isClosed = false;
@@ -87,23 +92,27 @@ export class ReaderPool<T> implements Remote<T> {
     this.#free = [...this.#all];
   }
 
-  readonly call: Remote<T>['call'] = async (method, ...args) => {
-    while (this.#free.length === 0) await new Promise<void>((resolve) => this.#turns.push(resolve));
-    // The one that was used last, so that the others become idle.
-    const reader = this.#free.pop()!;
-    clearTimeout(reader.idle);
-    try {
-      if (this.#isClosed) throw Object.assign(new Error('the data folder is closed'), { code: 'SQLITE_CANTOPEN' });
-      return (await reader.thread.call(method, ...args)) as never;
-    } finally {
-      reader.idle = setTimeout(() => void reader.thread.end(), this.#idleMillis).unref();
-      this.#free.push(reader);
-      this.#turns.shift()?.();
-    }
-  };
+  readonly call: Remote<T>['call'] = (method, ...args) =>
+    this.#take().then((reader) => reader.thread.call(method, ...args).finally(() => this.#release(reader)));
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    for (const wake of this.#turns.splice(0)) wake();
     await Promise.all(this.#all.map(({ thread }) => thread.end()));
+  }
+
+  async #take(): Promise<Pooled<T>> {
+    while (this.#free.length === 0 && !this.#isClosed) await new Promise<void>((resolve) => this.#turns.push(resolve));
+    if (this.#isClosed) throw Object.assign(new Error('the data folder is closed'), { code: 'SQLITE_CANTOPEN' });
+    // The one that was used last, so that the others become idle.
+    const reader = this.#free.pop()!;
+    clearTimeout(reader.idle);
+    return reader;
+  }
+
+  #release(reader: Pooled<T>): void {
+    reader.idle = setTimeout(() => void reader.thread.end(), this.#idleMillis).unref();
+    this.#free.push(reader);
+    this.#turns.shift()?.();
   }
 }

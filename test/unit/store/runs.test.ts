@@ -105,7 +105,15 @@ test("one node alone gets neither another node's events, nor a status that anoth
   const { store, finder, add } = open();
   const job = loneJob({ jid: '2', outcome: 'failed', nodes: { balancer: 'never_answered' } }).tree;
   job.nodes[0].late = { end: 9000, verdict: { result: 'success', outcome: 'changed' } };
-  const step = { ...job, kind: 'step', id: 'drain', function: 'salt.state', children: [job], requires: [], upcoming: [] };
+  const step = {
+    ...job,
+    kind: 'step',
+    id: 'drain',
+    function: 'salt.state',
+    children: [job],
+    requires: [],
+    upcoming: [],
+  };
   const events = ['balancer', 'stranger'].map((node) => ({ tag: `about/${node}`, at: 1000, node }));
   const trace = loneJob({ jid: '1', outcome: 'failed' });
   trace.tree = { ...trace.tree, kind: 'orchestration', call: { ...job.call, node: 'web1' }, steps: [step], events };

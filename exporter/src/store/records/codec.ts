@@ -25,7 +25,7 @@ export const verbatim = <T>(): Codec<T> => SAME as Codec<T>;
 
 /** A list. It gives the array type that the field has, read-only or not. */
 export function list<T>(item: Codec<T>): Codec<T[]> & Codec<readonly T[]> {
-  if (item === SAME) return verbatim<never>() as Codec<T[]> & Codec<readonly T[]>;
+  if (item === SAME) return verbatim<never>();
   return { encode: (values) => values.map(item.encode), decode: (stored) => (stored as unknown[]).map(item.decode) };
 }
 
