@@ -28,8 +28,8 @@ const REFRESH_PAUSE_FACTOR = 4;
 const MOVES_ON_MILLIS = 1000;
 
 /** The view of a trace in its current state. */
-export function viewOf(trace: Trace, end?: number): RunView {
-  const rows = nodeRows(trace);
+export function viewOf(trace: Trace, end?: number, isStalled = false): RunView {
+  const rows = nodeRows(trace, isStalled);
   return { trace, rows, summary: summarise(trace, rows, end) };
 }
 
@@ -103,7 +103,8 @@ export class LiveRuns {
     const allowed = stallsAfter(tree, (name) => baselineOf(name)?.proven === true);
     const isStalled = allowed !== undefined && isSilentFor(toMillis(allowed));
     const hasEnd = tree.kind === 'orchestration' && !isStalled;
-    const view = viewOf(trace, hasEnd ? expectedEnd(tree, root.master, this.baselines, now * 1000) : undefined);
+    const end = hasEnd ? expectedEnd(tree, root.master, this.baselines, now * 1000) : undefined;
+    const view = viewOf(trace, end, isStalled);
     if (isStalled) view.summary.stalledSince = toMillis(tree.end);
     return view;
   }

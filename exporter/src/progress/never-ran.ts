@@ -43,6 +43,15 @@ export function nodesOfUnsentBatches(step: StepTree): readonly string[] {
 export const hasUnknownSteps = ({ verdict, unstarted }: RunTree): boolean =>
   !unstarted && (verdict?.cause === 'interrupted' || verdict?.result === 'incomplete');
 
+/** Whether the extension or an earlier run says which steps an open run has left. */
+export const knowsStepsLeft = ({ planned, unstarted, steps }: RunTree): boolean =>
+  !!(planned || unstarted) ||
+  (steps.some(({ usual }) => usual !== undefined) && !steps.some(({ verdict }) => isBad(verdict?.result)));
+
+/** Whether a step is still to come, and nothing tells which nodes it is for. */
+export const awaitsUnknownNodes = (step: StepTree): boolean =>
+  !step.verdict && !step.conditional && step.children.length + step.upcoming.length === 0 && !intendedNodes(step);
+
 /** A run's failed last step, if nothing tells whether more were to follow. After `failhard`, Salt lists none of them. */
 export function failedLastStep({ verdict, steps, unstarted }: RunTree): StepTree | undefined {
   const last = steps.at(-1);

@@ -142,5 +142,5 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
 }
 
 /** A row for every node of a run. */
-export const nodeRows = (trace: Trace): NodeRow[] =>
-  Array.from(nodeTimelines(trace.tree), ([node, timeline]) => rowOf(trace, node, timeline));
+export const nodeRows = (trace: Trace, isStalled = false): NodeRow[] =>
+  Array.from(nodeTimelines(trace.tree, isStalled), ([node, timeline]) => rowOf(trace, node, timeline));

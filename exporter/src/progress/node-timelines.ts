@@ -13,9 +13,11 @@ import {
 } from '../trees/tree.ts';
 import { attemptsOf, isBetweenAttempts, lastWork, mergedSteps } from './attempts.ts';
 import {
+  awaitsUnknownNodes,
   failedLastStep,
   hasUnknownSteps,
   intendedNodes,
+  knowsStepsLeft,
   nestsRun,
   neverRan,
   nodesOfUnsentBatches,
@@ -49,6 +51,11 @@ class TimelineBuilder {
   readonly #deployed = new Set<string>();
   /** The kinds of step that never ran, and whose nodes are unknown. */
   readonly #unknown = new Set<'nested run' | 'other'>();
+  readonly #isStalled: boolean;
+
+  constructor(isStalled: boolean) {
+    this.#isStalled = isStalled;
+  }
 
   build(tree: WorkTree): Map<string, NodeTimeline> {
     this.#addWork(tree, {}, true);
@@ -156,7 +163,12 @@ class TimelineBuilder {
       hasFailed ||= isBad(step.verdict?.result);
     }
     for (const step of run.unstarted ?? []) if (!step.conditional) this.#addUnstarted(step, run, context);
-    if (hasUnknownSteps(run)) {
+    const isStalled = this.#isStalled && !run.verdict;
+    if (isStalled && context.named === undefined) {
+      for (const step of [...steps, ...(run.unstarted ?? [])].filter(awaitsUnknownNodes))
+        this.#unknown.add(nestsRun(step) ? 'nested run' : 'other');
+    }
+    if (hasUnknownSteps(run) || (isStalled && !knowsStepsLeft(run))) {
       if (context.named === undefined) this.#unknown.add('other');
       else this.#of(context.named).mayHaveMissedSteps = true;
     }
@@ -181,5 +193,6 @@ class TimelineBuilder {
   }
 }
 
-/** Each node's timeline in a tree. */
-export const nodeTimelines = (tree: WorkTree): Map<string, NodeTimeline> => new TimelineBuilder().build(tree);
+/** Each node's timeline in a tree. The steps that a stalled run has left may never run. */
+export const nodeTimelines = (tree: WorkTree, isStalled = false): Map<string, NodeTimeline> =>
+  new TimelineBuilder(isStalled).build(tree);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
-import { openRuns, playerAfter, recording } from '../../support/progress.ts';
+import { lines, openRuns, playerAfter, recording } from '../../support/progress.ts';
 import { SECOND } from '../../support/scene.ts';
 
 const stalledSince = (player) => openRuns(player)[0].summary.stalledSince;
@@ -63,4 +63,21 @@ test("a master's clock that is behind ours does not make a run stalled", () => {
   const player = playerAfter();
   player.now = Date.UTC(2030, 0, 1);
   expect(stalledSince(player.play(recording('runner-killed')))).toBeNull();
+});
+
+test('the nodes of a stalled run are not called done, since it may have steps left', () => {
+  const player = playerAfter().play(recording('runner-killed'));
+  const shown = () => new Set(Object.values(lines(openRuns(player)[0])));
+  expect(shown()).toEqual(new Set(['success at migrate']));
+  player.wait(121_000);
+  expect(shown()).toEqual(new Set(['success at migrate: stoppedEarly']));
+});
+
+test.each([
+  ['salt.state', true],
+  ['salt.wheel', false],
+])('if earlier runs show that only a %s step is left, work may be left on a node: %s', (fun, isLeft) => {
+  const [{ summary, rows }] = openRuns(killedAfterGoodRun(['finish', fun, 1]).wait(61_000));
+  expect(summary.stalledSince).not.toBeNull();
+  expect(rows.map(({ stoppedEarly }) => stoppedEarly)).toEqual([isLeft, isLeft, isLeft]);
 });
