@@ -14,6 +14,15 @@ const ORCHESTRATIONS = /^(?:state\.(?:orchestrate|orch|sls)(?:_high|_single)?|sa
 const KEYWORD = /^([^\W\d][\w.-]*)=(?!=)([\s\S]*)$/;
 const FUNCTION_NAME = /^[a-z_]\w*\.[a-z_]\w*$/;
 const MAX_HINTS = 32;
+/** Where `test` stands among a state function's positional arguments. */
+const POSITION_OF_TEST = new Map(
+  Object.entries({ highstate: 0, sls: 1, top: 1, high: 1, sls_id: 2, single: 2 }).map(([name, position]) => [
+    `state.${name}`,
+    position,
+  ]),
+);
+/** These take `mock=True`, with which Salt calls no state and reports that each succeeded. */
+const CAN_MOCK = new Set(['state.apply', 'state.highstate', 'state.sls']);
 
 /** A call as an event words it. */
 export interface RawCall {
@@ -68,6 +77,15 @@ function slsOf(name: string, positional: unknown[], keywords: SaltMap): string |
   return mods || (name === 'state.apply' || name === 'state.test' ? 'highstate' : undefined);
 }
 
+/** An event can have an argument as it was typed, before the minion read it as YAML. */
+const isOn = (value: unknown): boolean => /^(?:true|yes|on|1)$/i.test(nameOf(value) ?? '');
+
+function isDry(client: Client, name: string, positional: unknown[], keywords: SaltMap): boolean {
+  if (name === 'state.test' || isOn(keywords.test)) return true;
+  if (client !== 'minion') return false;
+  return isOn(positional[POSITION_OF_TEST.get(name) ?? -1]) || (CAN_MOCK.has(name) && isOn(keywords.mock));
+}
+
 function describeOrchestration(keywords: SaltMap, policy: Policy): Partial<Call> {
   const { pillar } = keywords;
   const hints = new Set<string>();
@@ -103,7 +121,7 @@ export function readCall(raw: RawCall, policy: Policy): Call {
     runsStates: isStateRun,
     isOrchestration,
     user: policy.name(raw.user),
-    dry: name === 'state.test' || /^true$/i.test(nameOf(keywords.test) ?? ''),
+    dry: isDry(client, name, positional, keywords),
     // A wheel step announces only its keyword arguments, and not always as the job repeats them.
     digest: `${client}:${name}:${client === 'wheel' ? '' : wordDigest([positional, keywords])}`,
     arguments: policy.pick({ ...positional, ...keywords }, policy.settings.exportArguments),

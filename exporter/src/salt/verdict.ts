@@ -103,7 +103,8 @@ export function stateOutcome(row: StateRow): Outcome {
     return row.commentStartsWith('One or more requisite failed') ? 'blocked' : 'failed';
   }
   if (row.changed) return 'changed';
-  return !row.ran || row.commentStartsWith('State was not run because') ? 'skipped' : 'unchanged';
+  const wasSkipped = row.commentStartsWith('State was not run because') || row.commentStartsWith('Not called, mocked');
+  return !row.ran || wasSkipped ? 'skipped' : 'unchanged';
 }
 
 /** The first failure among the states that a state ran itself, as `module.run` of `state.apply` does. */

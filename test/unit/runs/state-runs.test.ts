@@ -85,3 +85,34 @@ test('highstates and dry runs are marked', () => {
   expect([...marks('dry-run')].every((mark) => mark.endsWith('dry true'))).toBe(true);
   expect(marks('dry-run').size).toBeGreaterThan(0);
 });
+
+/** The state run of a job with one state, as `salt-call` reports it. */
+function stateRunOfCall(fun, args, comment = 'File /etc/motd is in the correct state') {
+  const scene = new Scene();
+  const state = { result: true, changes: {}, comment, __sls__: 'common', __run_num__: 0 };
+  const jid = '20260115090000000000';
+  const returned = { id: 'n1', jid, fun, fun_args: args, return: { 'file_|-motd_|-/etc/motd_|-managed': state } };
+  scene.fire(SCENE_START, `salt/job/${jid}/ret/n1`, { ...returned, tgt: 'n1', retcode: 0 });
+  const { player, stateRuns } = listening();
+  player.play(scene.take()).waitOut();
+  return stateRuns[0];
+}
+
+test.each([
+  ['state.apply', ['test=yes'], true],
+  ['state.highstate', [true], true],
+  ['state.sls', ['common', 'True'], true],
+  ['state.sls_id', ['motd', 'common', true], true],
+  ['state.apply', [{ __kwarg__: true, mock: true }], true],
+  ['state.apply', ['test=False', 'mock=False'], false],
+  ['state.highstate', [false], false],
+  ['state.apply', ['on'], false],
+  ['state.single', ['file.managed', 'motd', 'mock=True'], false],
+])('%s with %j is a dry run: %s', (fun, args, dry) => {
+  expect(stateRunOfCall(fun, args).dry).toBe(dry);
+});
+
+test('a mocked state was skipped, so it ends no drift', () => {
+  const { results } = stateRunOfCall('state.apply', ['mock=True'], 'Not called, mocked');
+  expect(results.notable.map(({ verdict }) => verdict.outcome)).toEqual(['skipped']);
+});
