@@ -37,7 +37,7 @@ const keyValue = z.string().refine((pair) => pair.indexOf('=') > 0, {
 
 const time = z.string().transform((given, context) => {
   // A `+` that was not escaped arrives as a space.
-  const text = given.replace(/(?<=:[\d.]+) (?=\d\d:\d\d$)/, '+');
+  const text = given.replace(/(?<=:[\d.,]+) (?=\d\d(?::?\d\d)?$)/, '+');
   // In whole seconds, so that clients which poll one URL share a response.
   const now = Math.floor(Date.now() / 1000) * 1000;
   const millis = /^\d{1,15}$/.test(text) ? Number(text) : parseTime(text, now);
