@@ -18,10 +18,10 @@ async function recordWithJson(name: string, run: () => Promise<{ stdout: string 
   save(`${name}.txt`, (await run()).stdout);
   const [, jid] = /salt\/(?:job|run)\/(\d{20})\/new/.exec(bus.bytes().toString('latin1'))!;
   bus.close();
-  const stored = JSON.parse((await salt.saltRun(['jobs.print_job', jid!, '--out=json'])).stdout)[jid!].Result;
-  const returns = Object.entries<{ return: { return: unknown } }>(stored).map(([node, each]) => [node, each.return]);
-  const output =
-    name === 'orchestration' ? (returns[0]![1] as { return: unknown }).return : Object.fromEntries(returns);
+  const { stdout } = await salt.saltRun(['jobs.print_job', jid!, '--out=json']);
+  const jobs = JSON.parse(stdout) as Record<string, { Result: Record<string, { return: { return: unknown } }> }>;
+  const returns = Object.entries(jobs[jid!]!.Result).map(([node, each]) => [node, each.return] as const);
+  const output = name === 'orchestration' ? returns[0]![1].return : Object.fromEntries(returns);
   save(`${name}.json`, JSON.stringify(output));
 }
 

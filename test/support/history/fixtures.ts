@@ -91,7 +91,7 @@ export function openHistory(stateRuns: StateRun[] = [], path = ':memory:') {
 }
 
 /** Follows `next` to the end. */
-export function allPages(ask: (cursor: string | undefined) => any, list: string) {
+export function allPages(ask, list: string) {
   const rows = [];
   let cursor: string | undefined;
   do {
