@@ -38,8 +38,8 @@ export const reportProblems = (health: Health, log: Log): Problems => ({
   },
   dropped(what, count) {
     if (what === 'spans') health.spansDropped(count, 'disk');
-    else health.historyDropped += count;
-    const dropped = what === 'spans' ? 'unsent spans' : 'runs of history';
+    if (what === 'runs') health.historyDropped += count;
+    const dropped = what === 'spans' ? 'unsent spans' : `${what} of history`;
     log.often(what, `dropped ${count} ${dropped} for lack of space. Raise --max-disk, or free disk space.`);
   },
   damaged(count, key, error) {

@@ -38,7 +38,10 @@ export function coverage(
   { from, to }: { from?: number; to?: number },
 ): { keptSince: number | null; note: string | null } {
   const [removed, oldest] = [removedUntil(sql), oldestTime(sql)];
-  if (oldest === undefined) return { keptSince: null, note: 'History has no state runs.' };
+  if (oldest === undefined) {
+    const why = removed === undefined ? '' : ': all have been removed, for their age or for lack of space';
+    return { keptSince: null, note: `History has no state runs${why}.` };
+  }
   const keptSince = removed === undefined ? Math.floor(oldest / 1000) : Math.floor(removed / 1000) + 1;
   if ((from ?? to ?? Infinity) >= keptSince) return { keptSince, note: null };
   const since = new Date(keptSince).toISOString();

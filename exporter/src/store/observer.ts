@@ -5,7 +5,7 @@ export type StoreOperation = 'write' | 'read' | 'expire' | 'reserve' | 'shrink';
 
 /** What the store reports. */
 export interface StoreObserver {
-  dropped(what: 'spans' | 'runs', count: number): void;
+  dropped(what: 'spans' | 'runs' | 'state runs', count: number): void;
   /** A batch of unsent spans is damaged, and has left the queue. */
   damaged(count: number, key: string, error: Error): void;
   /** A bug in Saltscope kept a run, or a state run of this job, out of history. */

@@ -80,10 +80,11 @@ export class Store {
       writer,
       outbox: this.outbox,
       failed: (...failure) => observer.failed(...failure),
-      deleted: ({ runs }, why) => {
+      deleted: ({ runs, stateRuns }, why) => {
         this.runs.version++;
         this.history.version++;
         if (why === 'space' && runs > 0) dropped(runs);
+        if (why === 'space' && stateRuns > 0) observer.dropped('state runs', stateRuns);
       },
     });
     const owner = this.note<string>('owner');

@@ -75,3 +75,9 @@ it.each(['changes', 'drift', 'states'])('%s says so when its window reaches past
     expect(ask(query).note).toContain('state runs before 2026-01-01T02:00:00.001Z have been removed');
   }
 });
+
+it('says so when every state run has been removed', () => {
+  const { writer, reader } = openHistory(hours(1, 2));
+  writer.removeOldest(Infinity);
+  expect(reader.drift({}).note).toContain('all have been removed');
+});

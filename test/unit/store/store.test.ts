@@ -9,6 +9,7 @@ import { Connection } from '../../../exporter/src/store/sql/connection.ts';
 import { prepareForWriting } from '../../../exporter/src/store/sql/schema.ts';
 import { ReaderPool } from '../../../exporter/src/store/threads.ts';
 import { makeTempDir, waitFor } from '../../lab/processes.ts';
+import { stateRun } from '../../support/history/fixtures.ts';
 import { fleet, Scene, SCENE_START, SECOND } from '../../support/scene.ts';
 import { loneJob, openStore, playerInto } from '../../support/stores.ts';
 
@@ -108,6 +109,15 @@ describe('--max-disk', () => {
       'orchestration 1000',
     ]);
     expect([store.outbox.waiting, observer.failed.mock.calls]).toEqual([1, []]);
+  });
+
+  test('reports the state runs that it drops', async () => {
+    const { store, observer, start } = await openStore({ maxBytes: 32e6 });
+    store.history.add(stateRun(1, { a: 'failed' }));
+    for (let batch = 0; batch < 30; batch++) store.outbox.add([noise(1e6)], 0, 0);
+    start();
+    await waitFor('room to be made', () => observer.dropped.mock.calls.length > 0);
+    expect(observer.dropped.mock.calls[0]).toEqual(['state runs', 1]);
   });
 
   test('then drops the spans of lowest priority, and counts them', async () => {
