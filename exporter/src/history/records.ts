@@ -34,7 +34,7 @@ export function markOf({ verdict: { outcome }, changed }: NotableState): number 
   return outcome === 'changed' ? CHANGED : 0;
 }
 
-export function encodeRecord({ time, dry, highstate, results }: StateRun, ids: RecordIds): Buffer {
+export function encodeRecord({ time, dry, highstate, excludes, results }: StateRun, ids: RecordIds): Buffer {
   const count = results.list.states.length;
   const marked = results.notable.filter((state) => markOf(state) !== 0);
   const bytes = Buffer.alloc(CODES + count + 4 * marked.length);
@@ -45,7 +45,7 @@ export function encodeRecord({ time, dry, highstate, results }: StateRun, ids: R
   bytes.writeUInt32LE(ids.list, LIST);
   bytes.writeUInt32LE(count, STATES);
   bytes.writeUInt32LE(marked.length, MARKS);
-  bytes[FLAGS] = dry ? DRY : highstate && !results.partial ? WHOLE_HIGHSTATE : 0;
+  bytes[FLAGS] = dry ? DRY : highstate && !excludes && !results.partial ? WHOLE_HIGHSTATE : 0;
   for (let position = 0; position < count; position++) {
     bytes[CODES + position] = durationCode(results.durations[position]!);
   }

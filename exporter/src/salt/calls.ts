@@ -3,7 +3,7 @@ import type { Call, Client } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { parseTraceParent } from './policy.ts';
 import { UNKNOWN_SLS } from './saved-notes.ts';
-import { mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt, walk } from './values.ts';
+import { isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt, walk } from './values.ts';
 
 const STATE_FUNCTIONS = new Set(
   ['apply', 'highstate', 'sls', 'sls_id', 'top', 'single', 'high', 'template', 'template_str', 'test', 'pkg'].map(
@@ -126,6 +126,7 @@ export function readCall(raw: RawCall, policy: Policy): Call {
     digest: `${client}:${name}:${client === 'wheel' ? '' : wordDigest([positional, keywords])}`,
     arguments: policy.pick({ ...positional, ...keywords }, policy.settings.exportArguments),
   };
+  if (isStateRun && [keywords.exclude, keywords.whitelist].some(isTruthy)) call.excludes = true;
   if (raw.invented) call.invented = raw.invented;
   if (isStateRun || isOrchestration) call.sls = policy.name(slsOf(name, positional, keywords));
   if (isOrchestration) return { ...call, ...describeOrchestration(keywords, policy) };

@@ -31,6 +31,8 @@ export interface Call {
   user?: string;
   target?: string;
   dry: boolean;
+  /** It leaves some states out, by `exclude` or `whitelist`. */
+  excludes?: boolean;
   /** A digest of the function and its arguments, which is all that matching needs of them. */
   digest: string;
   targetDigest?: string;

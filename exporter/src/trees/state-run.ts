@@ -29,6 +29,8 @@ export interface StateRun {
   dry: boolean;
   /** It applied the whole top file, so a state that it lacks is no longer meant for this node. */
   highstate: boolean;
+  /** The call left some states out, so even a highstate says nothing of those that it lacks. */
+  excludes?: boolean;
   verdict: Verdict;
   results: StateResults;
   /** It is the copy in an orchestration's final return, so `time` is an estimate and the jid may be made up. */

@@ -59,9 +59,15 @@ describe('a run that lacks the state', () => {
     ]);
   });
 
-  it.each([{ highstate: false }, { dry: true }, { partial: true }, { node: 'web2' }, { master: 'east' }])(
-    'says nothing with %o',
-    (more) => expect(driftOf(failed, stateRun(2, { b: 'unchanged' }, more))).toEqual(['a failing since 1 in j1']),
+  it.each([
+    { highstate: false },
+    { dry: true },
+    { partial: true },
+    { excludes: true },
+    { node: 'web2' },
+    { master: 'east' },
+  ])('says nothing with %o', (more) =>
+    expect(driftOf(failed, stateRun(2, { b: 'unchanged' }, more))).toEqual(['a failing since 1 in j1']),
   );
 
   it('says nothing of later states if it ends in a failure, as with failhard', () => {

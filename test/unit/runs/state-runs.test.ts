@@ -116,3 +116,12 @@ test('a mocked state was skipped, so it ends no drift', () => {
   const { results } = stateRunOfCall('state.apply', ['mock=True'], 'Not called, mocked');
   expect(results.notable.map(({ verdict }) => verdict.outcome)).toEqual(['skipped']);
 });
+
+test.each([
+  ['exclude=ntp', true],
+  [{ __kwarg__: true, exclude: [{ id: 'ntp' }] }, true],
+  [{ __kwarg__: true, whitelist: 'common' }, true],
+  [{ __kwarg__: true, exclude: null }, undefined],
+])('a highstate with %j leaves states out: %s', (argument, excludes) => {
+  expect(stateRunOfCall('state.highstate', [argument])).toMatchObject({ highstate: true, excludes });
+});

@@ -31,7 +31,7 @@ export function placeOfClosedJob({ jid, root, metadata, place }: ClosedJob, call
 /** The state run in a return that has states. */
 export function stateRunOf(
   returned: MinionReturn,
-  call: Pick<Call, 'function' | 'sls' | 'dry'>,
+  call: Pick<Call, 'function' | 'sls' | 'dry' | 'excludes'>,
   where: { job: JobInRun; node: string; master: string; time: Micros; copy: boolean },
 ): StateRun {
   const { verdict, results, fingerprint } = returned;
@@ -39,6 +39,7 @@ export function stateRunOf(
     ...where,
     dry: wasDry(call, returned),
     highstate: call.sls === 'highstate' && !call.function.startsWith('state.sls'),
+    excludes: call.excludes,
     verdict,
     results: results!(),
     fingerprint: fingerprint?.(),

@@ -48,6 +48,7 @@ export const CALL = record<Call>({
   user: 'user',
   target: 'target',
   dry: 'dry',
+  excludes: 'excludes',
   digest: 'digest',
   targetDigest: 'targetDigest',
   byList: 'byList',
