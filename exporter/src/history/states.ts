@@ -61,17 +61,22 @@ function count(
   deadline: number,
 ): void {
   let [day, inTotalsUntil] = [NaN, 0];
+  /** How many more records were wanted than not. One hour is a poor guide to a day, so the day before counts too. */
+  let lead = 0;
   for (const { start, records } of recordsByHour(sql, window)) {
     checkDeadline(deadline);
     if (dayOf(start) !== day) {
       day = dayOf(start);
       const isWhole = day * DAY >= window.from && (day + 1) * DAY - 1 <= window.to;
-      const totals = isWhole && records.filter(isWanted).length >= records.length / 2 ? readDay(sql, day) : undefined;
+      const mostAreWanted = lead + 2 * records.filter(isWanted).length - records.length >= 0;
+      const totals = isWhole && mostAreWanted ? readDay(sql, day) : undefined;
+      lead = 0;
       if (totals) histograms.addEncoded(totals.data);
       inTotalsUntil = totals?.lastStateRun ?? 0;
     }
     for (const record of records) {
       const [wanted, isInTotals] = [isWanted(record), record.id <= inTotalsUntil];
+      lead += wanted ? 1 : -1;
       if (wanted) tally.add(record);
       if (wanted !== isInTotals) histograms.add(record, wanted ? 1 : -1);
     }
