@@ -3,6 +3,7 @@ import type { ChangesAnswer, DriftAnswer, StatesAnswer } from '../history/views.
 import type { CompareResponse, RunsResponse } from './responses.ts';
 
 export type { Findings, OutcomeKind, RunDetail } from '../findings/views.ts';
+export type { RunTimeline, TimelineBar, TimelineMark, TimelineNode, TimelineStep } from '../progress/timeline-views.ts';
 export type { NodeEvent, NodeRow, RunSummary, Status, StepView } from '../progress/views.ts';
 export type { Filters } from './parameters.ts';
 export type {
