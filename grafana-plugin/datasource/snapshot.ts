@@ -1,10 +1,11 @@
 import type { TimeRange } from '@grafana/data';
 import type { NodeResponse, NodesResponse, RunDetail, RunsResponse, StatusResponse } from '../shared/api.ts';
-import { DEFAULT_RUN_LIMIT, FILTER_NAMES, type SaltscopeQuery } from '../shared/query.ts';
+import type { WholeResponses } from '../shared/frames.ts';
+import { DEFAULT_ROW_LIMIT, DEFAULT_RUN_LIMIT, FILTER_NAMES, type SaltscopeQuery } from '../shared/query.ts';
 import type { ExporterClient } from './client.ts';
 
 /** The exporter's responses in one poll. A part that has not changed is the same object as in the poll before. */
-export interface Snapshot {
+export interface Snapshot extends Partial<WholeResponses> {
   nodes?: NodesResponse;
   runs?: RunsResponse;
   run?: RunDetail;
@@ -49,6 +50,19 @@ export async function takeSnapshot(
       if (!run || !node || others.length > 0) throw new Error('A query for events needs one run and one node.');
       return { events: await client.get<NodeResponse>(`${runPath(run)}/nodes/${encodeURIComponent(node)}`, 'events') };
     }
+    case 'timeline':
+      if (!run) throw new Error('A query for a timeline needs one run.');
+      return { timeline: await client.get<object>(`${runPath(run)}/timeline`) };
+    case 'compare': {
+      if (!run) throw new Error('A query for a comparison needs one run.');
+      const { refId, node, against, limit = DEFAULT_ROW_LIMIT } = query;
+      const path = pathWith('compare', { refId, node }, range, {
+        a: against || 'last-success',
+        b: run,
+        limit: String(limit),
+      });
+      return { compare: await client.get<WholeResponses['compare']>(path, 'differences') };
+    }
     case 'progress': {
       const [nodes, runs, status, sameRun] = await Promise.all([
         getNodes(),
@@ -69,5 +83,5 @@ export async function takeSnapshot(
 
 /** Whether two polls got the same responses. */
 export function sameSnapshot(a: Snapshot, b: Snapshot): boolean {
-  return a.nodes === b.nodes && a.runs === b.runs && a.run === b.run && a.events === b.events && a.status === b.status;
+  return (Object.keys({ ...a, ...b }) as (keyof Snapshot)[]).every((part) => a[part] === b[part]);
 }

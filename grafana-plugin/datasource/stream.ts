@@ -1,7 +1,8 @@
 import type { DataFrame, DataQueryResponse, LoadingState } from '@grafana/data';
 import { defer, EMPTY, filter, repeat, type Observable } from 'rxjs';
 import type { NodeRow } from '../shared/api.ts';
-import { toFrame, type Origin, type Table } from '../shared/frames.ts';
+import { toFrame, toResponseFrame, type Origin, type Table } from '../shared/frames.ts';
+import { isLive } from '../shared/query.ts';
 import { sameSnapshot, type Snapshot } from './snapshot.ts';
 
 /** What `streamQuery` polls, and how. */
@@ -13,12 +14,15 @@ export interface StreamOptions extends Pick<Origin, 'datasource' | 'query'> {
   paused: () => boolean;
 }
 
-function framesOf(nodes: DataFrame | undefined, { runs, run, events }: Snapshot, origin: Origin): DataFrame[] {
+function framesOf(nodes: DataFrame | undefined, snapshot: Snapshot, origin: Origin): DataFrame[] {
+  const { runs, run, events, timeline, compare } = snapshot;
   return [
     nodes,
     runs && toFrame('runs', runs.runs),
     run && toFrame('run', [run]),
     events && toFrame('events', events.events),
+    timeline && toResponseFrame('timeline', timeline),
+    compare && toResponseFrame('compare', compare),
   ]
     .filter((frame) => frame !== undefined)
     .map((frame) => ({ ...frame, refId: origin.query.refId, meta: { custom: { saltscope: origin } } }));
@@ -30,7 +34,8 @@ function framesOf(nodes: DataFrame | undefined, { runs, run, events }: Snapshot,
  */
 export function streamQuery(options: StreamOptions): Observable<DataQueryResponse> {
   const { datasource, query, poll, pollMillis, skewMillis, paused } = options;
-  const { refId, live = true } = query;
+  const { refId } = query;
+  const live = isLive(query);
   return defer(() => {
     let last: Snapshot | undefined;
     let nodes: Table<NodeRow> | undefined;

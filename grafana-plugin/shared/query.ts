@@ -15,15 +15,17 @@ export type QueryFilters = Partial<Record<FilterName, string[]>>;
 /** A panel's or an annotation's target. An annotation always lists runs in the dashboard's time range. */
 export interface SaltscopeQuery extends QueryFilters {
   refId: string;
-  /** `progress`, the default, is all that the progress panel shows. The others are one table each. */
-  queryType?: 'progress' | 'nodes' | 'runs' | 'events';
+  /** `progress` is the default. It, `timeline` and `compare` are for the progress panel. The others are one table each. */
+  queryType?: 'progress' | 'timeline' | 'compare' | 'nodes' | 'runs' | 'events';
   /** A jid, or a variable such as `$run`. Empty means each node's current or last run. `events` needs it and a node. */
   run?: string;
+  /** With `compare`, the earlier run. The default is the last good run before `run`. */
+  against?: string;
   /** Only runs that were running during the dashboard's time range. Off by default. */
   inTimeRange?: boolean;
   /** The maximum number of runs to list. */
   limit?: number;
-  /** Keep polling, and stream what changes. On by default. */
+  /** Keep polling, and stream what changes. See `isLive`. */
   live?: boolean;
 }
 
@@ -57,6 +59,14 @@ export const MIN_POLL_MILLIS = 250;
 
 /** How many runs a query lists, unless it says otherwise. */
 export const DEFAULT_RUN_LIMIT = 50;
+
+/** How many rows of history a query lists, unless it says otherwise. */
+export const DEFAULT_ROW_LIMIT = 1000;
+
+/** Whether a query keeps polling. A comparison never does: it is too much work for the exporter to repeat each second. */
+export function isLive({ queryType, live = true }: SaltscopeQuery): boolean {
+  return live && queryType !== 'compare';
+}
 
 /** Whether a value, often a variable's, stands for no choice at all. */
 export function meansAny(value: string): boolean {

@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { ExporterClient } from '../../../../grafana-plugin/datasource/client.ts';
 import { takeSnapshot } from '../../../../grafana-plugin/datasource/snapshot.ts';
 import { streamQuery } from '../../../../grafana-plugin/datasource/stream.ts';
-import { originOf } from '../../../../grafana-plugin/shared/frames.ts';
+import { originOf, responseNamed } from '../../../../grafana-plugin/shared/frames.ts';
 import { nodeRow, runDetail } from '../../../grafana/rows.ts';
 
 const RANGE = { from: 100, to: 200, raw: { from: 'now-1h', to: 'now' } };
@@ -107,4 +107,20 @@ it("tells how far the exporter's clock is from the browser's", async () => {
   exporter.aheadMillis = 60_000;
   const { seen } = await watch();
   expect(originOf(seen[0].data[0]).skewMillis).toBe(60_500);
+});
+
+it("polls a run's timeline, and hands over each new response whole", async () => {
+  exporter.responses['runs/1/timeline'] = { nodes: ['a'] };
+  const { seen } = await watch({ queryType: 'timeline', run: '1' });
+  await vi.advanceTimersByTimeAsync(2000);
+  exporter.responses['runs/1/timeline'] = { nodes: ['a', 'b'] };
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(seen.map(({ data }) => responseNamed('timeline', data).nodes)).toEqual([['a'], ['a', 'b']]);
+});
+
+it('compares with the last good run once, without the filters that choose runs', async () => {
+  exporter.responses.compare = { differences: [] };
+  const { seen, subscription } = await watch({ queryType: 'compare', run: '1', user: ['ops'], inTimeRange: true });
+  expect(exporter.asked.map(({ path }) => path)).toEqual(['compare?a=last-success&b=1&limit=1000']);
+  expect([responseNamed('compare', seen[0].data), subscription.closed]).toEqual([{ differences: [] }, true]);
 });
