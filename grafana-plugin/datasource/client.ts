@@ -39,7 +39,7 @@ export class ExporterClient {
   ) {}
 
   /** Gets `/api/v1/<path>`, whose response must have the property `key`. */
-  async get<Body extends object>(path: string, key?: keyof Body): Promise<Body> {
+  async get<Body extends object>(path: string, key: keyof Body): Promise<Body> {
     const known = this.cache.get(path);
     const request = this.backend.fetch<unknown>({
       url: `${this.proxyUrl}/api/v1/${path}`,
@@ -59,7 +59,7 @@ export class ExporterClient {
       throw new Error(explainFailure(failure), { cause: failure });
     }
     const { data: body, headers } = response;
-    if (typeof body !== 'object' || body === null || (key && !(key in body))) {
+    if (typeof body !== 'object' || body === null || !(key in body)) {
       throw new Error("The response is not from a Saltscope exporter. Check the data source's URL.");
     }
     const skewMillis = Date.parse(headers.get('date') ?? '') + 500 - Date.now();

@@ -52,7 +52,7 @@ export async function takeSnapshot(
     }
     case 'timeline':
       if (!run) throw new Error('A query for a timeline needs one run.');
-      return { timeline: await client.get<object>(`${runPath(run)}/timeline`) };
+      return { timeline: await client.get<WholeResponses['timeline']>(`${runPath(run)}/timeline`, 'nodes') };
     case 'compare': {
       if (!run) throw new Error('A query for a comparison needs one run.');
       const { refId, node, against, limit = DEFAULT_ROW_LIMIT } = query;

@@ -1,6 +1,6 @@
 /** The data frames between the data source and the panel: one row for each item, one field for each property. */
 import type { DataFrame, FieldType } from '@grafana/data';
-import type { Answers, NodeEvent, NodeRow, RunDetail, RunSummary, StatusResponse } from './api.ts';
+import type { Answers, NodeEvent, NodeRow, RunDetail, RunSummary, RunTimeline, StatusResponse } from './api.ts';
 import type { SaltscopeQuery } from './query.ts';
 
 /** What a row holds, by the name of its frame. `run` has one row at most: the run that all of `nodes` belong to. */
@@ -13,7 +13,7 @@ export interface FrameRows {
 
 /** The responses that travel whole, by their query type: in a frame of that name, with one field and one row. */
 export interface WholeResponses {
-  timeline: object;
+  timeline: RunTimeline;
   compare: Answers['compare'];
 }
 
