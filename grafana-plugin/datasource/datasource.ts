@@ -21,7 +21,8 @@ function withVariables(query: SaltscopeQuery, scopedVars: ScopedVars): Saltscope
 
 /** Streams the exporter's API as data frames. */
 export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData> {
-  private readonly client: ExporterClient;
+  /** The panel also uses it, for what frames do not hold. */
+  readonly client: ExporterClient;
   private readonly pollMillis: number;
 
   constructor(settings: DataSourceInstanceSettings<JsonData>) {

@@ -1,12 +1,11 @@
 import { css, cx } from '@emotion/css';
-import type { GrafanaTheme2, TimeRange } from '@grafana/data';
+import type { GrafanaTheme2 } from '@grafana/data';
 import { IconButton, RadioButtonGroup, useStyles2, useTheme2 } from '@grafana/ui';
 import React, { useEffect, useMemo, useRef, type ReactElement } from 'react';
-import type { NodeEvent, NodeRow } from '../../shared/api.ts';
-import { rowsNamed, type Origin } from '../../shared/frames.ts';
+import type { NodeEvent, NodeResponse, NodeRow } from '../../shared/api.ts';
 import { isBad } from '../../shared/statuses.ts';
+import { runPath, useApi } from '../hooks/use-api.ts';
 import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
-import { useOwnQuery } from '../hooks/use-own-query.ts';
 import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { nodeNote, statesText, stderrText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
@@ -24,19 +23,17 @@ const LEVELS = [
 
 interface EventsProps {
   row: NodeRow;
-  origin: Origin | undefined;
-  range: TimeRange;
   level: NodeEvent['level'];
   onLevel: (level: NodeEvent['level']) => void;
 }
 
-function Events({ row, origin, range, level, onLevel }: EventsProps): ReactElement {
+function Events({ row, level, onLevel }: EventsProps): ReactElement {
   const styles = useStyles2(getStyles);
-  const query = { refId: 'events', queryType: 'events' as const, run: row.run, node: [row.node] };
-  const feed = useOwnQuery(origin && { ...origin, query: { ...query, live: origin.query.live } }, range);
-  const frames = feed?.frames;
-  const events = useMemo(() => rowsNamed('events', frames ?? []).filter((e) => e.level === level), [frames, level]);
-  if (!feed) return <p className={styles.faint}>Events and the reason for a failure need the Saltscope data source.</p>;
+  const { api } = useDashboard();
+  const path = `${runPath(row.run)}/nodes/${encodeURIComponent(row.node)}`;
+  const { body, error, loading } = useApi<NodeResponse>(path, 'events', true);
+  const events = useMemo(() => body?.events.filter((event) => event.level === level) ?? [], [body, level]);
+  if (!api) return <p className={styles.faint}>Events and the reason for a failure need the Saltscope data source.</p>;
   return (
     <>
       <div className={styles.line}>
@@ -47,7 +44,7 @@ function Events({ row, origin, range, level, onLevel }: EventsProps): ReactEleme
         <EventList key={`${row.run}/${row.node}/${level}`} events={events} traceId={row.traceId} />
       ) : (
         <p className={styles.faint}>
-          {feed.error ?? (feed.loading ? 'Loading events' : 'Nothing has happened on this node at this level.')}
+          {error ?? (loading ? 'Loading events' : 'Nothing has happened on this node at this level.')}
         </p>
       )}
     </>
@@ -66,7 +63,7 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
   const { row } = props;
   const theme = useTheme2();
   const styles = useStyles2(getStyles);
-  const { timeZone } = useDashboard();
+  const { timeZone, nodeLink } = useDashboard();
   const pane = useRef<HTMLElement>(null);
   useEffect(() => {
     if (alone) pane.current?.focus({ preventScroll: true });
@@ -84,6 +81,7 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
         {row.orchestration || row.run}
       </button>
     ),
+    History: nodeLink && <a href={nodeLink(row.node)}>Its runs, changes and drift</a>,
   };
   const stderr = stderrText(row);
   const note = nodeNote({ ...row, event: null }) || row.reason;
@@ -179,7 +177,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     fontSize: theme.typography.bodySmall.fontSize,
     'dt, dd': { lineHeight: '18px', overflowWrap: 'anywhere' },
     dt: { color: theme.colors.text.secondary, fontWeight: 'normal' },
-    button: textButton(theme),
+    'button, a': textButton(theme),
   }),
   faint: css({ color: theme.colors.text.secondary, fontSize: theme.typography.bodySmall.fontSize }),
 });

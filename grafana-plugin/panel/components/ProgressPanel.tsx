@@ -6,6 +6,8 @@ import { ClockContext, useTicks } from '../hooks/use-clock.ts';
 import { DashboardContext } from '../hooks/use-dashboard.ts';
 import { useProgress } from '../hooks/use-progress.ts';
 import { useRunChoice } from '../hooks/use-run-choice.ts';
+import { useSourceApi } from '../hooks/use-source-api.ts';
+import { useViewState } from '../hooks/use-view-state.ts';
 import { stalenessOf } from '../model/staleness.ts';
 import { traceLinker } from '../model/trace-links.ts';
 import { DEFAULT_OPTIONS, type PanelOptions } from '../options.ts';
@@ -20,13 +22,15 @@ export function ProgressPanel(props: PanelProps<PanelOptions>): ReactElement {
   const options = useMemo(() => ({ ...DEFAULT_OPTIONS, ...props.options }), [props.options]);
   const [choice, onChoose] = useRunChoice(options.runVariable, replaceVariables);
   const { progress, frames, error, loading } = useProgress(data, choice);
+  const api = useSourceApi(progress?.origin);
   const dashboard = useMemo(
-    () => ({ timeZone, traceLink: traceLinker(options, replaceVariables) }),
-    [timeZone, options, replaceVariables],
+    () => ({ timeZone, traceLink: traceLinker(options, replaceVariables), api }),
+    [timeZone, options, replaceVariables, api],
   );
   const now = useTicks();
   const staleness = progress && stalenessOf(progress, error, now);
   const chosen = choice ?? progress?.origin?.query.run ?? '';
+  const [view, onView] = useViewState();
 
   const { colors, components } = useTheme2();
   const surface = props.transparent ? colors.background.canvas : components.panel.background;
@@ -34,7 +38,7 @@ export function ProgressPanel(props: PanelProps<PanelOptions>): ReactElement {
 
   const renderContent = (): ReactElement => {
     if (progress && (progress.nodes.length > 0 || progress.runs.length > 0 || progress.run)) {
-      return <ProgressView {...{ progress, options, width, height, chosen, onChoose }} range={data.timeRange} />;
+      return <ProgressView {...{ progress, options, width, height, chosen, onChoose, view, onView }} />;
     }
     if (loading) return <Message title="Loading runs" />;
     if (error !== undefined && !progress) {

@@ -1,12 +1,13 @@
 import { css } from '@emotion/css';
-import type { GrafanaTheme2, TimeRange } from '@grafana/data';
+import type { GrafanaTheme2 } from '@grafana/data';
 import { Button, useStyles2 } from '@grafana/ui';
-import React, { memo, useMemo, useRef, useState, type ReactElement } from 'react';
-import type { NodeEvent } from '../../shared/api.ts';
+import React, { memo, useMemo, useRef, type ReactElement } from 'react';
+import { useDashboard } from '../hooks/use-dashboard.ts';
 import { arrange, type Arrangement } from '../model/arrange.ts';
 import { contentsOf } from '../model/columns.ts';
 import { countByKind } from '../model/outcomes.ts';
-import { indexOfKey, type Progress } from '../model/progress.ts';
+import { nodeKey, openRow, viewOfKey, type Progress } from '../model/progress.ts';
+import type { ChangeView, ViewState } from '../model/view-state.ts';
 import type { PanelOptions } from '../options.ts';
 import { FindingsSummary } from './FindingsSummary.tsx';
 import { NodeDetail } from './NodeDetail.tsx';
@@ -25,12 +26,15 @@ const SHORT_BELOW = 320;
 
 interface Props {
   progress: Progress;
-  options: PanelOptions;
+  options: Pick<PanelOptions, 'layout' | 'gridAbove' | 'sortBy' | 'showSteps' | 'showFindings'>;
   width: number;
   height: number;
-  range: TimeRange;
+  /** The chosen run's jid. Empty is each node's latest run. */
   chosen: string;
   onChoose: (jid: string) => void;
+  /** The host holds this, so that it can keep it in the address. */
+  view: ViewState;
+  onView: ChangeView;
 }
 
 function NoNodes({ progress: { run }, chosen }: Pick<Props, 'progress' | 'chosen'>): ReactElement {
@@ -47,26 +51,24 @@ function NoNodes({ progress: { run }, chosen }: Pick<Props, 'progress' | 'chosen
 
 /** The header, the nodes, and the one that is open. */
 export const ProgressView = memo(function ProgressView(props: Props): ReactElement {
-  const { progress, options, width, height, range, chosen, onChoose } = props;
-  const { nodes, run, runs, origin } = progress;
+  const { progress, options, width, height, chosen, onChoose, view, onView } = props;
+  const { nodes, run, runs } = progress;
+  const { api } = useDashboard();
   const styles = useStyles2(getStyles);
   const main = useRef<HTMLDivElement>(null);
-  const [changes, setChanges] = useState<Partial<Arrangement>>({});
-  const [gridChoice, setGridChoice] = useState<boolean>();
-  const [wantedKey, setWantedKey] = useState<string>();
-  const [level, setLevel] = useState<NodeEvent['level']>('high');
+  const { search, kinds, sort } = view;
 
   const arrangement = useMemo<Arrangement>(
-    () => ({ search: '', kinds: [], sort: { key: options.sortBy, reversed: false }, ...changes }),
-    [options.sortBy, changes],
+    () => ({ search: search ?? '', kinds: kinds ?? [], sort: sort ?? { key: options.sortBy, reversed: false } }),
+    [options.sortBy, search, kinds, sort],
   );
   const shown = useMemo(() => arrange(nodes, arrangement, Date.now()), [nodes, arrangement]);
   const counts = useMemo(() => countByKind(nodes), [nodes]);
-  const contents = useMemo(() => contentsOf(nodes, origin !== undefined), [nodes, origin]);
-  const open = useMemo(() => nodes[indexOfKey(nodes, wantedKey)], [nodes, wantedKey]);
-  const onArrange = (change: Partial<Arrangement>): void => setChanges({ ...changes, ...change });
+  const contents = useMemo(() => contentsOf(nodes, api !== undefined), [nodes, api]);
+  const open = useMemo(() => openRow(nodes, view), [nodes, view]);
+  const onOpen = (key: string): void => onView(viewOfKey(nodes, key));
   const close = (): void => {
-    setWantedKey(undefined);
+    onView({ node: undefined, master: undefined });
     // The list can take the focus only once it shows again.
     requestAnimationFrame(() =>
       main.current?.querySelector<HTMLElement>('[role=grid]')?.focus({ preventScroll: true }),
@@ -77,8 +79,9 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const mainWidth = open && !alone ? width - Math.min(520, Math.max(380, Math.round(width * 0.35))) : width;
   const narrow = mainWidth < NARROW_BELOW;
   const short = height < SHORT_BELOW;
-  const asGrid =
-    gridChoice ?? (options.layout === 'auto' ? nodes.length > options.gridAbove : options.layout === 'grid');
+  const automatic = nodes.length > options.gridAbove ? 'grid' : 'rows';
+  const layout = view.layout ?? (options.layout === 'auto' ? automatic : options.layout);
+  const asGrid = layout === 'grid';
   return (
     <div
       className={styles.view}
@@ -100,12 +103,12 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           picker={<RunPicker runs={runs} chosen={chosen} onChoose={onChoose} />}
         />
         <div key={run?.jid} className={styles.summary}>
-          {options.showFindings && run && <OutcomeSummary run={run} onOpen={setWantedKey} />}
+          {options.showFindings && run && <OutcomeSummary run={run} onOpen={onOpen} />}
           {!short && options.showSteps && run?.steps && run.steps.length > 0 && (
             <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
           )}
           {options.showFindings && run && (!short || nodes.length === 0) && (
-            <FindingsSummary run={run} folded={narrow ? 1 : 2} onOpen={setWantedKey} />
+            <FindingsSummary run={run} folded={narrow ? 1 : 2} onOpen={onOpen} />
           )}
           {!short && <OtherRuns progress={progress} most={narrow ? 2 : 5} onChoose={onChoose} />}
         </div>
@@ -114,9 +117,9 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
             counts={counts}
             dry={run?.dry === true}
             arrangement={arrangement}
-            onArrange={onArrange}
+            onArrange={onView}
             asGrid={asGrid}
-            onAsGrid={setGridChoice}
+            onAsGrid={(isGrid) => onView({ layout: isGrid ? 'grid' : 'rows' })}
             narrow={narrow}
           />
         )}
@@ -127,13 +130,13 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
             asGrid={asGrid}
             width={mainWidth}
             sort={arrangement.sort}
-            onSort={(sort) => onArrange({ sort })}
-            openKey={open ? wantedKey : undefined}
-            onOpen={setWantedKey}
+            onSort={(order) => onView({ sort: order })}
+            openKey={open && nodeKey(open)}
+            onOpen={onOpen}
           />
         ) : nodes.length > 0 ? (
           <Message icon="search" title="No node matches">
-            <Button variant="secondary" size="sm" onClick={() => onArrange({ search: '', kinds: [] })}>
+            <Button variant="secondary" size="sm" onClick={() => onView({ search: undefined, kinds: undefined })}>
               Clear search and filters
             </Button>
           </Message>
@@ -145,10 +148,8 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
       {open && (
         <NodeDetail
           row={open}
-          origin={origin}
-          range={range}
-          level={level}
-          onLevel={setLevel}
+          level={view.level ?? 'high'}
+          onLevel={(level) => onView({ level })}
           alone={alone}
           onChoose={onChoose}
           onClose={close}

@@ -2,10 +2,25 @@ import { dateTimeFormat } from '@grafana/data';
 import { createContext, useContext } from 'react';
 import type { TraceLink } from '../model/trace-links.ts';
 
-/** What every part of the panel needs of the dashboard around it. */
+/** The exporter's API, as the host reaches it. */
+export interface Api {
+  /**
+   * Gets `/api/v1/<path>`, whose response must have the property `key`. It rejects with an `Error` for the viewer to read,
+   * whose message includes the exporter's own `error`.
+   */
+  get<Body extends object>(path: string, key: keyof Body): Promise<Body>;
+  /** How often to ask again for what can change. Undefined is never. */
+  pollMillis?: number;
+}
+
+/** What every part of the panel needs of its host: a Grafana dashboard, or the exporter's own pages. */
 export interface Dashboard {
   timeZone: string;
   traceLink: TraceLink;
+  /** Undefined when the nodes come from Prometheus or a table. */
+  api?: Api;
+  /** The address of a node's own page, if the host has one. */
+  nodeLink?: (node: string) => string;
 }
 
 /** Provides `useDashboard`. */

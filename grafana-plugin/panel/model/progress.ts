@@ -5,19 +5,24 @@ import { fromFrame, originOf, rowsNamed, type Origin, type Table } from '../../s
 import { isBad, toStatus } from '../../shared/statuses.ts';
 import { readGauges } from './gauges.ts';
 import { runsOfNodes } from './node-runs.ts';
+import type { ViewState } from './view-state.ts';
 
 /** A run in the header. Without `steps`, all that is known of it comes from its nodes. */
 export type ShownRun = RunSummary & Partial<Pick<RunDetail, 'steps' | 'findings'>>;
 
-/** The panel's view model. */
+/** What a `ProgressView` shows. */
 export interface Progress {
   nodes: NodeRow[];
-  /** What `nodes` were read from, unless that was Prometheus. */
-  tables: Table<NodeRow>[];
   /** The runs to choose from. */
   runs: RunSummary[];
   /** The run that all of `nodes` belong to, if there is one. */
   run: ShownRun | undefined;
+}
+
+/** Progress, with the frames that it was read from. */
+export interface FramedProgress extends Progress {
+  /** What `nodes` were read from, unless that was Prometheus. */
+  tables: Table<NodeRow>[];
   /** Set when the frames are from Saltscope's data source, which can be asked for more. */
   origin: Origin | undefined;
   /** When Prometheus took its samples. */
@@ -32,6 +37,20 @@ export function nodeKey({ master, node }: Pick<NodeRow, 'master' | 'node'>): str
 /** Where the node with this key is, or -1. */
 export function indexOfKey(nodes: readonly NodeRow[], key: string | undefined): number {
   return key === undefined ? -1 : nodes.findIndex((row) => key.endsWith(row.node) && nodeKey(row) === key);
+}
+
+/** The row of the node that a view has open. */
+export function openRow(nodes: readonly NodeRow[], { node, master }: ViewState): NodeRow | undefined {
+  return node === undefined
+    ? undefined
+    : nodes.find((row) => row.node === node && (master ?? row.master) === row.master);
+}
+
+/** The view that opens the node with this key. It names the master only if the node's name is not enough. */
+export function viewOfKey(nodes: readonly NodeRow[], key: string): ViewState {
+  const row = nodes[indexOfKey(nodes, key)];
+  const isShared = nodes.some((other) => other !== row && other.node === row?.node);
+  return { node: row?.node, master: isShared ? row?.master : undefined };
 }
 
 function isNodeTable(frame: DataFrame): boolean {
@@ -61,7 +80,7 @@ function readNodes(frame: DataFrame, before: Table<NodeRow> | undefined): Table<
  * Reads the frames, keeping to the `chosen` run where they hold several. Undefined if they are of no known shape. A node
  * that is as it was `before` is the same object, so that its row is not drawn again.
  */
-export function readProgress(frames: DataFrame[], chosen = '', before?: Progress): Progress | undefined {
+export function readProgress(frames: DataFrame[], chosen = '', before?: FramedProgress): FramedProgress | undefined {
   const gauges = readGauges(frames);
   const tables = frames
     .filter((frame) => frame.name !== 'runs' && frame.name !== 'run' && isNodeTable(frame))

@@ -1,4 +1,4 @@
-import type { Progress } from './progress.ts';
+import type { FramedProgress } from './progress.ts';
 
 const OLD_SAMPLE_MILLIS = 60_000;
 
@@ -10,7 +10,7 @@ export interface Staleness {
 }
 
 /** Checks whether the data is stale, given its query's error. Undefined while it is current. */
-export function stalenessOf(progress: Progress, error: string | undefined, now: number): Staleness | undefined {
+export function stalenessOf(progress: FramedProgress, error: string | undefined, now: number): Staleness | undefined {
   const { origin, sampledTime, nodes } = progress;
   if (error !== undefined) return { since: origin?.staleSince ?? (sampledTime || undefined), cause: error };
   if (origin?.disconnected.length) {

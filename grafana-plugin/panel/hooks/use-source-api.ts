@@ -1,0 +1,22 @@
+import { getDataSourceSrv } from '@grafana/runtime';
+import { useMemo } from 'react';
+import type { Origin } from '../../shared/frames.ts';
+import type { Api } from './use-dashboard.ts';
+
+const POLL_MILLIS = 1000;
+
+/** The exporter's API, through the client of the data source that the panel's frames came from. */
+export function useSourceApi(origin: Origin | undefined): Api | undefined {
+  const { type, uid } = origin?.datasource ?? {};
+  const live = origin?.query.live ?? true;
+  return useMemo<Api | undefined>(() => {
+    if (uid === undefined) return undefined;
+    return {
+      pollMillis: live ? POLL_MILLIS : undefined,
+      async get(path, key) {
+        const source = (await getDataSourceSrv().get({ type, uid })) as unknown as { client: Pick<Api, 'get'> };
+        return source.client.get(path, key);
+      },
+    };
+  }, [type, uid, live]);
+}
