@@ -22,6 +22,7 @@ export const plugin = new PanelPlugin<PanelOptions>(ProgressPanel).setPanelOptio
           { value: 'auto', label: 'Auto' },
           { value: 'rows', label: 'Rows' },
           { value: 'grid', label: 'Grid' },
+          { value: 'timeline', label: 'Timeline' },
         ],
       },
     })

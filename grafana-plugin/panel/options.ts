@@ -14,10 +14,16 @@ export const SORT_LABELS: Record<SortKey, string> = {
   time: 'Longest first',
 };
 
+/** The ways to lay out the nodes. */
+export const LAYOUTS = ['rows', 'grid', 'timeline'] as const;
+
+/** One of `LAYOUTS`. */
+export type Layout = (typeof LAYOUTS)[number];
+
 /** The panel's `options` in a dashboard. */
 export interface PanelOptions {
   /** `auto` is rows up to `gridAbove` nodes, and a grid of cells beyond. */
-  layout: 'auto' | 'rows' | 'grid';
+  layout: 'auto' | Layout;
   gridAbove: number;
   sortBy: SortKey;
   showSteps: boolean;

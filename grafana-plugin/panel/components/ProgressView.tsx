@@ -17,6 +17,7 @@ import { OtherRuns } from './OtherRuns.tsx';
 import { OutcomeSummary } from './OutcomeSummary.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { RunPicker } from './RunPicker.tsx';
+import { RunTimeline } from './RunTimeline.tsx';
 import { Steps } from './Steps.tsx';
 import { Toolbar } from './Toolbar.tsx';
 
@@ -81,7 +82,9 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const short = height < SHORT_BELOW;
   const automatic = nodes.length > options.gridAbove ? 'grid' : 'rows';
   const layout = view.layout ?? (options.layout === 'auto' ? automatic : options.layout);
-  const asGrid = layout === 'grid';
+  const listProps = { nodes: shown, width: mainWidth, openKey: open && nodeKey(open), onOpen };
+  // The timeline draws the steps itself.
+  const showSteps = options.showSteps && !short && (layout !== 'timeline' || nodes.length === 0);
   return (
     <div
       className={styles.view}
@@ -104,7 +107,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
         />
         <div key={run?.jid} className={styles.summary}>
           {options.showFindings && run && <OutcomeSummary run={run} onOpen={onOpen} />}
-          {!short && options.showSteps && run?.steps && run.steps.length > 0 && (
+          {showSteps && run?.steps && run.steps.length > 0 && (
             <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
           )}
           {options.showFindings && run && (!short || nodes.length === 0) && (
@@ -118,21 +121,20 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
             dry={run?.dry === true}
             arrangement={arrangement}
             onArrange={onView}
-            asGrid={asGrid}
-            onAsGrid={(isGrid) => onView({ layout: isGrid ? 'grid' : 'rows' })}
+            layout={layout}
+            onLayout={(wanted) => onView({ layout: wanted })}
             narrow={narrow}
           />
         )}
-        {shown.length > 0 ? (
+        {shown.length > 0 && layout === 'timeline' ? (
+          <RunTimeline {...listProps} jid={run?.jid} zoom={view.zoom} onZoom={(zoom) => onView({ zoom })} />
+        ) : shown.length > 0 ? (
           <NodeList
-            nodes={shown}
+            {...listProps}
             contents={contents}
-            asGrid={asGrid}
-            width={mainWidth}
+            asGrid={layout === 'grid'}
             sort={arrangement.sort}
             onSort={(order) => onView({ sort: order })}
-            openKey={open && nodeKey(open)}
-            onOpen={onOpen}
           />
         ) : nodes.length > 0 ? (
           <Message icon="search" title="No node matches">

@@ -1,18 +1,19 @@
 import { css } from '@emotion/css';
-import type { GrafanaTheme2 } from '@grafana/data';
+import type { GrafanaTheme2, SelectableValue } from '@grafana/data';
 import { Button, Dropdown, FilterInput, Menu, RadioButtonGroup, useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
 import { OUTCOME_KINDS } from '../../../exporter/src/findings/outcome-wording.ts';
 import type { OutcomeKind } from '../../shared/api.ts';
 import type { Arrangement } from '../model/arrange.ts';
 import { KIND_LOOKS, kindLabel } from '../model/outcomes.ts';
-import { SORT_LABELS, type SortKey } from '../options.ts';
+import { SORT_LABELS, type Layout, type SortKey } from '../options.ts';
 import { chip } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
 
-const LAYOUTS = [
-  { value: false, icon: 'list-ul', ariaLabel: 'Rows', description: 'A row for each node' },
-  { value: true, icon: 'apps', ariaLabel: 'Grid', description: 'A small cell for each node' },
+const LAYOUT_OPTIONS: SelectableValue<Layout>[] = [
+  { value: 'rows', icon: 'list-ul', ariaLabel: 'Rows', description: 'A row for each node' },
+  { value: 'grid', icon: 'apps', ariaLabel: 'Grid', description: 'A small cell for each node' },
+  { value: 'timeline', icon: 'gf-traces', ariaLabel: 'Timeline', description: 'Each step on each node, over time' },
 ];
 
 interface Props {
@@ -20,13 +21,13 @@ interface Props {
   dry: boolean;
   arrangement: Arrangement;
   onArrange: (change: Partial<Arrangement>) => void;
-  asGrid: boolean;
-  onAsGrid: (asGrid: boolean) => void;
+  layout: Layout;
+  onLayout: (layout: Layout) => void;
   narrow: boolean;
 }
 
 /** The counts by status, which are also filters; the search; the order; and the layout. */
-export function Toolbar({ counts, dry, arrangement, onArrange, asGrid, onAsGrid, narrow }: Props): ReactElement {
+export function Toolbar({ counts, dry, arrangement, onArrange, layout, onLayout, narrow }: Props): ReactElement {
   const styles = useStyles2(getStyles);
   const { search, kinds, sort } = arrangement;
   const toggle = (kind: OutcomeKind): void =>
@@ -73,7 +74,7 @@ export function Toolbar({ counts, dry, arrangement, onArrange, asGrid, onAsGrid,
         <Dropdown overlay={sortMenu} placement="bottom-end">
           <Button variant="secondary" icon="sort-amount-down" aria-label="Sort" title="Sort" />
         </Dropdown>
-        <RadioButtonGroup aria-label="Layout" options={LAYOUTS} value={asGrid} onChange={onAsGrid} />
+        <RadioButtonGroup aria-label="Layout" options={LAYOUT_OPTIONS} value={layout} onChange={onLayout} />
       </div>
     </div>
   );

@@ -49,3 +49,6 @@ export function useApi<Body extends object>(path: string | undefined, key: keyof
 
 /** The path of a run in the API. */
 export const runPath = (jid: string): string => `runs/${encodeURIComponent(jid)}`;
+
+/** Whether a request failed because the exporter is from before its route. */
+export const isOldExporter = (error: string): boolean => error.includes('there is no such route');

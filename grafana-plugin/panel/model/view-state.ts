@@ -1,11 +1,6 @@
 import type { NodeEvent } from '../../shared/api.ts';
+import type { Layout } from '../options.ts';
 import type { Arrangement } from './arrange.ts';
-
-/** The ways to lay out the nodes. */
-export const LAYOUTS = ['rows', 'grid', 'timeline'] as const;
-
-/** One of `LAYOUTS`. */
-export type Layout = (typeof LAYOUTS)[number];
 
 /** All that a viewer can change in a `ProgressView`. What is undefined is at its default, so `{}` is the first view. */
 export interface ViewState extends Partial<Arrangement> {
@@ -16,7 +11,7 @@ export interface ViewState extends Partial<Arrangement> {
   master?: string;
   /** Which of the open node's events show. */
   level?: NodeEvent['level'];
-  /** The timeline's window, in milliseconds since the epoch. */
+  /** The timeline's window, in whole milliseconds since the run's start. */
   zoom?: { from: number; to: number };
   /** Show what differs from the last good run, in place of the nodes. */
   compare?: boolean;
