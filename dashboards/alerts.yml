@@ -1,5 +1,6 @@
 # Prometheus alert rules for Saltscope. docs/alerts.md says when each fires and resolves.
 # Trace links point at a Jaeger on this machine: replace http://localhost:16686/trace/ with your own.
+# page_url is the exporter's own page. It is empty unless the exporter has --external-url.
 #
 # A failed scrape ends every series at once, so a restart of the exporter would resolve each alert and fire it again.
 # The part of a rule that begins with "or" holds an alert that is already firing, for up to 15 minutes of downtime.
@@ -28,6 +29,9 @@ groups:
             Nodes have returned since{{ range $index, $late := . }}{{ if $index }},{{ else }}:{{ end }}
             {{ $late.Value }} with {{ $late.Labels.result }}{{ end }}. Check before you run the job again.{{ end }}
           trace_url: &trace '{{ with $labels.trace_id }}http://localhost:16686/trace/{{ . }}{{ end }}'
+          page_url: &run_page >-
+            {{ with printf "saltscope_pages_info{job=%[1]q,instance=%[2]q} or last_over_time(saltscope_pages_info{job=%[1]q,instance=%[2]q}[15m]) and on (job, instance) up == 0" $labels.job $labels.instance | query -}}
+            {{ . | first | label "external_url" }}/runs/{{ urlquery $labels.run | reReplaceAll "[+]" "%20" }}{{ end }}
           runbook: >-
             "saltscope explain {{ $labels.run }}" shows the first failure, the affected nodes, and whether a rollback
             ran. Fix the cause and rerun the orchestration.
@@ -48,6 +52,7 @@ groups:
             It failed ({{ $labels.cause }}) in run {{ $labels.run }} on {{ $labels.master }}
             {{- if eq $value 0.0 }}, which is still running{{ end }}.
           trace_url: *trace
+          page_url: *run_page
           runbook: >-
             "saltscope explain {{ $labels.run }}" lists the nodes and states that failed. If the run is still in
             progress, decide whether to let it continue.
@@ -69,6 +74,7 @@ groups:
             {{- with printf "salt_step_usual_seconds{run=%q,orchestration=%q,step=%q}" $labels.run $labels.orchestration $labels.step | query -}}
             , and usually takes {{ . | first | value | humanizeDuration }}{{ end }}.
           trace_url: *trace
+          page_url: *run_page
           runbook: &slow >-
             "saltscope watch" shows which nodes are still running, and their last state. "salt NODE saltutil.running"
             shows the job on a node, and "salt NODE saltutil.term_job JID" stops it.
@@ -90,6 +96,7 @@ groups:
             It has been running for {{ $value | humanizeDuration }} in run {{ $labels.run }} on {{ $labels.master }},
             and has never succeeded before.
           trace_url: *trace
+          page_url: *run_page
           runbook: *slow
 
       - alert: SaltRunStalled
@@ -107,6 +114,7 @@ groups:
             Run {{ $labels.run }} on {{ $labels.master }} has no open job, and has been idle for
             {{ $value | humanizeDuration }}, which is much longer than usual.
           trace_url: *trace
+          page_url: *run_page
           runbook: >-
             Look for its salt-run or salt-api process on the master. If the process is gone, the run was killed, and
             "saltscope explain {{ $labels.run }}" shows how far it got. Otherwise, it is in a step on the master.
@@ -127,6 +135,7 @@ groups:
             Run {{ $labels.run }} on {{ $labels.master }} has made no progress for
             {{ $value | humanizeDuration }}.
           trace_url: *trace
+          page_url: *run_page
           runbook: >-
             Look for its salt-run or salt-api process on the master. If the process is gone, the run was killed and its
             later steps never ran. Otherwise, "saltscope watch" shows what it is waiting for.
@@ -152,6 +161,7 @@ groups:
             {{ if $index }},{{ else if eq $labels.cause "killed" }} while running on{{ else }} waiting for{{ end }}
             {{ $node.Labels.node }}{{ end }}.
           trace_url: *trace
+          page_url: *run_page
           runbook: >-
             {{ if eq $labels.cause "interrupted" }}The nodes are probably still running the job, so do not start it
             again yet. "saltscope explain {{ $labels.run }}" shows their results when they return.
@@ -178,6 +188,9 @@ groups:
           trace_url: >-
             {{ with printf "salt_node_highstate_failures{master=%q,node=%q,trace_id!=''}" $labels.master $labels.node | query -}}
             http://localhost:16686/trace/{{ . | first | label "trace_id" }}{{ end }}
+          page_url: &node_page >-
+            {{ with printf "saltscope_pages_info{job=%[1]q,instance=%[2]q} or last_over_time(saltscope_pages_info{job=%[1]q,instance=%[2]q}[15m]) and on (job, instance) up == 0" $labels.job $labels.instance | query -}}
+            {{ . | first | label "external_url" }}/nodes/{{ urlquery $labels.node | reReplaceAll "[+]" "%20" }}{{ end }}
           runbook: >-
             The trace shows why each state failed. Fix the first failure, and run "salt NODE state.apply".
 
@@ -198,6 +211,7 @@ groups:
             Its last real highstate was {{ $value | humanizeDuration }} ago
             {{- with printf "salt_node_highstate_interval_seconds{master=%q,node=%q}" $labels.master $labels.node | query -}}
             , and it used to have one every {{ . | first | value | humanizeDuration }}{{ end }}.
+          page_url: *node_page
           runbook: >-
             "saltscope runs --node NODE" shows its last runs. Try "salt NODE test.ping", "salt NODE schedule.list" and
             "salt NODE state.list_disabled", and check that its states still render. If the node was decommissioned,
@@ -216,6 +230,9 @@ groups:
           description: >-
             This {{ $labels.function }} made changes in each of its last three real runs, on {{ $value }}
             node{{ if ne $value 1.0 }}s{{ end }} of {{ $labels.master }}.
+          page_url: >-
+            {{ with printf "saltscope_pages_info{job=%[1]q,instance=%[2]q} or last_over_time(saltscope_pages_info{job=%[1]q,instance=%[2]q}[15m]) and on (job, instance) up == 0" $labels.job $labels.instance | query -}}
+            {{ . | first | label "external_url" }}/drift?kind=recurring&state={{ urlquery $labels.state | reReplaceAll "[+]" "%20" }}{{ end }}
           runbook: >-
             "saltscope drift --kind recurring" lists the nodes, and "saltscope changes --state ID" what changed. Give a
             command "unless", "creates" or "onchanges". Otherwise, find the state or program that undoes the change.

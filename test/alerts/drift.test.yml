@@ -16,6 +16,7 @@ tests:
             exp_annotations:
               summary: State "warm cache" of app never converges
               description: This cmd.run made changes in each of its last three real runs, on 3 nodes of m.
+              page_url: ''
               runbook: >-
                 "saltscope drift --kind recurring" lists the nodes, and "saltscope changes --state ID" what changed. Give
                 a command "unless", "creates" or "onchanges". Otherwise, find the state or program that undoes the change.
@@ -42,6 +43,7 @@ tests:
             exp_annotations:
               summary: The highstate of web1 has stopped
               description: Its last real highstate was 3h 15m 0s ago, and it used to have one every 1h 0m 0s.
+              page_url: ''
               runbook: >-
                 "saltscope runs --node NODE" shows its last runs. Try "salt NODE test.ping", "salt NODE schedule.list"
                 and "salt NODE state.list_disabled", and check that its states still render. If the node was

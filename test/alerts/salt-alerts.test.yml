@@ -26,6 +26,7 @@ tests:
               summary: shop.deploy failed at "web"
               description: Run 1 on m ended as failure (failed_step).
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: >-
                 "saltscope explain 1" shows the first failure, the affected nodes, and whether a rollback ran. Fix the
                 cause and rerun the orchestration.
@@ -63,6 +64,7 @@ tests:
               summary: Step "web" of shop.deploy failed
               description: It failed (failed_state) in run 1 on m, which is still running.
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: >-
                 "saltscope explain 1" lists the nodes and states that failed. If the run is still in progress, decide
                 whether to let it continue.
@@ -88,6 +90,7 @@ tests:
               summary: Step "say "hi"" of shop.deploy is slow
               description: It has been running for 4m 0s in run 1 on m, and usually takes 1m 30s.
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: &slow >-
                 "saltscope watch" shows which nodes are still running, and their last state. "salt NODE
                 saltutil.running" shows the job on a node, and "salt NODE saltutil.term_job JID" stops it.
@@ -119,6 +122,7 @@ tests:
               summary: Step "web" of new is slow
               description: It has been running for 17m 0s in run 1 on m, and has never succeeded before.
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: *slow
       - { eval_time: 21m, alertname: SaltNewStepSlow }
 
@@ -141,6 +145,7 @@ tests:
               summary: new is stuck at "web"
               description: Run 1 on m has made no progress for 31m 0s.
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: >-
                 Look for its salt-run or salt-api process on the master. If the process is gone, the run was killed and
                 its later steps never ran. Otherwise, "saltscope watch" shows what it is waiting for.
@@ -184,6 +189,7 @@ tests:
               summary: 2 nodes did not return from step "web" of shop.deploy
               description: Salt timed out in run 1 on m waiting for web1, web2.
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: &no_return >-
                 Try "salt NODE test.ping", then check salt-minion on the node. It may or may not have run the job. If
                 the node was decommissioned, delete its key.
@@ -196,6 +202,7 @@ tests:
               summary: 1 node did not return from test.ping
               description: Salt timed out in run 2 on m.
               trace_url: ''
+              page_url: ''
               runbook: *no_return
       - { eval_time: 2m, alertname: SaltNodesDidNotAnswer }
 
@@ -218,6 +225,7 @@ tests:
               summary: The highstate of web1 keeps failing
               description: It has failed 4 times in a row, most recently in run 4 at "nginx".
               trace_url: http://localhost:16686/trace/d
+              page_url: ''
               runbook: The trace shows why each state failed. Fix the first failure, and run "salt NODE state.apply".
       - { eval_time: 3m, alertname: SaltHighstateFailing }
     promql_expr_test:

@@ -33,6 +33,7 @@ tests:
               summary: 1 node did not return from step "migrate" of db before it was interrupted
               description: Salt was interrupted in run 1 on m waiting for n1.
               trace_url: ''
+              page_url: ''
               runbook: >-
                 The nodes are probably still running the job, so do not start it again yet. "saltscope explain 1" shows
                 their results when they return.
@@ -45,6 +46,7 @@ tests:
               summary: Step "migrate" of db was interrupted
               description: It failed (interrupted) in run 1 on m.
               trace_url: ''
+              page_url: ''
               runbook: >-
                 "saltscope explain 1" lists the nodes and states that failed. If the run is still in progress, decide
                 whether to let it continue.
@@ -65,6 +67,7 @@ tests:
                 Run 1 on m ended as failure (interrupted). Nodes have returned since: 1 with failure, 2 with success.
                 Check before you run the job again.
               trace_url: ''
+              page_url: ''
               runbook: &failed >-
                 "saltscope explain 1" shows the first failure, the affected nodes, and whether a rollback ran. Fix the
                 cause and rerun the orchestration.
@@ -85,12 +88,14 @@ tests:
               summary: 1 node did not return from state.sls before it was killed
               description: The job was killed in run 1 on m while running on n2.
               trace_url: ''
+              page_url: ''
               runbook: '"saltscope explain 1" shows who killed the job. It may have left its work half done.'
           - exp_labels: { severity: warning, master: m, function: state.sls, run: '1' }
             exp_annotations:
               summary: 1 node did not return from state.sls
               description: Salt timed out in run 1 on m waiting for n3.
               trace_url: ''
+              page_url: ''
               runbook: >-
                 Try "salt NODE test.ping", then check salt-minion on the node. It may or may not have run the job. If
                 the node was decommissioned, delete its key.
@@ -113,6 +118,7 @@ tests:
               summary: upgrade failed
               description: 'Run 1 on m ended as failure (failed_step). Nodes not reached: 2.'
               trace_url: ''
+              page_url: ''
               runbook: *failed
 
   - name: a stalled run fires at once, but not while the exporter is disconnected
@@ -132,6 +138,7 @@ tests:
               summary: db has stalled at "migrate"
               description: Run 1 on m has no open job, and has been idle for 3m 0s, which is much longer than usual.
               trace_url: http://localhost:16686/trace/abc
+              page_url: ''
               runbook: >-
                 Look for its salt-run or salt-api process on the master. If the process is gone, the run was killed, and
                 "saltscope explain 1" shows how far it got. Otherwise, it is in a step on the master.

@@ -36,6 +36,7 @@ export type CompareResponse = z.infer<typeof CompareResponse>;
 export const StatusResponse = z
   .object({
     version: z.string(),
+    externalUrl: z.string().nullable().describe('`--external-url`, with no slash at its end.'),
     sources: z.array(
       z.object({ master: z.string(), address: z.string(), connected: z.boolean(), error: z.string().nullable() }),
     ),

@@ -1,6 +1,7 @@
 import { isTraceId, LAST } from '../api/run-ids.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { RunDetail } from '../findings/views.ts';
+import { runLink } from '../page-links.ts';
 import { printable, printableJson } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { explainSaved } from './explain-saved.ts';
@@ -46,8 +47,14 @@ export async function explain(settings: Settings, flags: ExplainFlags, subject: 
   const runs = isSaved
     ? await explainSaved(subject, { ids, filters, history: flags.history ?? [] }, settings)
     : [await exportersRun(subject, filters, settings)];
+  const externalUrl = isSaved ? null : await new ExporterClient(settings).externalUrl();
   if (flags.output === 'json') {
-    const flat = runs.map(({ findings, steps, ...summary }) => ({ ...summary, ...findings, steps }));
+    const flat = runs.map(({ findings, steps, ...summary }) => ({
+      ...summary,
+      ...findings,
+      steps,
+      url: runLink(externalUrl, summary.jid),
+    }));
     process.stdout.write(printableJson({ runs: flat }));
     return;
   }
@@ -56,5 +63,7 @@ export async function explain(settings: Settings, flags: ExplainFlags, subject: 
     process.stderr.write(`${printable(`Job ${only} is part of run ${runs[0]!.jid}.`)}\n`);
   }
   const layout = { width: terminalWidth(), full: flags.full === true };
-  process.stdout.write(runs.map((run) => explanation(run, Date.now(), layout)).join('\n'));
+  process.stdout.write(
+    runs.map((run) => explanation(run, Date.now(), layout, runLink(externalUrl, run.jid))).join('\n'),
+  );
 }

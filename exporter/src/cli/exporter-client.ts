@@ -111,6 +111,12 @@ export class ExporterClient {
     return this.#get<StatusResponse>('status', 'sources');
   }
 
+  /** Where people open the exporter's pages, if it has `--external-url`. An older exporter does not say. */
+  async externalUrl(): Promise<string | null> {
+    const { externalUrl } = await this.status();
+    return /^https?:\/\/[!-~]+$/.test(externalUrl ?? '') ? externalUrl : null;
+  }
+
   /** `field` is one that every such response has. */
   async #get<T extends object>(path: string, field: keyof T): Promise<T> {
     const cached = this.#cache.get(path);

@@ -1,6 +1,7 @@
 import { LAST } from '../api/run-ids.ts';
 import { Failure } from '../failure.ts';
 import { STDERR_OMITTED } from '../findings/wording.ts';
+import { runLink } from '../page-links.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { pause } from '../sources/retry.ts';
@@ -66,9 +67,12 @@ export async function watch(settings: Settings, flags: RunFilters, id: string | 
   const feed = (isScreen ? currentRuns : everyRun)(client, filters);
   let runs: WatchedRun[] = [];
   let lastResponseAt = Date.now();
+  /** Undefined until it is asked for, and after an outage, since a restart may have changed it. */
+  let externalUrl: string | null | undefined;
 
   /** Polls once. Returns the explanation of the run with the id, if it has ended. */
   const poll = async (): Promise<string | undefined> => {
+    if (externalUrl === undefined) externalUrl = await client.externalUrl();
     if (id === undefined) return void (runs = await feed());
     // `last` stays the run that it first meant.
     const run = await (runs[0] ? client.run(runs[0].run.jid) : client.run(id, filters));
@@ -80,7 +84,7 @@ export async function watch(settings: Settings, flags: RunFilters, id: string | 
     runs = [{ run, nodes: await client.nodes(run.jid) }];
     if (run.status === 'running') return undefined;
     process.exitCode = run.status === 'success' ? 0 : 1;
-    return explanation(run, Date.now(), { width: terminalWidth(), full: false });
+    return explanation(run, Date.now(), { width: terminalWidth(), full: false }, runLink(externalUrl, run.jid));
   };
 
   let finalReport: string | undefined;
@@ -89,10 +93,12 @@ export async function watch(settings: Settings, flags: RunFilters, id: string | 
       try {
         finalReport = await poll();
         lastResponseAt = Date.now();
+        runs = runs.map((watched) => ({ ...watched, link: runLink(externalUrl ?? null, watched.run.jid) }));
         display.show(runs);
       } catch (error) {
         if (!(error instanceof ExporterUnavailable)) throw error;
         if (signal.aborted) break;
+        externalUrl = undefined;
         if (Date.now() - lastResponseAt >= settings.patience) throw new Failure(error.message, error.fix, EXIT_UNKNOWN);
         display.show(runs, printable(`Waiting: ${error.message}`));
       }

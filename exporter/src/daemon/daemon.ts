@@ -57,7 +57,11 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
     runFinder: new RunFinder(liveRuns, store.runs),
     history: store.history,
     metrics: (accept) => metrics.render(accept),
-    status: () => ({ version: VERSION, sources: connections.map(({ status }) => status) }),
+    status: () => ({
+      version: VERSION,
+      externalUrl: settings.externalUrl ?? null,
+      sources: connections.map(({ status }) => status),
+    }),
   });
 
   const stageChanges = changeStager(store, saved, { state, connections, metrics });

@@ -150,7 +150,7 @@ export class Metrics {
     const scrape = new Scrape();
     await this.#readKeys(scrape);
     const { liveRuns, health, gauges } = this.#sources;
-    const { nodeMetrics, nodeExpiryMillis } = this.#settings;
+    const { nodeMetrics, nodeExpiryMillis, externalUrl } = this.#settings;
     const nowMillis = this.#sources.now();
     const views = liveRuns.open();
     const open = views.map(({ trace }) => trace);
@@ -171,6 +171,7 @@ export class Metrics {
     }
     for (const part of [this.#runs, this.#lastRuns, this.#jobs, this.#sls, this.#limits]) part.collect(scrape);
     health.collect(scrape, gauges, nowMillis);
+    if (externalUrl !== undefined) scrape.add('saltscope_pages_info', { external_url: externalUrl }, 1);
     return scrape.render(accept);
   }
 

@@ -10,6 +10,8 @@ export interface MetricsSettings {
   metadataLabels: readonly string[];
   /** The first master's `pki_dir`, in which its accepted keys are counted. */
   pkiDir?: string;
+  /** Where people open the pages. The alert rules make their links from it. */
+  externalUrl?: string;
 }
 
 /** The defaults. */

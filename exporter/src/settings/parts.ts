@@ -30,13 +30,20 @@ export const tokenOf = ({ token, tokenFile }: Settings): string | undefined =>
 
 /** The options for metrics. Throws `Failure` for an invalid `--metadata-label`. */
 export function metricsSettingsOf(settings: Settings): MetricsSettings {
-  const { nodeMetrics, maxStepNames, metadataLabel, pkiDir } = settings;
+  const { nodeMetrics, maxStepNames, metadataLabel, pkiDir, externalUrl } = settings;
   try {
     metadataLabelNames(metadataLabel);
   } catch (error) {
     throw new Failure(`--metadata-label: ${(error as Error).message}`, undefined, BAD_USAGE);
   }
-  return { nodeMetrics, maxStepNames, pkiDir, nodeExpiryMillis: settings.nodeExpiry, metadataLabels: metadataLabel };
+  return {
+    nodeMetrics,
+    maxStepNames,
+    pkiDir,
+    externalUrl,
+    nodeExpiryMillis: settings.nodeExpiry,
+    metadataLabels: metadataLabel,
+  };
 }
 
 const LIMITS: Record<Limit, [string, SettingName]> = {

@@ -105,6 +105,7 @@ export const SETTINGS = {
   }),
   ...group('Server', ['run'], {
     listen: one('HOST:PORT', address, 'the address to serve metrics and the API on', '127.0.0.1:9736'),
+    externalUrl: one('URL', values.baseUrl, 'the URL at which people open the pages, for links to them'),
     tlsCert: one('FILE', text, 'serve HTTPS with this PEM certificate'),
     tlsKey: one('FILE', text, 'the PEM private key for --tls-cert'),
   }),

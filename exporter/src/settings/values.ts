@@ -85,6 +85,18 @@ export function url(schemes: readonly string[]): Parse<URL> {
   };
 }
 
+/** An HTTP address that paths are appended to, without the slash at its end. It is shown to all, so it has no login. */
+export const baseUrl: Parse<string> = (value) => {
+  const { origin, pathname, username, password } = url(['http', 'https'])(value);
+  if (username || password) throw new Error('expected a URL with no user or password');
+  if (/[?#]/.test(value)) throw new Error('expected a URL with no query or fragment');
+  const prefix = pathname.replace(/\/+$/, '');
+  if (!/^(?:\/(?:[\w.~-]|%[\da-f]{2})+)*$/i.test(prefix)) {
+    throw new Error('expected a path prefix of letters, digits and "-._~", such as /saltscope');
+  }
+  return origin + prefix;
+};
+
 /** A regular expression. */
 export const pattern: Parse<RegExp> = (value) => {
   const expression = new RegExp(value);

@@ -20,7 +20,7 @@ const runMarks = (run: RunSummary): string[] =>
     isStalled(run) && `stalled since ${formatTime(run.stalledSince)}`,
   ].filter((mark) => mark !== false);
 
-/** It goes last, so that a script finds the other fields where they always are. */
+/** It goes last but for a link, so that a script finds the other fields where they always are. */
 const marksText = (marks: string[]): string => (marks.length > 0 ? `(${marks.join(', ')})` : '');
 
 /** Reports each change once. */
@@ -35,7 +35,7 @@ export class ChangeLog {
   lines(runs: WatchedRun[], now: number): string[] {
     const lines: string[] = [];
     const joined = (...parts: string[]): string => parts.filter(Boolean).join(GUTTER);
-    for (const { run, nodes } of runs) {
+    for (const { run, nodes, link } of runs) {
       const before = this.#reported.get(run.jid);
       const print = (subject: string, text: string): void =>
         void lines.push(joined(formatTime(now), printable(run.jid), printable(subject), text));
@@ -52,7 +52,8 @@ export class ChangeLog {
       );
       // A run's end is printed again only if its result changes.
       const said = run.status === 'running' ? text : run.status;
-      if (before?.run !== said) print(`run ${run.name}`, text);
+      const isFirstOrLast = !before || run.status !== 'running';
+      if (before?.run !== said) print(`run ${run.name}`, joined(text, isFirstOrLast ? (link ?? '') : ''));
       this.#reported.set(run.jid, { run: said, nodes: nodeTexts });
     }
     return lines;

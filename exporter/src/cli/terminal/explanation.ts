@@ -93,8 +93,8 @@ function comparison(run: RunDetail, { differences }: Findings, layout: Layout): 
   return [colors.dim(isComparable ? 'nothing slower, and no new failure' : 'nothing slower')];
 }
 
-/** A run's findings as lines of at most `width` columns. `full` leaves none of them out. */
-export function explanation(run: RunDetail, now: number, layout: Layout): string {
+/** A run's findings as lines of at most `width` columns. `full` leaves none of them out. `link` is the run's page. */
+export function explanation(run: RunDetail, now: number, layout: Layout, link: string | null = null): string {
   const { findings } = run;
   // An older exporter sends no outcome, retries or pending changes.
   const isCurrent = Object.hasOwn(findings, 'outcome');
@@ -123,6 +123,7 @@ export function explanation(run: RunDetail, now: number, layout: Layout): string
   return [
     `${colors.bold(name)}  ${paint(result)}${isOneLine ? '  ' : '\n'}${jid}`,
     ...wrap(aboutText(run), layout.width).map((line) => colors.dim(line)),
+    ...(link === null ? [] : [link]),
     ...(isCurrent
       ? ['', ...outcomeSections(run, now, layout), ...section('Would change', dryRunLines(run, layout))]
       : wrap(fleetText(run), layout.width)),

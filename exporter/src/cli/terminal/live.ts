@@ -12,6 +12,8 @@ import { aboutText, BY_URGENCY, countsText, fleetText, pathOf, roughly, runStatu
 export interface WatchedRun {
   run: RunSummary;
   nodes: NodeRow[];
+  /** Its page, if the exporter has `--external-url`. */
+  link?: string | null;
 }
 
 const HEADER_LINES = 4;
@@ -79,12 +81,14 @@ function nodeLines(rows: NodeRow[], now: number, width: number): string[] {
   });
 }
 
-function runLines({ run, nodes }: WatchedRun, now: number, width: number, height: number): string[] {
+function runLines({ run, nodes, link }: WatchedRun, now: number, width: number, height: number): string[] {
   const status = runStatusText(run);
   const name = cut(printable(run.name), Math.floor(width / 2));
   const rest = cut(` ${timeText(run, now)}  jid ${printable(run.jid)}`, width - widthOf(name) - status.length - 2);
   const rows = nodes.toSorted(byUrgency);
   const notes = [
+    // A part of a link is of no use, and a line that wraps would scroll the screen.
+    ...(link && link.length <= width ? [link] : []),
     ...(isStalled(run)
       ? wrap(stalledText(roughly(now - run.stalledSince)), width).map((line) => colors.yellow(line))
       : []),

@@ -1,0 +1,38 @@
+/** The addresses of the exporter's pages. `dashboards/alerts.yml` builds the same ones in Prometheus's templates. */
+
+/** Filters by the API's parameter names. A list repeats its parameter. */
+export type PageFilters = Readonly<Record<string, string | number | readonly string[] | null | undefined>>;
+
+/** A page, and what it shows. */
+export type PageAddress = { filters?: PageFilters } & (
+  | { page: 'runs' | 'changes' | 'drift' | 'states' }
+  /** `node` is opened in the run. */
+  | { page: 'run'; id: string; node?: string }
+  | { page: 'node'; name: string }
+);
+
+/** `encodeURIComponent` throws on a lone surrogate, and leaves `!'()*`, at which chats and Markdown end a link. */
+const encoded = (text: string): string =>
+  encodeURIComponent(text.replace(/\p{Cs}/gu, '\ufffd')).replace(
+    /[!'()*]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+
+function pathOf(address: PageAddress): string {
+  if (address.page === 'run') return `runs/${encoded(address.id)}`;
+  if (address.page === 'node') return `nodes/${encoded(address.name)}`;
+  return address.page === 'runs' ? '' : address.page;
+}
+
+/** The link to a page. `base` is `--external-url` or a path prefix, with no slash at its end. */
+export function pageLink(base: string, address: PageAddress): string {
+  const filters = { ...address.filters, ...('node' in address && { node: address.node }) };
+  const query = Object.entries(filters).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => `${encoded(name)}=${encoded(String(value))}`),
+  );
+  return `${base}/${pathOf(address)}${query.length > 0 ? `?${query.join('&')}` : ''}`;
+}
+
+/** The link to a run, or null if the exporter has no `--external-url`. */
+export const runLink = (externalUrl: string | null, id: string, node?: string): string | null =>
+  externalUrl === null ? null : pageLink(externalUrl, { page: 'run', id, node });
