@@ -2,6 +2,7 @@
 import { closeSync, openSync, statSync, writeSync } from 'node:fs';
 import { formatFrame } from '../../exporter/src/salt/frames.ts';
 import { fleet, MILLI, type RunPlan, Scene, SECOND } from '../support/scene.ts';
+import { fleetStates } from './fleet-states.ts';
 
 /** Makes a scene's events, and calls `flush` whenever all so far may be written. */
 export type Load = (scene: Scene, start: number, flush: () => void) => void;
@@ -25,8 +26,17 @@ const jobs =
     }
   };
 
-export const highstate = (minions: number): Load => jobs(2, minions, 200);
-export const ping = (minions: number): Load => jobs(100, minions);
+export const highstate = (minions: number, count: number): Load => jobs(count, minions, 200);
+export const ping = (minions: number, count: number): Load => jobs(count, minions);
+
+/** Each minion runs one highstate from its own schedule, which makes each a run with a trace of its own. */
+export const splayed =
+  (minions: number, states: number, seconds: number): Load =>
+  (scene, start, flush) =>
+    fleet(minions).forEach((node, index) => {
+      scene.scheduled(start + Math.round((index * seconds * SECOND) / minions), node, states);
+      flush();
+    });
 
 function plan(steps: number, nodes: string[], target: string, states: number): RunPlan {
   const step = (index: number) => ({ id: `step ${index}`, sls: `part${index}`, nodes, target, states, progress: true });
@@ -51,7 +61,7 @@ export const manyRuns =
 
 /** Writes a load in the framing of the master's socket. */
 export function writeLoad(load: Load, path: string): Stream {
-  const scene = new Scene();
+  const scene = new Scene(1, fleetStates());
   const file = openSync(path, 'w');
   let events = 0;
   let returns = 0;

@@ -52,8 +52,8 @@ const compare = (name: string, load: Load) => (): Promise<void> =>
 
 async function scale(): Promise<void> {
   const pairs: [string, Load, string, Load][] = [
-    ['Highstate on 1,000', highstate(1000), 'Highstate on 10,000', highstate(10_000)],
-    ['Ping of 1,000', ping(1000), 'Ping of 10,000', ping(10_000)],
+    ['Highstate on 1,000', highstate(1000, 2), 'Highstate on 10,000', highstate(10_000, 2)],
+    ['Ping of 1,000', ping(1000, 100), 'Ping of 10,000', ping(10_000, 100)],
     ['2,000 runs, 10 at once', manyRuns(2000, 10), '2,000 runs, 500 at once', manyRuns(2000, 500)],
   ];
   const perEvent = (name: string, load: Load): Promise<number> =>
@@ -69,7 +69,7 @@ async function scale(): Promise<void> {
 }
 
 async function latency(): Promise<void> {
-  const loads = { highstate: highstate(1000), ping: ping(1000), orchestration };
+  const loads = { highstate: highstate(1000, 10), ping: ping(1000, 300), orchestration };
   for (const [name, load] of Object.entries(loads)) {
     const answers = Object.entries<number[]>({ '/metrics': [], '/api/v1/nodes': [] });
     const poll: Onlooker = async ({ url }, isOver) => {
@@ -126,8 +126,8 @@ async function soak(): Promise<void> {
 }
 
 const PARTS: Record<string, () => Promise<unknown>> = {
-  highstate: compare('Highstate, 2 jobs on 1,000 minions with 200 states', highstate(1000)),
-  ping: compare('Ping, 100 jobs on 1,000 minions', ping(1000)),
+  highstate: compare('Highstate, 10 jobs on 1,000 minions with 200 states', highstate(1000, 10)),
+  ping: compare('Ping, 300 jobs on 1,000 minions', ping(1000, 300)),
   orchestration: compare('Orchestration, 10 steps on 1,000 minions with 50 states and progress events', orchestration),
   scale,
   latency,

@@ -22,6 +22,8 @@ const MAX_TRIES = 20;
 /** What a whole process has cost since it started. */
 export interface Cost {
   cpuSeconds: number;
+  /** The part of that on the thread that reads the bus. */
+  mainSeconds: number;
   peakMiB: number;
   nowMiB: number;
 }
@@ -29,12 +31,16 @@ export interface Cost {
 /** Runs beside a stream for as long as `isOver` says no. */
 export type Onlooker = (exporter: { url: string; cost: () => Cost }, isOver: () => boolean) => Promise<void>;
 
+function secondsIn(statFile: string): number {
+  const fields = readFileSync(statFile, 'utf8').split(') ')[1]!.split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+}
+
 function costOf(pid: number): Cost {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]!.split(' ');
   const status = readFileSync(`/proc/${pid}/status`, 'utf8');
   const mebibytes = (name: string): number => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)![1]) / 1024;
-  const cpuSeconds = (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
-  return { cpuSeconds, peakMiB: mebibytes('VmHWM'), nowMiB: mebibytes('VmRSS') };
+  const [cpuSeconds, mainSeconds] = [secondsIn(`/proc/${pid}/stat`), secondsIn(`/proc/${pid}/task/${pid}/stat`)];
+  return { cpuSeconds, mainSeconds, peakMiB: mebibytes('VmHWM'), nowMiB: mebibytes('VmRSS') };
 }
 
 async function untilQuiet(pid: number): Promise<Cost> {

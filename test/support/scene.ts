@@ -32,6 +32,14 @@ export interface RunPlan {
   pillar?: object;
 }
 
+/** Makes one node's states in a job: its return, and when each state ended. */
+export type MakeStates = (
+  node: string,
+  start: number,
+  plan: JobPlan,
+  fails: boolean,
+) => { states: Record<string, object>; ends: number[]; last: number };
+
 /** Numbers from 0 up to 1, the same for the same seed. */
 export function seeded(seed: number): () => number {
   let state = seed >>> 0;
@@ -45,7 +53,7 @@ export const fleet = (size: number): string[] => Array.from({ length: size }, (_
 
 const stamp = (at: number): string =>
   new Date(Math.floor(at / MILLI)).toISOString().slice(0, 20) + String(at % SECOND).padStart(6, '0');
-const timing = (start: number, end: number) => ({
+export const timing = (start: number, end: number) => ({
   start_time: stamp(start).slice(11),
   duration: (end - start) / MILLI,
 });
@@ -57,8 +65,12 @@ export class Scene {
   readonly #jids = new Set<string>();
   readonly #random: () => number;
 
-  constructor(seed = 1) {
+  readonly #makeStates: MakeStates | undefined;
+
+  /** With `makeStates`, each node has a return of its own. */
+  constructor(seed = 1, makeStates?: MakeStates) {
     this.#random = seeded(seed);
+    this.#makeStates = makeStates;
   }
 
   /** Hands over the events so far, in the order of their stamps. */
@@ -76,13 +88,15 @@ export class Scene {
     const arg = sls ? [sls, { __kwarg__: true, queue: false, concurrent: false }] : [];
     const aim = { tgt: target ?? nodes, tgt_type: target ? 'glob' : 'list' };
     this.fire(at + MILLI, `salt/job/${jid}/new`, { jid, ...aim, user: 'root', fun, arg, minions: nodes, missing: [] });
-    const variant = (fails: boolean) => this.#states(at + delay + this.#between(20, 300), plan, fails);
+    const begin = () => at + delay + this.#between(20, 300);
+    const variant = (fails: boolean) => this.#states(begin(), plan, fails);
     const variants = Array.from({ length: Math.min(VARIANTS, nodes.length) }, () => variant(false));
     const returns: Record<string, unknown> = {};
     let end = at;
     nodes.forEach((id, index) => {
       const fails = !!sls && failsOn.includes(id);
-      const { states, ends, last } = fails ? variant(true) : variants[index % VARIANTS]!;
+      const { states, ends, last } =
+        this.#makeStates?.(id, begin(), plan, fails) ?? (fails ? variant(true) : variants[index % VARIANTS]!);
       Object.values(plan.progress ? states : {}).forEach((ret, order) => {
         const tag = `salt/job/${jid}/prog/${id}/${order}`;
         this.fire(ends[order]! + 1, tag, { id, tag, data: { ret, len: ends.length }, cmd: '_minion_event', jid });
@@ -94,6 +108,17 @@ export class Scene {
       end = Math.max(end, returned);
     });
     return { jid, end, returns, ok: !sls || !nodes.some((id) => failsOn.includes(id)) };
+  }
+
+  /** A highstate that a minion's schedule starts. Nothing is published, and the jid is of its return. */
+  scheduled(at: number, id: string, states: number): void {
+    const plan = { sls: 'base', nodes: [id], states };
+    const ran = this.#makeStates?.(id, at, plan, false) ?? this.#states(at, plan, false);
+    const jid = this.#jid(ran.last);
+    const call = { fun: 'state.apply', fun_args: [], schedule: 'highstate', jid, pid: 4242 };
+    const answer = { return: ran.states, retcode: 0, success: true, out: 'highstate' };
+    const aim = { arg: [], tgt_type: 'glob', tgt: id };
+    this.fire(ran.last + MILLI, `salt/job/${jid}/ret/${id}`, { cmd: '_return', id, ...call, ...answer, ...aim });
   }
 
   /** `outer` is the jid that an enclosing run announces its steps under. */
