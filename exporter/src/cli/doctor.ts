@@ -22,7 +22,7 @@ export async function doctor(settings: Settings): Promise<void> {
     ...settings.source.map((url) => checkSource(url, settings)),
     checkInstallation(),
     checkMasterSettings(settings.saltConfig),
-    checkCollector(),
+    checkCollector(settings),
     checkDataFolder(settings),
     checkExporter(settings),
   ];

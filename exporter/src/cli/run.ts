@@ -1,5 +1,6 @@
 import { daemonConfigOf } from '../daemon/config.ts';
 import { createDaemon } from '../daemon/daemon.ts';
+import { lacksCollector, SET_COLLECTOR } from '../settings/collector.ts';
 import { unknownVariables } from '../settings/resolve.ts';
 import type { Settings } from '../settings/table.ts';
 import { VERSION } from '../version.ts';
@@ -13,6 +14,7 @@ export async function run(settings: Settings): Promise<void> {
   log.info(
     `Saltscope ${VERSION} ${otel.enabled ? `sends traces to ${otel.endpoint} (${otel.protocol})` : 'sends no traces'}`,
   );
+  if (lacksCollector(settings, process.env)) log.info(`no collector is set. ${SET_COLLECTOR}`);
   for (const name of unknownVariables(process.env)) log.warn(`ignoring unknown variable ${name}`);
   const daemon = await createDaemon(config, stopping);
   const isSaved = await daemon.run(stopping);

@@ -2,9 +2,10 @@ import type { ServerSettings } from '../api/server.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import { acceptedKeys } from '../metrics/pki.ts';
 import type { Policy } from '../salt/policy.ts';
+import { otelSettingsOf } from '../settings/collector.ts';
 import { policyOf, tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
-import { type OtelSettings, readOtelSettings } from '../traces/otel-settings.ts';
+import type { OtelSettings } from '../traces/otel-settings.ts';
 import { type Log, openLog } from './log.ts';
 import { serverSettingsOf } from './server.ts';
 
@@ -20,7 +21,7 @@ export interface DaemonConfig {
 
 /** Checks all that can be checked before the data folder is touched. Throws `Failure`. */
 export async function daemonConfigOf(settings: Settings, env: NodeJS.ProcessEnv): Promise<DaemonConfig> {
-  const otel = readOtelSettings(env);
+  const otel = otelSettingsOf(settings, env);
   const checked = { token: tokenOf(settings), server: serverSettingsOf(settings), policy: policyOf(settings) };
   if (settings.pkiDir !== undefined) {
     await acceptedKeys(settings.pkiDir).catch((error: Error) => {

@@ -1,7 +1,18 @@
 /** Resolves each setting's value from the flags, then the `SALTSCOPE_*` variables, then the YAML file. */
 import { existsSync, readFileSync } from 'node:fs';
 import { BAD_USAGE, Failure } from '../failure.ts';
-import { ALL_SETTINGS, type CommandName, keyOf, type Setting, type Settings, variableOf } from './table.ts';
+import { loadEnvFile } from './env-file.ts';
+import {
+  ALL_SETTINGS,
+  type CommandName,
+  keyOf,
+  SETTINGS,
+  type Setting,
+  type SettingName,
+  type Settings,
+  variableOf,
+} from './table.ts';
+import type { Address } from './values.ts';
 
 /** Read if it exists and `--config` is not set. */
 export const DEFAULT_CONFIG_FILE = '/etc/saltscope/config.yaml';
@@ -52,7 +63,7 @@ async function readConfig(path: string): Promise<Map<string, string[]>> {
   return new Map(entries);
 }
 
-function parseSetting(setting: Setting, origin: string, texts: readonly string[]): unknown {
+function parseSetting<T>(setting: Setting<T>, origin: string, texts: readonly string[]): T {
   for (const text of texts) {
     try {
       setting.read([text]);
@@ -64,25 +75,40 @@ function parseSetting(setting: Setting, origin: string, texts: readonly string[]
   return setting.read(texts);
 }
 
-/** The settings for a command. An invalid value throws a `Failure` that says where it was set. */
+/** Where a client on this machine reaches a server that listens on this address. */
+function localUrlOf({ host, port }: Address, hasTls: boolean): URL {
+  const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host.includes(':') ? `[${host}]` : host;
+  return SETTINGS.url.read([`${hasTls ? 'https' : 'http'}://${name}:${port}`]);
+}
+
+/**
+ * The settings for a command. Unless a file is named, the service's variables are added to `env` first.
+ * An invalid value throws a `Failure` that says where it was set.
+ */
 export async function resolveSettings(command: CommandName, flags: Flags, env: NodeJS.ProcessEnv): Promise<Settings> {
-  const explicitPath = (flags.config as string | undefined) ?? (env[CONFIG_VARIABLE] || undefined);
-  const path = explicitPath ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined);
+  const namedPath = (): string | undefined =>
+    (flags.config as string | undefined) ?? (env[CONFIG_VARIABLE] || undefined);
+  if (namedPath() === undefined) loadEnvFile(env);
+  const path = namedPath() ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined);
   const file = path === undefined ? undefined : await readConfig(path);
 
-  const entries = ALL_SETTINGS.map(([name, setting]): [string, unknown] => {
-    const [key, variable] = [keyOf(name), variableOf(name)];
+  /** Where a setting was given, and its texts. */
+  const given = (name: SettingName): [string, string[]] | undefined => {
+    const [key, variable, { separator }] = [keyOf(name), variableOf(name), SETTINGS[name]];
     const [fromFlag, fromEnv, fromFile] = [flags[name], env[variable], file?.get(key)];
-    if (!setting.commands.includes(command)) return [name, setting.read(setting.defaults)];
-    if (fromFlag !== undefined) return [name, parseSetting(setting, `--${key}`, [fromFlag].flat().map(String))];
-    if (fromEnv)
-      return [
-        name,
-        parseSetting(setting, variable, setting.separator ? fromEnv.trim().split(setting.separator) : [fromEnv]),
-      ];
-    return [name, fromFile ? parseSetting(setting, `${path}: ${key}`, fromFile) : setting.read(setting.defaults)];
+    if (fromFlag !== undefined) return [`--${key}`, [fromFlag].flat().map(String)];
+    if (fromEnv) return [variable, separator ? fromEnv.trim().split(separator) : [fromEnv]];
+    return fromFile && [`${path}: ${key}`, fromFile];
+  };
+  const entries = ALL_SETTINGS.map(([name, setting]): [string, unknown] => {
+    const found = setting.commands.includes(command) ? given(name) : undefined;
+    return [name, found ? parseSetting(setting, ...found) : setting.read(setting.defaults)];
   });
-  return Object.fromEntries(entries) as Settings;
+  const settings = Object.fromEntries(entries) as Settings;
+
+  const listen = SETTINGS.url.commands.includes(command) && !given('url') && given('listen');
+  if (listen) settings.url = localUrlOf(parseSetting(SETTINGS.listen, ...listen), given('tlsCert') !== undefined);
+  return settings;
 }
 
 /** The `SALTSCOPE_*` variables that match no setting, and so are probably typos. */

@@ -110,7 +110,12 @@ export const SETTINGS = {
     tlsKey: one('FILE', text, 'the PEM private key for --tls-cert'),
   }),
   ...group('Server', ['explain', 'history', 'watch', 'doctor'], {
-    url: one('URL', url(['http', 'https']), 'the URL of the running exporter', 'http://127.0.0.1:9736'),
+    url: one(
+      'URL',
+      url(['http', 'https']),
+      'the URL of the running exporter; follows listen, if that is set',
+      'http://127.0.0.1:9736',
+    ),
   }),
   ...group('Server', ['watch'], {
     patience: one('TIME', duration, 'how long to retry if the exporter is unreachable or does not have the jid', '1m'),
@@ -155,6 +160,9 @@ export const SETTINGS = {
   }),
   ...group('Traces', ['run'], {
     grace: one('TIME', duration, 'how long to wait for more returns before exporting a finished job', '2s'),
+  }),
+  ...group('Traces', ['run', 'doctor'], {
+    defaultCollector: toggle('send traces to localhost if no OTLP endpoint is set', true),
   }),
   ...group('Exported data', READING_COMMANDS, {
     exportArgument: many('KEY', text, 'export this job argument, by dotted name or position'),

@@ -1,12 +1,12 @@
 /** Checks what `saltscope run` would need with these settings, and the one that may be running. */
 import { Failure } from '../../failure.ts';
+import { lacksCollector, otelSettingsOf, SET_COLLECTOR } from '../../settings/collector.ts';
 import { dataDirOf } from '../../settings/data-dir.ts';
 import { sourceSettingsOf } from '../../settings/parts.ts';
 import type { Settings } from '../../settings/table.ts';
 import { openSource } from '../../sources/open.ts';
 import { SourceError } from '../../sources/source.ts';
 import { inspectDataDir } from '../../store/folder.ts';
-import { readOtelSettings } from '../../traces/otel-settings.ts';
 import { ExporterUnavailable, ExporterClient } from '../exporter-client.ts';
 import type { Check } from './check.ts';
 
@@ -51,9 +51,16 @@ export const checkSource = (url: URL, settings: Settings): Promise<Check> =>
   });
 
 /** Sends the collector a request with no spans in it. */
-export const checkCollector = (): Promise<Check> =>
+export const checkCollector = (settings: Settings): Promise<Check> =>
   checking('Collector', async () => {
-    const otel = readOtelSettings(process.env);
+    const otel = otelSettingsOf(settings, process.env);
+    if (lacksCollector(settings, process.env)) {
+      return {
+        level: 'note',
+        found: 'none is set, so no traces are sent. History and metrics work without one',
+        fix: SET_COLLECTOR,
+      };
+    }
     if (!otel.enabled) {
       return { level: 'note', found: 'no traces are sent', fix: 'Unset OTEL_SDK_DISABLED and OTEL_TRACES_EXPORTER.' };
     }
