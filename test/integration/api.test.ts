@@ -75,6 +75,7 @@ describe('with two demo deployments and a run from salt-api', () => {
       NodesAnswer: 'nodes',
       StatusAnswer: 'status',
       RunDetail: `runs/${jidOf(deploy)}`,
+      RunTimeline: `runs/${jidOf(deploy)}/timeline`,
       NodeAnswer: `runs/${jidOf(deploy)}/nodes/web07`,
     };
     for (const [schema, path] of Object.entries(responses)) {
@@ -130,23 +131,26 @@ test('only history gives an expected end, and the nodes that a later step will r
   ]);
 });
 
-test('a client that asks for it gets only the rows that changed', async () => {
-  const running = await runningForTest();
-  const scene = new Scene();
-  scene.job(Date.now() * MILLI, { sls: 'app', nodes: fleet(9) });
-  const [published, returned] = scene.take();
-  const poll = (etag) => running.get('/api/v1/nodes', { 'a-im': 'changed-rows', 'if-none-match': etag });
-  await running.feed([published]);
-  const first = await waitFor('the nodes', async () => (await running.json('nodes')).nodes.length > 0 && poll(''));
-  await running.feed([returned]);
-  const next = await waitFor('a change', () =>
-    poll(first.headers.get('etag')).then((each) => each.status !== 304 && each),
-  );
-  const changed = (await next.json()).nodes;
-  expect([next.status, Object.values(changed).map(({ node }) => node)]).toEqual([226, [returned.data.id]]);
-  expect(Object.assign((await first.json()).nodes, changed)).toEqual((await running.json('nodes')).nodes);
-  expect((await poll('W/"forgotten"')).status).toBe(200);
-});
+test.each(['nodes', 'runs/last/timeline'])(
+  'a client that asks for it gets only the rows of /%s that changed',
+  async (path) => {
+    const running = await runningForTest();
+    const scene = new Scene();
+    scene.job(Date.now() * MILLI, { sls: 'app', nodes: fleet(9) });
+    const [published, returned] = scene.take();
+    const poll = (etag) => running.get(`/api/v1/${path}`, { 'a-im': 'changed-rows', 'if-none-match': etag });
+    await running.feed([published]);
+    const first = await waitFor('the nodes', async () => (await running.json('nodes')).nodes.length > 0 && poll(''));
+    await running.feed([returned]);
+    const next = await waitFor('a change', () =>
+      poll(first.headers.get('etag')).then((each) => each.status !== 304 && each),
+    );
+    const { nodes: changed, ...others } = await next.json();
+    expect([next.status, Object.values(changed).map(({ node }) => node)]).toEqual([226, [returned.data.id]]);
+    expect({ ...others, nodes: Object.assign((await first.json()).nodes, changed) }).toEqual(await running.json(path));
+    expect((await poll('W/"forgotten"')).status).toBe(200);
+  },
+);
 
 test('with TLS and a token, only the probes are open', async () => {
   const dir = makeTempDir('tls');

@@ -3,6 +3,7 @@ import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
 import { RunDetail } from '../findings/views.ts';
 import { ChangesAnswer, DriftAnswer, StatesAnswer } from '../history/views.ts';
+import { RunTimeline } from '../progress/timeline-views.ts';
 import { QUERIES } from './history-parameters.ts';
 import { FinishedRunsQuery, LastRunQuery, NodesQuery, NoQuery, RunsQuery } from './parameters.ts';
 import {
@@ -25,6 +26,11 @@ const jsonWithEtag = (schema: z.ZodType) => ({
   },
   304: { description: 'Unchanged since the response whose ETag is in If-None-Match.' },
   default: json('A bad query (400), a missing or wrong token (401), or an unknown run or node (404).', ErrorResponse),
+});
+
+const jsonWithChangedRows = (schema: z.ZodType) => ({
+  ...jsonWithEtag(schema),
+  226: { description: 'With "A-IM: changed-rows": the rows that changed since If-None-Match, in a map by position.' },
 });
 
 const historyResponses = (schema: z.ZodType) => ({
@@ -79,16 +85,22 @@ export const getNode = createRoute({
   responses: jsonWithEtag(NodeResponse),
 });
 
+export const getTimeline = createRoute({
+  method: 'get',
+  path: '/api/v1/runs/{jid}/timeline',
+  operationId: 'getTimeline',
+  summary: 'A run over time: its steps, and a bar for each step on each node.',
+  request: { params: z.object({ jid }), query: NoQuery },
+  responses: jsonWithChangedRows(RunTimeline),
+});
+
 export const listNodes = createRoute({
   method: 'get',
   path: '/api/v1/nodes',
   operationId: 'listNodes',
   summary: "Each node's current or last run.",
   request: { query: NodesQuery },
-  responses: {
-    ...jsonWithEtag(NodesResponse),
-    226: { description: 'With "A-IM: changed-rows": the rows that changed since If-None-Match, in a map by position.' },
-  },
+  responses: jsonWithChangedRows(NodesResponse),
 });
 
 export const listChanges = createRoute({

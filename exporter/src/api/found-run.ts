@@ -1,13 +1,18 @@
 /** A run that has been found. Of a run on disk, only what is asked for is read. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Findings, RunDetail } from '../findings/views.ts';
 import type { RunView } from '../progress/live-runs.ts';
 import { nodeEvents } from '../progress/node-events.ts';
 import { nodeTimelines } from '../progress/node-timelines.ts';
 import { stepViews } from '../progress/summaries.ts';
+import type { RunTimeline } from '../progress/timeline-views.ts';
+import { runTimeline } from '../progress/timeline.ts';
 import type { NodeRow, RunSummary } from '../progress/views.ts';
 import type { PastRuns } from '../store/past-runs.ts';
 import type { ComparedRun } from '../store/worker/reader.ts';
+import { Body } from './bodies.ts';
 import { NotFound } from './errors.ts';
+import { NodeList } from './node-lists.ts';
 import type { NodeResponse } from './types.ts';
 
 /** A run, open or finished. */
@@ -18,6 +23,15 @@ export interface FoundRun {
   detail(): Promise<RunDetail>;
   rows(): Promise<readonly NodeRow[]>;
   node(name: string): Promise<NodeResponse | undefined>;
+  timeline(): Promise<RunTimeline>;
+  /** The same as a response. `previous` is the last one to the same request. */
+  timelineBody(previous?: Body): Promise<Body>;
+}
+
+/** With thousands of nodes each stage takes a while, so Salt's events are read in between. */
+async function timelineInStages(view: RunView, findings: () => Findings): Promise<RunTimeline> {
+  const found = await nextTurn().then(findings);
+  return nextTurn().then(() => runTimeline(view, found));
 }
 
 /** A run that is open, or not on disk yet. */
@@ -26,6 +40,10 @@ export const runInMemory = ({ trace, summary, rows }: RunView, findings: () => F
   compared: trace.tree,
   detail: () => Promise.resolve({ ...summary, steps: stepViews(trace.tree), findings: findings() }),
   rows: () => Promise.resolve(rows),
+  timeline: () => timelineInStages({ trace, summary, rows }, findings),
+  async timelineBody(previous) {
+    return new NodeList(await nextTurn(await this.timeline()), previous);
+  },
   node(name) {
     const [node, timeline] = [rows.find((row) => row.node === name), nodeTimelines(trace.tree).get(name)];
     return Promise.resolve(node && timeline && { node, events: nodeEvents(name, timeline) });
@@ -39,11 +57,14 @@ export function runOnDisk(summary: RunSummary, disk: PastRuns['disk']): FoundRun
     if (found === undefined) throw new NotFound(`run ${jid} is no longer kept`);
     return found;
   };
+  const timelineJson = (): Promise<string> => disk.call('timelineJson', jid).then(kept);
   return {
     summary,
     compared: jid,
     detail: () => disk.call('detail', jid).then(kept),
     rows: () => disk.call('rows', jid).then(kept),
     node: (name) => disk.call('node', jid, name),
+    timeline: () => timelineJson().then((json) => JSON.parse(json) as RunTimeline),
+    timelineBody: () => timelineJson().then((json) => new Body(() => json)),
   };
 }

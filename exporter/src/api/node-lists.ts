@@ -5,7 +5,7 @@
 import type { Context } from 'hono';
 import { LRUCache } from 'lru-cache';
 import { Body, etagOf } from './bodies.ts';
-import type { ChangedRows, NodeRow } from './types.ts';
+import type { ChangedRows } from './types.ts';
 
 const CHANGED_ROWS: ChangedRows = 'changed-rows';
 const MAX_CACHED_BYTES = 32 * 1024 * 1024;
@@ -21,6 +21,7 @@ function isSame(a: unknown, b: unknown): boolean {
   if (Array.isArray(a))
     return a.length === (b as unknown[]).length && a.every((each, index) => isSame(each, (b as unknown[])[index]));
   for (const key in a) if (!isSame(a[key as keyof object], b[key as keyof object])) return false;
+  for (const key in b) if (!(key in a)) return false;
   return true;
 }
 
@@ -32,29 +33,34 @@ function changedRows(rows: string[], before: string[]): string[] {
 }
 
 // Made here and not in the constructor, where it would hold on to every earlier response.
-const listWriter = (rows: string[]) => (): string => `{"nodes":[${rows.join()}]}`;
+const listWriter = (head: string, rows: string[]) => (): string => `${head}[${rows.join()}]}`;
 
-/** The response body of `/api/v1/nodes`. */
+/** A response body with a row for each node in `nodes`. Its other fields are always sent whole. */
 export class NodeList extends Body {
-  readonly #nodes: NodeRow[];
+  /** The JSON up to the value of `nodes`. */
+  readonly #head: string;
+  readonly #nodes: object[];
   readonly #rows: string[];
   readonly #etag: string | undefined;
 
   /** Rows that are unchanged since `previous`, the last response to the same query, are not serialised or hashed again. */
-  constructor(nodes: NodeRow[], previous?: Body) {
+  constructor({ nodes, ...others }: { nodes: object[] }, previous?: Body) {
+    const head = JSON.stringify({ ...others, nodes: 0 }).slice(0, -'0}'.length);
     const before = previous instanceof NodeList && previous.#nodes.length === nodes.length ? previous : undefined;
     const rows = nodes.map((row, index) =>
       before && isSame(row, before.#nodes[index]) ? before.#rows[index]! : JSON.stringify(row),
     );
-    super(listWriter(rows));
+    super(listWriter(head, rows));
+    this.#head = head;
     this.#nodes = nodes;
     this.#rows = rows;
     const changed = before && changedRows(rows, before.#rows);
-    this.#etag = changed?.length ? etagOf(before!.etag + changed.join()) : before?.etag;
+    const hasChanged = changed && (changed.length > 0 || head !== before.#head);
+    this.#etag = hasChanged ? etagOf(before.etag + head + changed.join()) : before?.etag;
   }
 
   override get size(): number {
-    return this.#rows.reduce((sum, row) => sum + row.length, 1);
+    return this.#rows.reduce((sum, row) => sum + row.length, this.#head.length);
   }
 
   override get etag(): string {
@@ -70,6 +76,9 @@ export class NodeList extends Body {
     const changed = changedRows(this.#rows, before);
     if (changed.length > before.length / 2) return super.sendIfChanged(context);
     const headers = { ETag: `W/${this.etag}`, IM: CHANGED_ROWS, 'Cache-Control': 'no-store' };
-    return context.body(`{"nodes":{${changed.join()}}}`, IM_USED, { ...headers, 'Content-Type': 'application/json' });
+    return context.body(`${this.#head}{${changed.join()}}}`, IM_USED, {
+      ...headers,
+      'Content-Type': 'application/json',
+    });
   }
 }

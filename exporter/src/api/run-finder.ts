@@ -1,6 +1,7 @@
 /** Finds runs and nodes: among the open runs, those that have just closed, and those on disk. */
 import { LRUCache } from 'lru-cache';
 import { findingsOf } from '../findings/findings.ts';
+import type { Findings } from '../findings/views.ts';
 import { metadataPairs } from '../history/matching.ts';
 import { compareKeys, Page } from '../history/paging.ts';
 import type { Paging } from '../history/queries.ts';
@@ -35,6 +36,7 @@ export class RunFinder {
     ttl: 60_000,
     ttlAutopurge: true,
   });
+  readonly #findings = new WeakMap<RunView, Findings>();
 
   constructor(liveRuns: Pick<LiveRuns, 'version' | 'open' | 'nodes' | 'baselines'>, past: PastRuns) {
     this.#liveRuns = liveRuns;
@@ -51,7 +53,7 @@ export class RunFinder {
     const among = <View extends RunView>(views: readonly View[]): View | undefined =>
       views.find(({ summary }) => summary.jid === id) ?? views.findLast(({ trace }) => hasId(trace, id));
     const open = among(this.#liveRuns.open());
-    if (open) return runInMemory(open, () => findingsOf(open.trace, this.#liveRuns.baselines, open.rows));
+    if (open) return runInMemory(open, () => this.#findingsOf(open));
     const unwritten = among(this.#past.unwritten);
     if (unwritten) return runInMemory(unwritten, () => unwritten.findings);
     const { disk } = this.#past;
@@ -64,6 +66,7 @@ export class RunFinder {
         ...run,
         detail: () => this.#cached(`detail ${summary.jid}`, () => run.detail()),
         rows: () => this.#cached(`rows ${summary.jid}`, () => run.rows()),
+        timelineBody: () => this.#cached(`timeline ${summary.jid}`, () => run.timelineBody()),
       };
     });
   }
@@ -165,6 +168,12 @@ export class RunFinder {
       return this.#past.disk.call('lastRunsAmong', { ...query, limit: RUNS_SEARCHED_FOR_NODES });
     });
     return currentOrLast([...onDisk, ...unwritten].flatMap(ownRows), this.#liveRuns.nodes(wanted));
+  }
+
+  #findingsOf(open: RunView): Findings {
+    const findings = this.#findings.get(open) ?? findingsOf(open.trace, this.#liveRuns.baselines, open.rows);
+    this.#findings.set(open, findings);
+    return findings;
   }
 
   #cached<T>(key: string, read: () => Promise<T>): Promise<T> {

@@ -44,14 +44,20 @@ export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources): void {
       return jsonBody<NodeResponse>(node);
     }),
   );
+  app.openapi(routes.getTimeline, (context) =>
+    cache.respond(context, {}, async (previous) =>
+      (await findRun(finder, context.req.valid('param').jid)).timelineBody(previous),
+    ),
+  );
   app.openapi(routes.listNodes, (context) => {
     const { run, ...filters } = context.req.valid('query');
     return cache.respond(context, filters, async (previous) => {
       const filter = filterOf(filters);
-      if (run === undefined) return new NodeList(await finder.nodes(filter), previous);
+      if (run === undefined) return new NodeList({ nodes: await finder.nodes(filter) }, previous);
       // Here `result` picks among the run's nodes, and not the run.
       const found = await findRun(finder, run, { ...filters, result: undefined });
-      return new NodeList(filter.matchesRun(found.summary) ? finder.rows(await found.rows(), filter) : [], previous);
+      const nodes = filter.matchesRun(found.summary) ? finder.rows(await found.rows(), filter) : [];
+      return new NodeList({ nodes }, previous);
     });
   });
 }

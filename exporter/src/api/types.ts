@@ -15,7 +15,7 @@ export type {
   StatusResponse,
 } from './responses.ts';
 
-/** With this in `A-IM`, `/api/v1/nodes` may respond with 226: only the rows that changed, in a map by position. */
+/** With this in `A-IM`, `/api/v1/nodes` and a timeline may respond with 226: only the rows that changed, in a map by position. */
 export type ChangedRows = 'changed-rows';
 
 /** The response of each question about history, by the name of its route and its command. */

@@ -1,28 +1,15 @@
 /** Finds the steps, and in each the node and states, that decided how long a run took. */
 import { median, stateLengths } from '../baselines/baselines.ts';
-import { type Micros, SECOND, toSeconds } from '../salt/clock.ts';
-import type { JobTree, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
-import { lastWork, durationOf, nestedIn, partsOf, runsIn } from './locations.ts';
+import { criticalStepsIn } from '../progress/critical-steps.ts';
+import { type Micros, toSeconds } from '../salt/clock.ts';
+import type { JobTree, StepTree, WorkTree } from '../trees/tree.ts';
+import { lastWork, durationOf, nestedIn, partsOf } from './locations.ts';
 import type { CriticalStep, Findings } from './views.ts';
 
 const MAX_STEPS = 1000;
 const STATES_SHOWN = 3;
 /** A state that takes less than this share of its node's time is not listed. */
 const MIN_SHARE = 0.1;
-/** A step is widened to hold its jobs, so it may overlap the next one slightly. */
-const MAX_OVERLAP: Micros = 0.05 * SECOND;
-
-/** Walks back from the branch that ended last, each time to the last one that ended before it started. */
-function chain<T extends StepTree | RunTree>(branches: readonly T[], latest: Micros): T[] {
-  const endOf = (branch: T): Micros => (branch.verdict ? branch.end : Math.max(latest, branch.end) + 1);
-  const path: T[] = [];
-  for (const branch of branches.toReversed().sort((a, b) => endOf(b) - endOf(a))) {
-    const next = path.at(-1);
-    const overlap = Math.min(MAX_OVERLAP, (endOf(branch) - branch.start) / 10);
-    if (!next || endOf(branch) - overlap <= next.start) path.push(branch);
-  }
-  return path.reverse();
-}
 
 function describe(holder: StepTree | JobTree, above: StepTree[], latest: Micros): CriticalStep {
   const parts = partsOf(holder);
@@ -53,15 +40,12 @@ export function criticalPathOf(tree: WorkTree): Pick<Findings, 'criticalPath' | 
   const criticalPath: string[] = [];
   const criticalSteps: CriticalStep[] = [];
   const follow = (work: readonly WorkTree[], above: StepTree[]): void => {
-    for (const run of chain(runsIn(work), tree.end)) {
-      const ran = run.steps.filter((step) => !step.waiting && step.verdict?.result !== 'skip');
-      for (const step of chain(ran, tree.end)) {
-        if (criticalPath.length >= MAX_STEPS) return;
-        criticalPath.push(step.id);
-        const described = criticalSteps.length;
-        follow(lastWork(step), [...above, step]);
-        if (criticalSteps.length === described) criticalSteps.push(describe(step, above, tree.end));
-      }
+    for (const step of criticalStepsIn(work, tree.end)) {
+      if (criticalPath.length >= MAX_STEPS) return;
+      criticalPath.push(step.id);
+      const described = criticalSteps.length;
+      follow(lastWork(step), [...above, step]);
+      if (criticalSteps.length === described) criticalSteps.push(describe(step, above, tree.end));
     }
   };
   follow([tree], []);

@@ -1,5 +1,6 @@
 /** Where in a run something happened, and how long it took. */
 import { lastWork } from '../progress/attempts.ts';
+import { runsIn } from '../progress/critical-steps.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { type JobTree, lastParts, type RunTree, type StepTree, type WorkTree } from '../trees/tree.ts';
@@ -12,11 +13,7 @@ export interface StepLocation {
   above: StepTree[];
 }
 
-export { lastWork };
-
-/** The orchestrations directly below some jobs, or that are among them. */
-export const runsIn = (work: readonly WorkTree[]): RunTree[] =>
-  work.flatMap((each) => (each.kind === 'orchestration' ? each : runsIn(each.children)));
+export { lastWork, runsIn };
 
 /** Every step of some jobs and runs, each before the steps nested in it. */
 export function stepLocations(work: readonly WorkTree[], above: StepTree[] = []): StepLocation[] {

@@ -17,6 +17,8 @@ export interface NodeStep {
   /** Absent where the step has not reached the node, or runs elsewhere on its behalf. */
   part?: NodePart;
   job?: JobTree;
+  /** The step counts for the node, and has sent it no job. */
+  elsewhere?: true;
   waitingFor?: string;
   /** The run stopped before the step ran on this node. */
   notReached?: boolean;
@@ -38,6 +40,30 @@ export interface NodeTimeline {
   mayHaveMissedSteps?: boolean;
   /** A run whose pillar names it has not ended, so it is not done, even between two steps. */
   hasOpenRun?: boolean;
+}
+
+/** A step with its attempts merged, or a job that is in no step of its own. It is a `NodeStep`'s `step`, or else its `job`. */
+export interface PlacedStep {
+  holder: StepTree | JobTree;
+  outer?: StepTree;
+  isRollback: boolean;
+  neverRan?: boolean;
+}
+
+/** A tree by node. `steps` has each before those nested in it, and `events` those that are about no node. */
+export interface Regrouped {
+  nodes: Map<string, NodeTimeline>;
+  steps: PlacedStep[];
+  events: CustomEvent[];
+}
+
+/** The ID of the step that a waiting one has to let go first. */
+export function blockingStep(step: StepTree, siblings: StepTree[]): string | undefined {
+  const open = siblings
+    .slice(0, siblings.indexOf(step))
+    .filter((other) => !other.verdict && !(other.waiting && other.conditional));
+  const required = open.filter((other) => step.requires.some(({ spanId }) => spanId === other.spanId));
+  return (required[0] ?? open.find((other) => !other.waiting) ?? open[0])?.id;
 }
 
 /** A step's status. */

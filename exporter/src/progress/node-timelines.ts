@@ -22,7 +22,15 @@ import {
   neverRan,
   nodesOfUnsentBatches,
 } from './never-ran.ts';
-import { type NodeStep, type NodeTimeline, partStatus, statusAfterLateReturns } from './node-steps.ts';
+import {
+  blockingStep,
+  type NodeStep,
+  type NodeTimeline,
+  partStatus,
+  type PlacedStep,
+  type Regrouped,
+  statusAfterLateReturns,
+} from './node-steps.ts';
 import { revertsNodes } from './rollbacks.ts';
 
 /** What holds for all that is nested in a step. */
@@ -36,16 +44,9 @@ interface Context {
   retrying?: boolean;
 }
 
-function blockingStep(step: StepTree, siblings: StepTree[]): string | undefined {
-  const open = siblings
-    .slice(0, siblings.indexOf(step))
-    .filter((other) => !other.verdict && !(other.waiting && other.conditional));
-  const required = open.filter((other) => step.requires.some(({ spanId }) => spanId === other.spanId));
-  return (required[0] ?? open.find((other) => !other.waiting) ?? open[0])?.id;
-}
-
 class TimelineBuilder {
   readonly #byNode = new Map<string, NodeTimeline>();
+  readonly #steps: PlacedStep[] = [];
   readonly #events: [string | undefined, CustomEvent][] = [];
   /** The nodes for which a run that names them has succeeded. */
   readonly #deployed = new Set<string>();
@@ -57,16 +58,17 @@ class TimelineBuilder {
     this.#isStalled = isStalled;
   }
 
-  build(tree: WorkTree): Map<string, NodeTimeline> {
+  build(tree: WorkTree): Regrouped {
     this.#addWork(tree, {}, true);
     const byNode = this.#byNode;
+    const events: CustomEvent[] = [];
     for (const [named, event] of this.#events)
-      (byNode.get(event.node ?? '') ?? byNode.get(named ?? ''))?.events.push(event);
+      ((byNode.get(event.node ?? '') ?? byNode.get(named ?? ''))?.events ?? events).push(event);
     for (const [node, timeline] of this.#unknown.size > 0 ? byNode : []) {
       // A rollout has one nested run for each node, so those that never ran were for other nodes.
       timeline.mayHaveMissedSteps ||= this.#unknown.has('other') || !this.#deployed.has(node);
     }
-    return byNode;
+    return { nodes: byNode, steps: this.#steps, events };
   }
 
   #of(node: string): NodeTimeline {
@@ -135,7 +137,7 @@ class TimelineBuilder {
     if (isOnBehalf && below.length === 0) {
       const status = statusAfterLateReturns(step);
       const verdict = status === step.verdict?.result ? step.verdict : undefined;
-      this.#add(named, context, { step, name, status, verdict, waitingFor, expected: step.expected });
+      this.#add(named, context, { step, name, status, verdict, elsewhere: true, waitingFor, expected: step.expected });
     }
     for (const event of step.events) this.#events.push([named, event]);
     for (const child of lastWork(step)) this.#addWork(child, context, false, step);
@@ -158,11 +160,15 @@ class TimelineBuilder {
     for (const step of steps) {
       const rollback = context.rollback ?? (hasFailed && revertsNodes(step, run) ? step : undefined);
       const retrying = context.retrying || isBetweenAttempts(step);
+      this.#steps.push({ holder: step, outer, isRollback: !!rollback, neverRan: neverRan(step, run) });
       if (neverRan(step, run)) this.#addUnstarted(step, run, context);
       else this.#addStep(step, steps, { ...context, rollback, retrying, attempts: attemptsOf(step) });
       hasFailed ||= isBad(step.verdict?.result);
     }
-    for (const step of run.unstarted ?? []) if (!step.conditional) this.#addUnstarted(step, run, context);
+    for (const step of run.unstarted?.filter(({ conditional }) => !conditional) ?? []) {
+      this.#steps.push({ holder: step, outer, isRollback: !!context.rollback, neverRan: neverRan(step, run) });
+      this.#addUnstarted(step, run, context);
+    }
     const isStalled = this.#isStalled && !run.verdict;
     if (isStalled && context.named === undefined) {
       for (const step of [...steps, ...(run.unstarted ?? [])].filter(awaitsUnknownNodes))
@@ -181,18 +187,23 @@ class TimelineBuilder {
     const isExplained = ({ status, part, notReached }: NodeStep): boolean =>
       status === 'failure' || status === 'no_return' || !!part?.late || !!notReached;
     if (outer && isBad(verdict.result) && !this.#of(node).steps.slice(known).some(isExplained))
-      this.#add(node, context, { step: outer, name: outer.id, status: verdict.result, verdict });
+      this.#add(node, context, { step: outer, name: outer.id, status: verdict.result, verdict, elsewhere: true });
   }
 
   #addWork(work: WorkTree, above: Context, ownNodes: boolean, outer?: StepTree): void {
     const context = { ...above, named: work.call.node ?? above.named, dry: above.dry || work.call.dry };
     for (const event of work.events) this.#events.push([context.named, event]);
     if (work.kind === 'orchestration') return this.#addRun(work, context, outer);
+    if (ownNodes && (work.nodes.length > 0 || !outer))
+      this.#steps.push({ holder: work, outer, isRollback: !!context.rollback });
     for (const part of ownNodes ? work.nodes : []) this.#addPart(part, work, undefined, context);
     for (const child of work.children) this.#addWork(child, context, true, outer);
   }
 }
 
-/** Each node's timeline in a tree. The steps that a stalled run has left may never run. */
+/** A tree by node. The steps that a stalled run has left may never run. */
+export const regroup = (tree: WorkTree, isStalled = false): Regrouped => new TimelineBuilder(isStalled).build(tree);
+
+/** Each node's timeline in a tree. */
 export const nodeTimelines = (tree: WorkTree, isStalled = false): Map<string, NodeTimeline> =>
-  new TimelineBuilder(isStalled).build(tree);
+  regroup(tree, isStalled).nodes;

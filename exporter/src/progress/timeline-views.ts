@@ -41,7 +41,9 @@ export type TimelineStep = z.infer<typeof TimelineStep>;
 export const TimelineBar = z
   .object({
     step: stepIndex,
-    status: describedStatus('With no `start`, it is `waiting`, or `skip` if the run never reached the node.'),
+    status: describedStatus(
+      'With no `start`, it is `waiting`, `skip` if the run never reached the node, or `incomplete` if that is unknown.',
+    ),
     ...interval,
     batch: z.number().optional().describe('Its batch, from 1.'),
     after: z.string().optional().describe('The node whose return made room for it in a batched step.'),

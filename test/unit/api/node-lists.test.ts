@@ -3,23 +3,28 @@ import { expect, test } from 'vitest';
 import { NodeList } from '../../../exporter/src/api/node-lists.ts';
 
 const status = fc.constantFrom('running', 'success');
-const row = fc.record({
-  status,
-  event: fc.option(fc.record({ time: fc.nat(1) }), { freq: 2 }),
-  segments: fc.array(fc.record({ status }), { maxLength: 2 }),
-});
+const row = fc.record(
+  {
+    status,
+    end: fc.constant(1),
+    event: fc.option(fc.record({ time: fc.nat(1) }), { freq: 2 }),
+    segments: fc.array(fc.record({ status }), { maxLength: 2 }),
+  },
+  { requiredKeys: ['status', 'event', 'segments'] },
+);
+const body = fc.record({ latest: fc.nat(1), nodes: fc.array(row, { maxLength: 2 }) });
 
 test('a response built on the previous one is plain JSON, and its ETag changes only when it does', () => {
-  const check = (lists) => {
+  const check = (bodies) => {
     let last;
-    for (const nodes of lists) {
-      const next = new NodeList(structuredClone(nodes), last);
-      expect(next.bytes.toString()).toBe(JSON.stringify({ nodes }));
+    for (const each of bodies) {
+      const next = new NodeList(structuredClone(each), last);
+      expect(next.bytes.toString()).toBe(JSON.stringify(each));
       if (last) expect(next.etag === last.etag).toBe(next.bytes.equals(last.bytes));
       last = next;
     }
   };
-  fc.assert(fc.property(fc.array(fc.array(row, { maxLength: 2 }), { minLength: 10 }), check), {
+  fc.assert(fc.property(fc.array(body, { minLength: 10 }), check), {
     seed: 9736,
     numRuns: 300,
   });

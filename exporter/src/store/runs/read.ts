@@ -5,6 +5,7 @@ import { lastRunKey } from '../../progress/live-runs.ts';
 import { nodeEvents } from '../../progress/node-events.ts';
 import { nodeTimelines } from '../../progress/node-timelines.ts';
 import { stepViews } from '../../progress/summaries.ts';
+import { runTimeline } from '../../progress/timeline.ts';
 import type { NodeEvent, NodeRow, RunSummary } from '../../progress/views.ts';
 import type { NodePart, NodeResult } from '../../trees/node-part.ts';
 import { allSteps, allWork, type WorkTree } from '../../trees/tree.ts';
@@ -93,6 +94,12 @@ export class RunReader {
   detail(jid: string): RunDetail | undefined {
     const run = this.whole(jid);
     return run && { ...run.summary, steps: stepViews(run.trace.tree), findings: run.findings };
+  }
+
+  /** As one text, which crosses to another thread far more quickly than tens of thousands of objects. */
+  timelineJson(jid: string): string | undefined {
+    const run = this.whole(jid);
+    return run && JSON.stringify(runTimeline(run, run.findings));
   }
 
   rows(jid: string): NodeRow[] | undefined {

@@ -20,6 +20,7 @@ function questionsOf(sql: Connection) {
     oldestStart: runs.oldestStart.bind(runs),
     nodeNames: runs.nodeNames.bind(runs),
     detail: runs.detail.bind(runs),
+    timelineJson: runs.timelineJson.bind(runs),
     rows: runs.rows.bind(runs),
     node: runs.node.bind(runs),
     lastRunsAmong: runs.lastRunsAmong.bind(runs),
