@@ -45,7 +45,7 @@ export class ExporterClient {
       url: `${this.proxyUrl}/api/v1/${path}`,
       headers: {
         ...(known?.etag && { 'If-None-Match': known.etag }),
-        ...(/^nodes\b/.test(path) && { 'A-IM': CHANGED_ROWS }),
+        ...(/^nodes\b|^runs\/[^/]+\/timeline$/.test(path) && { 'A-IM': CHANGED_ROWS }),
       },
       showErrorAlert: false,
       hideFromInspector: known !== undefined,
@@ -67,7 +67,7 @@ export class ExporterClient {
     const etag = headers.get('etag');
     if (known && response.status === IM_USED) {
       const nodes = Object.assign([...(known.body as NodesResponse).nodes], (body as NodesResponse).nodes);
-      return this.remember(path, { etag, body: { nodes } }) as Body;
+      return this.remember(path, { etag, body: { ...body, nodes } }) as Body;
     }
     // A proxy or the browser's cache may turn a 304 into a full response.
     return this.remember(path, etag !== null && etag === known?.etag ? known : { etag, body }) as Body;
