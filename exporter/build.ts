@@ -1,20 +1,24 @@
 /** Bundles the exporter into `dist/`. Each command is a chunk of its own, so that it loads only what it needs. */
-import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { chmod, mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
+import { licenceFiles } from './licences.ts';
+import { addonFiles, withCarriedAddon } from './zeromq-addons.ts';
 
 const ROOT = dirname(fileURLToPath(import.meta.url));
-const DIST = join(ROOT, 'dist');
+/** A release names a folder of its own. */
+const DIST = resolve(process.argv[2] ?? join(ROOT, 'dist'));
 const ENTRY = join(DIST, 'saltscope.js');
 /** An exporter that runs from an earlier build may still load that build's chunks. */
 const STALE_CHUNK_MILLIS = 3_600_000;
 
 /**
  * Loading hundreds of small files costs more CPU than a highstate on a thousand minions, so libraries are bundled.
- * These stay outside: they have native code, or are large and seldom used.
+ * The package's dependencies stay outside, as they have native code. A bundled library is a devDependency.
  */
-const EXTERNAL = ['classic-level', 'libsql', 'zeromq', '@kubernetes/client-node', 'undici', 'yaml', '@grpc/*'];
+const EXTERNAL = Object.keys(manifest.dependencies);
 
 /** The SDK's start from a YAML file is not used, and its schema would be half of all that the SDK takes to load. */
 const withoutSdkFileConfig: Plugin = {
@@ -46,6 +50,12 @@ const withOneCoreChunk: Plugin = {
   },
 };
 
+/** The SDK requires gRPC only when it is used. In the SDK's chunk, it would be parsed for HTTP too. */
+const withGrpcApart: Plugin = {
+  name: 'with-grpc-apart',
+  setup: (bundler) => bundler.onResolve({ filter: /^@grpc\/grpc-js$/ }, () => ({ path: './grpc.cjs', external: true })),
+};
+
 const SHARED = {
   outdir: DIST,
   // The CommonJS libraries in the bundle need a `require`.
@@ -69,30 +79,27 @@ const commands = await build({
   entryPoints: { saltscope: join(ROOT, 'src/cli/main.ts') },
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,
-  plugins: [withoutSdkFileConfig, withoutZodLocales, withOneCoreChunk],
+  plugins: [withoutSdkFileConfig, withoutZodLocales, withOneCoreChunk, withGrpcApart, withCarriedAddon],
 });
 /** Each of the store's threads loads this, so it shares no chunk with the commands. `#store-worker` in package.json finds it. */
 const worker = await build({ ...SHARED, entryPoints: { 'store-worker': join(ROOT, 'src/store/worker/main.ts') } });
-const outputFiles = [...commands.outputFiles, ...worker.outputFiles];
+const grpc = await build({
+  ...SHARED,
+  entryPoints: { 'chunks/grpc': '@grpc/grpc-js' },
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  mainFields: ['main'],
+  banner: {},
+});
+const bundles = [commands, worker, grpc];
+const outputFiles = [...bundles.flatMap((bundle) => bundle.outputFiles), ...addonFiles(DIST)];
 
-/** The licence of each library in the bundle. */
-async function licences(inputs: string[]): Promise<string> {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-  const texts = [...folders].sort().map(async (folder) => {
-    const file = (await readdir(folder)).find((name) => /^licen[sc]e/i.test(name));
-    const { license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8')) as { license: string };
-    return `== ${folder.replace(/^.*node_modules\//, '')}\n\n${file ? await readFile(join(folder, file), 'utf8') : license}\n`;
-  });
-  return (await Promise.all(texts)).join('\n');
-}
-
-await mkdir(join(DIST, 'chunks'), { recursive: true });
-await writeFile(
-  join(DIST, 'LICENSES.txt'),
-  await licences(Object.keys({ ...commands.metafile.inputs, ...worker.metafile.inputs })),
-);
+await mkdir(DIST, { recursive: true });
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+for (const [name, text] of Object.entries(licenceFiles(inputs))) await writeFile(join(DIST, name), text);
 // The entry goes last, and each file appears whole, so that a command started meanwhile never sees half a build.
 for (const { path, contents } of outputFiles.toSorted((a, b) => Number(a.path === ENTRY) - Number(b.path === ENTRY))) {
+  await mkdir(dirname(path), { recursive: true });
   const draft = `${path}.${process.pid}`;
   await writeFile(draft, contents);
   if (path === ENTRY) await chmod(draft, 0o755);

@@ -49,7 +49,11 @@ const filesIn = (dir) =>
     .map((entry) => relative(dir, join(entry.parentPath, entry.name)));
 
 test.runIf(works('systemd-analyze', '--version'))('systemd accepts every line of the unit', async () => {
-  expect(await runCommand('systemd-analyze', ['verify', UNIT])).toEqual({ code: 0, stdout: '', stderr: '' });
+  expect(await runCommand('systemd-analyze', ['verify', '--man=no', UNIT])).toEqual({
+    code: 0,
+    stdout: '',
+    stderr: '',
+  });
 });
 
 test.runIf(works('unshare', ...UNSHARE, 'true'))(

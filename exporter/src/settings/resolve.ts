@@ -39,7 +39,8 @@ export function readSettingFile(flag: string, path: string): string {
 
 async function readConfig(path: string): Promise<Map<string, string[]>> {
   const content = readSettingFile('--config', path);
-  const { parse } = await import('yaml');
+  // Once bundled, a CommonJS library that is imported this way has only its default export.
+  const { parse } = (await import('yaml')).default;
   let document: unknown;
   try {
     // Scalars stay strings, so that a jid is not rounded. Errors omit the source line, which may contain a secret.
