@@ -5,6 +5,7 @@ import {
   installJaeger,
   installSalt,
   installSystemProgram,
+  installVictoriaLogs,
   SYSTEM_PROGRAMS,
 } from './programs.ts';
 import { SALT_VERSIONS } from './versions.ts';
@@ -13,6 +14,8 @@ const started = Date.now();
 const systemPrograms = Object.keys(SYSTEM_PROGRAMS) as (keyof typeof SYSTEM_PROGRAMS)[];
 const installs = [
   installJaeger(),
+  // After Jaeger, it finds Go's standard library compiled.
+  installJaeger().then(installVictoriaLogs),
   ...SALT_VERSIONS.map(installSalt),
   installCondaProgram('etcd'),
   installEtcd3Client(),

@@ -9,6 +9,7 @@ import {
   JAEGER_MODULE_VERSION,
   SALT_RELEASES,
   type SaltVersion,
+  VICTORIA_LOGS_VERSION,
 } from './versions.ts';
 
 /** The folder, outside the checkout, that holds all that the lab installs. */
@@ -105,20 +106,26 @@ export async function installEtcd3Client(): Promise<string> {
   );
 }
 
-/** Builds Jaeger 2 from its Go module, and returns the program's path. */
-export async function installJaeger(): Promise<string> {
-  const command = 'github.com/jaegertracing/jaeger/cmd/jaeger';
-  const pinned = `${command}@${JAEGER_MODULE_VERSION}`;
-  const built = await cached('jaeger', [pinned], async (cwd) => {
-    const go = required('go', 'build Jaeger');
+async function buildGoProgram(name: string, command: string, version: string): Promise<string> {
+  const pinned = `${command}@${version}`;
+  const built = await cached(name, [pinned], async (cwd) => {
+    const go = required('go', `build ${name}`);
     mkdirSync(cwd);
     await runChecked(go, ['mod', 'init', 'lab'], { cwd });
     await runChecked(go, ['get', '-tool', pinned], { cwd });
     // Compiling is most of a first install, and the lab needs neither optimised code nor debug symbols.
-    await runChecked(go, ['build', '-gcflags=all=-N -l', '-ldflags=-s -w', '-o', 'jaeger', command], { cwd });
+    await runChecked(go, ['build', '-gcflags=all=-N -l', '-ldflags=-s -w', '-o', name, command], { cwd });
   });
-  return join(built, 'jaeger');
+  return join(built, name);
 }
+
+/** Builds Jaeger 2 from its Go module, and returns the program's path. It is also the lab's OpenTelemetry Collector. */
+export const installJaeger = (): Promise<string> =>
+  buildGoProgram('jaeger', 'github.com/jaegertracing/jaeger/cmd/jaeger', JAEGER_MODULE_VERSION);
+
+/** Builds VictoriaLogs from its Go module, and returns the program's path. */
+export const installVictoriaLogs = (): Promise<string> =>
+  buildGoProgram('victoria-logs', 'github.com/VictoriaMetrics/VictoriaLogs/app/victoria-logs', VICTORIA_LOGS_VERSION);
 
 /** Installs the programs that come from conda-forge, and returns the path of one. */
 export async function installCondaProgram(program: keyof typeof CONDA_PACKAGES): Promise<string> {

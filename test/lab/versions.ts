@@ -16,6 +16,9 @@ export const ETCD3_CLIENT_PACKAGES = ['etcd3-py==0.1.6', 'semantic-version==2.10
 /** The version of Jaeger's Go module, whose `cmd/jaeger` is Jaeger 2. */
 export const JAEGER_MODULE_VERSION = 'v1.75.0';
 
+/** The version of VictoriaLogs' Go module. */
+export const VICTORIA_LOGS_VERSION = 'v1.52.2';
+
 /** The conda-forge package behind each program. etcd 3.6 no longer has the v2 API that Salt's returner speaks. */
 export const CONDA_PACKAGES = {
   etcd: 'etcd=3.4',
