@@ -10,6 +10,7 @@ const LAYERS = [
   ...PURE,
   'sources',
   'traces',
+  'logs',
   'history',
   'store',
   'metrics',

@@ -52,7 +52,7 @@ test.each(['format-1', 'format-1-open-runs'])(
       ['job/', 'scope/', 'closed/', 'upcoming/'].map((prefix) => under(prefix).length),
     );
     expect(unlinkedEvents).toEqual(under('loose')[0]);
-    expect((await store.outbox.peek(1e9, new Set())).map(({ spans }) => spans)).toEqual(under('outbox/'));
+    expect((await store.outboxes.traces.peek(1e9, new Set())).map(({ items }) => items)).toEqual(under('outbox/'));
     await close();
 
     const sql = connect(path);
@@ -163,7 +163,7 @@ test('what an older exporter wrote after a migration was cut short is what count
   const { path } = await migrated(copyOfFolder('format-1-open-runs'));
   copyOfFolder('format-1-open-runs', path);
   await withLevel(path, (level) => level.clear({ gt: 'outbox/', lt: 'outbox0' }));
-  expect((await migrated(path)).store.outbox.waiting).toBe(0);
+  expect((await migrated(path)).store.outboxes.traces.waiting).toBe(0);
 });
 
 test('LevelDB is not loaded for a folder of format 2', async () => {

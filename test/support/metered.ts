@@ -9,7 +9,11 @@ import { Player } from './player.ts';
 import { MILLI, SCENE_START } from './scene.ts';
 
 const GAUGES = {
-  store: { bytes: 0, writable: true, outbox: { waiting: 0, oldestSince: undefined } },
+  store: {
+    bytes: 0,
+    writable: true,
+    outboxes: { traces: { waiting: 0, oldestSince: undefined }, logs: { waiting: 0, oldestSince: undefined } },
+  },
   openJobs: { size: 0 },
 };
 

@@ -1,7 +1,7 @@
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Check } from './doctor/check.ts';
-import { checkCollector, checkDataFolder, checkExporter, checkSource } from './doctor/exporter.ts';
+import { checkCollector, checkDataFolder, checkExporter, checkLogStore, checkSource } from './doctor/exporter.ts';
 import { checkInstallation, checkMasterSettings } from './doctor/salt.ts';
 import { colors, fit, plural, STATUS_LOOK, terminalWidth, wrap } from './terminal/text.ts';
 
@@ -23,6 +23,7 @@ export async function doctor(settings: Settings): Promise<void> {
     checkInstallation(),
     checkMasterSettings(settings.saltConfig),
     checkCollector(settings),
+    checkLogStore(),
     checkDataFolder(settings),
     checkExporter(settings),
   ];

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../failure.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
-import { backoffMillis, sendAll, SPANS_PER_REQUEST } from '../traces/delivery.ts';
-import { COLLECTOR_FIX, readOtelSettings } from '../traces/otel-settings.ts';
-import { inBatches, shifted, type Span } from '../traces/span.ts';
+import { inBatches } from '../traces/delivery.ts';
+import { readLogsSettings, readOtelSettings } from '../traces/otel-settings.ts';
+import { shifted, type Span } from '../traces/span.ts';
+import type { ReplayedLogs } from './replay-logs.ts';
+import { sender } from './replay-sender.ts';
 import { nameOfPath } from './paths.ts';
 import { readSavedRuns } from './saved-runs.ts';
 import { plural, terminalWidth } from './terminal/text.ts';
@@ -20,8 +21,6 @@ interface ReplayFlags {
 /** Takes the spans of one trace. */
 type Writer = (spans: Span[]) => Promise<void>;
 
-const MAX_ATTEMPTS = 3;
-
 async function print(text: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
@@ -34,42 +33,37 @@ function treeWriter(full: boolean): Writer {
 async function jsonWriter(): Promise<Writer> {
   const { toOtlpJson } = await import('../traces/otlp-json.ts');
   return async (spans) => {
-    for (const batch of inBatches(spans, SPANS_PER_REQUEST)) {
+    for (const batch of inBatches(spans)) {
       await print(Buffer.concat([toOtlpJson(batch), Buffer.from('\n')]));
     }
   };
 }
 
-async function otlpWriter(): Promise<Writer> {
+async function otlpWriters(): Promise<{ write?: Writer; logs?: ReplayedLogs }> {
   const otel = readOtelSettings(process.env);
-  if (!otel.enabled) throw new Failure('OTEL_SDK_DISABLED or OTEL_TRACES_EXPORTER turns sending off', 'Unset it.');
-  const send = (await import('../traces/collector.ts')).openCollector(otel);
-  const observer = {
-    sent: (): void => undefined,
-    dropped(count: number, _why: string, reason: string): void {
-      process.stderr.write(`saltscope: ${otel.endpoint} did not take ${plural(count, 'span')}: ${printable(reason)}\n`);
-      process.exitCode = 1;
-    },
-  };
-  return async (spans) => {
-    for (const batch of inBatches(spans, SPANS_PER_REQUEST)) {
-      for (let attempt = 1; ; attempt++) {
-        const reply = await sendAll(batch, send, observer);
-        if (!reply) break;
-        if (reply.kind === 'refused' || attempt === MAX_ATTEMPTS || reply.reason.includes('ECONNREFUSED')) {
-          throw new Failure(`cannot send spans to ${otel.endpoint}: ${reply.reason}`, COLLECTOR_FIX);
-        }
-        await sleep(backoffMillis(attempt, reply));
-      }
-    }
+  const { otel: forLogs, warning } = readLogsSettings(process.env);
+  if (warning) process.stderr.write(`saltscope: ${printable(warning)}\n`);
+  const logs = forLogs && new (await import('./replay-logs.ts')).ReplayedLogs(forLogs);
+  if (!otel.enabled) {
+    if (logs) return { logs };
+    throw new Failure('OTEL_SDK_DISABLED or OTEL_TRACES_EXPORTER turns sending off', 'Unset it.');
+  }
+  const send = sender(otel, (await import('../traces/collector.ts')).openCollector(otel));
+  const write: Writer = async (spans) => {
+    await send(spans);
     await print(`Sent ${plural(spans.length, 'span')} of ${printable(spans[0]!.name)} as trace ${spans[0]!.traceId}\n`);
   };
+  return { write, logs };
+}
+
+async function writersFor({ output, full }: ReplayFlags): ReturnType<typeof otlpWriters> {
+  if (output === 'otlp') return otlpWriters();
+  return { write: output === 'tree' ? treeWriter(!!full) : await jsonWriter() };
 }
 
 /** `saltscope replay`. */
 export async function replay(settings: Settings, flags: ReplayFlags, path: string): Promise<void> {
-  const write =
-    flags.output === 'tree' ? treeWriter(!!flags.full) : await (flags.output === 'otlp' ? otlpWriter() : jsonWriter());
+  const { write, logs } = await writersFor(flags);
   const waiting: Span[][] = [];
   const shifts = new Map<string, number>();
   const take = (spans: Span[]): void => {
@@ -79,12 +73,16 @@ export async function replay(settings: Settings, flags: ReplayFlags, path: strin
     waiting.push(flags.now ? spans.map((span) => shifted(span, shifts.get(first.traceId)!)) : spans);
   };
   const traces = await readSavedRuns(path, settings, {
-    spans: take,
+    spans: write && take,
+    opened: (pipeline) => logs?.follow(pipeline, write !== undefined, flags.now ? shifts : undefined),
     async drained() {
-      for (const spans of waiting.splice(0)) await write(spans);
+      for (const spans of waiting.splice(0)) await write!(spans);
+      await logs?.send();
     },
   });
-  if (traces === 0) {
+  const records = (await logs?.finish(settings.jid.length === 0)) ?? 0;
+  if (logs) await print(`Sent ${plural(records, 'log record')}\n`);
+  if (traces === 0 && records === 0) {
     throw new Failure(
       `${nameOfPath(path)} has only jobs that get no trace`,
       'Add --trace-jobs all to trace every job.',

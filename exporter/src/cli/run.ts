@@ -10,11 +10,13 @@ import { stopSignal } from './stop-signal.ts';
 export async function run(settings: Settings): Promise<void> {
   const stopping = stopSignal();
   const config = await daemonConfigOf(settings, process.env);
-  const { otel, log } = config;
+  const { otel, logs, log } = config;
   log.info(
     `Saltscope ${VERSION} ${otel.enabled ? `sends traces to ${otel.endpoint} (${otel.protocol})` : 'sends no traces'}`,
   );
   if (lacksCollector(settings, process.env)) log.info(`no collector is set. ${SET_COLLECTOR}`);
+  if (logs.otel) log.info(`sending logs to ${logs.otel.endpoint} (${logs.otel.protocol})`);
+  if (logs.warning) log.warn(logs.warning);
   for (const name of unknownVariables(process.env)) log.warn(`ignoring unknown variable ${name}`);
   const daemon = await createDaemon(config, stopping);
   const isSaved = await daemon.run(stopping);

@@ -39,6 +39,8 @@ export interface SavedRunsOutput {
   updated?: (closed: ClosedTrace) => void;
   stateRun?: (stateRun: StateRun) => void;
   spans?: (spans: Span[]) => void;
+  /** Called before the first event, to add further outputs. */
+  opened?: (pipeline: Pipeline) => void;
   /** Awaited now and then, so that a large file does not outrun the output. */
   drained?: () => Promise<void>;
 }
@@ -68,6 +70,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       process.exitCode = 1;
     },
   });
+  output.opened?.(pipeline);
   let traces = 0;
   const awaiting = new Map<string, { closed: ClosedTrace; late: LateReturn[] }>();
   pipeline.addOutputs({

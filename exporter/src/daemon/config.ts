@@ -5,7 +5,7 @@ import type { Policy } from '../salt/policy.ts';
 import { otelSettingsOf } from '../settings/collector.ts';
 import { policyOf, tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
-import type { OtelSettings } from '../traces/otel-settings.ts';
+import { type LogsSettings, type OtelSettings, readLogsSettings } from '../traces/otel-settings.ts';
 import { type Log, openLog } from './log.ts';
 import { serverSettingsOf } from './server.ts';
 
@@ -13,6 +13,7 @@ import { serverSettingsOf } from './server.ts';
 export interface DaemonConfig {
   settings: Settings;
   otel: OtelSettings;
+  logs: LogsSettings;
   policy: Policy;
   server: ServerSettings;
   token: string | undefined;
@@ -22,11 +23,12 @@ export interface DaemonConfig {
 /** Checks all that can be checked before the data folder is touched. Throws `Failure`. */
 export async function daemonConfigOf(settings: Settings, env: NodeJS.ProcessEnv): Promise<DaemonConfig> {
   const otel = otelSettingsOf(settings, env);
+  const logs = readLogsSettings(env);
   const checked = { token: tokenOf(settings), server: serverSettingsOf(settings), policy: policyOf(settings) };
   if (settings.pkiDir !== undefined) {
     await acceptedKeys(settings.pkiDir).catch((error: Error) => {
       throw new Failure(`--pki-dir: ${error.message}`, undefined, BAD_USAGE);
     });
   }
-  return { settings, otel, ...checked, log: openLog(settings) };
+  return { settings, otel, logs, ...checked, log: openLog(settings) };
 }

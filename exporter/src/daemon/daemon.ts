@@ -1,4 +1,4 @@
-/** The exporter as a whole: sources feed the pipeline, whose outputs are the span queue, history and the metrics. */
+/** The exporter as a whole: sources feed the pipeline, whose outputs are spans, log records, history and the metrics. */
 import { RunFinder } from '../api/run-finder.ts';
 import { Health } from '../metrics/health.ts';
 import { Metrics } from '../metrics/metrics.ts';
@@ -11,7 +11,7 @@ import type { DaemonConfig } from './config.ts';
 import { openConnections } from './connections.ts';
 import { changeStager, openDataFolder } from './data-folder.ts';
 import { clock, runUntilStopped } from './lifecycle.ts';
-import { historyOutput, metricsOutput, spanOutput } from './outputs.ts';
+import { historyOutput, logOutput, metricsOutput, spanOutput } from './outputs.ts';
 import { reportProblems } from './problems.ts';
 import { serve } from './server.ts';
 
@@ -32,7 +32,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
     policy: config.policy,
     tracker: trackerSettingsOf(settings),
     baselines: saved.baselines,
-    spans: otel.enabled ? spanOutput(store.outbox, settings.traceBudget) : undefined,
+    spans: otel.enabled ? spanOutput(store.outboxes.traces, settings.traceBudget) : undefined,
     onRefused: problems.onRefused,
     onError: problems.onError,
   });
@@ -46,6 +46,8 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
   const metrics = new Metrics(metricsSettingsOf(settings), sources);
   if (!metrics.restore(saved.metrics)) log.warn('the saved metrics cannot be read');
   pipeline.addOutputs(metricsOutput(metrics), historyOutput(store, liveRuns, log));
+  const logRecorder = config.logs.otel && (await logOutput(store.outboxes, state, otel.enabled));
+  if (logRecorder) pipeline.addOutputs(logRecorder);
 
   const connections = await openConnections(settings, saved, { tracker, reader, metrics, log, clock });
   const annotator = await openAnnotator(config, store.owner);
@@ -70,6 +72,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
     tracker,
     liveRuns,
     store,
+    logRecorder,
     stageChanges,
     refreshMetrics,
     server,

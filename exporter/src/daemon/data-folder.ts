@@ -34,7 +34,7 @@ export async function openDataFolder(
   const path = dataDirOf(settings);
   const limits = { maxBytes: settings.maxDisk, retentionMillis: settings.retention };
   const { store, work, baselines, positions } = await Store.open({ path, ...limits }, observer, stopping);
-  log.info(`keeping data in ${path}: ${work.jobs.length} open jobs, ${store.outbox.waiting} unsent spans`);
+  log.info(`keeping data in ${path}: ${work.jobs.length} open jobs, ${store.outboxes.traces.waiting} unsent spans`);
   const saved = {
     openJobs: work,
     baselines: new Baselines(baselines, (...change) => store.saveBaseline(...change)),

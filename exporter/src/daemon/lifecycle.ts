@@ -1,6 +1,7 @@
 /** Starts the daemon's loops, and stops them in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Annotator } from '../kubernetes/annotator.ts';
+import type { LogRecorder } from '../logs/recorder.ts';
 import type { Health } from '../metrics/health.ts';
 import type { LiveRuns } from '../progress/live-runs.ts';
 import type { Tracker } from '../runs/tracker.ts';
@@ -8,13 +9,14 @@ import type { Store } from '../store/store.ts';
 import type { DaemonConfig } from './config.ts';
 import type { Connection } from './connection.ts';
 import { restoreLastRuns } from './data-folder.ts';
-import { sendSpans } from './export.ts';
+import { sendOutboxes } from './export.ts';
 import type { Problems } from './problems.ts';
 import { keepTicking } from './ticker.ts';
 
 const FORGET_MILLIS = 60_000;
 const REFRESH_METRICS_MILLIS = 1000;
-/** At a stop, spans get this long to go out. The rest waits on disk. */
+const SWEEP_LOGS_MILLIS = 1000;
+/** At a stop, spans and log records get this long to go out. The rest waits on disk. */
 const DRAIN_MILLIS = 2000;
 
 /** Milliseconds since the epoch. It never jumps. */
@@ -26,6 +28,7 @@ export interface DaemonParts {
   tracker: Tracker;
   liveRuns: LiveRuns;
   store: Store;
+  logRecorder: LogRecorder | undefined;
   stageChanges: (isLast: boolean) => void;
   refreshMetrics: () => Promise<void>;
   server: { stop(): void };
@@ -40,8 +43,9 @@ export async function runUntilStopped(
   parts: DaemonParts,
   stopping: AbortSignal,
 ): Promise<boolean> {
-  const { settings, otel, log } = config;
-  const { connections, tracker, liveRuns, store, annotator } = parts;
+  const { settings, otel, logs, log } = config;
+  const { connections, tracker, liveRuns, store, annotator, logRecorder } = parts;
+  const { outboxes } = store;
   const tick = (isTimeUp: () => boolean): boolean => {
     // No job is closed while its missed returns are being fetched.
     const isDone = connections.some(({ isBackfilling }) => isBackfilling) || tracker.tick(clock(), isTimeUp);
@@ -51,9 +55,17 @@ export async function runUntilStopped(
   const stopTicking = keepTicking(tick, (error) => parts.problems.onError('close', error));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const refreshing = setInterval(() => void parts.refreshMetrics(), REFRESH_METRICS_MILLIS);
+  const sweepLogs = (): void => {
+    try {
+      logRecorder!.sweep(clock());
+    } catch (error) {
+      parts.problems.onError('logs', error);
+    }
+  };
+  const sweeping = logRecorder && setInterval(sweepLogs, SWEEP_LOGS_MILLIS);
   const closing = new AbortController();
   const storing = store.run(parts.stageChanges, closing.signal);
-  const sending = otel.enabled ? [sendSpans(store.outbox, otel, parts.health, log, closing.signal)] : [];
+  const sending = sendOutboxes(config, outboxes, parts.health, closing.signal);
   restoreLastRuns(store.runs, liveRuns, stopping).catch((error: Error) =>
     log.warn(`cannot read history: ${error.message}`),
   );
@@ -65,13 +77,17 @@ export async function runUntilStopped(
     stopTicking();
     clearInterval(forgetting);
     clearInterval(refreshing);
+    clearInterval(sweeping);
     parts.server.stop();
     const deadline = clock() + DRAIN_MILLIS;
-    while (otel.enabled && store.outbox.waiting > 0 && clock() < deadline) await sleep(20);
+    const isSending = (): boolean =>
+      [otel, logs.otel].some((each) => each?.enabled && outboxes[each.signal].waiting > 0);
+    while (isSending() && clock() < deadline) await sleep(20);
     closing.abort();
     await Promise.all([storing, annotator?.stop()]);
   }
-  const kept = `${tracker.state.graph.jobs.size} open jobs and ${store.outbox.waiting} unsent spans`;
+  const records = logs.otel ? ` and ${outboxes.logs.waiting} log records` : '';
+  const kept = `${tracker.state.graph.jobs.size} open jobs and ${outboxes.traces.waiting} unsent spans${records}`;
   if (store.writable) log.info(`stopped, with ${kept} kept for the next start`);
   else log.error(`stopped, and could not save ${kept}`);
   return store.writable;

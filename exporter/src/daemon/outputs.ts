@@ -1,22 +1,49 @@
-/** The daemon's outputs: the queue of spans, history with each node's last run, and the metrics. */
+/** The daemon's outputs: the queues of spans and log records, history with each node's last run, and the metrics. */
+import type { Held } from '../logs/held.ts';
+import type { LogRecord } from '../logs/record.ts';
+import type { LogRecorder } from '../logs/recorder.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Output, SpanOutput } from '../pipeline/outputs.ts';
 import { type LiveRuns, viewOf } from '../progress/live-runs.ts';
+import type { CorrelationState } from '../runs/state/correlation-state.ts';
 import type { Outbox } from '../store/outbox.ts';
+import type { Outboxes } from '../store/outboxes.ts';
 import type { Store } from '../store/store.ts';
 import { priorityOf } from '../traces/budget.ts';
-import { SPANS_PER_REQUEST } from '../traces/delivery.ts';
-import { inBatches } from '../traces/span.ts';
+import { inBatches } from '../traces/delivery.ts';
+import type { Span } from '../traces/span.ts';
 import type { Log } from './log.ts';
 
 /** Queues spans for the collector. */
-export const spanOutput = (outbox: Outbox, budgetBytes: number): SpanOutput => ({
+export const spanOutput = (outbox: Outbox<Span>, budgetBytes: number): SpanOutput => ({
   budgetBytes,
   write(spans) {
-    for (const batch of inBatches(spans, SPANS_PER_REQUEST)) outbox.add(batch, priorityOf(batch), Date.now());
+    for (const batch of inBatches(spans)) outbox.add(batch, priorityOf(batch), Date.now());
   },
   defer: (build) => outbox.fillSoon(build),
 });
+
+/** Queues log records for the log store, and goes on with what the last exporter held for them. */
+export async function logOutput(
+  { logs, held }: Outboxes,
+  state: CorrelationState,
+  sendsSpans: boolean,
+): Promise<LogRecorder> {
+  const { LogRecorder } = await import('../logs/recorder.ts');
+  const write = (records: LogRecord[]): void => {
+    for (const batch of inBatches(records)) {
+      // When room runs out, failures are dropped last.
+      logs.add(batch, Number(batch.some(({ severity }) => severity === 'ERROR')), Date.now());
+    }
+  };
+  const store = {
+    add: (item: Held) => held.add([item], 0, Date.now()),
+    remove: (id: number) => held.remove([id]),
+  };
+  const recorder = new LogRecorder({ state, write, sendsSpans, store });
+  for (const { id, items } of await held.peek(Infinity, new Set())) recorder.restore(items[0]!, id);
+  return recorder;
+}
 
 /** Saves each state run and each finished run, and makes a run its nodes' last. */
 export function historyOutput(

@@ -7,13 +7,14 @@ import type { Log } from './log.ts';
 const INTERNAL_ERRORS: Record<ErrorStage, string> = {
   close: 'while closing a job',
   spans: 'while building spans, so a trace is incomplete',
+  logs: 'while building log records, so some are missing',
   history: 'while saving a run, so it is missing from history',
   metrics: 'while updating metrics',
 };
 
 const STORE_FAILURES: Record<StoreOperation, string> = {
   write: 'cannot write to the data folder, keeping changes in memory',
-  read: 'cannot read unsent spans from the data folder, will retry',
+  read: 'cannot read unsent spans or log records from the data folder, will retry',
   expire: 'cannot delete expired history from the data folder, will retry',
   reserve: 'cannot reserve space in the data folder, will retry',
   shrink: 'cannot keep the data folder within --max-disk, will retry',
@@ -37,14 +38,15 @@ export const reportProblems = (health: Health, log: Log): Problems => ({
     log.often(`internal ${stage}`, `internal error ${INTERNAL_ERRORS[stage]}${jid ? ` (jid ${jid})` : ''}: ${detail}`);
   },
   dropped(what, count) {
-    if (what === 'spans') health.spansDropped(count, 'disk');
+    if (what === 'spans') health.traces.dropped(count, 'disk');
+    if (what === 'log records') health.logs.dropped(count, 'disk');
     if (what === 'runs') health.historyDropped += count;
-    const dropped = what === 'spans' ? 'unsent spans' : `${what} of history`;
+    const dropped = what === 'spans' || what === 'log records' ? `unsent ${what}` : `${what} of history`;
     log.often(what, `dropped ${count} ${dropped} for lack of space. Raise --max-disk, or free disk space.`);
   },
-  damaged(count, key, error) {
-    health.spansDropped(count, 'damaged');
-    log.often('damaged', `set aside a damaged batch of ${count} unsent spans (${key}): ${error.message}`);
+  damaged(count, key, error, what) {
+    health[what === 'spans' ? 'traces' : 'logs'].dropped(count, 'damaged');
+    log.often('damaged', `set aside a damaged batch of ${count} unsent ${what} (${key}): ${error.message}`);
   },
   failed(operation, error) {
     health.storeFailures++;

@@ -2,13 +2,14 @@
 import type { Limit } from '../runs/settings.ts';
 import type { BadEventKind } from '../salt/values.ts';
 import { VERSION } from '../version.ts';
+import { DeliveryHealth, type QueueGauges } from './delivery-health.ts';
 import type { Scrape } from './exposition.ts';
 import type { Saved } from './saved.ts';
 import { SeriesMap } from './series-map.ts';
 
 /** What the gauges are read from at each scrape. */
 export interface HealthGauges {
-  store: { bytes: number; writable: boolean; outbox: { waiting: number; oldestSince: number | undefined } };
+  store: { bytes: number; writable: boolean; outboxes: { traces: QueueGauges; logs: QueueGauges } };
   openJobs: { size: number };
 }
 
@@ -22,11 +23,7 @@ export interface SourceMetrics {
   backfillFailed(): void;
 }
 
-const DROP_REASONS = ['refused', 'rejected', 'disk', 'damaged', 'internal'] as const;
-const ERROR_STAGES = ['close', 'spans', 'history', 'metrics'] as const;
-
-/** Why spans were dropped. */
-export type DropReason = (typeof DROP_REASONS)[number];
+const ERROR_STAGES = ['close', 'spans', 'logs', 'history', 'metrics'] as const;
 
 /** What the exporter was doing with a job when it hit a bug. */
 export type ErrorStage = (typeof ERROR_STAGES)[number];
@@ -54,16 +51,14 @@ export class Health {
   readonly #backfillFailures = new SeriesMap('saltscope_backfill_failures_total');
   readonly #errors = new SeriesMap('saltscope_internal_errors_total');
   readonly #refused = new SeriesMap('saltscope_refused_total');
-  readonly #dropped = new SeriesMap('saltscope_spans_dropped_total');
-  spansSent = 0;
-  exportFailures = 0;
+  readonly traces = new DeliveryHealth('traces', () => (this.#changed = true));
+  readonly logs = new DeliveryHealth('logs', () => (this.#changed = true));
   storeFailures = 0;
   historyDropped = 0;
   #changed = false;
 
   constructor() {
     for (const limit of LIMITS) this.#refused.series({ limit });
-    for (const reason of DROP_REASONS) this.#dropped.series({ reason });
     for (const stage of ERROR_STAGES) this.#errors.series({ stage });
   }
 
@@ -98,11 +93,6 @@ export class Health {
     this.#changed = true;
   }
 
-  spansDropped(count: number, reason: DropReason): void {
-    this.#dropped.series({ reason }).value += count;
-    this.#changed = true;
-  }
-
   /** Whether what `save` gives has changed since the last call. */
   takeChanged(): boolean {
     const changed = this.#changed;
@@ -113,29 +103,27 @@ export class Health {
   /** The counters that alerts use. Otherwise, an increment between the last scrape and a restart would go unseen. */
   save(): NonNullable<Saved['health']> {
     return {
-      dropped: Object.fromEntries(DROP_REASONS.map((reason) => [reason, this.#dropped.series({ reason }).value])),
+      dropped: this.traces.save(),
+      droppedLogs: this.logs.save(),
       errors: Object.fromEntries(ERROR_STAGES.map((stage) => [stage, this.#errors.series({ stage }).value])),
     };
   }
 
   restore(saved: Saved['health']): void {
-    for (const reason of DROP_REASONS) this.#dropped.series({ reason }).value += saved?.dropped[reason] ?? 0;
+    this.traces.restore(saved?.dropped);
+    this.logs.restore(saved?.droppedLogs);
     for (const stage of ERROR_STAGES) this.#errors.series({ stage }).value += saved?.errors[stage] ?? 0;
   }
 
   collect(scrape: Scrape, { store, openJobs }: HealthGauges, nowMillis: number): void {
     const ofSources = [this.#connected, this.#disconnects, this.#events, this.#skipped, this.#missed];
     const ofBackfills = [this.#backfillPending, this.#backfillFailures];
-    for (const metric of [...ofSources, ...ofBackfills, this.#refused, this.#dropped, this.#errors])
-      metric.collect(scrape);
-    const waitedMillis = Math.max(0, nowMillis - (store.outbox.oldestSince ?? nowMillis));
+    for (const metric of [...ofSources, ...ofBackfills, this.#refused, this.#errors]) metric.collect(scrape);
+    this.traces.collect(scrape, store.outboxes.traces, nowMillis);
+    this.logs.collect(scrape, store.outboxes.logs, nowMillis);
     const { user, system } = process.cpuUsage();
     scrape.add('saltscope_build_info', { version: VERSION }, 1);
     scrape.add('saltscope_open_jobs', {}, openJobs.size);
-    scrape.add('saltscope_spans_waiting', {}, store.outbox.waiting);
-    scrape.add('saltscope_spans_waiting_seconds', {}, waitedMillis / 1000);
-    scrape.add('saltscope_spans_sent_total', {}, this.spansSent);
-    scrape.add('saltscope_export_failures_total', {}, this.exportFailures);
     scrape.add('saltscope_store_bytes', {}, store.bytes);
     scrape.add('saltscope_store_writable', {}, Number(store.writable));
     scrape.add('saltscope_store_failures_total', {}, this.storeFailures);

@@ -110,7 +110,13 @@ export const SAVED = z.object({
   reruns: z.optional(z.array(rerun)),
   lateReturns: z.optional(z.array(lateCount)),
   /** The exporter's own counters that have alerts, by their one label. */
-  health: z.optional(z.object({ dropped: z.record(string(), number()), errors: z.record(string(), number()) })),
+  health: z.optional(
+    z.object({
+      dropped: z.record(string(), number()),
+      droppedLogs: z.optional(z.record(string(), number())),
+      errors: z.record(string(), number()),
+    }),
+  ),
 });
 
 /** All that is saved. */

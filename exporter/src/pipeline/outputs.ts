@@ -1,9 +1,9 @@
 /** What the pipeline hands on, and to whom. */
 import type { Findings } from '../findings/views.ts';
 import type { ErrorStage } from '../metrics/health.ts';
-import type { LateReturn } from '../runs/listener.ts';
+import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
-import type { Sighted } from '../salt/facts.ts';
+import type { CustomEvent, Sighted } from '../salt/facts.ts';
 import type { Span } from '../traces/span.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { StateRun } from '../trees/state-run.ts';
@@ -25,12 +25,16 @@ export interface Output {
   /** A job was published to so many more nodes, or began on the master. `first` is false for a further slice. */
   jobStarted?(job: Job, nodes: number, first: boolean): void;
   nodeReturned?(job: Job, part: NodePart): void;
-  /** A node returned after Salt, or Saltscope, had stopped waiting for it. */
-  returnedLate?(late: LateReturn): void;
+  /** A node returned after Salt, or Saltscope, had stopped waiting for it. `spans` are those that it got at once. */
+  returnedLate?(late: LateReturn, spans: readonly Span[]): void;
   /** A node's return had states. It comes at once, and whatever the trace budget and `--trace-jobs` say. */
   stateRunEnded?(stateRun: StateRun): void;
   minionsSeen?(fact: Sighted, master: string): void;
+  /** A custom event was fired, in a run or not. A repeated event comes again. */
+  eventFired?(event: CustomEvent, master: string): void;
   traceClosed?(closed: ClosedTrace): void;
+  /** A part of a trace can no longer change, and these are its spans, if it has any. The last follows `traceClosed`. */
+  chunkExported?(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): void;
 }
 
 /** Where spans go. */

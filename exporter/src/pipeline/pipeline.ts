@@ -9,6 +9,7 @@ import { Tracker } from '../runs/tracker.ts';
 import type { Policy } from '../salt/policy.ts';
 import { FactReader } from '../salt/reader.ts';
 import { chunkSpans, lateSpans } from '../traces/chunks.ts';
+import type { Span } from '../traces/span.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import { isRun, type Trace } from '../trees/tree.ts';
 import type { Output, SpanOutput } from './outputs.ts';
@@ -50,6 +51,7 @@ export class Pipeline {
       nodeReturned: (job, part) => this.#notify(job.jid, (output) => output.nodeReturned?.(job, part)),
       stateRunEnded: (jid, build) => this.#emitStateRun(jid, build),
       minionsSeen: (fact, master) => this.#notify(undefined, (output) => output.minionsSeen?.(fact, master)),
+      eventFired: (event, master) => this.#notify(undefined, (output) => output.eventFired?.(event, master)),
       chunkReady: (chunk) => this.#export(chunk),
       traceClosed: (chunk, traced) => this.#close(chunk, traced),
       returnedLate: (late) => this.#exportLate(late),
@@ -70,8 +72,8 @@ export class Pipeline {
     if (filter) this.#passed.add(root.jid);
     const findings = isRun(tree) ? this.#guard('history', root.jid, () => this.#analyse(trace)) : undefined;
     this.#notify(root.jid, (output) => output.traceClosed?.({ trace, traced, findings }));
-    if (!traced) return;
-    if (spans?.defer) spans.defer(() => this.#export(chunk, findings));
+    if (!traced) this.#notify(root.jid, (output) => output.chunkExported?.(chunk, [], findings));
+    else if (spans?.defer) spans.defer(() => this.#export(chunk, findings));
     else this.#export(chunk, findings);
   }
 
@@ -84,21 +86,29 @@ export class Pipeline {
 
   /** Gives the bytes of the trace's budget that the spans took. */
   #export(chunk: TraceChunk, findings?: Findings): number {
-    const output = this.#config.spans;
-    if (!output) return 0;
-    const write = (): number => {
-      const { spans, bytes } = chunkSpans(chunk, output.budgetBytes, findings);
-      output.write(spans);
-      return bytes;
-    };
-    return this.#guard('spans', chunk.root.jid, write) ?? 0;
+    const { jid } = chunk.root;
+    const { spans: output } = this.#config;
+    const built =
+      output &&
+      this.#guard('spans', jid, () => {
+        const built = chunkSpans(chunk, output.budgetBytes, findings);
+        output.write(built.spans);
+        return built;
+      });
+    this.#notify(jid, (each) => each.chunkExported?.(chunk, built?.spans ?? [], findings));
+    return built?.bytes ?? 0;
   }
 
   #exportLate(late: LateReturn): void {
     const { filter, spans } = this.#config;
     if (filter && late.closed && !this.#passed.has(late.root.jid)) return;
-    this.#notify(late.jid, (output) => output.returnedLate?.(late));
-    if (late.needsSpan) this.#guard('spans', late.jid, () => spans?.write(lateSpans(late)));
+    const write = (): Span[] => {
+      const built = lateSpans(late);
+      spans!.write(built);
+      return built;
+    };
+    const written = spans && late.needsSpan ? this.#guard('spans', late.jid, write) : undefined;
+    this.#notify(late.jid, (output) => output.returnedLate?.(late, written ?? []));
   }
 
   #emitStateRun(jid: string, build: () => StateRun): void {

@@ -1,4 +1,4 @@
-import type { Call, Fields, Sighted } from '../salt/facts.ts';
+import type { Call, CustomEvent, Fields, Sighted } from '../salt/facts.ts';
 import type { LateResult } from '../trees/late-returns.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { StateRun } from '../trees/state-run.ts';
@@ -37,6 +37,8 @@ export interface Listener {
   /** `build` gives a return's states, and only works during this call. */
   stateRunEnded(jid: string, build: () => StateRun): void;
   minionsSeen(fact: Sighted, master: string): void;
+  /** Unlike the others, this is called again for a repeated event. */
+  eventFired(event: CustomEvent, master: string): void;
   /** A step's job is finished ahead of its run. It gives the bytes of the trace's budget that its spans took. */
   chunkReady(chunk: TraceChunk): number;
   /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no spans. */

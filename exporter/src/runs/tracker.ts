@@ -61,6 +61,7 @@ export class Tracker {
       case 'dispatched':
         return this.#linker.linkDispatch(fact, origin.master);
       case 'fired':
+        this.#listener.eventFired(fact.event, origin.master);
         return linkEvent(state, fact, origin.master);
       case 'batched':
         return recordBatch(state, fact);
@@ -211,6 +212,7 @@ export class Tracker {
   #onProgress(fact: Progressed, origin: Origin): void {
     const { state } = this;
     const { jid, at, event } = fact;
+    if (event) this.#listener.eventFired(event, origin.master);
     const job = state.graph.jobOrOwner(jid);
     if (job?.call.client === 'minion') {
       recordProgress(state, job, fact);

@@ -19,8 +19,8 @@ export type RecordTable = (typeof RECORD_TABLES)[number];
 /** What is needed to list a batch in the outbox. */
 export interface Queued {
   position: number;
-  /** The OTLP signal that it holds. */
-  signal: 'traces';
+  /** The OTLP signal that it holds, or `held` for what log records are yet to be made from. */
+  signal: 'traces' | 'logs' | 'held';
   count: number;
   /** When room runs out, the lowest goes first. */
   priority: number;

@@ -1,6 +1,6 @@
 /** Keeps the data folder within `--retention` and `--max-disk`. It works in small steps, between which batches are written. */
 import { type DataFolder, RESERVE_BYTES } from './folder.ts';
-import type { Outbox } from './outbox.ts';
+import type { Outboxes } from './outboxes.ts';
 import type { Remote } from './threads.ts';
 import type { Deleted, Writer } from './worker/writer.ts';
 
@@ -25,7 +25,7 @@ export interface StoreSettings {
 export interface Maintained {
   folder: DataFolder;
   writer: Remote<Writer>;
-  outbox: Pick<Outbox, 'shed'>;
+  outbox: Pick<Outboxes, 'shed'>;
   /** History was deleted, either for its age or for lack of space. */
   deleted(deleted: Deleted, why: 'expired' | 'space'): void;
   failed(operation: 'expire' | 'reserve' | 'shrink', error: Error): void;

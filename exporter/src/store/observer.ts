@@ -5,9 +5,9 @@ export type StoreOperation = 'write' | 'read' | 'expire' | 'reserve' | 'shrink';
 
 /** What the store reports. */
 export interface StoreObserver {
-  dropped(what: 'spans' | 'runs' | 'state runs', count: number): void;
-  /** A batch of unsent spans is damaged, and has left the queue. */
-  damaged(count: number, key: string, error: Error): void;
+  dropped(what: 'spans' | 'log records' | 'runs' | 'state runs', count: number): void;
+  /** A batch of unsent spans or log records is damaged, and has left the queue. */
+  damaged(count: number, key: string, error: Error, what: 'spans' | 'log records'): void;
   /** A bug in Saltscope kept a run, or a state run of this job, out of history. */
   rejected(jid: string, error: Error): void;
   /** An operation failed. No data is lost, and it is tried again. */

@@ -1,30 +1,51 @@
-/** Where spans wait for the collector. Those that it takes before the next write never touch the disk. */
-import type { Span } from '../traces/span.ts';
+/** Where spans or log records wait for the collector. Spans that it takes before the next write never touch the disk. */
+import type { Batch } from '../traces/delivery.ts';
 import type { Queued } from './batch.ts';
 import { type Database, isDamaged } from './database.ts';
-import { SPANS } from './records/spans.ts';
+import type { Codec } from './records/codec.ts';
 
 const READ_RETRY_MILLIS = 5000;
-/** Past so many spans in memory, those that are on disk are read from there. */
-const CACHED_SPANS = 20_000;
+/** Past so many items in memory, those that are on disk are read from there. */
+const CACHED_ITEMS = 20_000;
 /** While writes fail, at most so many wait in memory. */
-const MAX_UNWRITTEN_SPANS = 200_000;
+const MAX_UNWRITTEN_ITEMS = 200_000;
+/** A disk that fails or hangs holds up sending for no longer than this. */
+const WAIT_FOR_WRITE_MILLIS = 10_000;
 
-interface Entry {
+/** The table that all outboxes share. */
+export interface OutboxTable {
+  database: Database;
+  /** The batches that the last exporter left, in order. */
+  onDisk: readonly Queued[];
+  nextPosition(): number;
+}
+
+/** What an outbox holds. */
+export interface OutboxKind<T> {
+  signal: Queued['signal'];
+  codec: Codec<T[]>;
+  /**
+   * A batch is not sent until it is on disk. If it were, a crash could make the next exporter build it again, and a log
+   * store, unlike a trace store, shows every repeat.
+   */
+  waitsForWrite?: boolean;
+}
+
+interface Entry<T> {
   id: number;
   count: number;
   /** When room runs out, the lowest goes first. */
   priority: number;
   since: number;
-  spans?: Span[];
+  items?: T[];
   written: boolean;
-  /** After an I/O error, when to read it again. */
-  retryAt?: number;
+  /** It is passed over until then: while it is being written, or after an I/O error. */
+  readyAt: number;
 }
 
 /** What the outbox reports. */
 export interface OutboxObserver {
-  /** Spans were dropped for lack of space. */
+  /** Items were dropped for lack of space. */
   dropped(count: number): void;
   /** A batch can never be read or written, and has left the queue. */
   damaged(count: number, key: string, error: Error): void;
@@ -32,30 +53,32 @@ export interface OutboxObserver {
   readFailed(error: Error): void;
 }
 
-const keyOf = ({ id }: Entry): string => `outbox/${id}`;
+const keyOf = ({ id }: Entry<unknown>): string => `outbox/${id}`;
 
-/** A durable queue of batches of spans. */
-export class Outbox {
+/** A durable queue of batches of items. */
+export class Outbox<T> {
+  readonly #table: OutboxTable;
   readonly #database: Database;
+  readonly #kind: OutboxKind<T>;
   readonly #observer: OutboxObserver;
-  readonly #entries = new Map<number, Entry>();
-  readonly #unwritten = new Set<Entry>();
+  readonly #entries = new Map<number, Entry<T>>();
+  readonly #unwritten = new Set<Entry<T>>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0 };
   readonly #deferred: (() => void)[] = [];
-  #nextId = 0;
 
-  /** `onDisk` lists the batches that the last exporter left, in order. */
-  constructor(database: Database, onDisk: readonly Queued[], observer: OutboxObserver) {
-    this.#database = database;
+  constructor(table: OutboxTable, kind: OutboxKind<T>, observer: OutboxObserver) {
+    this.#table = table;
+    this.#database = table.database;
+    this.#kind = kind;
     this.#observer = observer;
-    for (const { position: id, count, priority, since } of onDisk) {
-      this.#entries.set(id, { id, count, priority, since, written: true });
+    for (const { position: id, signal, count, priority, since } of table.onDisk) {
+      if (signal !== kind.signal) continue;
+      this.#entries.set(id, { id, count, priority, since, written: true, readyAt: 0 });
       this.#counts.waiting += count;
-      this.#nextId = id + 1;
     }
   }
 
-  /** How many spans wait. */
+  /** How many items wait. */
   get waiting(): number {
     return this.#counts.waiting;
   }
@@ -65,29 +88,34 @@ export class Outbox {
     return this.#entries.values().next().value?.since;
   }
 
-  add(spans: Span[], priority: number, now: number): void {
-    const entry = { id: this.#nextId++, count: spans.length, priority, since: Math.floor(now), spans, written: false };
+  /** Returns the batch's id. */
+  add(items: T[], priority: number, now: number): number {
+    const [id, since] = [this.#table.nextPosition(), Math.floor(now)];
+    const readyAt = this.#kind.waitsForWrite ? now + WAIT_FOR_WRITE_MILLIS : 0;
+    const entry = { id, count: items.length, priority, since, items, written: false, readyAt };
+    if (readyAt) this.#database.whenWritten(() => (entry.readyAt = 0));
     this.#entries.set(entry.id, entry);
     this.#unwritten.add(entry);
     this.#count(entry, 1);
-    if (this.#counts.unwritten > MAX_UNWRITTEN_SPANS) this.#drop([...this.#unwritten], MAX_UNWRITTEN_SPANS / 10);
+    if (this.#counts.unwritten > MAX_UNWRITTEN_ITEMS) this.#drop([...this.#unwritten], MAX_UNWRITTEN_ITEMS / 10);
+    return id;
   }
 
-  /** Calls `fill`, which adds spans, once others have had a turn, and in any case before the next write. */
+  /** Calls `fill`, which adds items, once others have had a turn, and in any case before the next write. */
   fillSoon(fill: () => void): void {
     if (this.#deferred.push(fill) === 1) setImmediate(() => this.#fill());
   }
 
-  /** The oldest batches, up to about so many spans, except those in `skip`. */
-  async peek(maxSpans: number, skip: ReadonlySet<number>): Promise<{ id: number; spans: Span[] }[]> {
-    const batches: { id: number; spans: Span[] }[] = [];
+  /** The oldest batches, up to about so many items, except those in `skip`. */
+  async peek(maxItems: number, skip: ReadonlySet<number>): Promise<Batch<T>[]> {
+    const batches: Batch<T>[] = [];
     let total = 0;
     for (const entry of this.#entries.values()) {
-      if (skip.has(entry.id) || (!entry.spans && Date.now() < (entry.retryAt ?? 0))) continue;
-      if (batches.length > 0 && total + entry.count > maxSpans) break;
-      const spans = entry.spans ?? (await this.#read(entry));
-      if (!spans) continue;
-      batches.push({ id: entry.id, spans });
+      if (skip.has(entry.id) || Date.now() < entry.readyAt) continue;
+      if (batches.length > 0 && total + entry.count > maxItems) break;
+      const items = entry.items ?? (await this.#read(entry));
+      if (!items) continue;
+      batches.push({ id: entry.id, items });
       total += entry.count;
     }
     return batches;
@@ -107,7 +135,8 @@ export class Outbox {
     for (const entry of this.#unwritten) {
       try {
         const { id: position, count, priority, since } = entry;
-        this.#database.enqueue({ position, signal: 'traces', count, priority, since }, SPANS.encode(entry.spans!));
+        const { signal, codec } = this.#kind;
+        this.#database.enqueue({ position, signal, count, priority, since }, codec.encode(entry.items!));
       } catch (error) {
         // A batch that cannot be encoded would fail every later write too.
         this.#forget(entry);
@@ -116,37 +145,37 @@ export class Outbox {
       }
       this.#count(entry, -1);
       entry.written = true;
-      if (this.#counts.inMemory > CACHED_SPANS) entry.spans = undefined;
+      if (this.#counts.inMemory > CACHED_ITEMS) entry.items = undefined;
       this.#count(entry, 1);
     }
     this.#unwritten.clear();
   }
 
-  /** Drops a share of the spans on disk, and returns whether there were any. */
+  /** Drops a share of the items on disk, and returns whether there were any. */
   async shed(share: number): Promise<boolean> {
     const written = [...this.#entries.values()].filter((entry) => entry.written);
     const dropped = this.#drop(written, (this.#counts.waiting - this.#counts.unwritten) * share);
-    await this.#database.erase(dropped.map(({ id }) => id));
+    if (dropped.length > 0) await this.#database.erase(dropped.map(({ id }) => id));
     return dropped.length > 0;
   }
 
-  async #read(entry: Entry): Promise<Span[] | undefined> {
+  async #read(entry: Entry<T>): Promise<T[] | undefined> {
     try {
-      const spans: unknown = JSON.parse((await this.#database.queued(entry.id)) ?? 'null');
-      if (Array.isArray(spans)) return SPANS.decode(spans);
-      this.#setAside(entry, new Error('the record is missing or is not a list of spans'));
+      const items: unknown = JSON.parse((await this.#database.queued(entry.id)) ?? 'null');
+      if (Array.isArray(items)) return this.#kind.codec.decode(items);
+      this.#setAside(entry, new Error('the record is missing or is not a list'));
     } catch (error) {
       if (isDamaged(error)) {
         this.#setAside(entry, error as Error);
       } else {
-        entry.retryAt = Date.now() + READ_RETRY_MILLIS;
+        entry.readyAt = Date.now() + READ_RETRY_MILLIS;
         this.#observer.readFailed(error as Error);
       }
     }
     return undefined;
   }
 
-  #setAside(entry: Entry, error: Error): void {
+  #setAside(entry: Entry<T>, error: Error): void {
     // It may have been shed, and counted, while it was being read.
     if (!this.#entries.has(entry.id)) return;
     this.#database.setAside(entry.id);
@@ -159,9 +188,9 @@ export class Outbox {
   }
 
   /** Drops the lowest priority first, and within it the oldest. */
-  #drop(entries: Entry[], wanted: number): Entry[] {
+  #drop(entries: Entry<T>[], wanted: number): Entry<T>[] {
     let count = 0;
-    const dropped: Entry[] = [];
+    const dropped: Entry<T>[] = [];
     for (const entry of entries.sort((a, b) => a.priority - b.priority)) {
       if (count >= wanted) break;
       count += entry.count;
@@ -172,15 +201,15 @@ export class Outbox {
     return dropped;
   }
 
-  #forget(entry: Entry): void {
+  #forget(entry: Entry<T>): void {
     this.#entries.delete(entry.id);
     this.#unwritten.delete(entry);
     this.#count(entry, -1);
   }
 
-  #count({ count, spans, written }: Entry, sign: 1 | -1): void {
+  #count({ count, items, written }: Entry<T>, sign: 1 | -1): void {
     this.#counts.waiting += sign * count;
-    if (spans) this.#counts.inMemory += sign * count;
+    if (items) this.#counts.inMemory += sign * count;
     if (!written) this.#counts.unwritten += sign * count;
   }
 }

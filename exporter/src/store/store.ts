@@ -13,7 +13,7 @@ import { History } from './history.ts';
 import { Maintenance, type StoreSettings } from './maintenance.ts';
 import { migrate } from './migrate.ts';
 import type { StoreObserver } from './observer.ts';
-import { Outbox } from './outbox.ts';
+import { Outboxes } from './outboxes.ts';
 import { PastRuns } from './past-runs.ts';
 import { ReaderPool, Thread } from './threads.ts';
 import type { Reader } from './worker/reader.ts';
@@ -37,7 +37,7 @@ export interface OpenedStore {
 
 /** The data folder, opened. */
 export class Store {
-  readonly outbox: Outbox;
+  readonly outboxes: Outboxes;
   readonly runs: PastRuns;
   readonly history: History;
   readonly checkpoint: Checkpoint;
@@ -67,18 +67,14 @@ export class Store {
     this.#database = database;
     this.#observer = observer;
     this.#notes = new Map(loaded.records.saved_values);
-    this.outbox = new Outbox(database, loaded.queued, {
-      dropped: (count) => observer.dropped('spans', count),
-      damaged: (...batch) => observer.damaged(...batch),
-      readFailed: (error) => observer.failed('read', error),
-    });
+    this.outboxes = new Outboxes(database, loaded.queued, observer);
     this.runs = new PastRuns(database, this.#readers[0]!, dropped);
     this.history = new History(database, this.#readers[1]!, dropped);
     this.checkpoint = new Checkpoint(database);
     this.#maintenance = new Maintenance(settings, {
       folder,
       writer,
-      outbox: this.outbox,
+      outbox: this.outboxes,
       failed: (...failure) => observer.failed(...failure),
       deleted: ({ runs, stateRuns }, why) => {
         this.runs.version++;
@@ -176,7 +172,7 @@ export class Store {
         report(await this.#database.retry());
       }
       stage();
-      this.outbox.stage();
+      this.outboxes.stage();
       this.#hasWritten ||= this.#database.hasChanges;
       report(await this.#database.commit());
       if (!this.writable) this.#observer.recovered();

@@ -40,6 +40,7 @@ export const ATTR = {
   eventTag: 'salt.event.tag',
   eventMessage: 'salt.event.message',
   linkKind: 'salt.link.kind',
+  hostName: 'host.name',
   errorType: 'error.type',
   pipelineName: 'cicd.pipeline.name',
   pipelineRunId: 'cicd.pipeline.run.id',

@@ -109,7 +109,7 @@ export class Describer {
     const span = this.#span('node', node, nodeSpanId(jid, node, late), parentSpanId, account, account.verdict);
     const { attributes } = span;
     attributes[ATTR.jid] = jid;
-    attributes[ATTR.node] = node;
+    attributes[ATTR.node] = attributes[ATTR.hostName] = node;
     if (late) Object.assign(attributes, { [ATTR.late]: true, [ATTR.outcome]: 'answered_late' });
     for (const [key, count] of Object.entries(counts ?? {})) {
       if (count > 0 || key === 'total') attributes[ATTR_PREFIX.states + key] = count;

@@ -1,27 +1,34 @@
 /** Reads the standard `OTEL_*` variables that Saltscope has to understand itself. The SDK reads the rest. */
 import { BAD_USAGE, Failure } from '../failure.ts';
+import { type Signal, SIGNALS } from './signals.ts';
 
 const PROTOCOLS = ['http/protobuf', 'http/json', 'grpc'] as const;
 
-/** What to do about a collector that accepts nothing. */
-export const COLLECTOR_FIX = 'Check that the collector runs, and that OTEL_EXPORTER_OTLP_ENDPOINT names its OTLP port.';
-
-/** Where and how spans are sent. */
+/** Where and how one signal is sent. */
 export interface OtelSettings {
-  /** False with `OTEL_SDK_DISABLED=true` or `OTEL_TRACES_EXPORTER=none`. */
+  signal: Signal;
+  /** False with `OTEL_SDK_DISABLED=true`, or if the signal's `OTEL_*_EXPORTER` is `none`. */
   enabled: boolean;
   protocol: (typeof PROTOCOLS)[number];
   /** For messages. It holds no credentials. */
   endpoint: string;
 }
 
+/** What the variables say of logs. */
+export interface LogsSettings {
+  /** Absent unless logs are on. */
+  otel?: OtelSettings;
+  /** Says what of `OTEL_LOGS_EXPORTER` is ignored. */
+  warning?: string;
+}
+
 /** A variable whose value is not allowed. The SDK would silently ignore it and use its default. */
 const notAllowed = (message: string): Failure => new Failure(message, undefined, BAD_USAGE);
 
-/** The variable for traces if it is set, or else the general one. */
-function variable(env: NodeJS.ProcessEnv, suffix: string): [string, string] | undefined {
-  const name = [`OTEL_EXPORTER_OTLP_TRACES_${suffix}`, `OTEL_EXPORTER_OTLP_${suffix}`].find((each) =>
-    env[each]?.trim(),
+/** The variable for this signal if it is set, or else the general one. */
+function variable(env: NodeJS.ProcessEnv, signal: Signal, suffix: string): [string, string] | undefined {
+  const name = [`OTEL_EXPORTER_OTLP_${SIGNALS[signal].variable}_${suffix}`, `OTEL_EXPORTER_OTLP_${suffix}`].find(
+    (each) => env[each]?.trim(),
   );
   return name ? [name, env[name]!.trim()] : undefined;
 }
@@ -32,8 +39,8 @@ function oneOf<T extends string>(found: [string, string] | undefined, allowed: r
   throw notAllowed(`${found[0]} is "${found[1]}", and has to be one of ${allowed.join(', ')}`);
 }
 
-function endpointOf(env: NodeJS.ProcessEnv, isGrpc: boolean): string {
-  const [name, value] = variable(env, 'ENDPOINT') ?? ['', `http://localhost:${isGrpc ? 4317 : 4318}`];
+function endpointOf(env: NodeJS.ProcessEnv, signal: Signal, isGrpc: boolean): string {
+  const [name, value] = variable(env, signal, 'ENDPOINT') ?? ['', `http://localhost:${isGrpc ? 4317 : 4318}`];
   const text = isGrpc && !value.includes('://') ? `https://${value}` : value;
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !(['http:', 'https:'].includes(url.protocol) || (isGrpc && url.protocol === 'unix:'))) {
@@ -42,16 +49,37 @@ function endpointOf(env: NodeJS.ProcessEnv, isGrpc: boolean): string {
   return `${url.protocol}//${url.host}${url.pathname.replace(/\/$/, '')}`;
 }
 
-/** Checks the variables, and returns what they choose. Throws `Failure`. */
-export function readOtelSettings(env: NodeJS.ProcessEnv): OtelSettings {
-  const protocol = oneOf(variable(env, 'PROTOCOL'), PROTOCOLS);
-  oneOf(variable(env, 'COMPRESSION'), ['none', 'gzip']);
-  const timeout = variable(env, 'TIMEOUT');
+const isSdkDisabled = (env: NodeJS.ProcessEnv): boolean => env.OTEL_SDK_DISABLED?.trim().toLowerCase() === 'true';
+
+function readTransport(env: NodeJS.ProcessEnv, signal: Signal): Omit<OtelSettings, 'enabled'> {
+  const protocol = oneOf(variable(env, signal, 'PROTOCOL'), PROTOCOLS);
+  oneOf(variable(env, signal, 'COMPRESSION'), ['none', 'gzip']);
+  const timeout = variable(env, signal, 'TIMEOUT');
   if (timeout && !(Number(timeout[1]) > 0)) {
     throw notAllowed(`${timeout[0]} is "${timeout[1]}", and has to be a number of milliseconds`);
   }
+  return { signal, protocol, endpoint: endpointOf(env, signal, protocol === 'grpc') };
+}
+
+/** Checks the variables for traces, and returns what they choose. Throws `Failure`. */
+export function readOtelSettings(env: NodeJS.ProcessEnv): OtelSettings {
+  const transport = readTransport(env, 'traces');
   const exporter = env.OTEL_TRACES_EXPORTER?.trim();
   const wanted = oneOf(exporter ? ['OTEL_TRACES_EXPORTER', exporter] : undefined, ['otlp', 'none']) === 'otlp';
-  const enabled = wanted && env.OTEL_SDK_DISABLED?.trim().toLowerCase() !== 'true';
-  return { enabled, protocol, endpoint: endpointOf(env, protocol === 'grpc') };
+  return { ...transport, enabled: wanted && !isSdkDisabled(env) };
+}
+
+/**
+ * Checks the variables for logs, if these are on. Throws `Failure`. An exporter that Saltscope does not have is no
+ * error, since a host may set `OTEL_LOGS_EXPORTER` for all of its programs.
+ */
+export function readLogsSettings(env: NodeJS.ProcessEnv): LogsSettings {
+  const names = (env.OTEL_LOGS_EXPORTER ?? '').split(',').map((name) => name.trim());
+  const unknown = names.filter((name) => !['otlp', 'none', ''].includes(name.toLowerCase()));
+  const enabled = names.some((name) => name.toLowerCase() === 'otlp') && !isSdkDisabled(env);
+  const ignored = `ignoring "${unknown.join(',')}" in OTEL_LOGS_EXPORTER, which can be otlp or none`;
+  return {
+    otel: enabled ? { ...readTransport(env, 'logs'), enabled } : undefined,
+    warning: unknown.length > 0 ? `${ignored}${enabled ? '' : ', so no logs are sent'}` : undefined,
+  };
 }

@@ -1,4 +1,4 @@
-/** Applies OTLP's rules to a collector's response. Only an OTLP response can accept or refuse spans. */
+/** Applies OTLP's rules to a collector's response. Only an OTLP response can accept or refuse what was sent. */
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import * as z from 'zod/mini';
 import type { Reply } from './delivery.ts';
@@ -7,11 +7,15 @@ const GRPC = { invalidArgument: 3, resourceExhausted: 8, failedPrecondition: 9, 
 const PROTOBUF_TYPES = ['application/x-protobuf', 'application/protobuf'];
 const OTLP_TYPES = [...PROTOBUF_TYPES, 'application/json'];
 
-/** An ExportTraceServiceResponse. Any other JSON object comes from some other API. */
+/** The response to an export of either signal. Any other JSON object comes from some other API. */
 const EXPORT_RESPONSE = z.union([
   z.object({
     partialSuccess: z.nullable(
-      z.object({ rejectedSpans: z.optional(z.coerce.number()), errorMessage: z.nullish(z.string()) }),
+      z.object({
+        rejectedSpans: z.optional(z.coerce.number()),
+        rejectedLogRecords: z.optional(z.coerce.number()),
+        errorMessage: z.nullish(z.string()),
+      }),
     ),
   }),
   z.strictObject({ partialSuccess: z.optional(z.undefined()) }),
@@ -30,7 +34,7 @@ function acceptedIfValid(decode: () => unknown): Reply | undefined {
     const { partialSuccess } = EXPORT_RESPONSE.parse(decode());
     return {
       kind: 'accepted',
-      rejected: Math.max(0, partialSuccess?.rejectedSpans ?? 0),
+      rejected: Math.max(0, partialSuccess?.rejectedSpans ?? partialSuccess?.rejectedLogRecords ?? 0),
       reason: partialSuccess?.errorMessage ?? '',
     };
   } catch {
@@ -38,6 +42,7 @@ function acceptedIfValid(decode: () => unknown): Reply | undefined {
   }
 }
 
+/** In protobuf, the responses of both signals have the same fields. */
 const fromProtobuf = (body: Uint8Array): Reply | undefined =>
   acceptedIfValid(() => ProtobufTraceSerializer.deserializeResponse(body));
 
@@ -62,11 +67,11 @@ export function httpReply({ status, contentType, retryAfter, body }: HttpRespons
     return fromSuccessBody(type, body) ?? { kind: 'unavailable', reason: notOtlp };
   }
   if (status === 413) return { kind: 'too_large', reason };
-  // A proxy also responds 400, to plain HTTP on its TLS port for example, and would do so for every span.
+  // A proxy also responds 400, to plain HTTP on its TLS port for example, and would do so for every request.
   if (status === 400 || status === 422)
     return { kind: OTLP_TYPES.includes(type ?? '') ? 'refused' : 'server_error', reason };
   if (status === 500) return { kind: 'server_error', reason };
-  // A wrong token or path is not the spans' fault. They can be sent once it is fixed.
+  // A wrong token or path says nothing about what was sent, which can go again once that is fixed.
   return { kind: 'unavailable', reason, retryAfterMillis: parseRetryAfter(retryAfter) };
 }
 

@@ -1,10 +1,9 @@
 /** Makes OpenTelemetry's spans from ours. This module takes long to load, so it is only imported where it is needed. */
-import { api, NodeSDK, resources, tracing } from '@opentelemetry/sdk-node';
-import type { Micros } from '../salt/clock.ts';
+import { api, NodeSDK, tracing } from '@opentelemetry/sdk-node';
 import { ATTR } from './attributes.ts';
+import { hrTime, resource } from './resource.ts';
 import type { Span } from './span.ts';
 
-const hrTime = (at: Micros): api.HrTime => [Math.floor(at / 1e6), Math.floor(at % 1e6) * 1000];
 const sampled = (traceId: string, spanId: string): api.SpanContext => ({
   traceId,
   spanId,
@@ -15,8 +14,8 @@ let current: Span;
 
 // The SDK's own processor drops what does not fit its queue, so it only builds the spans, and we deliver them.
 new NodeSDK({
-  resource: resources.defaultResource().merge(resources.resourceFromAttributes({ 'service.name': 'salt' })),
-  resourceDetectors: [resources.envDetector],
+  resource,
+  autoDetectResources: false,
   idGenerator: { generateTraceId: () => current.traceId, generateSpanId: () => current.spanId },
   sampler: new tracing.AlwaysOnSampler(),
   spanLimits: { attributeCountLimit: Infinity, eventCountLimit: Infinity, linkCountLimit: Infinity },

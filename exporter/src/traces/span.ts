@@ -41,11 +41,6 @@ export function spanBytes(span: Span): number {
   return Math.max(MIN_SPAN_BYTES, bytes);
 }
 
-/** The spans in groups of at most `size`. */
-export function inBatches(spans: readonly Span[], size: number): Span[][] {
-  return Array.from({ length: Math.ceil(spans.length / size) }, (_, at) => spans.slice(at * size, (at + 1) * size));
-}
-
 /** The span as if all of it had happened so much later. */
 export function shifted(span: Span, by: Micros): Span {
   const events = span.events?.map((event) => ({ ...event, at: event.at + by }));

@@ -37,7 +37,7 @@ test('when very many nodes fail at once, they are saved once, and not with each 
 
 test('the counters that have alerts survive a crash', async () => {
   const metered = new Metered();
-  metered.health.spansDropped(7, 'disk');
+  metered.health.traces.dropped(7, 'disk');
   metered.write().health.internalError('spans');
   metered.write().crash();
   expect(await metered.list('saltscope_spans_dropped_total', 'reason', 'value')).toContain('disk 7');

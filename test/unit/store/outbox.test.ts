@@ -2,7 +2,7 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { Database } from '../../../exporter/src/store/database.ts';
 import { onThisThread } from '../../../exporter/src/store/memory.ts';
-import { Outbox } from '../../../exporter/src/store/outbox.ts';
+import { Outboxes } from '../../../exporter/src/store/outboxes.ts';
 import { Connection } from '../../../exporter/src/store/sql/connection.ts';
 import { prepareForWriting } from '../../../exporter/src/store/sql/schema.ts';
 import { Writer } from '../../../exporter/src/store/worker/writer.ts';
@@ -16,17 +16,18 @@ async function reopened(first?) {
   const sql = Connection.inMemory();
   prepareForWriting(sql);
   const writer = new Writer(sql);
-  const observer = { dropped: vi.fn(), damaged: vi.fn(), readFailed: vi.fn() };
+  const observer = { dropped: vi.fn(), damaged: vi.fn(), failed: vi.fn() };
   const database = new Database(onThisThread(writer));
-  const earlier = new Outbox(database, [], observer);
+  const earlier = new Outboxes(database, [], observer).traces;
   earlier.add(['a', 'b'], 0, 0);
   earlier.add(['c'], 0, 0);
   earlier.stage();
   await database.commit();
   if (first) sql.run('UPDATE outbox SET batch = ? WHERE position = 0', first);
-  const outbox = new Outbox(database, writer.load().queued, observer);
-  const peek = async () => (await outbox.peek(1e6, new Set())).flatMap(({ spans }) => spans);
-  return { sql, writer, database, outbox, observer, peek };
+  const outboxes = new Outboxes(database, writer.load().queued, observer);
+  const outbox = outboxes.traces;
+  const peek = async () => (await outbox.peek(1e6, new Set())).flatMap(({ items }) => items);
+  return { sql, writer, database, outboxes, outbox, observer, peek };
 }
 
 test.each([
@@ -36,7 +37,7 @@ test.each([
 ])('sets aside the damaged batch %s once, and goes on', async (_name, stored) => {
   const { sql, writer, database, outbox, observer, peek } = await reopened(stored);
   expect([await peek(), await peek(), outbox.waiting]).toEqual([['c'], ['c'], 1]);
-  expect(observer.damaged.mock.calls).toEqual([[2, 'outbox/0', expect.any(Error)]]);
+  expect(observer.damaged.mock.calls).toEqual([[2, 'outbox/0', expect.any(Error), 'spans']]);
   await database.commit();
   expect(sql.column('SELECT batch FROM outbox').map((batch) => String(inflateSync(batch)))).toEqual(['["c"]']);
   writer.deleteDamaged(Date.now() - 60_000);
@@ -49,7 +50,7 @@ test('keeps a batch that had an I/O error, reports it, and goes on', async () =>
   const { writer, outbox, observer, peek } = await reopened();
   vi.spyOn(writer, 'queued').mockImplementationOnce(fails('SQLITE_IOERR_READ'));
   expect([await peek(), outbox.waiting]).toEqual([['c'], 3]);
-  expect([observer.readFailed.mock.calls.length, observer.damaged.mock.calls]).toEqual([1, []]);
+  expect([observer.failed.mock.calls.length, observer.damaged.mock.calls]).toEqual([1, []]);
 });
 
 test('writes the other batches if one cannot be encoded', async () => {
@@ -78,7 +79,44 @@ test('spans whose write failed are still sent, and are not on disk afterwards', 
 test('while nothing can be written, at most 200,000 spans wait in memory', async () => {
   const { outbox, observer } = await reopened();
   for (let batch = 0; batch < 300; batch++) outbox.add(Array(1000).fill('d'), 0, 0);
-  const dropped = observer.dropped.mock.calls.reduce((sum, [count]) => sum + count, 0);
+  const dropped = observer.dropped.mock.calls.reduce((sum, [, count]) => sum + count, 0);
   expect(outbox.waiting).toBeLessThanOrEqual(200_003);
   expect(outbox.waiting + dropped).toBe(300_003);
+});
+
+test('each signal has its own position, also after a restart', async () => {
+  const { writer, database, outboxes, observer } = await reopened();
+  outboxes.logs.add(['a record'], 0, 0);
+  outboxes.traces.add(['d'], 0, 0);
+  outboxes.traces.remove([0, 1]);
+  outboxes.stage();
+  await database.commit();
+  const { traces, logs } = new Outboxes(database, writer.load().queued, observer);
+  expect([await traces.peek(9, new Set()), await logs.peek(9, new Set())]).toEqual([
+    [{ id: 3, items: ['d'] }],
+    [{ id: 2, items: ['a record'] }],
+  ]);
+});
+
+test('log records are not sent before they are on disk, unless the disk keeps them waiting', async () => {
+  const { database, outboxes } = await reopened();
+  const peek = async () => (await outboxes.logs.peek(9, new Set())).flatMap(({ items }) => items);
+  outboxes.logs.add(['old'], 0, Date.now() - 60_000);
+  outboxes.logs.add(['new'], 0, Date.now() + 3_600_000);
+  outboxes.stage();
+  expect(await peek()).toEqual(['old']);
+  await database.commit();
+  expect(await peek()).toEqual(['old', 'new']);
+});
+
+test('for lack of space, all log records go before any span, and what is held for open jobs never', async () => {
+  const { database, outboxes, observer } = await reopened();
+  outboxes.logs.add(['a failure'], 1, 0);
+  outboxes.logs.add(['a', 'change'], 0, 0);
+  outboxes.held.add(['a return'], 0, 0);
+  outboxes.stage();
+  await database.commit();
+  while (await outboxes.shed(0.25));
+  expect(observer.dropped.mock.calls.join(' ')).toBe('log records,2 log records,1 spans,2 spans,1');
+  expect(outboxes.held.waiting).toBe(1);
 });

@@ -33,7 +33,7 @@ describe('a write', () => {
     const scene = new Scene();
     scene.job(SCENE_START, { sls: 'web', nodes: fleet(2), failsOn: ['node1'] });
     playerInto(store).play(scene.take()).waitOut();
-    store.outbox.fillSoon(() => store.outbox.add(['the root'], 1, 0));
+    store.outboxes.traces.fillSoon(() => store.outboxes.traces.add(['the root'], 1, 0));
     store.savePosition('salt', 5);
   }
   const counts = (sql) =>
@@ -97,7 +97,7 @@ describe('--max-disk', () => {
     const { store, path, observer, start } = await openStore({ maxBytes: 48e6 });
     addLargeRuns(store, 20, 1000, 'orchestration');
     addLargeRuns(store, 1000, 2000);
-    store.outbox.add([noise(1e6)], 0, 0);
+    store.outboxes.traces.add([noise(1e6)], 0, 0);
     start();
     await waitFor('room to be made', () => observer.dropped.mock.calls.length > 0 && store.bytes < 48e6 * 0.7);
     await waitFor('the files to shrink', () => sizeOf(path) < 48e6 * 0.7);
@@ -108,13 +108,13 @@ describe('--max-disk', () => {
       `job ${2000 + dropped}`,
       'orchestration 1000',
     ]);
-    expect([store.outbox.waiting, observer.failed.mock.calls]).toEqual([1, []]);
+    expect([store.outboxes.traces.waiting, observer.failed.mock.calls]).toEqual([1, []]);
   });
 
   test('reports the state runs that it drops', async () => {
     const { store, observer, start } = await openStore({ maxBytes: 32e6 });
     store.history.add(stateRun(1, { a: 'failed' }));
-    for (let batch = 0; batch < 30; batch++) store.outbox.add([noise(1e6)], 0, 0);
+    for (let batch = 0; batch < 30; batch++) store.outboxes.traces.add([noise(1e6)], 0, 0);
     start();
     await waitFor('room to be made', () => observer.dropped.mock.calls.length > 0);
     expect(observer.dropped.mock.calls[0]).toEqual(['state runs', 1]);
@@ -122,13 +122,13 @@ describe('--max-disk', () => {
 
   test('then drops the spans of lowest priority, and counts them', async () => {
     const { store, observer, start } = await openStore({ maxBytes: 32e6 });
-    store.outbox.add(['a failure'], 2, 0);
-    for (let batch = 0; batch < 50; batch++) store.outbox.add([noise(1e6)], 0, 0);
+    store.outboxes.traces.add(['a failure'], 2, 0);
+    for (let batch = 0; batch < 50; batch++) store.outboxes.traces.add([noise(1e6)], 0, 0);
     start();
     const dropped = () => observer.dropped.mock.calls.reduce((sum, [, count]) => sum + count, 0);
     await waitFor('room to be made', () => dropped() > 0 && store.bytes < 32e6 * 0.7 && store.bytes > 9e6);
-    expect(store.outbox.waiting).toBe(51 - dropped());
-    expect((await store.outbox.peek(1, new Set()))[0].spans).toEqual(['a failure']);
+    expect(store.outboxes.traces.waiting).toBe(51 - dropped());
+    expect((await store.outboxes.traces.peek(1, new Set()))[0].items).toEqual(['a failure']);
   });
 
   test("drops nothing for a log that somebody's open transaction keeps large, and says so", async () => {

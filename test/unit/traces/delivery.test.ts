@@ -3,7 +3,7 @@ import { deliver } from '../../../exporter/src/traces/delivery.ts';
 
 test('if sending throws, the spans are kept and sent again', async () => {
   const stop = new AbortController();
-  const queue = { peek: async () => [{ id: 1, spans: [{}] }], remove: () => stop.abort() };
+  const queue = { peek: async () => [{ id: 1, items: [{}] }], remove: () => stop.abort() };
   const send = vi.fn().mockRejectedValueOnce(new Error('no SDK')).mockResolvedValue({ kind: 'accepted', rejected: 0 });
   const observer = { sent: vi.fn(), failed: vi.fn(), dropped: expect.unreachable };
   await deliver(queue, send, observer, stop.signal);

@@ -7,6 +7,8 @@ import type { Settings } from '../../settings/table.ts';
 import { openSource } from '../../sources/open.ts';
 import { SourceError } from '../../sources/source.ts';
 import { inspectDataDir } from '../../store/folder.ts';
+import type { Send } from '../../traces/delivery.ts';
+import { type OtelSettings, readLogsSettings } from '../../traces/otel-settings.ts';
 import { ExporterUnavailable, ExporterClient } from '../exporter-client.ts';
 import type { Check } from './check.ts';
 
@@ -50,7 +52,20 @@ export const checkSource = (url: URL, settings: Settings): Promise<Check> =>
     return { level: 'ok', found: `${source.address} can be read` };
   });
 
-/** Sends the collector a request with no spans in it. */
+/** Sends a request with nothing in it. */
+async function probe(
+  { endpoint, protocol }: OtelSettings,
+  send: Send<never>,
+  fix: string,
+): Promise<Omit<Check, 'subject'>> {
+  const { kind, reason } = await send([]);
+  if (kind === 'accepted') return { level: 'ok', found: `${endpoint} accepts ${protocol}` };
+  const isDenied = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason);
+  const found = `${endpoint} does not accept ${protocol}: ${reason}`;
+  return { level: 'error', found, fix: isDenied ? 'Give its credentials in OTEL_EXPORTER_OTLP_HEADERS.' : fix };
+}
+
+/** Checks where spans go. */
 export const checkCollector = (settings: Settings): Promise<Check> =>
   checking('Collector', async () => {
     const otel = otelSettingsOf(settings, process.env);
@@ -65,12 +80,24 @@ export const checkCollector = (settings: Settings): Promise<Check> =>
       return { level: 'note', found: 'no traces are sent', fix: 'Unset OTEL_SDK_DISABLED and OTEL_TRACES_EXPORTER.' };
     }
     const send = (await import('../../traces/collector.ts')).openCollector(otel);
-    const { kind, reason } = await send([]);
-    if (kind === 'accepted') return { level: 'ok', found: `${otel.endpoint} accepts ${otel.protocol}` };
-    const fix = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason)
-      ? 'Give its credentials in OTEL_EXPORTER_OTLP_HEADERS.'
-      : 'Start it, or name it in OTEL_EXPORTER_OTLP_ENDPOINT. Port 4318 takes HTTP, and 4317 OTEL_EXPORTER_OTLP_PROTOCOL=grpc.';
-    return { level: 'error', found: `${otel.endpoint} does not accept ${otel.protocol}: ${reason}`, fix };
+    const fix =
+      'Start it, or name it in OTEL_EXPORTER_OTLP_ENDPOINT. Port 4318 takes HTTP, and 4317 OTEL_EXPORTER_OTLP_PROTOCOL=grpc.';
+    return probe(otel, send, fix);
+  });
+
+/** Checks where log records go. */
+export const checkLogStore = (): Promise<Check> =>
+  checking('Logs', async () => {
+    const { otel, warning } = readLogsSettings(process.env);
+    if (!otel) {
+      return warning
+        ? { level: 'note', found: warning }
+        : { level: 'ok', found: 'off; OTEL_LOGS_EXPORTER=otlp sends them' };
+    }
+    const fix =
+      'Start it, or give its whole URL in OTEL_EXPORTER_OTLP_LOGS_ENDPOINT. A Collector needs a logs pipeline, and Jaeger and Tempo take no logs.';
+    const check = await probe(otel, (await import('../../logs/collector.ts')).openCollector(otel), fix);
+    return warning && check.level === 'ok' ? { level: 'note', found: `${check.found}; ${warning}` } : check;
   });
 
 /** Looks at the data folder without changing it. */

@@ -39,7 +39,7 @@ export async function checkInstallation(): Promise<Check[]> {
           subject: 'Extension',
           level: 'note',
           found: 'not installed, and not needed',
-          fix: 'For exact live links, the steps to come and inherited metadata, run in a clone: salt-pip install ./salt-extension',
+          fix: "For exact live links, the steps to come and inherited metadata, salt-pip install the extension's wheel from the release, or ./salt-extension in a clone",
         },
   ];
 }

@@ -1,0 +1,54 @@
+/** The log records of `saltscope replay --output otlp`. */
+import { openCollector } from '../logs/collector.ts';
+import type { LogRecord } from '../logs/record.ts';
+import { LogRecorder } from '../logs/recorder.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
+import type { Micros } from '../salt/clock.ts';
+import type { OtelSettings } from '../traces/otel-settings.ts';
+import { sender } from './replay-sender.ts';
+
+/** The records of one trace, moved as its spans were. Without spans, the last of them is moved to now. */
+function shifted(records: LogRecord[], shifts: Map<string, Micros>): LogRecord[] {
+  const traceId = records[0]!.traceId ?? '';
+  const by = shifts.get(traceId) ?? Date.now() * 1000 - records.reduce((last, { at }) => Math.max(last, at), 0);
+  shifts.set(traceId, by);
+  return records.map((record) => ({ ...record, at: record.at + by }));
+}
+
+/** Makes and sends the records of a replay. */
+export class ReplayedLogs {
+  readonly #send: (records: LogRecord[]) => Promise<void>;
+  readonly #waiting: LogRecord[][] = [];
+  #recorder: LogRecorder | undefined;
+  #sent = 0;
+
+  constructor(otel: OtelSettings) {
+    this.#send = sender(otel, openCollector(otel));
+  }
+
+  /** `shifts` says by trace id how far `--now` has moved each run. */
+  follow(pipeline: Pipeline, sendsSpans: boolean, shifts: Map<string, Micros> | undefined): void {
+    this.#recorder = new LogRecorder({
+      state: pipeline.tracker.state,
+      sendsSpans,
+      // A record that went ahead of its run could be of a run that `--jid` then leaves out.
+      maxHeld: { states: Infinity, events: Infinity },
+      write: (records) => this.#waiting.push(shifts ? shifted(records, shifts) : records),
+    });
+    pipeline.addOutputs(this.#recorder);
+  }
+
+  /** Sends what has been made so far. Throws `Failure`. */
+  async send(): Promise<void> {
+    const records = this.#waiting.splice(0).flat();
+    await this.#send(records);
+    this.#sent += records.length;
+  }
+
+  /** Sends the rest, and gives how many were sent in all. `withLoose` adds the events that belong to no run. */
+  async finish(withLoose: boolean): Promise<number> {
+    if (withLoose) this.#recorder!.sweep(Infinity);
+    await this.send();
+    return this.#sent;
+  }
+}

@@ -1,0 +1,112 @@
+/** What records are made from, while it waits to learn its trace and its span. It is saved with the open jobs. */
+import type { Micros } from '../salt/clock.ts';
+import type { CustomEvent, NotableState, StateKey } from '../salt/facts.ts';
+import type { StateRun } from '../trees/state-run.ts';
+import type { Root } from '../trees/tree.ts';
+
+/** A state that failed, or that changed something in a real run. */
+export interface HeldState extends NotableState, Omit<StateKey, 'key'> {
+  /** Absent where Salt gave no duration. */
+  millis?: number;
+  /** `names:` gives other states the same ID. */
+  sharesId?: boolean;
+}
+
+/** One node's return to a job whose spans have not been built yet. */
+export interface HeldReturn {
+  kind: 'return';
+  jid: string;
+  node: string;
+  /** Its run as it was known then, which can be a guess. */
+  root: Root;
+  time: Micros;
+  dry: boolean;
+  states: HeldState[];
+  /** The same return has its records under another jid. */
+  repeat?: boolean;
+}
+
+/** A custom event that is on no span yet. */
+export interface HeldEvent {
+  kind: 'event';
+  event: CustomEvent;
+  master: string;
+  /** When it arrived, on the exporter's clock. */
+  arrivedMillis: number;
+}
+
+/** An open run whose start has its record already. */
+export interface HeldStart {
+  kind: 'start';
+  jid: string;
+}
+
+export type Held = HeldReturn | HeldEvent | HeldStart;
+
+/** Keeps what is held across a restart. */
+export interface HeldStore {
+  add(held: Held): number;
+  remove(id: number): void;
+}
+
+export const returnKey = (jid: string, node: string): string => `${jid}\0${node}`;
+
+/** The same for an event and a repeat of it. */
+export const eventKey = ({ at, tag, node }: Pick<CustomEvent, 'at' | 'tag' | 'node'>): string =>
+  `${at}\0${tag}\0${node ?? ''}`;
+
+/** The states of a return that get a record. What a dry run reports as a change has not happened. */
+export function statesToRecord({ dry, results: { list, notable, durations } }: StateRun): HeldState[] {
+  return notable
+    .filter(({ verdict: { outcome } }) => outcome === 'failed' || (outcome === 'changed' && !dry))
+    .map((state) => {
+      const { index } = state;
+      const { sls, id, name, function: stateFunction } = list.states[index]!;
+      const sharesId = name !== id && (list.states[index - 1]?.id === id || list.states[index + 1]?.id === id);
+      const millis = Number.isFinite(durations[index]) ? Math.round(durations[index]! * 1000) / 1000 : undefined;
+      const unreal = dry ? { changed: [], packages: [], changes: undefined } : undefined;
+      return { ...state, ...unreal, sls, id, name, function: stateFunction, millis, sharesId: sharesId || undefined };
+    });
+}
+
+/** What is held of one kind, by key. */
+export class HeldMap<T extends Held> {
+  /** How many records it all stands for. */
+  records = 0;
+  readonly #store: HeldStore | undefined;
+  readonly #keyOf: (held: T) => string;
+  readonly #entries = new Map<string, { held: T; id: number | undefined }>();
+
+  constructor(keyOf: (held: T) => string, store: HeldStore | undefined) {
+    this.#store = store;
+    this.#keyOf = keyOf;
+  }
+
+  has(key: string): boolean {
+    return this.#entries.has(key);
+  }
+
+  values(): T[] {
+    return Array.from(this.#entries.values(), ({ held }) => held);
+  }
+
+  /** `id` is given for what the store has already. */
+  add(held: T, id = this.#store?.add(held)): void {
+    const key = this.#keyOf(held);
+    this.take(key);
+    this.#entries.set(key, { held, id });
+    this.records += recordsIn(held);
+  }
+
+  /** Removes what is held under a key, and gives it. */
+  take(key: string): T | undefined {
+    const entry = this.#entries.get(key);
+    if (!entry) return undefined;
+    this.#entries.delete(key);
+    this.records -= recordsIn(entry.held);
+    if (entry.id !== undefined) this.#store!.remove(entry.id);
+    return entry.held;
+  }
+}
+
+const recordsIn = (held: Held): number => (held.kind === 'return' ? held.states.length : 1);

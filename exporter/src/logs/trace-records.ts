@@ -1,0 +1,163 @@
+/** Makes the records of a part of a trace whose spans are known, so that each names a span that was really sent. */
+import type { Findings } from '../findings/views.ts';
+import type { TraceChunk } from '../runs/listener.ts';
+import type { CustomEvent } from '../salt/facts.ts';
+import { ATTR } from '../traces/attributes.ts';
+import { Describer, type NodeAccount } from '../traces/describe.ts';
+import { findingAttributes } from '../traces/findings.ts';
+import type { Attributes, Span } from '../traces/span.ts';
+import { nodeSpanId, stateSpanId, traceIdOf } from '../trees/ids.ts';
+import { wasDry } from '../trees/node-part.ts';
+import { isRun, type JobTree, type Root, type WorkBranch, type WorkTree } from '../trees/tree.ts';
+import * as describe from './describe.ts';
+import { eventKey, type HeldReturn } from './held.ts';
+import type { LogRecord } from './record.ts';
+
+/** What was held for a trace. Each method lets go of it, so that nothing gets a second record. */
+export interface HeldForTrace {
+  takeReturn(jid: string, node: string): HeldReturn | undefined;
+  /** Whether the event is yet to get its record. */
+  takeEvent(event: CustomEvent): boolean;
+  /** Whether the run's start has its record already. */
+  takeStart(jid: string): boolean;
+}
+
+/** A node's part in a job, with what its records say of that job. */
+export interface NodeInJob {
+  account: NodeAccount;
+  call: WorkBranch['call'];
+  dry: boolean;
+  /** The nearest span above the node's that is in the trace. */
+  above: string | undefined;
+}
+
+/** Collects the records of one trace. */
+export class TraceRecords {
+  readonly records: LogRecord[] = [];
+  readonly #root: Root;
+  readonly #user: string | undefined;
+  readonly #describer: Describer;
+  readonly #spans = new Map<string, Span>();
+  readonly #spanIdsOfEvents = new Map<string, string>();
+
+  /** `user` started the run, and `spans` are those that are sent together with these records. */
+  constructor(root: Root, user: string | undefined, spans: readonly Span[], late = false) {
+    this.#root = root;
+    this.#user = user;
+    this.#describer = new Describer(root, late);
+    for (const span of spans) {
+      this.#spans.set(span.spanId, span);
+      for (const { name: tag, at, attributes } of span.events ?? []) {
+        this.#spanIdsOfEvents.set(eventKey({ at, tag, node: attributes[ATTR.node] as string }), span.spanId);
+      }
+    }
+  }
+
+  /** Adds the records of a chunk's run, steps, nodes, states and events. */
+  addChunk({ tree, last, late }: TraceChunk, findings: Findings | undefined, held: HeldForTrace): void {
+    const root = this.#root;
+    const place = this.#place(tree, undefined, root.dry);
+    const endsRun = last === true && isRun(tree);
+    if (endsRun && !held.takeStart(root.jid) && !late) {
+      this.records.push(describe.runStarted(root, tree.call, tree.start, place));
+    }
+    this.#visit(tree, undefined, held);
+    if (!endsRun) return;
+    const span = this.#spans.get(tree.spanId) ?? this.#describer.work(tree, undefined);
+    if (findings && !place.spanId) Object.assign(span.attributes, findingAttributes(findings));
+    this.records.push(describe.runFinished(tree.name, { span, verdict: tree.verdict! }, place));
+  }
+
+  /** Adds the records of a node's return, or of the lack of one. */
+  addNode({ account, call, dry, above }: NodeInJob, held: HeldReturn | undefined): void {
+    if (held?.repeat) return;
+    const span = this.#nodeSpan(account);
+    const spanId = this.#nearest(span.spanId, above);
+    if (held) this.addStates(held, account, spanId);
+    const inherited: Attributes = { ...describe.inheritedFrom(this.#user, undefined), [ATTR.function]: call.function };
+    if (call.sls !== undefined) inherited[ATTR.sls] = call.sls;
+    const job = call.sls === undefined ? call.function : `${call.function} ${call.sls}`;
+    const place = { spanId, dry: held?.dry ?? dry, inherited };
+    this.records.push(describe.nodeFinished(job, { span, verdict: account.verdict }, account.counts, place));
+  }
+
+  /** Adds the records of a return's states. `above` is the nearest span above theirs that is in the trace. */
+  addStates({ node, states, dry }: HeldReturn, account: NodeAccount, above: string | undefined): void {
+    const parent = this.#nodeSpan(account);
+    const inherited = describe.inheritedFrom(this.#user, account.metadata);
+    const kept = new Map(account.states?.map((state) => [state.order, state]));
+    for (const state of states) {
+      const { index: order, millis } = state;
+      const spanId = stateSpanId(parent.spanId, order);
+      // Only the states that are kept for the trace have been placed in time.
+      const atReturn = { order, start: parent.end, end: parent.end, timed: millis !== undefined };
+      const span =
+        this.#spans.get(spanId) ?? this.#describer.state(kept.get(order) ?? { ...state, ...atReturn }, parent);
+      const place = { spanId: this.#nearest(spanId, above), dry, inherited };
+      this.records.push(describe.stateFinished(node, span, state, place));
+    }
+  }
+
+  #visit(tree: WorkTree, above: string | undefined, held: HeldForTrace): void {
+    const place = this.#place(tree, above, tree.call.dry || this.#root.dry);
+    if (tree.sent) place.spanId = this.#spans.size > 0 ? tree.spanId : undefined;
+    this.#addEvents(tree.events, tree.jid, place, held);
+    if (tree.kind === 'job') {
+      this.#addNodes(tree, place, held);
+      for (const child of tree.children) this.#visit(child, place.spanId, held);
+      return;
+    }
+    for (const step of tree.steps) {
+      const ofStep = this.#place(step, place.spanId, place.dry);
+      for (const child of step.children) this.#visit(child, ofStep.spanId, held);
+      this.#addEvents(step.events, tree.jid, ofStep, held);
+      if (tree.sent) continue;
+      const span = this.#spans.get(step.spanId) ?? this.#describer.step(step, tree);
+      this.records.push(describe.stepFinished(tree.name, { span, verdict: step.verdict! }, ofStep));
+    }
+  }
+
+  #addNodes(job: JobTree, place: describe.Place, held: HeldForTrace): void {
+    const { jid, call, metadata, sent } = job;
+    // Only a job's own publish shows that it is real although its run is dry.
+    const asked = { dry: job.rebuilt ? place.dry : call.dry };
+    for (const { node, start, end, verdict, counts, states, events, late } of job.nodes) {
+      const returned = held.takeReturn(jid, node);
+      const add = (account: NodeAccount, own: HeldReturn | undefined): void =>
+        this.addNode({ account, call, dry: wasDry(asked, account), above: place.spanId }, own);
+      const first = { jid, node, metadata, start, end: end!, verdict: verdict!, counts, states, late: false };
+      if (sent) {
+        // A run that had timed out has ended after all, and its final return holds a return that was missed.
+        if (returned) add({ ...first, ...late, late: true }, returned);
+        continue;
+      }
+      const isSilent = verdict!.result === 'no_return' || verdict!.result === 'incomplete';
+      if (call.runsStates || counts || isSilent) add(first, late ? undefined : returned);
+      if (late && (call.runsStates || late.counts)) add({ ...first, ...late, late: true }, returned);
+      if (events) this.#addEvents(events, jid, place, held);
+    }
+  }
+
+  #addEvents(events: readonly CustomEvent[], jid: string, place: describe.Place, held: HeldForTrace): void {
+    for (const event of events) {
+      if (!held.takeEvent(event)) continue;
+      const spanId = this.#spanIdsOfEvents.get(eventKey(event)) ?? place.spanId;
+      const inherited = { ...place.inherited, ...describe.runAttributes(this.#root), [ATTR.jid]: jid };
+      this.records.push(describe.eventFired(event, traceIdOf(this.#root), { ...place, spanId, inherited }));
+    }
+  }
+
+  #place(branch: Pick<WorkBranch, 'spanId' | 'metadata'>, above: string | undefined, dry: boolean): describe.Place {
+    const inherited = describe.inheritedFrom(this.#user, branch.metadata);
+    return { spanId: this.#nearest(branch.spanId, above), dry, inherited };
+  }
+
+  #nodeSpan(account: NodeAccount): Span {
+    const sent = this.#spans.get(nodeSpanId(account.jid, account.node, account.late));
+    return sent ?? this.#describer.node(account, '', []);
+  }
+
+  #nearest(spanId: string, above: string | undefined): string | undefined {
+    return this.#spans.has(spanId) ? spanId : above;
+  }
+}

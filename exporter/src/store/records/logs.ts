@@ -1,0 +1,51 @@
+/** How log records, and what they are made from, are stored while they wait. */
+import type { Held, HeldState } from '../../logs/held.ts';
+import type { LogRecord } from '../../logs/record.ts';
+import type { PackageChange } from '../../salt/facts.ts';
+import { list, record, verbatim } from './codec.ts';
+import { CUSTOM_EVENT, ROOT, VERDICT } from './values.ts';
+
+/** One batch of records. */
+export const LOG_RECORDS = list(
+  record<LogRecord>({
+    name: 'name',
+    at: 'at',
+    severity: 'severity',
+    body: 'body',
+    attributes: ['attributes', verbatim()],
+    traceId: 'traceId',
+    spanId: 'spanId',
+  }),
+);
+
+const STATE = record<HeldState>({
+  index: 'index',
+  sls: 'sls',
+  id: 'id',
+  function: 'function',
+  name: 'name',
+  sharesId: 'sharesId',
+  millis: 'millis',
+  attempts: 'attempts',
+  verdict: ['verdict', VERDICT],
+  changed: 'changed',
+  packages: ['packages', list(record<PackageChange>({ name: 'name', old: 'old', new: 'new' }))],
+  changes: ['changes', verbatim()],
+});
+
+/** One batch of what records are yet to be made from. */
+export const HELD = list(
+  record<Held>({
+    kind: 'kind',
+    jid: 'jid',
+    node: 'node',
+    root: ['root', ROOT],
+    time: 'time',
+    dry: 'dry',
+    states: ['states', list(STATE)],
+    repeat: 'repeat',
+    event: ['event', CUSTOM_EVENT],
+    master: 'master',
+    arrivedMillis: 'arrivedMillis',
+  }),
+);
