@@ -3,6 +3,7 @@ import { chmod, mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/prom
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { buildPages } from '../grafana-plugin/pages/build.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { licenceFiles } from './licences.ts';
 import { addonFiles, withCarriedAddon } from './zeromq-addons.ts';
@@ -95,6 +96,7 @@ const bundles = [commands, worker, grpc];
 const outputFiles = [...bundles.flatMap((bundle) => bundle.outputFiles), ...addonFiles(DIST)];
 
 await mkdir(DIST, { recursive: true });
+await buildPages(join(DIST, 'pages'));
 const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 for (const [name, text] of Object.entries(licenceFiles(inputs))) await writeFile(join(DIST, name), text);
 // The entry goes last, and each file appears whole, so that a command started meanwhile never sees half a build.

@@ -24,14 +24,17 @@ function pathOf(address: PageAddress): string {
   return address.page === 'runs' ? '' : address.page;
 }
 
-/** The link to a page. `base` is `--external-url` or a path prefix, with no slash at its end. */
-export function pageLink(base: string, address: PageAddress): string {
-  const filters = { ...address.filters, ...('node' in address && { node: address.node }) };
-  const query = Object.entries(filters).flatMap(([name, values]) =>
+/** Filters as the query of an address, with its `?`. Empty if there are none. */
+export function queryOf(filters: PageFilters): string {
+  const pairs = Object.entries(filters).flatMap(([name, values]) =>
     [values ?? []].flat().map((value) => `${encoded(name)}=${encoded(String(value))}`),
   );
-  return `${base}/${pathOf(address)}${query.length > 0 ? `?${query.join('&')}` : ''}`;
+  return pairs.length > 0 ? `?${pairs.join('&')}` : '';
 }
+
+/** The link to a page. `base` is `--external-url` or a path prefix, with no slash at its end. */
+export const pageLink = (base: string, address: PageAddress): string =>
+  `${base}/${pathOf(address)}${queryOf({ ...address.filters, ...('node' in address && { node: address.node }) })}`;
 
 /** The link to a run, or null if the exporter has no `--external-url`. */
 export const runLink = (externalUrl: string | null, id: string, node?: string): string | null =>

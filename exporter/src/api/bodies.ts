@@ -13,6 +13,10 @@ const compress = (bytes: Buffer): Promise<Buffer<ArrayBuffer>> =>
     ? Promise.resolve(gzipSync(bytes, { level: 1 }))
     : promisify(gzip)(bytes, { level: 1, chunkSize: bytes.length >> 2 });
 
+/** Whether the client takes gzip. */
+export const acceptsGzip = (context: Context): boolean =>
+  /\bgzip\b(?!;\s*q=0(?:\.0*)?(?:,|$))/.test(context.req.header('Accept-Encoding') ?? '');
+
 /** An ETag for these bytes. */
 export const etagOf = (content: string | Buffer): string =>
   `"${createHash('sha1').update(content).digest('base64url')}"`;
@@ -55,8 +59,7 @@ export class Body {
   async send(context: Context): Promise<Response> {
     context.header('Content-Type', this.#contentType);
     context.header('Vary', 'Accept-Encoding');
-    const acceptsGzip = /\bgzip\b(?!;\s*q=0(?:\.0*)?(?:,|$))/.test(context.req.header('Accept-Encoding') ?? '');
-    if (!acceptsGzip || this.bytes.length < MIN_GZIP_BYTES) return context.body(this.bytes);
+    if (!acceptsGzip(context) || this.bytes.length < MIN_GZIP_BYTES) return context.body(this.bytes);
     context.header('Content-Encoding', 'gzip');
     return context.body(await (this.#compressed ??= compress(this.bytes)));
   }

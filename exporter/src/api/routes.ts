@@ -5,22 +5,27 @@ import { except } from 'hono/combine';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { getPath } from 'hono/utils/url';
 import { QueryError } from '../history/queries.ts';
 import { requireToken } from './auth.ts';
 import { Body, jsonBody } from './bodies.ts';
 import * as routes from './definitions.ts';
 import { NotFound } from './errors.ts';
+import { addPageRoutes, asksForHtml, sendShell, withoutPrefix } from './pages.ts';
 import { describeBadQuery } from './parameters.ts';
 import type { AnswerSources } from './questions.ts';
 import { addHistoryRoutes, addRunRoutes } from './run-routes.ts';
+import { addSessionRoutes } from './session.ts';
 import type { ErrorResponse, StatusResponse } from './types.ts';
 
 /** What the handlers read from. */
 export interface Services extends AnswerSources {
   metrics(accept: string | undefined): Promise<{ contentType: string; body: string }>;
   status(): StatusResponse;
-  /** If set, every route but the two probes requires it. */
+  /** If set, every route but the two probes and the pages, which hold no data, requires it. */
   token: string | undefined;
+  /** The path of `--external-url`. A proxy may leave it on a request or take it off. */
+  pathPrefix?: string;
   failed(error: Error): void;
 }
 
@@ -30,7 +35,12 @@ const errorResponse = (context: Context, status: ContentfulStatusCode, error: st
 function addMiddleware(app: OpenAPIHono, token: string | undefined): void {
   // HSTS covers every port of a host, so it would lock browsers out of a plain-HTTP Grafana beside the exporter.
   app.use(secureHeaders({ strictTransportSecurity: false }));
-  if (token !== undefined) app.use(except([routes.getHealth.path, routes.getReadiness.path], requireToken(token)));
+  // These respond before the two checks below.
+  addPageRoutes(app, token !== undefined);
+  if (token !== undefined) {
+    addSessionRoutes(app, token);
+    app.use(except([routes.getHealth.path, routes.getReadiness.path], requireToken(token)));
+  }
   app.use(async (context, next) => {
     if (context.req.method === 'GET' || context.req.method === 'HEAD') return next();
     context.header('Allow', 'GET, HEAD');
@@ -67,6 +77,7 @@ export function openApiDocument(app: OpenAPIHono): { paths?: object } {
 /** The exporter's HTTP app. */
 export function createApp(services: Services): OpenAPIHono {
   const app = new OpenAPIHono({
+    getPath: (request) => withoutPrefix(getPath(request), services.pathPrefix),
     defaultHook(result, context) {
       if (!result.success) return errorResponse(context, 400, describeBadQuery(result.error));
       // Hono drops a parameter with no name before validation, so `?=web1` would match everything.
@@ -78,7 +89,11 @@ export function createApp(services: Services): OpenAPIHono {
   addRunRoutes(app, services);
   addHistoryRoutes(app, services);
   addExporterRoutes(app, services);
-  app.notFound((context) => errorResponse(context, 404, 'there is no such route: / lists them'));
+  app.notFound((context) =>
+    asksForHtml(context) && !context.req.path.startsWith('/api/')
+      ? sendShell(context, services.token !== undefined, 404)
+      : errorResponse(context, 404, 'there is no such route: / lists them'),
+  );
   app.onError((error, context) => {
     if (error instanceof HTTPException) return error.getResponse();
     if (error instanceof NotFound) return errorResponse(context, 404, error.message);

@@ -1,0 +1,92 @@
+import { css } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { Button, Field, RadioButtonGroup, useStyles2 } from '@grafana/ui';
+import React, { useState, type ReactElement, type ReactNode } from 'react';
+import { navigate, useAddress } from '../hooks/use-address.ts';
+import { type Choice, type FilterSet, filtersIn, noFilters, TEXT_FILTERS, valuesOf } from '../model/filters.ts';
+import type { Parameters } from '../model/routes.ts';
+import { NARROW } from './look.ts';
+import { TextField } from './TextField.tsx';
+import { TimeFilter } from './TimeFilter.tsx';
+
+interface ChoiceProps {
+  choice: Choice;
+  values: string[];
+  onChange: (parameters: Parameters) => void;
+}
+
+function ChoiceField({ choice: { name, label, options }, values, onChange }: ChoiceProps): ReactElement {
+  const keyOf = (each: string[]): string => each.toSorted().join();
+  // A link may hold values that no option has.
+  const isOffered = options.some((option) => keyOf(option.values) === keyOf(values));
+  const all = isOffered ? options : [...options, { label: values.join(', '), values }];
+  return (
+    <Field label={label} noMargin data-type="choice" data-set={values.length > 0}>
+      <RadioButtonGroup
+        aria-label={label}
+        options={all.map(({ values: each, ...option }) => ({ ...option, value: keyOf(each) }))}
+        value={keyOf(values)}
+        onChange={(key) => onChange({ [name]: key.split(',') })}
+      />
+    </Field>
+  );
+}
+
+/** A list's filters, which live in the address. `children` are controls for a narrow screen. */
+export function FilterBar({ set, children }: { set: FilterSet; children?: ReactNode }): ReactElement {
+  const styles = useStyles2(getStyles);
+  const address = useAddress();
+  const [isOpen, setOpen] = useState(false);
+  const filters = filtersIn(address.search, set);
+  const count = Object.keys(filters).length;
+  const onChange = (parameters: Parameters): void => navigate(address.with({ ...parameters, cursor: undefined }));
+  return (
+    <div role="search" aria-label="Filters" className={styles.bar} data-open={isOpen}>
+      {set.choices.map((choice) => (
+        <ChoiceField key={choice.name} choice={choice} values={filters[choice.name] ?? []} onChange={onChange} />
+      ))}
+      <TimeFilter from={filters.from?.[0]} to={filters.to?.[0]} onChange={onChange} />
+      {[...set.main, ...set.more.filter((name) => isOpen || name in filters)].map((name) => (
+        <div key={name} data-set={name in filters}>
+          <TextField
+            label={TEXT_FILTERS[name].label}
+            placeholder={`e.g. ${TEXT_FILTERS[name].example}`}
+            value={filters[name]?.join(', ') ?? ''}
+            onCommit={(text) => onChange({ [name]: valuesOf(text, TEXT_FILTERS[name]) })}
+          />
+        </div>
+      ))}
+      {children && (
+        <div className={styles.narrowOnly} data-set>
+          {children}
+        </div>
+      )}
+      <div data-type="buttons" data-set>
+        <Button variant="secondary" icon="filter" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          <span className={styles.wideOnly}>{isOpen ? 'Fewer' : 'More'}</span>
+          <span className={styles.narrowOnly}>Filters</span>
+        </Button>
+        {count > 0 && (
+          <Button variant="secondary" fill="text" icon="times" onClick={() => onChange(noFilters(set))}>
+            Clear
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+const getStyles = (theme: GrafanaTheme2) => ({
+  bar: css({
+    display: 'flex',
+    flexWrap: 'wrap',
+    alignItems: 'end',
+    gap: theme.spacing(1),
+    '> *': { flex: '1 1 150px', minWidth: 0, maxWidth: 220 },
+    '> [data-type]': { flex: 'none', maxWidth: '100%' },
+    '> [data-type=buttons]': { display: 'flex', gap: theme.spacing(0.5) },
+    [NARROW]: { '> *': { maxWidth: '100%' }, '&[data-open=false] > :not([data-set=true])': { display: 'none' } },
+  }),
+  wideOnly: css({ [NARROW]: { display: 'none' } }),
+  narrowOnly: css({ display: 'none', [NARROW]: { display: 'block' } }),
+});

@@ -1,0 +1,54 @@
+/** The pages' addresses. They are relative to the document's base, which takes in a proxy's prefix. */
+import { pageLink, queryOf } from '../../../exporter/src/page-links.ts';
+
+const LISTS = ['runs', 'nodes', 'changes', 'drift', 'states'] as const;
+
+/** A page in the navigation bar. */
+export type Section = (typeof LISTS)[number];
+
+/** A section's list, or with `id` one of its runs or nodes. */
+export interface Route {
+  section: Section;
+  id?: string;
+}
+
+/** Parameters to set in an address. One that is empty or undefined is left out. */
+export type Parameters = Record<string, string | readonly string[] | null | undefined>;
+
+/** The page at a path below the base, if there is one. */
+export function routeOf(path: string): Route | undefined {
+  const [first, id, ...rest] = path.replace(/\/$/, '').split('/');
+  const section = LISTS.find((name) => name === (first || 'runs'));
+  if (!section || rest.length > 0) return undefined;
+  if (id === undefined) return { section };
+  try {
+    return section === 'runs' || section === 'nodes' ? { section, id: decodeURIComponent(id) } : undefined;
+  } catch {
+    // A link that was cut short may end in half an escape.
+    return undefined;
+  }
+}
+
+/** A path with these parameters, over those of `search`. */
+export function withParameters(path: string, parameters: Parameters, search?: URLSearchParams): string {
+  const before = [...(search?.keys() ?? [])].map((name) => [name, search!.getAll(name)] as const);
+  const all = Object.entries({ ...Object.fromEntries(before), ...parameters });
+  return path + queryOf(Object.fromEntries(all.map(([name, values]) => [name, [values ?? []].flat().filter(Boolean)])));
+}
+
+/** The address of a list. */
+export const listHref = (section: Section, parameters: Parameters = {}): string =>
+  withParameters(section === 'runs' ? './' : section, parameters);
+
+/** The address of a run. */
+export const runHref = (id: string, parameters: Parameters = {}): string =>
+  withParameters(pageLink('.', { page: 'run', id }), parameters);
+
+/** The address of a node. */
+export const nodeHref = (name: string): string => pageLink('.', { page: 'node', name });
+
+/** The address for what was typed into "Go to": a jid, a trace id, or a node's name or glob. */
+export function hrefOfName(name: string): string {
+  if (/^(?:\d{20}(?:_\d+)?|[\da-f]{32}|last)$/i.test(name)) return runHref(name);
+  return /[*?]/.test(name) ? listHref('runs', { node: name }) : nodeHref(name);
+}
