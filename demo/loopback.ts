@@ -6,7 +6,8 @@ export const LOOPBACK = '127.0.0.1';
 
 const handedOut = new Set<number>();
 
-function canBind(port: number): Promise<boolean> {
+/** Whether nothing listens on a port. */
+export function canBind(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer().once('error', () => resolve(false));
     server.listen(port, LOOPBACK, () => server.close(() => resolve(true)));

@@ -10,10 +10,12 @@ const NODES = ['lb1', 'db1', 'db2', 'cache1', ...Array.from({ length: 8 }, (_, i
 interface Moment {
   node: string;
   hoursAgo: number;
+  /** It is the dry run that follows the last highstate. */
+  isDry?: boolean;
 }
 
 interface Outcome {
-  result?: boolean;
+  result?: boolean | null;
   comment?: string;
   changes?: object;
 }
@@ -59,6 +61,10 @@ const STATES: DemoState[] = [
     ...{ sls: 'web.nginx', id: 'nginx config', function: 'file.managed', name: '/etc/nginx/nginx.conf' },
     usualMillis: 120,
     nodes: /^(?:web|lb)/,
+    outcome: ({ node, hoursAgo, isDry }) =>
+      isDry
+        ? node === 'lb1' && { result: null, comment: 'The file is set to be changed', changes: { diff: '...' } }
+        : hoursAgo === 77 && { changes: { diff: '...' } },
   },
   {
     ...{ sls: 'cache.redis', id: 'tune the kernel', function: 'cmd.run', name: 'sysctl vm.overcommit_memory=1' },
@@ -74,6 +80,8 @@ const STATES: DemoState[] = [
       node === 'db1' && hoursAgo < 5 && { result: false, comment: 'mount.nfs: Connection timed out' },
   },
 ];
+
+const argumentsOf = ({ isDry }: Pick<Moment, 'isDry'>): object[] => (isDry ? [{ test: true, __kwarg__: true }] : []);
 
 function returnOf(moment: Moment, jid: string, start: number): BusEvent {
   const { node, hoursAgo } = moment;
@@ -92,29 +100,26 @@ function returnOf(moment: Moment, jid: string, start: number): BusEvent {
       { ...fields, __id__: id, __sls__: sls, __run_num__: order },
     ] as const;
   });
-  const retcode = states.every(([, { result }]) => result) ? 0 : 2;
-  const call = { id: node, jid, fun: 'state.highstate', fun_args: [] };
+  const retcode = states.every(([, { result }]) => result !== false) ? 0 : 2;
+  const call = { id: node, jid, fun: 'state.highstate', fun_args: argumentsOf(moment) };
   const data = { ...call, return: Object.fromEntries(states), retcode, _stamp: toStamp(now) };
   return { tag: `salt/job/${jid}/ret/${node}`, data };
 }
 
-/** The events of the week. Its last highstate starts at `last`. */
+function highstate(start: number, nodes: string[], moment: Omit<Moment, 'node'>): BusEvent[] {
+  const jid = toStamp(start).replace(/\D/g, '');
+  const call = { jid, fun: 'state.highstate', arg: argumentsOf(moment), tgt: '*', user: 'root', minions: nodes };
+  return [
+    { tag: `salt/job/${jid}/new`, data: { ...call, _stamp: toStamp(start) } },
+    ...nodes.map((node) => returnOf({ ...moment, node }, jid, start + 500)),
+  ];
+}
+
+/** The events of the week. Its last highstate starts at `last`, and a dry run on one node follows. */
 export function weekOfHighstates(last: number): BusEvent[] {
-  return Array.from({ length: HOURS }, (_, index) => HOURS - 1 - index).flatMap((hoursAgo) => {
-    const start = last - hoursAgo * HOUR_MILLIS;
-    const jid = toStamp(start).replace(/\D/g, '');
-    const data = {
-      jid,
-      fun: 'state.highstate',
-      arg: [],
-      tgt: '*',
-      user: 'root',
-      minions: NODES,
-      _stamp: toStamp(start),
-    };
-    return [
-      { tag: `salt/job/${jid}/new`, data },
-      ...NODES.map((node) => returnOf({ node, hoursAgo }, jid, start + 500)),
-    ];
-  });
+  const hours = Array.from({ length: HOURS }, (_, index) => HOURS - 1 - index);
+  return [
+    ...hours.flatMap((hoursAgo) => highstate(last - hoursAgo * HOUR_MILLIS, NODES, { hoursAgo })),
+    ...highstate(last + HOUR_MILLIS / 10, ['lb1'], { hoursAgo: 0, isDry: true }),
+  ];
 }
