@@ -1,4 +1,4 @@
-/** Finds the runs that `explain` is asked about in a saved run or a job cache. */
+/** Finds the runs that `explain` or `report` is asked about in a saved run or a job cache. */
 import { filterOf } from '../api/filters.ts';
 import { hasId, isTraceId, LAST, lastRun, newestFirst } from '../api/run-ids.ts';
 import { Baselines } from '../baselines/baselines.ts';
@@ -12,10 +12,13 @@ import { jidTime, SECOND } from '../salt/clock.ts';
 import type { Settings } from '../settings/table.ts';
 import { isFolder, nameOfPath } from './paths.ts';
 import { filtersText, type RunFilters } from './run-filters.ts';
-import { readSavedRuns } from './saved-runs.ts';
+import { readSavedRuns, type SavedRunsOutput } from './saved-runs.ts';
 
 /** How far the start of a job may lie from the time in its jid. */
 const JID_SLACK = 60 * SECOND;
+
+/** Gets every state run that is read, and each run that may be among the chosen. A run can come more than once. */
+export type SavedRunsCopy = Pick<SavedRunsOutput, 'trace' | 'stateRun' | 'drained'>;
 
 interface Request {
   /** With none, every run that matches the filters. */
@@ -23,6 +26,7 @@ interface Request {
   filters: RunFilters;
   /** The paths of earlier runs. */
   history: string[];
+  copy?: SavedRunsCopy;
 }
 
 /** What to read, so that the runs with these ids are among it. */
@@ -51,7 +55,7 @@ function noneFound(path: string, { ids, filters }: Request): Failure {
 
 /** The runs at `path` that were asked for: at least one. Throws `Failure`. */
 export async function explainSaved(path: string, request: Request, settings: Settings): Promise<RunDetail[]> {
-  const { ids, history } = request;
+  const { ids, history, copy } = request;
   const baselines = new Baselines();
   const everything = { ...settings, jid: [], since: undefined, until: undefined };
   for (const earlier of history) await readSavedRuns(earlier, everything, { baselines });
@@ -60,7 +64,8 @@ export async function explainSaved(path: string, request: Request, settings: Set
   const wantsLast = ids.includes(LAST);
   // By jid, since a run comes again if a node returned late.
   const candidates = new Map<string, { run: RunDetail; isChosen: boolean; rows: NodeInRun[] }>();
-  const take = ({ trace, findings }: ClosedTrace): void => {
+  const take = (closed: ClosedTrace): void => {
+    const { trace, findings } = closed;
     const isChosen = ids.length === 0 || ids.some((id) => hasId(trace, id));
     if (!isChosen && !wantsLast) return;
     const view = viewOf(trace);
@@ -68,10 +73,11 @@ export async function explainSaved(path: string, request: Request, settings: Set
     const run = { ...view.summary, steps: stepViews(trace.tree), findings: findings ?? findingsOf(trace, baselines) };
     const rows = wantsLast && filter.hasNodes ? ownRows(view).filter(({ row }) => filter.matchesNode(row.node)) : [];
     candidates.set(run.jid, { run, isChosen, rows });
+    copy?.trace?.({ ...closed, findings: run.findings });
   };
   // Whoever can read the file can read its stderr, and nothing is exported.
   const reading = { ...selection(path, ids, settings), exportChange: [...settings.exportChange, 'stderr'] };
-  await readSavedRuns(path, reading, { baselines, trace: take, updated: take });
+  await readSavedRuns(path, reading, { ...copy, baselines, trace: take, updated: take });
   const all = [...candidates.values()];
   const [newest] = all.map(({ run }) => run).sort(newestFirst);
   const last = wantsLast ? lastRun(filter, newest, currentOrLast(all.flatMap(({ rows }) => rows))) : undefined;

@@ -11,6 +11,7 @@ import type {
 } from '../api/types.ts';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import type { RunDetail } from '../findings/views.ts';
+import type { RunTimeline } from '../progress/timeline-views.ts';
 import type { NodeRow, RunSummary } from '../progress/views.ts';
 import { tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
@@ -102,6 +103,10 @@ export class ExporterClient {
     );
   }
 
+  timeline(jid: string): Promise<RunTimeline> {
+    return this.#get<RunTimeline>(`runs/${encodeURIComponent(jid)}/timeline`, 'steps');
+  }
+
   /** One page of the answer to a question about history. */
   ask<Q extends Question>(question: Q, query: Query): Promise<Answers[Q]> {
     return this.#get<Answers[Q]>(withQuery(question, query), 'next');
@@ -114,7 +119,7 @@ export class ExporterClient {
   /** Where people open the exporter's pages, if it has `--external-url`. An older exporter does not say. */
   async externalUrl(): Promise<string | null> {
     const { externalUrl } = await this.status();
-    return /^https?:\/\/[!-~]+$/.test(externalUrl ?? '') ? externalUrl : null;
+    return /^https?:\/\/[\w.~%:/[\]-]+$/.test(externalUrl ?? '') ? externalUrl : null;
   }
 
   /** `field` is one that every such response has. */

@@ -34,6 +34,17 @@ function optionsOf(name: string, { placeholder, help, defaults, separator, group
 const output = (help: string, choices: string[]): Option =>
   new Option('-o, --output <FORMAT>', help).choices(choices).default(choices[0]);
 
+/** The flags that `explain` and `report` share. */
+const choiceOptions = (): Option[] => [
+  new Option('--exit-code', 'exit with 0 if the run succeeded, 1 if it did not, and 3 if that is not known'),
+  new Option('--history <PATH>', 'compare a saved run with the earlier runs in PATH (repeatable)').argParser(collect),
+  ...filterOptions('node', 'orchestration', 'result', 'kind'),
+];
+
+/** The name under which the table of settings lists a command. */
+const settingsNameOf = (command: string): CommandName =>
+  command in QUESTIONS ? 'history' : command === 'report' ? 'explain' : (command as CommandName);
+
 /** Builds the CLI. A command reports its result in `process.exitCode`. */
 export function createProgram(): Command {
   const program = new Command('saltscope')
@@ -43,13 +54,13 @@ export function createProgram(): Command {
     .exitOverride();
 
   const command = <Args extends unknown[], OwnFlags>(
-    usage: `${CommandName | Question}${string}`,
+    usage: `${CommandName | Question | 'report'}${string}`,
     summary: string,
     ownOptions: Option[],
     load: () => Promise<(settings: Settings, flags: OwnFlags, ...args: Args) => Promise<void>>,
   ): void => {
     const subcommand = program.command(usage).description(summary);
-    const name = subcommand.name() in QUESTIONS ? 'history' : (subcommand.name() as CommandName);
+    const name = settingsNameOf(subcommand.name());
     for (const option of ownOptions) subcommand.addOption(option);
     subcommand.option('-c, --config <FILE>', `a YAML file of settings (default: ${DEFAULT_CONFIG_FILE}, if it exists)`);
     for (const [key, setting] of ALL_SETTINGS) {
@@ -93,12 +104,18 @@ export function createProgram(): Command {
     [
       output('the output format', ['text', 'json']),
       new Option('--full', 'print every finding, even if they do not fit on one screen'),
-      new Option('--history <PATH>', 'compare a saved run with the earlier runs in PATH (repeatable)').argParser(
-        collect,
-      ),
-      ...filterOptions('node', 'orchestration', 'result', 'kind'),
+      ...choiceOptions(),
     ],
     async () => (await import('./explain.ts')).explain,
+  );
+  command(
+    'report <PATH|ID> [ID]',
+    `Write a run to standard output for a ticket, a pull request or CI. Reads a saved run, or asks the running exporter. ${ID_HELP}`,
+    [
+      output('one HTML file, Markdown that fits a comment, or JUnit XML', ['html', 'markdown', 'junit']),
+      ...choiceOptions(),
+    ],
+    async () => (await import('./report.ts')).report,
   );
   command(
     'watch [ID]',

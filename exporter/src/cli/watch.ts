@@ -5,6 +5,7 @@ import { runLink } from '../page-links.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { pause } from '../sources/retry.ts';
+import { EXIT_UNKNOWN, exitCodeOf } from './exit-codes.ts';
 import { ExporterUnavailable, ExporterClient } from './exporter-client.ts';
 import { filtersText, type RunFilters, runFiltersOf } from './run-filters.ts';
 import { stopSignal } from './stop-signal.ts';
@@ -15,8 +16,6 @@ import { colors, cut, terminalWidth } from './terminal/text.ts';
 import { currentRuns, everyRun } from './watch-feeds.ts';
 
 const POLL_MILLIS = 500;
-/** The exit code if the run was not found or the exporter stayed unreachable. It must differ from a failed run's. */
-const EXIT_UNKNOWN = 3;
 const EXIT_INTERRUPTED = 130;
 const ESCAPE = '\x1b[';
 
@@ -83,7 +82,7 @@ export async function watch(settings: Settings, flags: RunFilters, id: string | 
     }
     runs = [{ run, nodes: await client.nodes(run.jid) }];
     if (run.status === 'running') return undefined;
-    process.exitCode = run.status === 'success' ? 0 : 1;
+    process.exitCode = exitCodeOf([run]);
     return explanation(run, Date.now(), { width: terminalWidth(), full: false }, runLink(externalUrl, run.jid));
   };
 

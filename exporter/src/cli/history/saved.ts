@@ -1,6 +1,7 @@
 /** Answers a question from saved runs, with the exporter's own store in memory. */
 import { NotFound } from '../../api/errors.ts';
-import { ANSWERS, type ValidQuery } from '../../api/questions.ts';
+import type { FoundRun } from '../../api/found-run.ts';
+import { ANSWERS, findRun, type ValidQuery } from '../../api/questions.ts';
 import { RunFinder } from '../../api/run-finder.ts';
 import { newestFirst } from '../../api/run-ids.ts';
 import type { Answers, Question } from '../../api/types.ts';
@@ -13,6 +14,7 @@ import { lastRunKey, ownRows, viewOf } from '../../progress/live-runs.ts';
 import type { RunSummary } from '../../progress/views.ts';
 import type { Settings } from '../../settings/table.ts';
 import { openMemoryStore } from '../../store/memory.ts';
+import type { StateRun } from '../../trees/state-run.ts';
 import { nameOfPath } from '../paths.ts';
 import { readSavedRuns } from '../saved-runs.ts';
 import { inFlagWords } from './flags.ts';
@@ -28,55 +30,47 @@ export class SavedHistory {
   /** Each node's last run of each name, which is what `last` chooses from for a node. */
   readonly #lastRows = new Map<string, NodeInRun>();
   readonly #names: string[] = [];
+  #waiting = 0;
 
   constructor(settings: Settings) {
     this.#settings = settings;
   }
 
+  /** Takes what `readSavedRuns` gives. */
+  readonly input = {
+    trace: (closed: ClosedTrace): void => void this.#addRun(closed),
+    stateRun: (stateRun: StateRun): void => {
+      this.#store.history.add(stateRun);
+      this.#waiting++;
+    },
+    drained: async (): Promise<void> => {
+      if (this.#waiting >= BATCH_SIZE) await this.#commit();
+    },
+  };
+
   /** Adds the runs at a path, and returns the jid of the one that started last. Throws `Failure`. */
   async read(path: string): Promise<string> {
-    const store = this.#store;
     let newest: RunSummary | undefined;
-    let waiting = 0;
-    const addRun = ({ trace, findings }: ClosedTrace): void => {
-      if (!findings) return;
-      const view = viewOf(trace);
-      store.runs.add(view, findings, Date.now());
-      waiting++;
-      if (!newest || newestFirst(view.summary, newest) < 0) newest = view.summary;
-      for (const each of ownRows(view)) {
-        const key = lastRunKey(each.run, each.row.node);
-        if (newestFirst(each.run, this.#lastRows.get(key)?.run ?? each.run) <= 0) this.#lastRows.set(key, each);
-      }
+    const trace = (closed: ClosedTrace): void => {
+      const run = this.#addRun(closed);
+      if (run && (!newest || newestFirst(run, newest) < 0)) newest = run;
     };
-    await readSavedRuns(path, this.#settings, {
-      baselines: this.#baselines,
-      trace: addRun,
-      updated: addRun,
-      stateRun(stateRun) {
-        store.history.add(stateRun);
-        waiting++;
-      },
-      async drained() {
-        if (waiting < BATCH_SIZE) return;
-        waiting = 0;
-        await store.commit();
-      },
-    });
-    await store.commit();
+    await readSavedRuns(path, this.#settings, { ...this.input, baselines: this.#baselines, trace, updated: trace });
+    await this.#commit();
     if (!newest) throw new Failure(`${nameOfPath(path)} has no orchestration or state run`);
     this.#names.push(nameOfPath(path));
     return newest.jid;
   }
 
+  /** A run that `input` was given. */
+  async run(jid: string): Promise<FoundRun> {
+    if (this.#waiting > 0) await this.#commit();
+    return findRun(this.#runFinder(), jid);
+  }
+
   /** Throws `Failure`. */
   async ask<Q extends Question>(question: Q, query: ValidQuery<Q>): Promise<Answers[Q]> {
-    const nodes = (wanted?: (run: RunSummary) => boolean): NodeInRun[] =>
-      currentOrLast([...this.#lastRows.values()].filter(({ run }) => wanted?.(run) !== false));
-    const runFinder = new RunFinder(
-      { version: 0, baselines: this.#baselines, open: () => [], nodes },
-      this.#store.runs,
-    );
+    const runFinder = this.#runFinder();
     try {
       return await ANSWERS[question]({ runFinder, history: this.#store.history }, query);
     } catch (error) {
@@ -89,5 +83,28 @@ export class SavedHistory {
       if (!(error instanceof QueryError)) throw error;
       throw new Failure(inFlagWords(error.message), undefined, error.kind === 'invalid' ? BAD_USAGE : 1);
     }
+  }
+
+  #addRun({ trace, findings }: ClosedTrace): RunSummary | undefined {
+    if (!findings) return undefined;
+    const view = viewOf(trace);
+    this.#store.runs.add(view, findings, Date.now());
+    this.#waiting++;
+    for (const each of ownRows(view)) {
+      const key = lastRunKey(each.run, each.row.node);
+      if (newestFirst(each.run, this.#lastRows.get(key)?.run ?? each.run) <= 0) this.#lastRows.set(key, each);
+    }
+    return view.summary;
+  }
+
+  #commit(): Promise<void> {
+    this.#waiting = 0;
+    return this.#store.commit();
+  }
+
+  #runFinder(): RunFinder {
+    const nodes = (wanted?: (run: RunSummary) => boolean): NodeInRun[] =>
+      currentOrLast([...this.#lastRows.values()].filter(({ run }) => wanted?.(run) !== false));
+    return new RunFinder({ version: 0, baselines: this.#baselines, open: () => [], nodes }, this.#store.runs);
   }
 }

@@ -18,7 +18,9 @@ export interface WatchedRun {
 
 const HEADER_LINES = 4;
 const MAX_SEGMENTS = 12;
-const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+/** Puts `web2` before `web10`. */
+export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** Sorts the nodes that need a person first. */
 export const byUrgency = (a: NodeRow, b: NodeRow): number =>

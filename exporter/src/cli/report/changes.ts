@@ -1,0 +1,64 @@
+/** What a run changed. It comes from history, since a run itself keeps only a sample of its states. */
+import type { ChangeRow, ChangesAnswer } from '../../history/views.ts';
+import type { RunTimeline } from '../../progress/timeline-views.ts';
+import type { RunSummary } from '../../progress/views.ts';
+
+/** The time of a return that Salt only gave inside a final return is an estimate. */
+const SLACK_MILLIS = 60_000;
+const ROWS_PER_PAGE = 10_000;
+
+/** A state with all that it changed. Its name is no part of it, since that often differs from node to node. */
+export interface ChangedState extends Pick<ChangeRow, 'sls' | 'state' | 'function' | 'result'> {
+  nodes: Set<string>;
+  names: Set<string>;
+  /** Such as "diff", or "openssl 3.0.1 → 3.0.2". */
+  changed: Set<string>;
+}
+
+export interface RunChanges {
+  /** In the order that they first ran. */
+  states: ChangedState[];
+  /** History has dropped state runs from the time of the run. */
+  partial: boolean;
+}
+
+/** Asks history, here or at the exporter. */
+export type AskChanges = (query: {
+  from: number;
+  to: number;
+  orchestration: string[];
+  limit: number;
+  cursor: string | undefined;
+}) => Promise<ChangesAnswer>;
+
+function whatChanged({ packages, changed, values }: ChangeRow): string[] {
+  if (packages.length > 0) return packages.map((each) => `${each.name} ${each.old || 'none'} → ${each.new || 'none'}`);
+  // A failure shows its stderr, and that of a success is noise.
+  return changed.map((key) => (key !== 'stderr' && Object.hasOwn(values, key) ? `${key}=${values[key]}` : key));
+}
+
+/** The states that changed something in a run. Only one page of rows is in memory at a time. */
+export async function changesOf(run: RunSummary, { latest }: RunTimeline, ask: AskChanges): Promise<RunChanges> {
+  const from = Math.max(0, run.startTime - SLACK_MILLIS);
+  const query = { from, to: run.startTime + latest + SLACK_MILLIS, orchestration: [run.name], limit: ROWS_PER_PAGE };
+  const states = new Map<string, ChangedState>();
+  let page: ChangesAnswer | undefined;
+  do {
+    page = await ask({ ...query, cursor: page?.next ?? undefined });
+    for (const row of page.changes.filter((each) => each.run === run.jid)) {
+      const { sls, state, function: name, result } = row;
+      const key = JSON.stringify([sls, state, name, result]);
+      const own = states.get(key) ?? {
+        ...{ sls, state, function: name, result },
+        ...{ nodes: new Set<string>(), names: new Set<string>(), changed: new Set<string>() },
+      };
+      own.nodes.add(row.node);
+      own.names.add(row.name);
+      for (const each of whatChanged(row)) own.changed.add(each);
+      // Rows come newest first, so this leaves each state at the place of its oldest.
+      states.delete(key);
+      states.set(key, own);
+    }
+  } while (page.next !== null);
+  return { states: [...states.values()].reverse(), partial: page.note?.includes('removed') === true };
+}

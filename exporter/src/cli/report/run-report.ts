@@ -1,0 +1,25 @@
+import type { RunDetail } from '../../findings/views.ts';
+import type { RunTimeline } from '../../progress/timeline-views.ts';
+import type { NodeRow } from '../../progress/views.ts';
+import type { RunChanges } from './changes.ts';
+
+/** All that a report is made from. It has only what the API gives, so a saved run and an exporter's read the same. */
+export interface RunReport {
+  run: RunDetail;
+  rows: readonly NodeRow[];
+  timeline: RunTimeline;
+  changes: RunChanges;
+  /** The exporter's `--external-url`. */
+  externalUrl: string | null;
+}
+
+/** A saved file can have several runs. Those that did not succeed come first, so that a limit drops them last. */
+export const failedFirst = (reports: readonly RunReport[]): RunReport[] =>
+  reports.toSorted((a, b) => Number(a.run.status === 'success') - Number(b.run.status === 'success'));
+
+/** Each step's ID after those of the steps that nest it. */
+export function stepPaths({ steps }: RunTimeline): string[][] {
+  const paths: string[][] = [];
+  for (const { id, parent = -1 } of steps) paths.push([...(paths[parent] ?? []), id]);
+  return paths;
+}

@@ -1,0 +1,149 @@
+/** What a report says of a run. HTML and Markdown only lay it out. */
+import { groupBy } from '../../findings/node-lists.ts';
+import * as outcomes from '../../findings/outcome-wording.ts';
+import type { FailureGroup, NodeList } from '../../findings/views.ts';
+import * as wording from '../../findings/wording.ts';
+import type { NodeRow, Status } from '../../progress/views.ts';
+import { byName } from '../terminal/live.ts';
+import { formatSeconds } from '../terminal/text.ts';
+import type { ChangedState } from './changes.ts';
+import type { RunReport } from './run-report.ts';
+
+/** How many of a state's names, and of the things that it changed, are given. */
+const SHOWN = { names: 3, changed: 20 };
+
+/** One row of a section. Only `label` and `note` are free of Salt's text. */
+export interface Item {
+  status?: Status;
+  label?: string;
+  location?: string;
+  detail?: string;
+  stderr?: string[];
+  note?: string;
+  nodes?: NodeList;
+}
+
+/** A section with no items and no note is left out. */
+export interface Section {
+  title: string;
+  items: Item[];
+  note?: string;
+}
+
+function failureItem(failure: FailureGroup): Item {
+  const { location, detail } = wording.describeFailure(failure);
+  const { result, tolerated, stderr, stderrOmitted } = failure;
+  return {
+    status: tolerated ? 'skip' : result,
+    label: wording.failureHeadline(failure),
+    location,
+    detail,
+    stderr: stderr?.split('\n'),
+    note: stderrOmitted ? wording.STDERR_OMITTED : undefined,
+    nodes: failure,
+  };
+}
+
+function firstFailure({ run: { findings } }: RunReport): Section {
+  const first = findings.failures.find(({ tolerated }) => !tolerated);
+  const { rollback } = findings;
+  const items = first ? [failureItem(first)] : [];
+  if (first && rollback) {
+    const { label, location, detail } = wording.describeRollback(rollback);
+    items.push({ status: rollback.status, label: `${label} ${detail}`, location });
+  }
+  return { title: first?.cause === 'interrupted' ? 'Stopped in' : 'First failure', items };
+}
+
+/** The status whose mark and colour a node gets. One that was rolled back, or may have work left, must not look done. */
+export const nodeStatus = (row: NodeRow): Status =>
+  row.status === 'success' && outcomes.outcomeKind(row) !== 'done' ? 'incomplete' : row.status;
+
+/** Every node by its outcome, the most urgent first. */
+function nodes({ run, rows }: RunReport): Section {
+  // A failure names only its first few nodes. The others need their reason here.
+  const needsReasons = run.findings.failures.some(({ count, nodes }) => count > nodes.length);
+  const each = rows
+    .toSorted((a, b) => byName(a.node, b.node))
+    .map((row) => {
+      const kind = outcomes.outcomeKind(row);
+      const marks = outcomes.nodeMarks({ ...row, dry: row.dry && !run.dry });
+      const item: Item = {
+        status: nodeStatus(row),
+        label: [outcomes.outcomeHeading(kind, run).toLowerCase(), ...marks].join(', '),
+        location: kind === 'done' || run.steps.length === 0 ? undefined : (row.step ?? undefined),
+        detail: (needsReasons && !row.notReached && row.reason) || undefined,
+      };
+      return { node: row.node, urgency: outcomes.OUTCOME_KINDS.indexOf(kind), item };
+    });
+  const items = [...groupBy(each, ({ item }) => JSON.stringify(item)).values()]
+    .sort((a, b) => a[0]!.urgency - b[0]!.urgency || b.length - a.length)
+    .map((group) => ({ ...group[0]!.item, nodes: { count: group.length, nodes: group.map(({ node }) => node) } }));
+  const note = rows.length === 0 ? 'no node is known to have been reached' : outcomes.stoppedText(run.findings.outcome);
+  return { title: 'Nodes', items, note };
+}
+
+function someOf(texts: Set<string>, most: number): string {
+  const shown = [...texts].sort(byName).slice(0, most);
+  return shown.join(', ') + wording.unnamedText(texts.size, shown.length);
+}
+
+function changeItem({ sls, state, function: name, result, names, changed, nodes }: ChangedState): Item {
+  const ownNames = names.size === 1 && names.has(state) ? '' : ` ${someOf(names, SHOWN.names)}`;
+  return {
+    ...(result === 'failure' && { status: result, label: 'then failed' }),
+    location: wording.joinPath(sls, state),
+    detail: [name + ownNames, someOf(changed, SHOWN.changed)].filter(Boolean).join(': '),
+    nodes: { count: nodes.size, nodes: [...nodes].sort(byName) },
+  };
+}
+
+function changes({ run, changes: { states, partial } }: RunReport): Section {
+  const none = states.length === 0 && !run.dry ? 'none' : undefined;
+  const note = partial ? 'history no longer has all of this run, so some may be missing' : none;
+  return { title: 'Changed states', items: states.map(changeItem), note };
+}
+
+const findingItem = ({ label, location, detail }: wording.FindingText, nodes?: NodeList): Item => ({
+  label,
+  location,
+  detail,
+  nodes,
+});
+
+/** The sections that go before the timeline, and those that go after it. */
+export function sectionsOf(report: RunReport): { lead: Section[]; rest: Section[] } {
+  const { dry, findings } = report.run;
+  const lead = [
+    firstFailure(report),
+    nodes(report),
+    { title: 'Never ran', items: findings.outcome.neverRan.map((step) => ({ location: wording.locationOf(step) })) },
+  ];
+  const rest: Section[] = [
+    { title: 'Failed states and steps', items: findings.failures.map(failureItem) },
+    changes(report),
+    {
+      title: 'Would change',
+      items: findings.wouldChange.map((each) =>
+        findingItem({ ...wording.describePendingChange(each), label: '' }, each),
+      ),
+      note: dry && findings.wouldChange.length === 0 ? 'nothing' : undefined,
+    },
+    {
+      title: 'Retried',
+      items: findings.retries.map((each) => findingItem({ ...wording.describeRetry(each), label: '' }, each)),
+    },
+    {
+      title: 'Stragglers',
+      items: findings.stragglers.map((each) =>
+        findingItem(wording.describeStraggler(each, formatSeconds), { count: 1, nodes: [each.node] }),
+      ),
+    },
+    {
+      title: 'Compared with earlier runs',
+      items: findings.differences.map((each) => findingItem(wording.describeDifference(each, formatSeconds))),
+    },
+  ];
+  const hasContent = ({ items, note }: Section): boolean => items.length > 0 || note !== undefined;
+  return { lead: lead.filter(hasContent), rest: rest.filter(hasContent) };
+}

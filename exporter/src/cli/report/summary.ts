@@ -1,0 +1,44 @@
+/** The words at the top of a report. Only `factsOf` gives text from Salt. */
+import { capitalised, outcomeHeading } from '../../findings/outcome-wording.ts';
+import { nodesText } from '../../findings/wording.ts';
+import type { Status } from '../../progress/views.ts';
+import { formatSeconds, plural } from '../terminal/text.ts';
+import { countsText, runStatusText, startText } from '../terminal/wording.ts';
+import type { RunReport } from './run-report.ts';
+
+/** Such as "✗ failure after 20.6 s". It does not use the clock, so that the same run gives the same report. */
+export const resultText = ({ run, timeline }: RunReport): string =>
+  `${runStatusText(run)} ${run.endTime === null ? 'for' : 'after'} ${formatSeconds((timeline.end ?? timeline.latest) / 1000)}`;
+
+/** Such as "3 nodes: 1 failed, 1 not reached, 1 done". */
+export function outcomeText({ run, rows }: RunReport): string {
+  const counts = run.findings.outcome.nodes.map(({ kind, count }) => {
+    const word = kind === 'stopped' ? 'may have work left' : outcomeHeading(kind, run).toLowerCase();
+    return `${count.toLocaleString('en')} ${word}`;
+  });
+  return counts.length > 0 ? `${nodesText(rows.length)}: ${counts.join(', ')}` : 'No nodes';
+}
+
+/** Such as "15 runs: 5 failure, 10 success". */
+export function runsText(reports: readonly RunReport[]): string {
+  const counts: Partial<Record<Status, number>> = {};
+  for (const { run } of reports) counts[run.status] = (counts[run.status] ?? 0) + 1;
+  return `${plural(reports.length, 'run')}: ${countsText(counts)}`;
+}
+
+/** What a run is known by, as names and values. */
+export function factsOf({ run }: RunReport): [name: string, value: string][] {
+  const facts = {
+    started: startText(run.startTime, run.invented),
+    user: run.user,
+    'for node': run.node,
+    master: run.master,
+    jid: run.jid + (run.invented.includes('jid') ? ' (invented)' : ''),
+    trace: run.traceId,
+    metadata: Object.entries(run.metadata)
+      .map(([key, value]) => `${key}=${value}`)
+      .join(', '),
+    warning: run.gap && 'some events were missed',
+  };
+  return Object.entries(facts).flatMap(([name, value]) => (value ? [[capitalised(name), value]] : []));
+}
