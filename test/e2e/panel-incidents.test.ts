@@ -79,7 +79,7 @@ it('keeps a failed deployment in the Latest view after scheduled highstates', as
   await textOf(header).toContain('Latest on each node');
   await textOf(opened.node('n1')).toMatch(/Done\s+highstate/);
   await textOf(opened.node('n2')).toMatch(/Failed\s+orch\.upgrade/);
-  await textOf(opened.node('n3')).toMatch(/Not reached\s+orch\.upgrade/);
+  await textOf(opened.node('n3')).toMatch(/Failed\s+highstate/);
   await opened.node('n2').click();
   await textOf(panel.getByRole('complementary').locator('pre')).toContain('--export-change stderr');
 });

@@ -143,17 +143,15 @@ test('a killed job does not read as a dead minion', async () => {
   expect(await metered.list('salt_node_detail_info', 'node', 'cause')).toContain('n2 killed');
 });
 
-test('a node that was not reached is no success, and a later highstate hides neither it nor a failed one', async () => {
+test('a node that was not reached is no success, and only a highstate that fails there replaces that', async () => {
   const metered = new Metered().incident('upgrade-succeeds').incident('upgrade-stops-at-n2');
-  const expectStopped = async () => {
-    const rows = await metered.list('salt_node_info', 'node', 'status', 'step');
-    expect(rows).toEqual([expect.stringMatching(/^n1 success/), 'n2 failure Install', 'n3 skip Deploy node n3']);
-    const details = await metered.list('salt_node_detail_info', 'node', 'not_reached', 'rolled_back');
-    expect(details).toEqual(['n2 false true', 'n3 true false']);
-  };
-  await expectStopped();
+  const rows = () => metered.list('salt_node_info', 'node', 'status', 'step');
+  const details = () => metered.list('salt_node_detail_info', 'node', 'not_reached', 'rolled_back');
+  expect(await rows()).toEqual([expect.stringMatching(/^n1 success/), 'n2 failure Install', 'n3 skip Deploy node n3']);
+  expect(await details()).toEqual(['n2 false true', 'n3 true false']);
   metered.incident('scheduled-highstates');
-  await expectStopped();
+  expect(await rows()).toEqual(['n1 success highstate', 'n2 failure Install', 'n3 failure highstate']);
+  expect(await details()).toContain('n2 false true');
 });
 
 test('with no earlier run, a node that only passed the precheck is no success either', async () => {

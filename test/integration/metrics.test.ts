@@ -119,7 +119,9 @@ test("a node's status has its late return, and that it was not reached, also aft
   await expect.poll(() => linesOf('salt_node_detail_info'), { timeout: 20_000 }).toEqual(allLate);
   await running.feed(recording('incidents/upgrade-succeeds', undefined, Date.now() + 60_000)).then(running.closed);
   await running.feed(recording('incidents/upgrade-stops-at-n2', undefined, Date.now() + 120_000)).then(running.closed);
-  await running.feed(recording('incidents/scheduled-highstates', undefined, Date.now() + 180_000)).then(running.closed);
+  // Without n3's, which fail, and would replace its row.
+  const highstates = recording('incidents/scheduled-highstates', undefined, Date.now() + 180_000);
+  await running.feed(highstates.filter(({ data }) => data.tgt !== 'n3')).then(running.closed);
   await running.exporter.stop();
   await running.startAgain();
   await expect

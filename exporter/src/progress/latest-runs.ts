@@ -27,12 +27,14 @@ const needsRerun = ({ status, notReached, rolledBack }: NodeRow): boolean =>
 
 function choose({ orchestration, job, dry }: Latest): NodeInRun {
   if (!orchestration || !job) return (orchestration ?? job ?? dry)!;
-  return !needsRerun(orchestration.row) && supersedes(job, orchestration) ? job : orchestration;
+  const isWorse = isBadStatus(job.row.status) && !isBadStatus(orchestration.row.status);
+  return (isWorse || !needsRerun(orchestration.row)) && supersedes(job, orchestration) ? job : orchestration;
 }
 
 /**
  * One row for each node: that of its current or last run. A state run, such as a scheduled highstate, does not replace an
- * orchestration that failed on the node, rolled it back or did not reach it. A dry run shows only if there is no other.
+ * orchestration that failed on the node, rolled it back or did not reach it, unless the state run is the only one of the
+ * two that failed there. A dry run shows only if there is no other.
  */
 export function currentOrLast(...lists: Iterable<NodeInRun>[]): NodeInRun[] {
   const byMaster = new Map<string, Map<string, Latest>>();

@@ -19,12 +19,20 @@ function latest(views) {
   return shown(runs.nodes());
 }
 
-test('scheduled highstates hide neither a failed deployment nor a node that it did not reach', () => {
+test('a scheduled highstate does not hide a failed deployment', () => {
   expect(latest(inOrder([stopped, ...highstates]))).toEqual({
     n1: expect.stringMatching(/^highstate/),
     n2: 'orch.upgrade failure',
-    n3: 'orch.upgrade skip',
+    n3: 'highstate failure',
   });
+});
+
+test('a node that a deployment did not reach shows its own later highstate only while that fails', () => {
+  const ofN3 = highstates.find(({ rows }) => rows[0].node === 'n3');
+  const ending = (status) => ({ ...ofN3, rows: [{ ...ofN3.rows[0], status }] });
+  expect(latest(inOrder([stopped, ending('failure')])).n3).toBe('highstate failure');
+  expect(latest(inOrder([stopped, ending('failure'), ending('success')])).n3).toBe('orch.upgrade skip');
+  expect(latest(inOrder([ending('failure'), stopped])).n3).toBe('orch.upgrade skip');
 });
 
 test('after a good rerun, highstates count again', () => {
