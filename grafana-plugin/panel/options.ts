@@ -59,4 +59,5 @@ export const PROMETHEUS_QUERIES = {
   stepsPlanned: 'salt_node_steps_planned',
   start: 'salt_node_start_timestamp_seconds',
   end: 'salt_node_end_timestamp_seconds',
+  connected: 'saltscope_source_connected',
 } as const;

@@ -63,5 +63,11 @@ const getStyle = (theme: GrafanaTheme2) =>
     fontSize: theme.typography.bodySmall.fontSize,
     fontWeight: theme.typography.fontWeightMedium,
     whiteSpace: 'nowrap',
-    button: { ...textButton(theme), color: 'inherit', '&:focus-visible': { ...focusRing(theme), outlineOffset: 2 } },
+    button: {
+      ...textButton(theme),
+      color: 'inherit',
+      textDecoration: 'none',
+      minHeight: 24,
+      '&:focus-visible': { ...focusRing(theme), outlineOffset: 2 },
+    },
   });

@@ -1,10 +1,10 @@
 import { css } from '@emotion/css';
-import type { GrafanaTheme2 } from '@grafana/data';
+import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
 import React, { memo, type ReactElement } from 'react';
 import type { Status } from '../../shared/api.ts';
 import { STATUSES } from '../../shared/statuses.ts';
 import type { Cells } from '../model/columns.ts';
-import { ELLIPSIS, GLYPHS, statusColor } from './look.ts';
+import { ELLIPSIS, glyphPath, statusColor, svgImage } from './look.ts';
 
 interface Props {
   id: string | undefined;
@@ -14,13 +14,14 @@ interface Props {
   node: string;
   status: Status;
   label: string;
-  named: boolean;
+  /** The name as far as it fits, if the cell has room for one. */
+  text: string | undefined;
   selected: boolean;
 }
 
 /** One node in the grid, or neighbours of one status. Its props are plain values, so only changed cells render again. */
 export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
-  const { id, index, count, node, status, label, named, selected } = props;
+  const { id, index, count, node, status, label, text, selected } = props;
   const isOne = count === 1;
   return (
     <div
@@ -35,15 +36,10 @@ export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
       data-status={status}
       data-cursor={id && true}
     >
-      {named && node}
+      {text}
     </div>
   );
 });
-
-const image = (size: number, shapes: string): string => {
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${size} ${size}">${shapes}</svg>`;
-  return `url("data:image/svg+xml,${encodeURIComponent(svg)}")`;
-};
 
 function lookOf(
   theme: GrafanaTheme2,
@@ -53,13 +49,20 @@ function lookOf(
   const hollow = status === 'waiting' || status === 'skip';
   const color = hollow ? theme.colors.text.secondary : '#fff';
   const fill = hollow ? theme.colors.border.weak : statusColor(theme, status);
-  const stroke = `fill="none" stroke="${color}" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"`;
-  const glyph = `<path d="${GLYPHS[status]}" ${stroke}/>`;
-  if (named) return { color, backgroundColor: fill, backgroundImage: image(16, glyph) };
+  const glyph = glyphPath(status, color);
+  if (named) {
+    // Small white text has too little contrast on green or orange, so only the icon has the full colour.
+    const icon = hollow ? glyph : `<circle cx="8" cy="8" r="7.2" fill="${fill}"/>${glyph}`;
+    const backgroundColor = hollow ? fill : colorManipulator.alpha(fill, 0.3);
+    return { color: theme.colors.text.primary, backgroundColor, backgroundImage: svgImage('0 0 16 16', icon) };
+  }
   // The whole cell is the picture, so that it repeats over a stretch of them.
   const square = `<rect x="1" y="1" width="${size - 2}" height="${size - 2}" rx="2" fill="${fill}"/>`;
   return {
-    backgroundImage: image(size, `${square}<g transform="translate(${size / 2 - 8} ${size / 2 - 8})">${glyph}</g>`),
+    backgroundImage: svgImage(
+      `0 0 ${size} ${size}`,
+      `${square}<g transform="translate(${size / 2 - 8} ${size / 2 - 8})">${glyph}</g>`,
+    ),
   };
 }
 

@@ -10,7 +10,7 @@ import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { nodeNote, statesText, stderrText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { EventList } from './EventList.tsx';
-import { ELLIPSIS, statusTextColor, textButton } from './look.ts';
+import { statusTextColor, textButton, WRAPPED } from './look.ts';
 import { NodeMarks } from './NodeMarks.tsx';
 import { StatusIcon } from './StatusIcon.tsx';
 import { StepBar } from './StepBar.tsx';
@@ -94,7 +94,7 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
     >
       <div className={styles.line}>
         <StatusIcon status={nodeLook(row)} expected={row.expected} size={20} decorative />
-        <h4 title={row.node}>{row.node}</h4>
+        <h4>{row.node}</h4>
         <span style={{ flex: '1 0 auto', color: statusTextColor(theme, nodeLook(row)) }}>{nodeLabel(row)}</span>
         <TraceButton traceId={row.traceId} spanId={row.spanId} of={row.node} />
         <IconButton name="times" size="lg" aria-label="Close" onClick={onClose} />
@@ -148,7 +148,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     alignItems: 'center',
     gap: theme.spacing(1),
     fontWeight: theme.typography.fontWeightMedium,
-    h4: { ...theme.typography.h4, ...ELLIPSIS, margin: 0, fontWeight: 'inherit' },
+    h4: { ...theme.typography.h4, ...WRAPPED, margin: 0, fontWeight: 'inherit' },
     h5: { ...theme.typography.body, flex: 1, margin: 0, fontWeight: 'inherit' },
   }),
   note: css({

@@ -15,13 +15,15 @@ import { StepBar } from './StepBar.tsx';
 
 interface Props {
   row: NodeRow;
+  /** The node's name, as far as it fits. */
+  name: string;
   columns: Column[];
   /** The step and the note go on a second line, when there is no room for their columns. */
   twoLines: boolean;
 }
 
 /** The cells of one node's row. */
-export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props): ReactElement {
+export const NodeLine = memo(function NodeLine({ row, name: shownName, columns, twoLines }: Props): ReactElement {
   const styles = useStyles2(getStyles);
   const has = (name: ColumnName): boolean => columns.some((column) => column.name === name);
   const note = nodeNote(row);
@@ -31,7 +33,7 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
     node: (
       <span className={styles.node} title={row.master ? `${row.node}, a minion of ${row.master}` : row.node}>
         <StatusIcon status={nodeLook(row)} label={nodeLabel(row)} expected={row.expected} decorative={has('status')} />
-        <span>{row.node}</span>
+        <span>{shownName}</span>
       </span>
     ),
     status: <span className={styles.statusText[nodeLook(row)]}>{nodeLabel(row)}</span>,
@@ -58,7 +60,12 @@ export const NodeLine = memo(function NodeLine({ row, columns, twoLines }: Props
   return (
     <>
       {columns.map(({ name, numeric }) => (
-        <div key={name} role="gridcell" className={numeric ? styles.number : styles.cell}>
+        <div
+          key={name}
+          role="gridcell"
+          aria-label={name === 'node' && shownName !== row.node ? `${row.node}: ${nodeLabel(row)}` : undefined}
+          className={numeric ? styles.number : styles.cell}
+        >
           {cells[name]}
         </div>
       ))}

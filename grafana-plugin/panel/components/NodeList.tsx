@@ -6,8 +6,16 @@ import React, { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } f
 import type { CSSProperties, MouseEvent, ReactElement } from 'react';
 import type { NodeRow } from '../../shared/api.ts';
 import { useNodeKeys } from '../hooks/use-node-keys.ts';
+import { useShortNames } from '../hooks/use-short-names.ts';
 import type { Sort } from '../model/arrange.ts';
-import { chooseCells, chooseColumns, TWO_LINES_BELOW, type Contents } from '../model/columns.ts';
+import {
+  chooseCells,
+  chooseColumns,
+  nameRoomInCell,
+  nameRoomInRow,
+  TWO_LINES_BELOW,
+  type Contents,
+} from '../model/columns.ts';
 import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { indexOfKey, nodeKey } from '../model/progress.ts';
 import { stretchesOf } from '../model/stretches.ts';
@@ -48,6 +56,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
     () => chooseColumns(width, { longestName, severalRuns, notes }),
     [width, longestName, severalRuns, notes],
   );
+  const shortName = useShortNames(nodes);
   const twoLines = width < TWO_LINES_BELOW;
   const cells = chooseCells(nodes.length, width - SCROLLBAR_WIDTH, height, longestName);
   const perLine = asGrid ? cells.perLine : 1;
@@ -107,7 +116,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
               node={nodes[index]!.node}
               status={nodeLook(nodes[index]!)}
               label={nodeLabel(nodes[index]!)}
-              named={cells.named}
+              text={cells.named ? shortName(nodes[index]!.node, nameRoomInCell(cells.cellWidth)) : undefined}
               selected={index === openIndex}
             />
           ))}
@@ -129,12 +138,18 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
           className={styles.line}
           style={place}
         >
-          <NodeLine row={row} columns={columns} twoLines={twoLines} />
+          <NodeLine
+            row={row}
+            name={shortName(row.node, nameRoomInRow(width, longestName))}
+            columns={columns}
+            twoLines={twoLines}
+          />
         </div>
       )
     );
   };
 
+  const inView = virtualizer.getVirtualItems();
   const sizes = {
     '--columns': columns.map(({ track }) => track).join(' '),
     '--cell-width': `${cells.cellWidth}px`,
@@ -146,7 +161,9 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
         role="grid"
         aria-label="Nodes"
         aria-rowcount={lineCount + (asGrid ? 0 : 1)}
-        aria-activedescendant={cursorId}
+        aria-activedescendant={
+          inView.some(({ index }) => index === Math.floor(cursor / perLine)) ? cursorId : undefined
+        }
         tabIndex={0}
         className={styles.scroller}
         style={sizes}
@@ -166,7 +183,7 @@ export function NodeList({ nodes, contents, asGrid, width, sort, onSort, openKey
       >
         {!asGrid && <ColumnHeads columns={columns} sort={sort} onSort={onSort} />}
         <div ref={lines} role="rowgroup" style={{ position: 'relative', height: lineCount * lineHeight }}>
-          {virtualizer.getVirtualItems().map(({ index }) => renderLine(index))}
+          {inView.map(({ index }) => renderLine(index))}
         </div>
       </div>
       {tipRow && <NodeTip row={tipRow} x={tip.x} y={tip.y} />}

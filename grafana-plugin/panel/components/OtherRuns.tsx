@@ -6,23 +6,25 @@ import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { STATUS_LABELS } from '../../shared/statuses.ts';
 import { notableRuns, type Progress } from '../model/progress.ts';
 import { Elapsed } from './Elapsed.tsx';
-import { chip, ELLIPSIS } from './look.ts';
+import { chip } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
 
 interface Props {
   progress: Progress;
+  /** The run whose summary shows. */
+  besides: string | undefined;
   most: number;
   onChoose: (jid: string) => void;
 }
 
 /** Shortcuts to the runs that need attention, other than the one in the header. */
-export function OtherRuns({ progress, most, onChoose }: Props): ReactElement | null {
+export function OtherRuns({ progress, besides, most, onChoose }: Props): ReactElement | null {
   const style = useStyles2(getStyle);
-  const runs = notableRuns(progress);
+  const runs = notableRuns(progress).filter(({ jid }) => jid !== besides);
   if (runs.length === 0) return null;
   return (
     <div role="group" aria-label="Runs to look at" className={style}>
-      {progress.run && 'Other runs'}
+      {besides && 'Other runs'}
       {runs.slice(0, most).map((run) => (
         <button key={run.jid} type="button" title={run.reason ?? 'Show this run'} onClick={() => onChoose(run.jid)}>
           <StatusIcon status={run.status} size={14} />
@@ -46,6 +48,14 @@ const getStyle = (theme: GrafanaTheme2) =>
     gap: theme.spacing(0.5, 0.75),
     color: theme.colors.text.secondary,
     fontSize: theme.typography.bodySmall.fontSize,
-    button: { ...chip(theme), '> span + span': ELLIPSIS },
-    small: { color: theme.colors.text.secondary, font: 'inherit' },
+    // The end of a title is the node, which tells runs of one name apart.
+    button: {
+      ...chip(theme),
+      height: 'auto',
+      minHeight: 24,
+      textAlign: 'left',
+      whiteSpace: 'normal',
+      overflowWrap: 'anywhere',
+    },
+    small: { flex: 'none', color: theme.colors.text.secondary, font: 'inherit' },
   });

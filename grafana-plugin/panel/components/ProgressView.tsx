@@ -1,25 +1,23 @@
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
-import { Button, useStyles2 } from '@grafana/ui';
-import React, { memo, useMemo, useRef, type ReactElement } from 'react';
+import { useStyles2 } from '@grafana/ui';
+import React, { memo, useMemo, type ReactElement } from 'react';
 import { useDashboard } from '../hooks/use-dashboard.ts';
-import { arrange, type Arrangement } from '../model/arrange.ts';
-import { contentsOf } from '../model/columns.ts';
-import { countByKind } from '../model/outcomes.ts';
-import { nodeKey, openRow, viewOfKey, type Progress } from '../model/progress.ts';
+import { useFocusReturn } from '../hooks/use-focus-return.ts';
+import { lastFailedRun, nodeKey, openRow, viewOfKey, type Progress } from '../model/progress.ts';
 import type { ChangeView, ViewState } from '../model/view-state.ts';
 import type { PanelOptions } from '../options.ts';
+import { Comparison } from './Comparison.tsx';
 import { FindingsSummary } from './FindingsSummary.tsx';
+import { LastFailure } from './LastFailure.tsx';
 import { NodeDetail } from './NodeDetail.tsx';
-import { NodeList } from './NodeList.tsx';
-import { Message, StateEventsHint } from './Notices.tsx';
+import { Nodes } from './Nodes.tsx';
+import { NoNodes } from './NoNodes.tsx';
 import { OtherRuns } from './OtherRuns.tsx';
 import { OutcomeSummary } from './OutcomeSummary.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { RunPicker } from './RunPicker.tsx';
-import { RunTimeline } from './RunTimeline.tsx';
 import { Steps } from './Steps.tsx';
-import { Toolbar } from './Toolbar.tsx';
 
 const NARROW_BELOW = 620;
 const SIDE_BY_SIDE_FROM = 900;
@@ -38,43 +36,16 @@ interface Props {
   onView: ChangeView;
 }
 
-function NoNodes({ progress: { run }, chosen }: Pick<Props, 'progress' | 'chosen'>): ReactElement {
-  if (run?.status === 'running') return <Message icon="hourglass" title="This run has not reached any node yet" />;
-  if (run) return <Message icon="info-circle" title="This run did not reach any node" />;
-  return (
-    <Message icon="search" title="No nodes to show">
-      {chosen
-        ? 'No node has this as its current or last run.'
-        : "No run that matches the panel's query has reached a node."}
-    </Message>
-  );
-}
-
-/** The header, the nodes, and the one that is open. */
+/** The header, the summary, the nodes or the comparison, and the node that is open. */
 export const ProgressView = memo(function ProgressView(props: Props): ReactElement {
   const { progress, options, width, height, chosen, onChoose, view, onView } = props;
   const { nodes, run, runs } = progress;
   const { api } = useDashboard();
   const styles = useStyles2(getStyles);
-  const main = useRef<HTMLDivElement>(null);
-  const { search, kinds, sort } = view;
-
-  const arrangement = useMemo<Arrangement>(
-    () => ({ search: search ?? '', kinds: kinds ?? [], sort: sort ?? { key: options.sortBy, reversed: false } }),
-    [options.sortBy, search, kinds, sort],
-  );
-  const shown = useMemo(() => arrange(nodes, arrangement, Date.now()), [nodes, arrangement]);
-  const counts = useMemo(() => countByKind(nodes), [nodes]);
-  const contents = useMemo(() => contentsOf(nodes, api !== undefined), [nodes, api]);
+  const refs = useFocusReturn();
   const open = useMemo(() => openRow(nodes, view), [nodes, view]);
   const onOpen = (key: string): void => onView(viewOfKey(nodes, key));
-  const close = (): void => {
-    onView({ node: undefined, master: undefined });
-    // The list can take the focus only once it shows again.
-    requestAnimationFrame(() =>
-      main.current?.querySelector<HTMLElement>('[role=grid]')?.focus({ preventScroll: true }),
-    );
-  };
+  const close = (): void => onView({ node: undefined, master: undefined });
 
   const alone = width < SIDE_BY_SIDE_FROM;
   const mainWidth = open && !alone ? width - Math.min(520, Math.max(380, Math.round(width * 0.35))) : width;
@@ -82,11 +53,16 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const short = height < SHORT_BELOW;
   const automatic = nodes.length > options.gridAbove ? 'grid' : 'rows';
   const layout = view.layout ?? (options.layout === 'auto' ? automatic : options.layout);
-  const listProps = { nodes: shown, width: mainWidth, openKey: open && nodeKey(open), onOpen };
+  const canCompare = api !== undefined && run !== undefined && run.status !== 'running';
+  const comparing = canCompare && view.compare === true;
   // The timeline draws the steps itself.
   const showSteps = options.showSteps && !short && (layout !== 'timeline' || nodes.length === 0);
+  const folded = narrow ? 1 : 2;
+  const wantsFailure = options.showFindings && api !== undefined && !run && !short;
+  const failedJid = useMemo(() => (wantsFailure ? lastFailedRun(progress) : undefined), [wantsFailure, progress]);
   return (
     <div
+      ref={refs.view}
       className={styles.view}
       onKeyDown={(event) => {
         if (event.key !== 'Escape' || !open || event.defaultPrevented) return;
@@ -96,7 +72,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
       }}
     >
       <div
-        ref={main}
+        ref={refs.main}
         className={styles.main}
         style={{ width: mainWidth, visibility: open && alone ? 'hidden' : undefined }}
       >
@@ -104,48 +80,43 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           progress={progress}
           narrow={narrow}
           picker={<RunPicker runs={runs} chosen={chosen} onChoose={onChoose} />}
+          comparing={comparing}
+          onCompare={canCompare ? () => onView({ compare: comparing ? undefined : true }) : undefined}
         />
-        <div key={run?.jid} className={styles.summary}>
-          {options.showFindings && run && <OutcomeSummary run={run} onOpen={onOpen} />}
-          {showSteps && run?.steps && run.steps.length > 0 && (
-            <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
-          )}
-          {options.showFindings && run && (!short || nodes.length === 0) && (
-            <FindingsSummary run={run} folded={narrow ? 1 : 2} onOpen={onOpen} />
-          )}
-          {!short && <OtherRuns progress={progress} most={narrow ? 2 : 5} onChoose={onChoose} />}
-        </div>
-        {nodes.length > 0 && (
-          <Toolbar
-            counts={counts}
-            dry={run?.dry === true}
-            arrangement={arrangement}
-            onArrange={onView}
-            layout={layout}
-            onLayout={(wanted) => onView({ layout: wanted })}
-            narrow={narrow}
-          />
-        )}
-        {shown.length > 0 && layout === 'timeline' ? (
-          <RunTimeline {...listProps} jid={run?.jid} zoom={view.zoom} onZoom={(zoom) => onView({ zoom })} />
-        ) : shown.length > 0 ? (
-          <NodeList
-            {...listProps}
-            contents={contents}
-            asGrid={layout === 'grid'}
-            sort={arrangement.sort}
-            onSort={(order) => onView({ sort: order })}
-          />
-        ) : nodes.length > 0 ? (
-          <Message icon="search" title="No node matches">
-            <Button variant="secondary" size="sm" onClick={() => onView({ search: undefined, kinds: undefined })}>
-              Clear search and filters
-            </Button>
-          </Message>
+        {comparing ? (
+          <Comparison run={run} onChoose={onChoose} onOpen={onOpen} />
         ) : (
-          <NoNodes progress={progress} chosen={chosen} />
+          <>
+            <div key={run?.jid ?? failedJid} className={styles.summary}>
+              {failedJid && <LastFailure jid={failedJid} folded={folded} onChoose={onChoose} onOpen={onOpen} />}
+              {options.showFindings && run && <OutcomeSummary run={run} onOpen={onOpen} />}
+              {showSteps && run?.steps && run.steps.length > 0 && (
+                <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
+              )}
+              {options.showFindings && run && (!short || nodes.length === 0) && (
+                <FindingsSummary run={run} folded={folded} onOpen={onOpen} />
+              )}
+              {!short && (
+                <OtherRuns
+                  progress={progress}
+                  besides={run?.jid ?? failedJid}
+                  most={narrow ? 2 : 5}
+                  onChoose={onChoose}
+                />
+              )}
+            </div>
+            {nodes.length > 0 ? (
+              <Nodes
+                {...{ progress, layout, view, onView, narrow, onOpen }}
+                sortBy={options.sortBy}
+                width={mainWidth}
+                openKey={open && nodeKey(open)}
+              />
+            ) : (
+              <NoNodes run={run} chosen={chosen} />
+            )}
+          </>
         )}
-        <StateEventsHint nodes={nodes} />
       </div>
       {open && (
         <NodeDetail

@@ -1,6 +1,6 @@
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
-import { Badge, useStyles2, useTheme2 } from '@grafana/ui';
+import { Badge, Button, useStyles2, useTheme2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
 import { isStalled } from '../../../exporter/src/findings/outcome-wording.ts';
 import { LATEST_RUNS, metadataPairs, runTitle } from '../../shared/run-text.ts';
@@ -10,11 +10,12 @@ import { formatTime, useDashboard } from '../hooks/use-dashboard.ts';
 import type { Progress, ShownRun } from '../model/progress.ts';
 import { counted, formatDuration } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
-import { ELLIPSIS, statusTextColor } from './look.ts';
+import { ELLIPSIS, statusTextColor, WRAPPED } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
 import { TraceButton } from './TraceButton.tsx';
 
 const MAX_TAGS = 6;
+const COMPARE = 'Compare with the last good run';
 
 function TimeLeft({ endTime }: { endTime: number }): ReactElement {
   const left = endTime - useClock();
@@ -65,17 +66,20 @@ interface Props {
   progress: Progress;
   picker: ReactNode;
   narrow: boolean;
+  comparing: boolean;
+  /** Turns the comparison on or off. Undefined where there can be none. */
+  onCompare: (() => void) | undefined;
 }
 
 /** The run's name, status, times and metadata; or, for several runs, how many there are. */
-export function RunHeader({ progress: { run, nodes }, picker, narrow }: Props): ReactElement {
+export function RunHeader({ progress: { run, nodes }, picker, narrow, comparing, onCompare }: Props): ReactElement {
   const theme = useTheme2();
   const styles = useStyles2(getStyles, narrow);
   return (
     <header className={styles.header}>
       <div className={styles.title}>
         {run && <StatusIcon status={run.status} size={20} decorative turns={!isStalled(run)} />}
-        <h3 title={run && runTitle(run)}>{run ? runTitle(run) : LATEST_RUNS}</h3>
+        <h3>{run ? runTitle(run) : LATEST_RUNS}</h3>
         {run && (
           <span role="status" style={{ color: statusTextColor(theme, run.status) }}>
             {/* Its nodes may all be done while the run goes on, or fails, on the master. */}
@@ -88,6 +92,18 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow }: Props): 
       </div>
       <div className={styles.actions}>
         <div>{picker}</div>
+        {onCompare && (
+          <Button
+            variant={comparing ? 'primary' : 'secondary'}
+            icon={comparing ? 'times' : 'exchange-alt'}
+            aria-label={COMPARE}
+            aria-pressed={comparing}
+            title={COMPARE}
+            onClick={onCompare}
+          >
+            Compare
+          </Button>
+        )}
         {run && <TraceButton traceId={run.traceId} of="the run" />}
       </div>
       <div className={styles.facts}>
@@ -116,14 +132,14 @@ const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
     gap: theme.spacing(1),
     fontWeight: theme.typography.fontWeightMedium,
     whiteSpace: 'nowrap',
-    h3: { ...theme.typography.h4, ...ELLIPSIS, margin: 0, fontWeight: theme.typography.fontWeightMedium },
+    h3: { ...theme.typography.h4, ...WRAPPED, margin: 0, fontWeight: theme.typography.fontWeightMedium },
   }),
   actions: css({
     gridArea: 'actions',
     display: 'flex',
     alignItems: 'start',
     gap: theme.spacing(1),
-    '> div': narrow ? { flex: 1, minWidth: 0 } : { width: 270 },
+    '> div': narrow ? { flex: '1 1 140px', minWidth: 0 } : { width: 270 },
   }),
   facts: css({
     gridArea: 'facts',

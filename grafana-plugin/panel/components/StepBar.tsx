@@ -2,15 +2,16 @@ import { css } from '@emotion/css';
 import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
-import type { NodeRow } from '../../shared/api.ts';
+import type { NodeRow, Status } from '../../shared/api.ts';
 import { isBad, STATUS_LABELS, STATUSES } from '../../shared/statuses.ts';
-import { statusColor } from './look.ts';
+import { glyphPath, statusColor, svgImage } from './look.ts';
 
 /** A node's steps, one segment each. A running step fills only as far as Salt has counted its states. */
 export function StepBar({ row }: { row: NodeRow }): ReactElement {
   const styles = useStyles2(getStyles);
   const { segments, statesDone, statesTotal } = row;
   const over = segments.filter(({ status }) => status !== 'running' && status !== 'waiting').length;
+  const bad = segments.filter(({ status }) => isBad(status)).length;
   // A failed node's states are those of the step that failed, and not of one that runs now.
   const current = isBad(row.status) ? -1 : segments.findLastIndex((s) => s.status === 'running' && s.step === row.step);
   const share = statesDone !== null && statesTotal ? Math.min(1, statesDone / statesTotal) : undefined;
@@ -19,7 +20,7 @@ export function StepBar({ row }: { row: NodeRow }): ReactElement {
       className={styles.bar}
       style={segments.length > 16 ? { gap: segments.length > 40 ? 0 : 1 } : undefined}
       role="img"
-      aria-label={`${over} of ${segments.length} known steps are over`}
+      aria-label={`${over} of ${segments.length} known steps are over${bad > 0 ? `, and ${bad} did not succeed` : ''}`}
     >
       {segments.map(({ step, status }, index) => (
         <div
@@ -39,7 +40,13 @@ export function StepBar({ row }: { row: NodeRow }): ReactElement {
 function getStyles(theme: GrafanaTheme2) {
   const blue = statusColor(theme, 'running');
   const paleBlue = colorManipulator.alpha(blue, 0.3);
-  const solid = STATUSES.map((status) => [`[data-segment=${status}]`, { background: statusColor(theme, status) }]);
+  // Red and green look alike to many, so a step that went badly also has its mark.
+  const markOf = (status: Status): string =>
+    isBad(status) ? `${svgImage('3 3 10 10', glyphPath(status, '#fff'))} center / contain no-repeat ` : '';
+  const solid = STATUSES.map((status) => [
+    `[data-segment=${status}]`,
+    { background: `${markOf(status)}${statusColor(theme, status)}` },
+  ]);
   return {
     bar: css(Object.fromEntries(solid) as Record<string, { background: string }>, {
       display: 'flex',

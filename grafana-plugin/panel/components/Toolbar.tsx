@@ -4,8 +4,10 @@ import { Button, Dropdown, FilterInput, Menu, RadioButtonGroup, useStyles2 } fro
 import React, { type ReactElement } from 'react';
 import { OUTCOME_KINDS } from '../../../exporter/src/findings/outcome-wording.ts';
 import type { OutcomeKind } from '../../shared/api.ts';
+import { STATUS_LABELS } from '../../shared/statuses.ts';
 import type { Arrangement } from '../model/arrange.ts';
 import { KIND_LOOKS, kindLabel } from '../model/outcomes.ts';
+import { SEARCH_HELP } from '../model/search.ts';
 import { SORT_LABELS, type Layout, type SortKey } from '../options.ts';
 import { chip } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
@@ -59,14 +61,16 @@ export function Toolbar({ counts, dry, arrangement, onArrange, layout, onLayout,
           >
             <StatusIcon status={KIND_LOOKS[kind]} decorative />
             <strong>{(counts.get(kind) ?? 0).toLocaleString('en')}</strong>
-            {!narrow && kindLabel(kind, dry)}
+            {/* Several kinds share an icon, which alone stands only for the plain one. */}
+            {(!narrow || kindLabel(kind, dry) !== STATUS_LABELS[KIND_LOOKS[kind]]) && kindLabel(kind, dry)}
           </button>
         ))}
       </div>
       <div className={styles.controls}>
         <FilterInput
           aria-label="Search nodes"
-          placeholder="Search"
+          placeholder="Search nodes"
+          title={SEARCH_HELP}
           escapeRegex={false}
           value={search}
           onChange={(value) => onArrange({ search: value })}
@@ -94,8 +98,8 @@ const getStyles = (theme: GrafanaTheme2) => ({
     display: 'flex',
     flex: '1 1 auto',
     gap: theme.spacing(1),
-    width: 'min(360px, 48%)',
-    minWidth: 230,
+    width: 'min(400px, 48%)',
+    minWidth: 300,
     '> :not(:first-child)': { flex: 'none' },
   }),
 });

@@ -13,6 +13,16 @@ export const GLYPHS: Record<Status, string> = {
   skip: 'M5 8h6',
 };
 
+/** A square SVG as a CSS image. */
+export function svgImage(viewBox: string, shapes: string): string {
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="${viewBox}">${shapes}</svg>`;
+  return `url("data:image/svg+xml,${encodeURIComponent(svg)}")`;
+}
+
+/** A status's mark as SVG. */
+export const glyphPath = (status: Status, color: string): string =>
+  `<path d="${GLYPHS[status]}" fill="none" stroke="${color}" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"/>`;
+
 /** A status's colour, for shapes. */
 export function statusColor(theme: GrafanaTheme2, status: Status): string {
   const named = (name: string): string => theme.visualization.getColorByName(name);
@@ -41,6 +51,9 @@ export function statusTextColor({ colors }: GrafanaTheme2, status: Status): stri
 
 /** Keeps text to one line. */
 export const ELLIPSIS: CSSObject = { minWidth: 0, overflow: 'hidden', textOverflow: 'ellipsis', whiteSpace: 'nowrap' };
+
+/** Shows all of a name that may be long, on several lines if need be. */
+export const WRAPPED: CSSObject = { minWidth: 0, overflowWrap: 'anywhere', whiteSpace: 'normal' };
 
 /** The mark of keyboard focus, drawn inside so that no scroller clips it. */
 export function focusRing(theme: GrafanaTheme2): CSSObject {
@@ -71,7 +84,7 @@ export function chip(theme: GrafanaTheme2): CSSObject {
   };
 }
 
-/** A button that reads as a link in running text. */
+/** A button that reads as a link in running text. It is underlined, so that it does not differ by colour alone. */
 export function textButton(theme: GrafanaTheme2): CSSObject {
   return {
     padding: 0,
@@ -79,6 +92,9 @@ export function textButton(theme: GrafanaTheme2): CSSObject {
     background: 'none',
     color: theme.colors.text.link,
     font: 'inherit',
-    '&:hover': { textDecoration: 'underline' },
+    textAlign: 'inherit',
+    textDecoration: 'underline dotted',
+    textUnderlineOffset: 3,
+    '&:hover': { textDecorationStyle: 'solid' },
   };
 }

@@ -2,13 +2,15 @@ import { LoadingState, type PanelData } from '@grafana/data';
 import { useEffect, useMemo, useRef } from 'react';
 import { originOf } from '../../shared/frames.ts';
 import { readProgress, type FramedProgress } from '../model/progress.ts';
+import type { QueryHealth } from '../model/staleness.ts';
 import { useOwnQuery, type Feed } from './use-own-query.ts';
 
+interface ProgressFeed extends Feed, QueryHealth {
+  progress: FramedProgress | undefined;
+}
+
 /** The chosen run's progress: from the panel's data where that holds it, and else from a query of the panel's own. */
-export function useProgress(
-  data: PanelData,
-  chosen: string | undefined,
-): Feed & { progress: FramedProgress | undefined } {
+export function useProgress(data: PanelData, chosen: string | undefined): ProgressFeed {
   const origin = data.series.map(originOf).find(Boolean);
   const elsewhere = origin && chosen !== undefined && chosen !== (origin.query.run ?? '');
   const own = useOwnQuery(
@@ -29,5 +31,8 @@ export function useProgress(
     [feed.frames, chosen, isWaiting],
   );
   useEffect(() => void (last.current = progress), [progress]);
-  return { ...feed, progress };
+  // Each refresh starts the query again, so one that hangs may never get as far as its timeout.
+  const isAnswered = !feed.loading && feed.error === undefined;
+  const unansweredSince = useMemo(() => (isAnswered ? undefined : Date.now()), [isAnswered]);
+  return { ...feed, progress, unansweredSince };
 }

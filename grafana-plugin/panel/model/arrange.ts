@@ -2,6 +2,7 @@ import { OUTCOME_KINDS, outcomeKind } from '../../../exporter/src/findings/outco
 import type { NodeRow, OutcomeKind } from '../../shared/api.ts';
 import type { SortKey } from '../options.ts';
 import { kindsOf } from './outcomes.ts';
+import { searchTests } from './search.ts';
 
 /** An order, which `reversed` turns around. */
 export interface Sort {
@@ -34,20 +35,11 @@ function byName(nodes: NodeRow[]): NodeRow[] {
   return collated.order.map((index) => nodes[index]!);
 }
 
-function searchable(row: NodeRow): string {
-  const { node, step, reason, lastState, event, orchestration, master } = row;
-  return [node, step, reason, lastState, event?.name, orchestration, master].join('\n').toLowerCase();
-}
-
 /** Searches, filters and sorts. Every word of the search has to match, and nodes that tie are in order of name. */
 export function arrange(nodes: NodeRow[], { search, kinds, sort }: Arrangement, now: number): NodeRow[] {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = (row: NodeRow): boolean => {
-    if (kinds.length > 0 && !kindsOf(row).some((kind) => kinds.includes(kind))) return false;
-    const text = words.length > 0 ? searchable(row) : '';
-    return words.every((word) => text.includes(word));
-  };
-  const shown = kinds.length + words.length > 0 ? byName(nodes).filter(matches) : byName(nodes);
+  const tests = searchTests(search);
+  if (kinds.length > 0) tests.push((row) => kindsOf(row).some((kind) => kinds.includes(kind)));
+  const shown = tests.length > 0 ? byName(nodes).filter((row) => tests.every((test) => test(row))) : byName(nodes);
   if (sort.key === 'node') return sort.reversed ? shown.reverse() : shown;
   const millis = ({ startTime, endTime }: NodeRow): number => (startTime === null ? -1 : (endTime ?? now) - startTime);
   const compare = {

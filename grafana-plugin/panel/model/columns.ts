@@ -32,17 +32,37 @@ export function contentsOf(nodes: NodeRow[], live: boolean): Contents {
   };
 }
 
+const CHARACTER_WIDTH = 8.2;
+const ICON_WIDTH = 26;
+
+const nameWidthOf = (width: number, longestName: number): number =>
+  Math.ceil(
+    Math.min(width * (width < TWO_LINES_BELOW ? 0.56 : 0.28), Math.max(84, ICON_WIDTH + longestName * CHARACTER_WIDTH)),
+  );
+
+/** How many characters of a name fit in a row of this width. */
+export const nameRoomInRow = (width: number, longestName: number): number =>
+  Math.floor((nameWidthOf(width, longestName) - ICON_WIDTH) / CHARACTER_WIDTH);
+
+/** How many characters of a name fit in a cell of this width. */
+export const nameRoomInCell = (cellWidth: number): number => Math.floor((cellWidth - 40) / 7);
+
 /** The columns that fit a width. */
 export function chooseColumns(width: number, { longestName, severalRuns, notes }: Contents): Column[] {
   const wide = width >= TWO_LINES_BELOW;
-  const nameWidth = Math.round(Math.min(width * (wide ? 0.28 : 0.42), Math.max(84, 32 + longestName * 8)));
+  const nameWidth = nameWidthOf(width, longestName);
   const columns: (Column | false)[] = [
     { name: 'node', title: 'Node', track: `${nameWidth}px`, sortKey: 'node' },
     width >= 860 && { name: 'status', title: 'Status', track: '112px', sortKey: 'status' },
     severalRuns && width >= 960 && { name: 'run', title: 'Run', track: 'minmax(0, 1.1fr)' },
     { name: 'steps', title: 'Steps', track: 'minmax(0, 1.2fr)' },
     wide && { name: 'step', title: 'Current step', track: 'minmax(0, 1.9fr)', sortKey: 'step' },
-    width >= 340 && { name: 'states', title: 'States', track: wide ? '64px' : '52px', numeric: true },
+    (wide || width - nameWidth >= 200) && {
+      name: 'states',
+      title: 'States',
+      track: wide ? '64px' : '52px',
+      numeric: true,
+    },
     wide && notes && { name: 'note', title: 'Latest', track: 'minmax(0, 2.4fr)' },
     { name: 'time', title: 'Time', track: '60px', numeric: true, sortKey: 'time' },
   ];
@@ -65,7 +85,7 @@ export function chooseCells(count: number, width: number, height: number, longes
   };
   const smallest = layout(18, 18, false);
   const larger = [
-    layout(Math.min(260, Math.max(96, 44 + longestName * 7)), 34, true),
+    layout(Math.min(260, Math.max(96, Math.min(width / 2, 44 + longestName * 7))), 34, true),
     ...[36, 30, 26, 22].map((size) => layout(size, size, false)),
   ];
   return larger.find(({ perLine, cellHeight }) => Math.ceil(count / perLine) * cellHeight <= height) ?? smallest;

@@ -83,21 +83,33 @@ function toRow({ labels }: Sample, sampleOf: (gauge: Gauge) => Sample | undefine
   };
 }
 
+/** What Prometheus knows of the nodes, and of the exporter. */
+export interface Gauges {
+  nodes: NodeRow[];
+  sampledTime: number;
+  /** Whether it has a current sample of the exporter. Undefined without the `connected` query. */
+  isScraped: boolean | undefined;
+  disconnected: { master: string; error: null }[];
+}
+
 /** Joins the per-node gauges, each known by its metric name or else its refId. Undefined without `salt_node_info`. */
-export function readGauges(frames: DataFrame[]): { nodes: NodeRow[]; sampledTime: number } | undefined {
+export function readGauges(frames: DataFrame[]): Gauges | undefined {
   const latest = new Map(GAUGES.map((gauge) => [gauge, new Map<string, Sample>()]));
   const foreign = frames.filter((frame) => !originOf(frame));
   for (const frame of foreign) {
     for (const sample of samplesOf(frame)) {
-      const { __name__: metric, master = '', node } = sample.labels;
+      const { __name__: metric, master = '', node, source } = sample.labels;
       const gauge = GAUGES.find((each) => (metric ? PROMETHEUS_QUERIES[each] === metric : each === frame.refId));
       const byNode = gauge && latest.get(gauge);
-      const key = `${master}/${node}`;
-      if (node && byNode && sample.time >= (byNode.get(key)?.time ?? 0)) byNode.set(key, sample);
+      const name = gauge === 'connected' ? source : node;
+      const key = `${master}/${name}`;
+      if (name && byNode && sample.time >= (byNode.get(key)?.time ?? 0)) byNode.set(key, sample);
     }
   }
   const infos = [...(latest.get('info') ?? [])];
-  if (infos.length === 0 && !foreign.some(({ refId }) => refId === 'info')) return undefined;
+  const sources = [...(latest.get('connected')?.values() ?? [])];
+  const isAsked = (gauge: Gauge): boolean => foreign.some(({ refId }) => refId === gauge);
+  if (infos.length + sources.length === 0 && !isAsked('info')) return undefined;
   const nodes = infos.map(([key, info]) =>
     toRow(info, (gauge) => {
       const sample = latest.get(gauge)?.get(key);
@@ -105,5 +117,10 @@ export function readGauges(frames: DataFrame[]): { nodes: NodeRow[]; sampledTime
       return sample && sample.time >= info.time - 1000 ? sample : undefined;
     }),
   );
-  return { nodes, sampledTime: infos.reduce((time, [, info]) => Math.max(time, info.time), 0) };
+  return {
+    nodes,
+    sampledTime: infos.reduce((time, [, info]) => Math.max(time, info.time), 0),
+    isScraped: sources.length > 0 || (isAsked('connected') ? false : undefined),
+    disconnected: sources.flatMap(({ labels, value }) => (value ? [] : { master: labels.master ?? '', error: null })),
+  };
 }

@@ -27,6 +27,10 @@ export interface FramedProgress extends Progress {
   origin: Origin | undefined;
   /** When Prometheus took its samples. */
   sampledTime: number | undefined;
+  /** Whether Prometheus has a current sample of the exporter, if it was asked. */
+  isScraped: boolean | undefined;
+  /** The masters that the exporter is not connected to. */
+  disconnected: { master: string; error: string | null }[];
 }
 
 /** A node's unique key: two masters may each have a minion of one name. */
@@ -94,7 +98,21 @@ export function readProgress(frames: DataFrame[], chosen = '', before?: FramedPr
   const runs = listed ? rowsNamed('runs', frames) : runsOfNodes(unique);
   const holdsAll = ({ jid }: RunSummary): boolean => (!chosen || jid === chosen) && nodes.every((n) => n.run === jid);
   const run = rowsNamed('run', frames).find(holdsAll) ?? (nodes.length > 0 ? runs.find(holdsAll) : undefined);
-  return { nodes, tables, runs, run, origin: frames.map(originOf).find(Boolean), sampledTime: gauges?.sampledTime };
+  const origin = frames.map(originOf).find(Boolean);
+  const { sampledTime, isScraped, disconnected = origin?.disconnected ?? [] } = gauges ?? {};
+  return { nodes, tables, runs, run, origin, sampledTime, isScraped, disconnected };
+}
+
+const needsWork = (row: NodeRow): boolean => isBad(row.status) || row.notReached || row.stoppedEarly || row.rolledBack;
+
+/**
+ * The newest real run that left one of the nodes failed or unfinished. An orchestration comes before a state run such as
+ * a scheduled highstate. It is found by the nodes, because highstates soon push it out of the list of runs.
+ */
+export function lastFailedRun({ nodes, runs }: Progress): string | undefined {
+  const jids = [...new Set(nodes.filter((row) => needsWork(row) && !row.dry).map(({ run }) => run))].sort();
+  const jobs = new Set(runs.filter(({ kind }) => kind === 'job').map(({ jid }) => jid));
+  return jids.findLast((jid) => !jobs.has(jid)) ?? jids.at(-1);
 }
 
 /**
@@ -102,8 +120,6 @@ export function readProgress(frames: DataFrame[], chosen = '', before?: FramedPr
  * One that fails before it reaches a node has no row, and would otherwise go unseen.
  */
 export function notableRuns({ runs, run: shown, nodes }: Progress): RunSummary[] {
-  const needsWork = (row: NodeRow): boolean =>
-    isBad(row.status) || row.notReached || row.stoppedEarly || row.rolledBack;
   const withWorkLeft = new Set(nodes.filter(needsWork).map(({ run }) => run));
   const newest = runs.reduce((time, { startTime }) => (startTime > time ? startTime : time), 0);
   const matters = ({ jid, status, startTime }: RunSummary): boolean =>

@@ -1,6 +1,7 @@
 import type { FramedProgress } from './progress.ts';
 
 const OLD_SAMPLE_MILLIS = 60_000;
+const SLOW_QUERY_MILLIS = 5000;
 
 /** Why the panel's data may be stale. */
 export interface Staleness {
@@ -9,12 +10,24 @@ export interface Staleness {
   cause: string;
 }
 
-/** Checks whether the data is stale, given its query's error. Undefined while it is current. */
-export function stalenessOf(progress: FramedProgress, error: string | undefined, now: number): Staleness | undefined {
-  const { origin, sampledTime, nodes } = progress;
-  if (error !== undefined) return { since: origin?.staleSince ?? (sampledTime || undefined), cause: error };
-  if (origin?.disconnected.length) {
-    const masters = origin.disconnected.map(({ master, error: why }) => (why ? `${master} (${why})` : master));
+/** How the panel's query is doing. */
+export interface QueryHealth {
+  error: string | undefined;
+  /** Since when it has been loading or failing, without a good response in between. */
+  unansweredSince?: number;
+}
+
+/** Checks whether the data is stale. Undefined while it is current. */
+export function stalenessOf(progress: FramedProgress, query: QueryHealth, now: number): Staleness | undefined {
+  const { origin, sampledTime, nodes, disconnected } = progress;
+  const { error, unansweredSince = now } = query;
+  const since = origin?.staleSince ?? (sampledTime || undefined);
+  if (error !== undefined) return { since, cause: error };
+  if (now - unansweredSince > SLOW_QUERY_MILLIS) {
+    return { since: since ?? unansweredSince, cause: 'The query has had no response since then.' };
+  }
+  if (disconnected.length > 0) {
+    const masters = disconnected.map(({ master, error: why }) => (why ? `${master} (${why})` : master));
     return { since: undefined, cause: `The exporter is not connected to the Salt master ${masters.join(', ')}.` };
   }
   const isOld = sampledTime && now - sampledTime > OLD_SAMPLE_MILLIS;

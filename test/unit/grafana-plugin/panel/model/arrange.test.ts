@@ -27,10 +27,16 @@ it('sorts by time so far, with nodes that have not begun last', () => {
   expect(names({ key: 'time' })).toEqual(['web3', 'web2', 'web7', 'web9', 'web10', 'db1']);
 });
 
-it('searches names, steps and reasons for every word, as plain text', () => {
-  expect(names({ search: ' WEB  port ' })).toEqual(['web9']);
-  expect(names({ search: 'migrate' })).toEqual(['db1']);
-  expect(names({ search: 'web.*(' })).toEqual([]);
+it('searches only names, by a part or a glob', () => {
+  expect(['migrate', 'port', 'deploy', 'salt', 'web.*('].flatMap((search) => names({ search }))).toEqual([]);
+  expect(names({ search: ' WEB  1 ' })).toEqual(['web10']);
+  expect(names({ search: '*b1' })).toEqual(['db1']);
+});
+
+it('searches another field for a word that names it', () => {
+  expect(names({ search: 'web Reason:PORT' })).toEqual(['web9']);
+  expect(names({ search: 'step:migrate run:orch.* master:salt' })).toEqual(['db1']);
+  expect(names({ search: 'constructor:web' })).toEqual([]);
 });
 
 it('filters by several statuses', () => {

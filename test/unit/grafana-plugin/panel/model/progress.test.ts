@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { nodeMarks } from '../../../../../exporter/src/findings/outcome-wording.ts';
 import { nodeLabel } from '../../../../../grafana-plugin/panel/model/outcomes.ts';
-import { readProgress, notableRuns } from '../../../../../grafana-plugin/panel/model/progress.ts';
+import { lastFailedRun, readProgress, notableRuns } from '../../../../../grafana-plugin/panel/model/progress.ts';
 import { stalenessOf } from '../../../../../grafana-plugin/panel/model/staleness.ts';
 import { fromFrame, toFrame } from '../../../../../grafana-plugin/shared/frames.ts';
 import { nodeRow, runDetail } from '../../../../grafana/rows.ts';
@@ -190,10 +190,37 @@ describe('frames of Prometheus', () => {
     expect(readProgress([{ refId: 'info', length: 0, fields: [] }])).toMatchObject({ nodes: [] });
   });
 
+  it('tell an exporter with no runs from one that is not scraped, or not connected', () => {
+    const empty = (refId) => ({ refId, length: 0, fields: [] });
+    const connected = (value) =>
+      table({ master: ['east'], source: ['ipc://bus'], Value: [value] }, { refId: 'connected' });
+    const others = [[], [empty('connected')], [connected(1)]];
+    expect(others.map((more) => readProgress([empty('info'), ...more]).isScraped)).toEqual([undefined, false, true]);
+    expect(stalenessOf(readProgress([...frames, connected(1)]), {}, 9000)).toBeUndefined();
+    expect(stalenessOf(readProgress([...frames, connected(0)]), {}, 9000).cause).toMatch(/not connected.* east\./);
+  });
+
   it('go stale after a minute, but only while a node is under way', () => {
     const progress = readProgress(frames);
-    expect(stalenessOf(progress, undefined, 60_000)).toBeUndefined();
-    expect(stalenessOf(progress, undefined, 70_000)).toMatchObject({ since: 9000 });
-    expect(stalenessOf({ ...progress, nodes: [nodeRow('a')] }, undefined, 70_000)).toBeUndefined();
+    expect(stalenessOf(progress, {}, 60_000)).toBeUndefined();
+    expect(stalenessOf(progress, {}, 70_000)).toMatchObject({ since: 9000 });
+    expect(stalenessOf({ ...progress, nodes: [nodeRow('a')] }, {}, 70_000)).toBeUndefined();
   });
+});
+
+it('is stale once a query has gone unanswered for five seconds', () => {
+  const progress = readProgress([toFrame('nodes', [nodeRow('a')])]);
+  expect(stalenessOf(progress, { unansweredSince: 1000 }, 5000)).toBeUndefined();
+  expect(stalenessOf(progress, { unansweredSince: 1000 }, 7000)).toMatchObject({ since: 1000 });
+});
+
+it('takes the newest failed deployment for the last failure, even when highstates have pushed it out of the list', () => {
+  const failed = (run, more) => nodeRow(`node${run}`, { run, status: 'failure', ...more });
+  const runs = [runDetail('3', { kind: 'job' })];
+  const rest = [failed('3'), failed('4', { dry: true }), nodeRow('fine', { run: '5' })];
+  expect(
+    lastFailedRun({ runs, nodes: [failed('2', { status: 'skip', notReached: true }), failed('1'), ...rest] }),
+  ).toBe('2');
+  expect(lastFailedRun({ runs, nodes: rest })).toBe('3');
+  expect(lastFailedRun({ runs, nodes: rest.slice(1) })).toBeUndefined();
 });
