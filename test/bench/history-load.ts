@@ -1,6 +1,6 @@
 /** Hourly highstates on a fleet: 200 states on each node, in twenty lists, of which 0.5% change and 0.05% fail. */
 import type { NotableState, StateKey, StateList } from '../../exporter/src/salt/facts.ts';
-import { stateKeyOf } from '../../exporter/src/salt/state-results.ts';
+import { stateKeyOf } from '../../exporter/src/salt/known-states.ts';
 import { plainVerdict, type StateCounts, statesVerdict } from '../../exporter/src/salt/verdict.ts';
 import { traceIdOf } from '../../exporter/src/trees/ids.ts';
 import type { NodePart } from '../../exporter/src/trees/node-part.ts';

@@ -10,6 +10,7 @@ import { deleteMatching } from './label-pool.ts';
 import { type Series, SeriesMap } from './series-map.ts';
 
 const LINKS: Link[] = ['exact', 'inferred', 'ambiguous'];
+const REUSE_MILLIS = 60_000;
 const STATE_OUTCOMES = ['changed', 'unchanged', 'would_change', 'failed', 'blocked', 'skipped'] as const;
 
 /** The series of one kind of job, so that counting a return needs no look-up for each metric. */
@@ -26,6 +27,7 @@ interface JobSeries {
 export class JobTotals {
   readonly #limits: LabelLimits;
   readonly #byLabels = new Map<string, JobSeries>();
+  readonly #byCall = new WeakMap<Job['call'], { series: JobSeries; usedMillis: number }>();
   readonly #starts = new SeriesMap('salt_job_starts_total');
   readonly #jobs = new SeriesMap('salt_job_results_total');
   readonly #expected = new SeriesMap('salt_expected_returns_total');
@@ -53,7 +55,7 @@ export class JobTotals {
   }
 
   answered(job: Job, part: Readonly<NodePart>): void {
-    const series = this.#seriesOf(job.master, job.call);
+    const series = this.#seriesOfReturn(job);
     this.#countNode(series, part);
     if (job.seen.origin !== 'schedule' || !part.verdict) return;
     const { result } = part.verdict;
@@ -105,6 +107,15 @@ export class JobTotals {
     states.blocked.value += blocked;
     states.skipped.value += skipped;
     states.unchanged.value += total - changed - would_change - failed - blocked - skipped;
+  }
+
+  /** Returns come in bursts from one job, whose labels need not be marked as in use for each. */
+  #seriesOfReturn({ master, call, arrivedMillis }: Job): JobSeries {
+    let known = this.#byCall.get(call);
+    if (!known || known.series.labels.master !== master || arrivedMillis - known.usedMillis > REUSE_MILLIS) {
+      this.#byCall.set(call, (known = { series: this.#seriesOf(master, call), usedMillis: arrivedMillis }));
+    }
+    return known.series;
   }
 
   #seriesOf(master: string, call: Pick<WorkTree['call'], 'client' | 'function' | 'sls' | 'dry'>): JobSeries {

@@ -1,7 +1,6 @@
 /** The results and time of states in real runs, by the SLS file that they are in. */
 import { LRUCache } from 'lru-cache';
 import type { Micros } from '../salt/clock.ts';
-import type { StateList } from '../salt/facts.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import type { Scrape } from './exposition.ts';
 import { CAPS, type LabelLimits, OTHER } from './label-limits.ts';
@@ -9,8 +8,9 @@ import { deleteMatching, LabelPool } from './label-pool.ts';
 
 const OUTCOMES = ['changed', 'unchanged', 'failed', 'blocked', 'skipped'] as const;
 const RESULTS = ['success', 'failure', 'skip'] as const;
-/** A list's SLS names are marked as in use this often, and not for each return. Only a name unused for a day is evicted. */
+/** An SLS is marked as in use this often, and not for each return. Only a name unused for a day is evicted. */
 const REUSE_MILLIS = 60_000;
+const MAX_ENTRIES = 10_000;
 const MAX_FINGERPRINTS = 20_000;
 const DAY: Micros = 86_400e6;
 
@@ -23,25 +23,12 @@ interface Totals {
   millis: number;
 }
 
-/** A list's states by SLS. */
-interface Grouping {
-  names: string[];
-  sizes: number[];
-  /** For each state, its position in `names`. */
-  groupOf: Uint32Array;
-  byMaster: Map<string, { totals: Totals[]; usedMillis: number }>;
-}
-
-function groupingOf({ states }: StateList): Grouping {
-  const groups = new Map<string, number>();
-  const sizes: number[] = [];
-  const groupOf = Uint32Array.from(states, ({ sls = '' }) => {
-    if (!groups.has(sls)) groups.set(sls, sizes.push(0) - 1);
-    const group = groups.get(sls)!;
-    sizes[group]!++;
-    return group;
-  });
-  return { names: [...groups.keys()], sizes, groupOf, byMaster: new Map() };
+/** What an SLS of a master is counted under. */
+interface Entry {
+  totals: Totals;
+  usedMillis: number;
+  /** Its result in the state run that is being counted, if that has it. */
+  result: keyof Totals['results'] | undefined;
 }
 
 /** Counts every state of every return, whatever the trace budget keeps. */
@@ -50,7 +37,7 @@ export class SlsTotals {
   readonly #totals = new Map<string, Totals>();
   /** Apart from the pool of jobs' SLS, so that the many files of a highstate do not crowd those out. */
   readonly #pool = new LabelPool(CAPS.sls, (labels) => deleteMatching(this.#totals, labels));
-  readonly #groupings = new WeakMap<StateList, Grouping>();
+  readonly #entries = new Map<string, LRUCache<string, Entry>>();
   readonly #counted = new LRUCache<string, { jid: string; copy: boolean; time: Micros }>({
     maxSize: MAX_FINGERPRINTS,
     sizeCalculation: () => 1,
@@ -63,29 +50,35 @@ export class SlsTotals {
   add(stateRun: StateRun): void {
     if (stateRun.dry || this.#isRepeat(stateRun)) return;
     const { list, durations, notable } = stateRun.results;
-    let grouping = this.#groupings.get(list);
-    if (!grouping) this.#groupings.set(list, (grouping = groupingOf(list)));
-    const { sizes, groupOf } = grouping;
-    const totals = this.#totalsOf(grouping, stateRun.master);
-
-    for (let index = 0; index < durations.length; index++) {
-      if (durations[index]! > 0) totals[groupOf[index]!]!.millis += durations[index]!;
-    }
-    const unchanged = [...sizes];
-    const results = sizes.map((): keyof Totals['results'] => 'success');
-    for (const { index, verdict } of notable) {
-      const group = groupOf[index]!;
+    const { states } = list;
+    const nowMillis = this.#limits.now();
+    const entries: Entry[] = [];
+    let entry: Entry | undefined;
+    for (let index = 0, next = 0; index < states.length; index++) {
+      const { sls } = states[index]!;
+      // The states of one SLS mostly run one after another.
+      if (!entry || sls !== states[index - 1]!.sls) {
+        entry = this.#entryOf(stateRun.master, sls ?? '', nowMillis);
+        if (!entry.result) entries.push(entry);
+        entry.result ??= 'success';
+      }
+      const { totals } = entry;
+      if (durations[index]! > 0) totals.millis += durations[index]!;
+      if (next === notable.length || notable[next]!.index !== index) {
+        totals.states.unchanged++;
+        continue;
+      }
+      const { verdict } = notable[next++]!;
       // In a real run, only a state with its own `test: True` would change something.
       const outcome = OUTCOMES.find((each) => each === verdict.outcome) ?? 'skipped';
-      unchanged[group]!--;
-      totals[group]!.states[outcome]++;
-      if (outcome === 'failed') results[group] = 'failure';
-      else if (outcome === 'blocked' && results[group] === 'success') results[group] = 'skip';
+      totals.states[outcome]++;
+      if (outcome === 'failed') entry.result = 'failure';
+      else if (outcome === 'blocked' && entry.result === 'success') entry.result = 'skip';
     }
-    totals.forEach((each, group) => {
-      each.states.unchanged += unchanged[group]!;
-      each.results[results[group]!]++;
-    });
+    for (const each of entries) {
+      each.totals.results[each.result!]++;
+      each.result = undefined;
+    }
   }
 
   collect(scrape: Scrape): void {
@@ -106,17 +99,16 @@ export class SlsTotals {
     return false;
   }
 
-  #totalsOf({ names, byMaster }: Grouping, master: string): Totals[] {
-    const nowMillis = this.#limits.now();
-    const known = byMaster.get(master);
-    if (known && nowMillis - known.usedMillis < REUSE_MILLIS) return known.totals;
-    const totals = names.map((name) => {
-      const fits = this.#pool.use({ sls: name }, nowMillis);
-      if (!fits) this.#limits.fold('sls');
-      return this.#seriesOf(master, fits ? name : OTHER);
-    });
-    byMaster.set(master, { totals, usedMillis: nowMillis });
-    return totals;
+  #entryOf(master: string, sls: string, nowMillis: number): Entry {
+    let bySls = this.#entries.get(master);
+    if (!bySls) this.#entries.set(master, (bySls = new LRUCache({ maxSize: MAX_ENTRIES, sizeCalculation: () => 1 })));
+    const known = bySls.peek(sls);
+    if (known && nowMillis - known.usedMillis < REUSE_MILLIS) return known;
+    const fits = this.#pool.use({ sls }, nowMillis);
+    if (!fits) this.#limits.fold('sls');
+    const entry = { totals: this.#seriesOf(master, fits ? sls : OTHER), usedMillis: nowMillis, result: undefined };
+    bySls.set(sls, entry);
+    return entry;
   }
 
   #seriesOf(master: string, sls: string): Totals {

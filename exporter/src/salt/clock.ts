@@ -22,6 +22,16 @@ const TIME_OF_DAY = /(\d\d?):(\d\d):(\d\d)(?:\.(\d+))?$/;
 
 const fraction = (digits = ''): Micros => Number(digits.slice(0, 6).padEnd(6, '0'));
 
+/** The number that these characters spell, or NaN if one is not a digit. */
+function digitsAt(text: string, start: number, end: number): number {
+  let number = 0;
+  for (let at = start; at < end; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    number = digit >= 0 && digit <= 9 ? number * 10 + digit : NaN;
+  }
+  return number;
+}
+
 // Thousands of events in a row share their second.
 let lastSecond = { text: '\0', at: 0 };
 
@@ -29,8 +39,8 @@ let lastSecond = { text: '\0', at: 0 };
 export function parseStamp(value: unknown): Micros | undefined {
   const text = textOf(value) ?? '';
   if (text.length === 26 && text.startsWith(lastSecond.text)) {
-    const micros = Number(text.slice(20));
-    if (Number.isInteger(micros) && micros >= 0) return lastSecond.at + micros;
+    const micros = digitsAt(text, 20, 26);
+    if (micros >= 0) return lastSecond.at + micros;
   }
   const [, date, time, digits, zone] = STAMP.exec(text) ?? [];
   const at = Date.parse(`${date}T${time}${zone ?? 'Z'}`) * 1000;
@@ -55,7 +65,13 @@ export function jidTime(jid: string): Micros | undefined {
 
 /** Reads a state's `start_time`: the time of day on whichever machine ran it, with no date or zone. */
 export function parseTimeOfDay(value: unknown): Micros | undefined {
-  const match = TIME_OF_DAY.exec(textOf(value) ?? '');
+  const text = textOf(value) ?? '';
+  if (text.length === 15 && text[2] === ':' && text[5] === ':' && text[8] === '.') {
+    const seconds = digitsAt(text, 0, 2) * 3600 + digitsAt(text, 3, 5) * 60 + digitsAt(text, 6, 8);
+    const micros = seconds * SECOND + digitsAt(text, 9, 15);
+    if (micros >= 0) return micros;
+  }
+  const match = TIME_OF_DAY.exec(text);
   if (!match) return undefined;
   return (Number(match[1]) * 3600 + Number(match[2]) * 60 + Number(match[3])) * SECOND + fraction(match[4]);
 }

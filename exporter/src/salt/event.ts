@@ -1,5 +1,6 @@
 import { Decoder, encode } from '@msgpack/msgpack';
 import { keyText, skim } from './fast-path/decode.ts';
+import { readProgress, readReturn } from './fast-path/minion-events.ts';
 import { BadEvent, isMap, type SaltMap } from './values.ts';
 
 /**
@@ -47,14 +48,20 @@ export function unpack(bytes: Buffer): unknown {
   }
 }
 
-function decode(event: PackedEvent, defer: 'changes' | 'return' | undefined): unknown {
-  if (defer === 'changes' && event.withoutChanges) return event.withoutChanges();
-  return defer ? skim(event.packed, defer) : unpack(event.packed);
+/** Which parts of an event's data are needed: all, all but any `changes`, or those of a minion's return or progress. */
+export type Needed = 'all' | 'outline' | 'return' | 'progress';
+
+function decode(event: PackedEvent, needed: Needed): unknown {
+  if (needed === 'all') return unpack(event.packed);
+  if (needed === 'outline' && event.withoutChanges) return event.withoutChanges();
+  const { packed } = event;
+  const usual = needed === 'return' ? readReturn(packed) : needed === 'progress' ? readProgress(packed) : undefined;
+  return usual ?? skim(packed, 'changes');
 }
 
-/** An event's data. With `defer`, the parts that are large and seldom needed stay packed. */
-export function dataOf(event: SaltEvent, defer?: 'changes' | 'return'): SaltMap {
-  const data = 'data' in event ? event.data : decode(event, defer);
+/** An event's data. The parts that are not needed may stay packed, or be left out. */
+export function dataOf(event: SaltEvent, needed: Needed = 'all'): SaltMap {
+  const data = 'data' in event ? event.data : decode(event, needed);
   if (!isMap(data)) throw new BadEvent('not_a_map', "an event's data is not a map");
   return data;
 }

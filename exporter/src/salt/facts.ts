@@ -235,7 +235,11 @@ export interface Dispatched extends About {
 export interface Progressed extends About {
   kind: 'progressed';
   node: string;
-  state: State;
+  /** The state's position and ID, and whether it failed. */
+  order: number;
+  id: string;
+  failed: boolean;
+  state: () => State;
   total?: number;
   event?: CustomEvent;
 }

@@ -1,5 +1,7 @@
 import picomatch from 'picomatch';
 import type { Call, Fields, TraceParent } from './facts.ts';
+import { KnownStates } from './known-states.ts';
+import type { StateRow } from './state-rows.ts';
 import { isSecretKey, REDACTED, Scrubber } from './scrub.ts';
 import { mapOf, nameOf, textOf, valueAt, walk } from './values.ts';
 
@@ -49,6 +51,7 @@ export class Policy {
   readonly settings: PolicySettings;
   readonly scrubber: Scrubber;
   readonly keepsStderr: boolean;
+  readonly states: KnownStates = new KnownStates(this);
   readonly #included: (tag: string) => boolean;
   readonly #excluded: (tag: string) => boolean;
 
@@ -75,6 +78,12 @@ export class Policy {
   pick(value: unknown, keys: readonly string[]): Fields | undefined {
     if (keys.length === 0) return undefined;
     return this.#flatten(Object.fromEntries(keys.map((key) => [key, valueAt(value, key)])));
+  }
+
+  /** The opted-in keys of a state's `changes`. */
+  changesOf(row: StateRow): Fields | undefined {
+    const keys = this.settings.exportChanges;
+    return keys.length === 0 ? undefined : this.pick(row.field('changes'), keys);
   }
 
   /** A job's metadata, with nested keys joined by dots, and the `traceparent` among it. */

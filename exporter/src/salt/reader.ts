@@ -3,14 +3,15 @@ import { functionName, type RawCall, readCall, runsStates } from './calls.ts';
 import { type Micros, parseDuration, parseStamp } from './clock.ts';
 import { describeEvent, readCustomEvent, senderOf } from './custom-events.ts';
 import { killedJobsIn } from './error-text.ts';
-import { dataOf, type SaltEvent } from './event.ts';
+import { dataOf, type Needed, type SaltEvent } from './event.ts';
 import type { Returned, Dispatched, Fact, Polled, Sighted } from './facts.ts';
 import { parseTraceParent, type Policy } from './policy.ts';
 import { inventedIn } from './saved-notes.ts';
-import { DecodedState } from './state-rows.ts';
+import { progressRow } from './state-rows.ts';
 import { describeState, readMinionReturn } from './states.ts';
 import { readRunReport } from './steps.ts';
 import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt } from './values.ts';
+import { stateOutcome } from './verdict.ts';
 
 const ROOT = 'salt/';
 const FIND_JOB = 'saltutil.find_job';
@@ -52,9 +53,9 @@ export class FactReader {
   read(event: SaltEvent, arrival: Micros): Fact | undefined {
     const { tag } = event;
     const { family, jid, what, rest } = splitTag(tag);
-    const open = (defer?: 'changes' | 'return'): [SaltMap, Micros] => {
+    const open = (needed?: Needed): [SaltMap, Micros] => {
       if (jid.length > MAX_ID_LENGTH) throw new BadEvent('bad_data', `a jid is over ${MAX_ID_LENGTH} characters`);
-      const data = dataOf(event, defer);
+      const data = dataOf(event, needed);
       return [data, parseStamp(data._stamp) ?? arrival];
     };
 
@@ -62,12 +63,12 @@ export class FactReader {
       if (family === 'job') {
         if (what === 'ret' && rest) return this.#returned(jid, rest, ...open('return'));
         if (what === 'prog' && rest)
-          return this.#progressed(jid, rest.slice(0, partEnd(rest, 0)), undefined, ...open('changes'));
+          return this.#progressed(jid, rest.slice(0, partEnd(rest, 0)), undefined, ...open('progress'));
         if (what === 'new') return this.#published(jid, ...fromMaster(open()));
         if (what === 'start' && rest) return { kind: 'alive', jid, at: open()[1], nodes: [rest] };
       } else if (family === 'run' || family === 'wheel') {
         if (what === 'new' || what === 'ret') {
-          return this.#onMaster(jid, family === 'run' ? 'runner' : 'wheel', what, ...fromMaster(open('changes')));
+          return this.#onMaster(jid, family === 'run' ? 'runner' : 'wheel', what, ...fromMaster(open('outline')));
         }
         if (what === 'args') return this.#dispatched(jid, ...fromMaster(open()));
         if (what === 'saltscope') {
@@ -75,11 +76,11 @@ export class FactReader {
           return readAnnouncement(rest, { jid, at }, data, this.#policy);
         }
       } else if (family === 'state_result') {
-        return this.#progressed(jid, what, tag, ...open('changes'));
+        return this.#progressed(jid, what, tag, ...open('outline'));
       } else if (family === 'batch') {
         // Each progress event of a batch repeats every return so far, so those are not decoded at all.
         if (what !== 'new' && what !== 'complete' && what !== 'halted') return undefined;
-        const [data, at] = fromMaster(open('changes'));
+        const [data, at] = fromMaster(open('outline'));
         return { kind: 'batched', jid, at, nodes: namesOf(valueAt(data, 'state.all_minions')), over: what !== 'new' };
       } else if (family === 'beacon') {
         return { kind: 'sighted', at: open()[1], nodes: [jid], how: 'beacon' };
@@ -103,9 +104,10 @@ export class FactReader {
     return { kind: 'started', jid, at, nodes, saltSpan, call: { ...call, ...this.#policy.metadata(data.metadata) } };
   }
 
-  #returned(jid: string, node: string, data: SaltMap, at: Micros): Returned | Polled | undefined {
+  #returned(jid: string, tagged: string, data: SaltMap, at: Micros): Returned | Polled | undefined {
+    const node = nameOf(data.id) ?? tagged;
     // The master fills in a return's `id`. A minion can also fire an event of its own under any tag.
-    if (data.cmd === '_minion_event' || (nameOf(data.id) ?? node) !== node || node.length > MAX_ID_LENGTH) {
+    if (data.cmd === '_minion_event' || node !== tagged || node.length > MAX_ID_LENGTH) {
       throw new BadEvent('forged', 'a return was not sent by the minion that its tag names');
     }
     const name = functionName(data.fun);
@@ -141,21 +143,31 @@ export class FactReader {
       throw new BadEvent('forged', 'progress was not sent by the minion that its tag names');
     }
     const payload = mapOf(data.data) ?? data;
-    const fields = mapOf(payload.ret);
-    const event = tag === undefined ? undefined : describeEvent(tag, at, data, this.#policy);
+    const row = progressRow(payload.ret);
+    const policy = this.#policy;
+    const event = tag === undefined ? undefined : describeEvent(tag, at, data, policy);
     // The steps of an orchestration report from the master, with nothing wrapped around them.
-    if (!fields || sender === undefined) {
+    if (!row || sender === undefined) {
       return event
         ? { kind: 'fired', at, event, jids: [jid], fromMinion: sender !== undefined }
         : { kind: 'alive', jid, at, nodes: [] };
     }
     // Salt 3008 reports a parallel state as it is launched, with no result yet, and never as it ends.
-    if (fields.result === null && fields.comment === LAUNCHED) return { kind: 'alive', jid, at, nodes: [node] };
-    const row = new DecodedState('', fields);
-    const time = { start: at - (parseDuration(row.duration) ?? 0), end: at };
-    const state = describeState(row, typeof row.order === 'number' ? row.order : 0, time, this.#policy);
-    const total = typeof payload.len === 'number' ? payload.len : undefined;
-    return { kind: 'progressed', jid, at, node, state, total, event: event && { ...event, state: state.id } };
+    if (row.result === null && row.comment() === LAUNCHED) return { kind: 'alive', jid, at, nodes: [node] };
+    const order = typeof row.order === 'number' ? row.order : 0;
+    const id = policy.name(row.field('__id__')) ?? '';
+    return {
+      kind: 'progressed',
+      jid,
+      at,
+      node: sender,
+      order,
+      id,
+      failed: stateOutcome(row) === 'failed',
+      state: () => describeState(row, order, { start: at - (parseDuration(row.duration) ?? 0), end: at }, policy),
+      total: typeof payload.len === 'number' ? payload.len : undefined,
+      event: event && { ...event, state: id },
+    };
   }
 
   #onMaster(jid: string, client: 'runner' | 'wheel', what: 'new' | 'ret', data: SaltMap, at: Micros): Fact {

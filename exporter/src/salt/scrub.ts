@@ -11,7 +11,7 @@ const SECRET_NAME = `[\\w.-]{0,40}?(?:${SECRET_WORDS})[\\w-]{0,20}`;
 const VALUE = `\\\\?"[^"]*"|'[^']*'|[^\\s'",;&)}]+`;
 
 /** Patterns whose first group is kept, and whose remainder is a secret. */
-const PATTERNS: RegExp[] = [
+export const PATTERNS: readonly RegExp[] = [
   /()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]*-----|$)/g,
   /(['"]?\benv(?:iron)?['"]?(?:\s*[:=]\s*|\())\{(?:'[^']*'|"[^"]*"|[^}])*\}?/g,
   /()(?:\b[A-Z_][A-Z0-9_]{0,60}=[^\n]*(?:\n|$)){4,}/g,
@@ -32,6 +32,10 @@ const PATTERNS: RegExp[] = [
   /()\b(?:hv[sb]\.[\w-]{20,}|sk[-_][\w-]{20,}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)/g,
 ];
 
+/** Every match of those patterns has one of these in it. Most names have none, and one test is cheaper than all. */
+export const MAY_MATCH =
+  /[=:('"]|--|(?<!\w)-|Bearer |Basic |\b(?:gh[pousr]_|github_pat_|glpat-|xox|AKIA|ASIA|hv[sb]\.|sk[-_]|AIza|eyJ)/;
+
 const MIN_SECRET_LENGTH = 4;
 /** A shorter secret may be part of an innocent word, so it is only replaced where it stands alone. */
 const MIN_EMBEDDED_LENGTH = 8;
@@ -45,6 +49,8 @@ export const isSecretKey = (key: string): boolean => SECRET_KEY.test(key);
 
 /** Removes secrets from the text that Saltscope keeps. What it has learnt stays in memory, and is never stored. */
 export class Scrubber {
+  /** Rises when a secret is learnt, after which a text may scrub differently. */
+  version = 0;
   readonly #userPatterns: RegExp[];
   readonly #secrets = new Set<string>();
   readonly #cache = new Map<string, string>();
@@ -86,12 +92,13 @@ export class Scrubber {
       const alone = (): RegExp => new RegExp(`(?<![A-Za-z0-9])${secret.replace(/\W/g, '\\$&')}(?![A-Za-z0-9])`, 'g');
       clean = clean.replaceAll(secret.length >= MIN_EMBEDDED_LENGTH ? secret : alone(), REDACTED);
     }
-    for (const pattern of PATTERNS) clean = clean.replace(pattern, `$1${REDACTED}`);
+    if (MAY_MATCH.test(clean)) for (const pattern of PATTERNS) clean = clean.replace(pattern, `$1${REDACTED}`);
     for (const pattern of this.#userPatterns) clean = clean.replace(pattern, REDACTED);
     return clean;
   }
 
   #learnFromText(text: string): void {
+    if (!MAY_MATCH.test(text)) return;
     for (const pattern of PATTERNS) {
       for (const [whole, kept = ''] of text.matchAll(pattern)) {
         const secret = whole.slice(kept.length).replace(/^\\?['"]|\\?['"]$/g, '');
@@ -103,7 +110,10 @@ export class Scrubber {
   #remember(secret: string): void {
     if (secret.length < MIN_SECRET_LENGTH || secret.length > MAX_SCANNED_LENGTH || NOT_SECRETS.test(secret)) return;
     // Deleting first moves a secret that is still in use to the young end.
-    if (!this.#secrets.delete(secret)) this.#cache.clear();
+    if (!this.#secrets.delete(secret)) {
+      this.#cache.clear();
+      this.version++;
+    }
     this.#secrets.add(secret);
     if (this.#secrets.size > MAX_SECRETS) this.#secrets.delete(this.#secrets.values().next().value!);
   }

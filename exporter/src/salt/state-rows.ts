@@ -3,38 +3,32 @@ import { Deferred, isTruthy, mapOf, nameOf, namesOf, type SaltMap } from './valu
 /** Joins the parts of a state's key: module, ID, name and function. */
 export const STATE_KEY_SEPARATOR = '_|-';
 
-/** A state's key and SLS as Salt sent them, as text and as bytes. */
-export interface RawStateKey {
-  key: string;
-  sls: string;
-  keyBytes: Buffer;
-  slsBytes: Buffer;
-}
+/** The fields that a row can give without decoding the others. */
+export type StateField = '__sls__' | '__id__' | 'name' | 'changes' | 'comment' | 'start_time';
 
 /** One state's return. What it is judged by is at hand; the rest is decoded only for states that are kept. */
 export abstract class StateRow {
-  result: unknown = undefined;
-  changed = false;
-  ran = true;
-  duration: unknown = undefined;
-  order: unknown = undefined;
+  abstract readonly result: unknown;
+  abstract readonly changed: boolean;
+  abstract readonly ran: boolean;
+  abstract readonly duration: unknown;
+  abstract readonly order: unknown;
 
   abstract key(): string;
   abstract fields(): SaltMap;
 
-  /** Empty if it has none. */
-  sls(): string {
-    return nameOf(this.fields().__sls__) ?? '';
+  field(name: StateField): unknown {
+    return this.fields()[name];
   }
 
-  /** Whether it is a return of this state. */
-  is(state: RawStateKey): boolean {
-    return this.key() === state.key && this.sls() === state.sls;
+  /** Empty if it has none. */
+  sls(): string {
+    return nameOf(this.field('__sls__')) ?? '';
   }
 
   /** The comment, which some states give as a list of lines. */
   comment(): string {
-    return namesOf(this.fields().comment).join('\n');
+    return namesOf(this.field('comment')).join('\n');
   }
 
   commentStartsWith(ascii: string): boolean {
@@ -62,6 +56,11 @@ export class StateTable extends Deferred {
 
 /** A row over a state's decoded fields. */
 export class DecodedState extends StateRow {
+  readonly result: unknown;
+  readonly changed: boolean;
+  readonly ran: boolean;
+  readonly duration: unknown;
+  readonly order: unknown;
   readonly #key: string;
   readonly #fields: SaltMap;
 
@@ -85,6 +84,13 @@ export class DecodedState extends StateRow {
   }
 }
 
+/** The one state in a progress event. */
+export function progressRow(value: unknown): StateRow | undefined {
+  if (value instanceof StateRow) return value;
+  const fields = mapOf(value);
+  return fields && new DecodedState('', fields);
+}
+
 /** The states in a return, or undefined if it is not the return of a state run. An empty map is a run of none. */
 export function stateRows(value: unknown): StateRow[] | undefined {
   if (value instanceof StateTable) return value.rows;
@@ -103,6 +109,7 @@ export function stateRows(value: unknown): StateRow[] | undefined {
 
 /** How often Salt tried a state, if more than once. The comment lists the earlier attempts. */
 export function attemptsOf(row: StateRow): number | undefined {
+  if (!row.commentStartsWith('Attempt ')) return undefined;
   const earlier = row.comment().match(/^Attempt \d+: Returned a result of/gm)?.length;
   return earlier && earlier + 1;
 }

@@ -11,7 +11,7 @@ import type { MinionReturn, State, StateAllowance } from './facts.ts';
 import type { Policy } from './policy.ts';
 import { type Omitted, omittedFrom } from './saved-notes.ts';
 import { readStateResults } from './state-results.ts';
-import { attemptsOf, splitStateKey, STATE_KEY_SEPARATOR, type StateRow, stateRows } from './state-rows.ts';
+import { attemptsOf, type StateRow, stateRows } from './state-rows.ts';
 import { mapOf, type SaltMap } from './values.ts';
 import {
   type Outcome,
@@ -66,19 +66,20 @@ export function judgeRows(
 
 /** Describes a state. `index` is its position among those that ran with it. */
 export function describeState(row: StateRow, index: number, time: Interval, policy: Policy): State {
-  const fields = row.fields();
-  const key = splitStateKey(row.key());
+  const known = policy.states.of(row);
+  const [id, name] = [row.field('__id__') ?? known.id, row.field('name') ?? known.name];
+  const clean = policy.states.scrubbed(known);
   return {
-    id: policy.name(fields.__id__ ?? key.id) ?? '',
-    name: policy.name(fields.name ?? key.name) ?? '',
-    function: policy.name(key.function)!,
-    sls: policy.name(fields.__sls__),
+    id: id === known.id ? clean.id : (policy.name(id) ?? ''),
+    name: name === known.name ? clean.name : (policy.name(name) ?? ''),
+    function: clean.function,
+    sls: clean.sls ?? policy.name(row.field('__sls__')),
     order: index,
     start: time.start,
     end: time.end,
     timed: parseDuration(row.duration) !== undefined,
-    verdict: stateVerdict(row, policy, key.function.startsWith('salt.')),
-    changes: policy.pick(fields.changes, policy.settings.exportChanges),
+    verdict: stateVerdict(row, policy, known.function.startsWith('salt.')),
+    changes: policy.changesOf(row),
     attempts: attemptsOf(row),
   };
 }
@@ -87,10 +88,9 @@ export function describeState(row: StateRow, index: number, time: Interval, poli
 function describeStateAt(rows: StateRow[], index: number, time: Interval, policy: Policy): State {
   const state = describeState(rows[index]!, index, time, policy);
   if (state.name === state.id) return state;
-  const [module, id] = rows[index]!.key().split(STATE_KEY_SEPARATOR, 2);
-  const sameId = `${module}${STATE_KEY_SEPARATOR}${id}${STATE_KEY_SEPARATOR}`;
-  const sharesId = rows[index - 1]?.key().startsWith(sameId) || rows[index + 1]?.key().startsWith(sameId);
-  return sharesId ? { ...state, sharesId } : state;
+  const { declaration } = policy.states.of(rows[index]!);
+  const isOfSameId = (row: StateRow | undefined): boolean => row?.key().startsWith(declaration) === true;
+  return isOfSameId(rows[index - 1]) || isOfSameId(rows[index + 1]) ? { ...state, sharesId: true } : state;
 }
 
 /** What people know a state by: its ID, and its name too where `names:` gives several states that ID. */
@@ -100,7 +100,7 @@ export const stateLabel = ({ id, name, sharesId }: State): string => (sharesId ?
 export function placeRows(rows: StateRow[], notBefore: Micros | undefined, end: Micros): Interval[] {
   const timings: LocalTiming[] = [];
   for (const row of rows) {
-    timings.push({ timeOfDay: parseTimeOfDay(row.fields().start_time), duration: parseDuration(row.duration) });
+    timings.push({ timeOfDay: parseTimeOfDay(row.field('start_time')), duration: parseDuration(row.duration) });
   }
   return placeOnMasterClock(timings, notBefore, end);
 }
@@ -139,7 +139,7 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
     verdict: withOmitted(verdict, omitted, 'failed_state'),
     counts,
     results: () => readStateResults(rows, outcomes, !!omitted && (omitted.states > 0 || omitted.cutOff), policy),
-    fingerprint: () => parseTimeOfDay(rows[0]?.fields().start_time),
+    fingerprint: () => parseTimeOfDay(rows[0]?.field('start_time')),
     states: (keep, notBefore, end) => {
       if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };
       const chosen = choose(rows, outcomes, keep);

@@ -115,7 +115,7 @@ function innerFailure(changes: SaltMap | undefined, depth = 0): string | undefin
     .filter((row) => stateOutcome(row) === 'failed')
     .sort((a, b) => Number(a.order) - Number(b.order));
   if (!first) return undefined;
-  return `${splitStateKey(first.key()).id}: ${innerFailure(mapOf(first.fields().changes), depth + 1) ?? first.comment()}`;
+  return `${splitStateKey(first.key()).id}: ${innerFailure(mapOf(first.field('changes')), depth + 1) ?? first.comment()}`;
 }
 
 /** The outcome of a state with its reason. `isStep` marks a `salt.*` state, whose comment may quote whole returns. */
@@ -125,7 +125,7 @@ export function stateVerdict(row: StateRow, policy: ErrorPolicy, isStep = false)
   // A retried state lists its earlier attempts before the comment of the last.
   let comment = row.comment().replace(/^(?:Attempt \d+: Returned a result of [\s\S]*?"\n)+/, '');
   if (isStep && !comment.includes('Traceback')) comment = comment.split('\n', 1)[0]!;
-  const changes = outcome === 'failed' ? mapOf(row.fields().changes) : undefined;
+  const changes = outcome === 'failed' ? mapOf(row.field('changes')) : undefined;
   if (changes && row.key().startsWith('module_|-')) comment = innerFailure(changes) ?? comment;
   // "Command ... run" is all that `cmd.run` says of a failure.
   const exitCode = changes?.retcode;

@@ -3,7 +3,7 @@ import Database from 'libsql';
 import { HistoryReader } from '../../../exporter/src/history/reader.ts';
 import { createHistorySchema } from '../../../exporter/src/history/schema.ts';
 import { HistoryWriter } from '../../../exporter/src/history/writer.ts';
-import { stateKeyOf } from '../../../exporter/src/salt/state-results.ts';
+import { stateKeyOf } from '../../../exporter/src/salt/known-states.ts';
 import { plainVerdict, type Outcome } from '../../../exporter/src/salt/verdict.ts';
 import type { JobInRun, StateRun } from '../../../exporter/src/trees/state-run.ts';
 

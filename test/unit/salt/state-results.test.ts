@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Policy } from '../../../exporter/src/salt/policy.ts';
 import { FactReader } from '../../../exporter/src/salt/reader.ts';
-import { stateKeyOf } from '../../../exporter/src/salt/state-results.ts';
+import { stateKeyOf } from '../../../exporter/src/salt/known-states.ts';
 
 function resultsOf(states, reader = new FactReader(new Policy())) {
   const packed = Buffer.from(encode({ id: 'n1', fun: 'state.apply', return: states }));

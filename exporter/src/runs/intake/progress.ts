@@ -8,19 +8,23 @@ import { stateAllowance } from './returns.ts';
 export function recordProgress(state: CorrelationState, job: Job, fact: Progressed): void {
   const part = job.exported.sent ? undefined : state.nodes.ensure(job, fact.node, job.start);
   if (!part || part.verdict) return;
-  const { state: finished, at } = fact;
+  const { order, at } = fact;
   const before = part.progress;
-  if (before && at <= before.at && finished.order < before.done) return;
-  finished.start = Math.max(finished.start, part.start);
-  finished.end = Math.max(finished.end, finished.start);
-  const failed = before?.failed ?? (finished.verdict.result === 'failure' ? finished : undefined);
+  if (before && at <= before.at && order < before.done) return;
+  const isFirstFailure = fact.failed && !before?.failed;
+  const kept = part.states ?? [];
+  const hasRoom = isFirstFailure || kept.length < stateAllowance(state, job).others;
+  const isKept = hasRoom && !kept.some((other) => other.order === order);
+  const finished = isKept || isFirstFailure ? fact.state() : undefined;
+  if (finished) {
+    finished.start = Math.max(finished.start, part.start);
+    finished.end = Math.max(finished.end, finished.start);
+  }
+  const failed = isFirstFailure ? finished : before?.failed;
   // A retried state takes up several run numbers, so the count is held to the total.
   const total = fact.total ?? before?.total;
-  const done = Math.min(Math.max(before?.done ?? 0, finished.order + 1), total ?? Infinity);
-  const kept = part.states ?? [];
-  const isNew = !kept.some((other) => other.order === finished.order);
-  const isKept = isNew && (kept.length < stateAllowance(state, job).others || failed === finished);
-  state.nodes.setProgress(job, part, { done, total, last: finished.id, at, failed }, isKept ? finished : undefined);
+  const done = Math.min(Math.max(before?.done ?? 0, order + 1), total ?? Infinity);
+  state.nodes.setProgress(job, part, { done, total, last: fact.id, at, failed }, isKept ? finished : undefined);
   state.recordActivity(job, at);
 }
 

@@ -3,8 +3,7 @@
  * names and comments of states that will never become spans. A property test holds it to the facts that the plain
  * decoder gives.
  */
-import { type RawStateKey, StateRow, StateTable, STATE_KEY_SEPARATOR } from '../state-rows.ts';
-import { BadEvent, Deferred, isTruthy, type SaltMap, textOf } from '../values.ts';
+import { BadEvent, Deferred, type SaltMap, textOf } from '../values.ts';
 import {
   contentStart,
   INVALID,
@@ -15,11 +14,13 @@ import {
   isStringHead,
   lengthAt,
   skipValue,
+  smallSize,
 } from './msgpack-layout.ts';
-import { hasMark, stringAt } from './strings.ts';
+import { stringAt } from './strings.ts';
+import { floatAt, readFrom } from './words.ts';
 
-/** Which maps stay packed: those under any key `changes`, those and the event's `return`, all below the top, or none. */
-type Defer = 'changes' | 'return' | 'all' | 'nothing';
+/** Which maps stay packed: those under any key `changes`, all below the top, or none. */
+type Defer = 'changes' | 'all' | 'nothing';
 
 /** Python's msgpack packs at most 511 levels. Deferred parts may be deeper, as they are skipped without recursion. */
 export const MAX_DEPTH = 512;
@@ -91,7 +92,6 @@ class Cursor {
       const key = keyText(this.value('nothing', depth + 1));
       let value: unknown;
       if (defer === 'nothing' || !isMapHead(this.head())) value = this.value(defer, depth + 1);
-      else if (defer === 'return' && depth === 0 && key === 'return') value = this.states();
       else if (defer === 'all' || key === 'changes') value = this.deferred();
       else value = this.value(defer, depth + 1);
       if (key === '__proto__') Object.defineProperty(map, key, { value, enumerable: true, configurable: true });
@@ -110,7 +110,7 @@ class Cursor {
     const at = this.skip();
     if (head < 0x80) return head;
     if (head >= 0xe0) return head - 0x100;
-    if (isStringHead(head)) return stringAt(bytes, contentStart(bytes, at), lengthAt(bytes, at));
+    if (isStringHead(head)) return bytes.toString(undefined, contentStart(bytes, at), this.at);
     if (isBinaryHead(head)) return bytes.subarray(contentStart(bytes, at), this.at);
     if (head === 0xc0) return null;
     if (head <= 0xc3) return head === 0xc3;
@@ -122,113 +122,42 @@ class Cursor {
     if (head >= 0xd0 && head <= 0xd2) return bytes.readIntBE(at + 1, this.at - at - 1);
     return OPAQUE;
   }
-
-  /** A minion's return. If it is a state run, the one pass over it also notes what each state is judged by. */
-  states(): Deferred {
-    const start = this.at;
-    const rows: StateRow[] = [];
-    for (let left = this.enter(); left > 0; left--) {
-      const keyAt = this.skip();
-      if (!isMapHead(this.head()) || !isStateKey(this.bytes, keyAt, this.at)) {
-        this.at = start;
-        return this.deferred();
-      }
-      rows.push(this.state(keyAt));
-    }
-    return new StateTable(rows, new PackedMap(this.bytes, start));
-  }
-
-  state(keyAt: number): StateRow {
-    const { bytes } = this;
-    const row = new PackedState(bytes, keyAt, this.at);
-    let left = this.enter();
-    let { at } = this;
-    for (; left > 0; left--) {
-      const value = after(bytes, at);
-      const field = judgedField(bytes, at, value);
-      at = after(bytes, value);
-      if (field === undefined) continue;
-      if (field === COMMENT) row.commentAt = value;
-      else if (field === SLS) row.slsAt = value;
-      else if (field === CHANGES) row.changed = isTruthyAt(bytes, value);
-      else if (field === RESULT) row.result = valueAt(bytes, value);
-      else if (field === DURATION) row.duration = valueAt(bytes, value);
-      else if (field === ORDER) row.order = valueAt(bytes, value);
-      else row.ran = valueAt(bytes, value) !== false;
-    }
-    this.at = at;
-    return row;
-  }
 }
 
 /** The position after the value at `at`, which has to be whole. */
-function after(bytes: Buffer, at: number): number {
-  const head = bytes[at] ?? 0;
-  const next = isShortStringHead(head) ? at + 1 + (head & 0x1f) : skipValue(bytes, at, bytes.length);
+export function after(bytes: Buffer, at: number): number {
+  const size = at + 1 < bytes.length ? smallSize(bytes, at) : 0;
+  const next = size > 0 ? at + size : skipValue(bytes, at, bytes.length);
   if (next === INVALID || next > bytes.length) throw cutOff();
   return next;
 }
 
-const float = new DataView(new ArrayBuffer(8));
-
-/** The value at `at`, which is known to be whole. The kinds that a state's fields mostly have come first. */
-function valueAt(bytes: Buffer, at: number): unknown {
+/** The value at `at`, which is known to be whole, or undefined for a position before the start. A map stays packed. */
+export function valueAt(bytes: Buffer, at: number): unknown {
+  if (at < 0) return undefined;
   const head = bytes[at]!;
   if (head < 0x80) return head;
   if (head === 0xc2 || head === 0xc3) return head === 0xc3;
   if (head === 0xcc) return bytes[at + 1];
-  if (head !== 0xcb) return new Cursor(bytes, at).value('all', 1);
-  for (let index = 0; index < 8; index++) float.setUint8(index, bytes[at + 1 + index]!);
-  return float.getFloat64(0);
+  if (head === 0xcb) return (readFrom(bytes), floatAt(at + 1));
+  return rareValueAt(bytes, at, head);
 }
 
-const isTruthyAt = (bytes: Buffer, at: number): boolean =>
-  isMapHead(bytes[at]!) ? lengthAt(bytes, at) > 0 : isTruthy(valueAt(bytes, at));
-
-const RESULT = Buffer.from('result');
-const CHANGES = Buffer.from('changes');
-const COMMENT = Buffer.from('comment');
-const SLS = Buffer.from('__sls__');
-const DURATION = Buffer.from('duration');
-const ORDER = Buffer.from('__run_num__');
-const RAN = Buffer.from('__state_ran__');
-const SEPARATOR = Buffer.from(STATE_KEY_SEPARATOR);
-
-/** The name of the key from `at` to `end`, if it is one of the fields that every state is judged or known by. */
-function judgedField(bytes: Buffer, at: number, end: number): Buffer | undefined {
-  const start = isShortStringHead(bytes[at]!) ? at + 1 : contentStart(bytes, at);
-  let name: Buffer;
-  switch (end - start) {
-    case 6:
-      name = RESULT;
-      break;
-    case 7:
-      name = bytes[start] === SLS[0] ? SLS : bytes[start + 1] === CHANGES[1] ? CHANGES : COMMENT;
-      break;
-    case 8:
-      name = DURATION;
-      break;
-    case 11:
-      name = ORDER;
-      break;
-    case 13:
-      name = RAN;
-      break;
-    default:
-      return undefined;
-  }
-  return hasMark(bytes, start, name) ? name : undefined;
+function rareValueAt(bytes: Buffer, at: number, head: number): unknown {
+  if (isMapHead(head)) return new PackedMap(bytes, at);
+  if (!isStringHead(head)) return new Cursor(bytes, at).value('all', 1);
+  const start = contentStart(bytes, at);
+  return bytes.toString(undefined, start, start + lengthAt(bytes, at));
 }
 
-const isTextAt = (bytes: Buffer, at: number, text: Buffer): boolean =>
-  lengthAt(bytes, at) === text.length && hasMark(bytes, contentStart(bytes, at), text);
-
-function isStateKey(bytes: Buffer, at: number, end: number): boolean {
-  for (let index = contentStart(bytes, at); index <= end - SEPARATOR.length; index++) {
-    if (bytes[index] === SEPARATOR[0] && hasMark(bytes, index, SEPARATOR)) return true;
-  }
-  return false;
+/** As `valueAt`, for a value that is mostly a string which other events repeat. */
+export function nameAt(bytes: Buffer, at: number): unknown {
+  if (at < 0 || !isStringHead(bytes[at]!)) return valueAt(bytes, at);
+  return stringAt(bytes, contentStart(bytes, at), lengthAt(bytes, at));
 }
+
+/** The map at `at`, which is known to be whole. The maps in it stay packed. */
+export const mapAt = (bytes: Buffer, at: number): SaltMap => new Cursor(bytes, at).map('all', 0);
 
 class PackedMap extends Deferred {
   readonly #bytes: Buffer;
@@ -252,47 +181,8 @@ class PackedMap extends Deferred {
   }
 }
 
-class PackedState extends StateRow {
-  readonly bytes: Buffer;
-  readonly keyAt: number;
-  readonly fieldsAt: number;
-  commentAt = -1;
-  slsAt = -1;
-  opened: SaltMap | undefined = undefined;
-
-  constructor(bytes: Buffer, keyAt: number, fieldsAt: number) {
-    super();
-    this.bytes = bytes;
-    this.keyAt = keyAt;
-    this.fieldsAt = fieldsAt;
-  }
-
-  key(): string {
-    return keyText(new Cursor(this.bytes, this.keyAt).value('nothing', 0));
-  }
-
-  fields(): SaltMap {
-    return (this.opened ??= new Cursor(this.bytes, this.fieldsAt).map('all', 0));
-  }
-
-  override is(state: RawStateKey): boolean {
-    const { bytes, keyAt, slsAt } = this;
-    if (slsAt < 0 || !isStringHead(bytes[slsAt]!)) return super.is(state);
-    return isTextAt(bytes, keyAt, state.keyBytes) && isTextAt(bytes, slsAt, state.slsBytes);
-  }
-
-  override commentStartsWith(ascii: string): boolean {
-    const { bytes, commentAt } = this;
-    if (commentAt < 0) return false;
-    if (!isStringHead(bytes[commentAt]!)) return super.commentStartsWith(ascii);
-    const start = contentStart(bytes, commentAt);
-    if (lengthAt(bytes, commentAt) < ascii.length || bytes[start] !== ascii.charCodeAt(0)) return false;
-    return bytes.toString('latin1', start, start + ascii.length) === ascii;
-  }
-}
-
-/** The map in these bytes, which are known to be whole. */
-export const deferredMap = (bytes: Buffer): Deferred => new PackedMap(bytes, 0);
+/** The map at `at`, which is known to be whole. */
+export const deferredMap = (bytes: Buffer, at = 0): Deferred => new PackedMap(bytes, at);
 
 /** Decodes one value, leaving packed what `defer` names. The result points into `bytes`. */
 export function skim(bytes: Buffer, defer: Exclude<Defer, 'all'>, stowed?: Stowed): unknown {

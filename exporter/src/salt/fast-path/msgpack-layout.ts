@@ -7,6 +7,7 @@ export const INVALID = -1;
 const FIXED_SIZE = new Uint8Array(256);
 FIXED_SIZE.fill(1, 0x00, 0x80).fill(1, 0xe0);
 for (let length = 0; length < 32; length++) FIXED_SIZE[0xa0 + length] = 1 + length;
+FIXED_SIZE[0x80] = FIXED_SIZE[0x90] = 1;
 FIXED_SIZE.set([1, 0, 1, 1], 0xc0);
 FIXED_SIZE.set([5, 9, 2, 3, 5, 9, 2, 3, 5, 9, 3, 4, 6, 10, 18], 0xca);
 
@@ -36,6 +37,12 @@ export function lengthAt(bytes: Uint8Array, at: number): number {
   let length = 0;
   for (let index = 1; index <= LENGTH_BYTES[head]!; index++) length = length * 256 + bytes[at + index]!;
   return length;
+}
+
+/** The size of a value that its first two bytes give, as they do for most. 0 for any other. */
+export function smallSize(bytes: Uint8Array, at: number): number {
+  const head = bytes[at]!;
+  return head === 0xd9 ? 2 + bytes[at + 1]! : FIXED_SIZE[head]!;
 }
 
 /** How many values lie directly inside the one at `at`. A map's keys count too. */

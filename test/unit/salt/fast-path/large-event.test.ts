@@ -24,7 +24,7 @@ function opened(value) {
 /** What an event's data is, or why it has none. */
 function reading(event) {
   try {
-    return opened(dataOf(event, 'changes'));
+    return opened(dataOf(event, 'outline'));
   } catch (error) {
     expect(error).toBeInstanceOf(BadEvent);
     return error.kind;

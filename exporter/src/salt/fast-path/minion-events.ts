@@ -1,0 +1,108 @@
+/**
+ * Reads the two kinds of event that make up nearly all of a busy bus: a minion's return, and its progress. Each gives
+ * only the fields that `reader.ts` looks at, and gives nothing for an event that is not of the usual form.
+ */
+import { STATE_KEY_SEPARATOR, type StateRow, StateTable } from '../state-rows.ts';
+import type { SaltMap } from '../values.ts';
+import { after, deferredMap, nameAt, valueAt } from './decode.ts';
+import { ABSENT, FieldFinder } from './fields.ts';
+import { contentStart, isMapHead, lengthAt } from './msgpack-layout.ts';
+import { PackedState } from './packed-state.ts';
+import { hasMark } from './strings.ts';
+
+const SEPARATOR = Buffer.from(STATE_KEY_SEPARATOR);
+const RETURN = new FieldFinder([
+  ...(['cmd', 'id', '_stamp', 'fun', 'fun_args', 'arg', 'user', 'tgt', 'tgt_type', 'schedule', 'metadata'] as const),
+  ...(['return', 'retcode', 'success', 'out'] as const),
+]);
+const PROGRESS = new FieldFinder(['cmd', 'id', '_stamp', 'data']);
+const PAYLOAD = new FieldFinder(['ret', 'len']);
+
+const isMapAt = (bytes: Buffer, at: number): boolean => isMapHead(bytes[at] ?? 0);
+
+function isStateKey(bytes: Buffer, at: number, end: number): boolean {
+  for (let index = contentStart(bytes, at); index <= end - SEPARATOR.length; index++) {
+    if (bytes[index] === SEPARATOR[0] && hasMark(bytes, index, SEPARATOR)) return true;
+  }
+  return false;
+}
+
+/** Reads the `return` of a state run in the one pass over it. `rows` is left undefined for any other. */
+const states = {
+  index: RETURN.index.return,
+  rows: undefined as StateRow[] | undefined,
+  read(bytes: Buffer, start: number): number {
+    this.rows = undefined;
+    if (!isMapAt(bytes, start)) return after(bytes, start);
+    const rows: StateRow[] = [];
+    let at = contentStart(bytes, start);
+    for (let left = lengthAt(bytes, start); left > 0; left--) {
+      const value = after(bytes, at);
+      if (!isMapAt(bytes, value) || !isStateKey(bytes, at, value)) return after(bytes, start);
+      const row = new PackedState(bytes, at, value);
+      rows.push(row);
+      at = row.end;
+    }
+    this.rows = rows;
+    return at;
+  },
+};
+
+/** The data of a return. */
+export function readReturn(bytes: Buffer): SaltMap | undefined {
+  const { index, positions } = RETURN;
+  if (!isMapAt(bytes, 0) || RETURN.read(bytes, 0, states) !== bytes.length) return undefined;
+  const returnAt = positions[index.return]!;
+  if (returnAt === ABSENT) return undefined;
+  const { rows } = states;
+  states.rows = undefined;
+  return {
+    cmd: nameAt(bytes, positions[index.cmd]!),
+    id: nameAt(bytes, positions[index.id]!),
+    _stamp: valueAt(bytes, positions[index._stamp]!),
+    fun: nameAt(bytes, positions[index.fun]!),
+    fun_args: valueAt(bytes, positions[index.fun_args]!),
+    arg: valueAt(bytes, positions[index.arg]!),
+    user: nameAt(bytes, positions[index.user]!),
+    tgt: nameAt(bytes, positions[index.tgt]!),
+    tgt_type: nameAt(bytes, positions[index.tgt_type]!),
+    schedule: nameAt(bytes, positions[index.schedule]!),
+    metadata: valueAt(bytes, positions[index.metadata]!),
+    return: rows ? new StateTable(rows, deferredMap(bytes, returnAt)) : valueAt(bytes, returnAt),
+    retcode: valueAt(bytes, positions[index.retcode]!),
+    success: valueAt(bytes, positions[index.success]!),
+    out: nameAt(bytes, positions[index.out]!),
+  };
+}
+
+const state = {
+  index: PAYLOAD.index.ret,
+  row: undefined as PackedState | undefined,
+  read(bytes: Buffer, start: number): number {
+    this.row = isMapAt(bytes, start) ? new PackedState(bytes, ABSENT, start) : undefined;
+    return this.row?.end ?? after(bytes, start);
+  },
+};
+
+const payload = {
+  index: PROGRESS.index.data,
+  read(bytes: Buffer, start: number): number {
+    state.row = undefined;
+    return isMapAt(bytes, start) ? PAYLOAD.read(bytes, start, state) : after(bytes, start);
+  },
+};
+
+/** The data of a progress event. Its `ret` is a `StateRow`. */
+export function readProgress(bytes: Buffer): SaltMap | undefined {
+  const { index, positions } = PROGRESS;
+  state.row = undefined;
+  if (!isMapAt(bytes, 0) || PROGRESS.read(bytes, 0, payload) !== bytes.length) return undefined;
+  const cmd = nameAt(bytes, positions[index.cmd]!);
+  if (!state.row || cmd !== '_minion_event') return undefined;
+  return {
+    cmd,
+    id: nameAt(bytes, positions[index.id]!),
+    _stamp: valueAt(bytes, positions[index._stamp]!),
+    data: { ret: state.row, len: valueAt(bytes, PAYLOAD.positions[PAYLOAD.index.len]!) },
+  };
+}

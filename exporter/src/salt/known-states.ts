@@ -1,0 +1,109 @@
+/** The states and state lists seen lately. Nodes mostly send what others have sent, so each is split and scrubbed once. */
+import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { StateKey, StateList } from './facts.ts';
+import { mix } from './fast-path/words.ts';
+import { splitStateKey, STATE_KEY_SEPARATOR, type StateRow } from './state-rows.ts';
+
+const MAX_STATE_BYTES = 8_000_000;
+const MAX_LISTED_STATES = 500_000;
+
+const digestOf = (text: string): string => createHash('sha256').update(text).digest().toString('base64url', 0, 9);
+
+/** The `key` of a state, from text that has not been scrubbed or cut. */
+export const stateKeyOf = (sls: string | undefined, id: string, stateFunction: string, name: string): string =>
+  digestOf(JSON.stringify([sls ?? '', id, stateFunction, name]));
+
+/** A state as Salt names it, which is not scrubbed. A state may rewrite the `name` in its return, but never this one. */
+export interface KnownState {
+  readonly sls: string;
+  readonly id: string;
+  readonly name: string;
+  readonly function: string;
+  /** How the keys of all the states begin that `names:` makes of its ID. */
+  readonly declaration: string;
+  /** Tells it from other known states, for the hash of a list. */
+  readonly number: number;
+  clean: StateKey | undefined;
+  /** The scrubber's version when `clean` was made. */
+  cleanVersion: number;
+}
+
+interface Cleaner {
+  readonly scrubber: { readonly version: number };
+  name(value: string): string | undefined;
+}
+
+/** One for each policy, since the text is scrubbed by it. */
+export class KnownStates {
+  readonly #cleaner: Cleaner;
+  /** By Salt's key. They are read with `peek`: a state that is dropped while in use is cheap to add again. */
+  readonly #states = new LRUCache<string, KnownState>({
+    maxSize: MAX_STATE_BYTES,
+    sizeCalculation: (_state, key) => 400 + 2 * key.length,
+  });
+  /** By a hash of their states' numbers. */
+  readonly #lists = new LRUCache<number, StateList>({
+    maxSize: MAX_LISTED_STATES,
+    sizeCalculation: ({ states }) => 20 + states.length,
+  });
+  #count = 0;
+
+  constructor(cleaner: Cleaner) {
+    this.#cleaner = cleaner;
+  }
+
+  of(row: StateRow): KnownState {
+    const [key, sls] = [row.key(), row.sls()];
+    const known = this.#states.peek(key);
+    if (known === undefined || known.sls === sls) return known ?? this.#add(key, key, sls);
+    // Two SLS files can have a state with the same key, for different nodes.
+    const both = `${sls}\0${key}`;
+    const other = this.#states.peek(both);
+    return other?.sls === sls ? other : this.#add(both, key, sls);
+  }
+
+  /** The state's names without the secrets that are known by now. */
+  scrubbed(known: KnownState): StateKey {
+    const cleaner = this.#cleaner;
+    if (known.clean && known.cleanVersion === cleaner.scrubber.version) return known.clean;
+    const { sls, id, name, clean: before } = known;
+    const clean = {
+      key: before?.key ?? stateKeyOf(sls, id, known.function, name),
+      sls: sls ? cleaner.name(sls) : undefined,
+      id: cleaner.name(id)!,
+      function: cleaner.name(known.function)!,
+      name: cleaner.name(name)!,
+    };
+    const isSame = (field: keyof StateKey): boolean => before?.[field] === clean[field];
+    known.cleanVersion = cleaner.scrubber.version;
+    return (known.clean =
+      before && isSame('sls') && isSame('id') && isSame('function') && isSame('name') ? before : clean);
+  }
+
+  /** The list of these rows' states. The same states give the same object again. */
+  listOf(rows: readonly StateRow[]): StateList {
+    const states: StateKey[] = [];
+    let hash = rows.length;
+    for (const row of rows) {
+      const known = this.of(row);
+      hash = mix(hash, known.number);
+      states.push(this.scrubbed(known));
+    }
+    const seen = this.#lists.get(hash);
+    if (seen?.states.length === states.length && seen.states.every((state, index) => state === states[index]))
+      return seen;
+    const list = { digest: digestOf(states.map(({ key }) => key).join('')), states: states.slice() };
+    this.#lists.set(hash, list);
+    return list;
+  }
+
+  #add(cacheKey: string, key: string, sls: string): KnownState {
+    const { id, name, function: stateFunction } = splitStateKey(key);
+    const declaration = `${key.split(STATE_KEY_SEPARATOR, 1)[0]}${STATE_KEY_SEPARATOR}${id}${STATE_KEY_SEPARATOR}`;
+    const number = this.#count++ | 0;
+    const known = { sls, id, name, function: stateFunction, declaration, number, clean: undefined, cleanVersion: 0 };
+    this.#states.set(cacheKey, known);
+    return known;
+  }
+}
