@@ -1,5 +1,6 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Scrubber } from '../../../exporter/src/salt/scrub.ts';
+import { MAY_MATCH, PATTERNS, Scrubber } from '../../../exporter/src/salt/scrub.ts';
 
 const scrub = (text, scrubber = new Scrubber()) => scrubber.scrub(text, 500);
 
@@ -37,3 +38,19 @@ test('a value under a secret-looking key is found again anywhere, and others are
 test("a user's pattern is added, and a cut cannot hide a secret from it", () => {
   expect(new Scrubber([/ACME-\d{12}/]).scrub('code ACME-123456789012 is wrong', 14)).toBe('code [redacte…');
 });
+
+test.each(PATTERNS.map((pattern, index) => [index, pattern]))(
+  'the quick check lets through every text that pattern %i matches',
+  (_index, pattern) => {
+    // Without its conditions, a pattern generates texts of which many match it.
+    const plain = new RegExp(
+      pattern.source
+        .replace(/\(\?<?[=!](?:[^()]|\([^()]*\))*\)|\\b|\|\$|(?<!\\)\(\)/g, '')
+        .replace(/\*\?|\}\?(?=[ (])/g, (lazy) => lazy[0]),
+    );
+    const texts = fc.sample(fc.stringMatching(plain), { seed: 7, numRuns: 200 }).map((text) => ` ${text}@`);
+    const matching = texts.filter((text) => text.search(pattern) >= 0);
+    expect(matching.length).toBeGreaterThan(20);
+    expect(matching.filter((text) => !MAY_MATCH.test(text))).toEqual([]);
+  },
+);

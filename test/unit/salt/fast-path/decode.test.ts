@@ -3,6 +3,7 @@ import { decode, encode } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { skim } from '../../../../exporter/src/salt/fast-path/decode.ts';
+import { stringAt } from '../../../../exporter/src/salt/fast-path/strings.ts';
 import { Policy } from '../../../../exporter/src/salt/policy.ts';
 import { FactReader } from '../../../../exporter/src/salt/reader.ts';
 import { decodeBus } from '../../../lab/bus.ts';
@@ -82,6 +83,17 @@ test("any minion's return gives the same fact as through the plain decoder", () 
   );
 });
 
+test("any minion's progress gives the same fact as through the plain decoder", () => {
+  const payload = fc.record({ ret: fc.oneof(state, state, state, anything), len: usually(50) }, { requiredKeys: [] });
+  const fields = { cmd: usually('_minion_event'), id: fc.constant('web1'), _stamp: usually('2026-01-15T08:59:31.5') };
+  fc.assert(
+    fc.property(fc.record({ ...fields, data: fc.oneof(payload, payload, payload, anything) }), (data) =>
+      expectSameFact('salt/job/1/prog/web1/3', data),
+    ),
+    OPTIONS,
+  );
+});
+
 test('any final return gives the same fact as through the plain decoder', () => {
   const step = fc
     .tuple(state, fc.dictionary(key, returned, { maxKeys: 3 }))
@@ -100,6 +112,29 @@ test('any final return gives the same fact as through the plain decoder', () => 
     ),
     { ...OPTIONS, numRuns: 100 },
   );
+});
+
+test('a string is read right however many others have been, and wherever it lies in its buffer', () => {
+  const texts = Array.from({ length: 40_000 }, (_, index) =>
+    `${'é'.repeat(index % 7)}${index.toString(36)}`.padEnd(index % 300),
+  );
+  const wrong = [...texts, ...texts].filter((text, index) => {
+    const bytes = Buffer.from(`${'#'.repeat(index % 5)}${text}#`);
+    return stringAt(bytes, index % 5, Buffer.byteLength(text)) !== text;
+  });
+  expect(wrong).toEqual([]);
+});
+
+test('a secret that is learnt later is scrubbed from a state that was already known', () => {
+  const reader = new FactReader(new Policy());
+  const namesIn = (jid, given) => {
+    const states = { 'cmd_|-login_|-login hunter2hunter2_|-run': { result: true, changes: {}, __sls__: 'web' } };
+    const packed = pack({ fun: 'state.apply', fun_args: given, return: states });
+    const { list } = reader.read({ tag: `salt/job/${jid}/ret/web1`, packed }, NOW).result.results();
+    return list.states.map(({ name }) => name);
+  };
+  expect(namesIn(1, [])).toEqual(['login hunter2hunter2']);
+  expect(namesIn(2, [{ pillar: { password: 'hunter2hunter2' } }])).toEqual(['login [redacted]']);
 });
 
 test.each(['salt-3006', 'salt-3007', 'salt-3008', 'extension'])('so does every recorded event of %s', (folder) => {
