@@ -1,0 +1,101 @@
+/**
+ * Writes OTLP's export request for spans. A property test holds it to the bytes that OpenTelemetry's own serializer
+ * gives, which takes several times as long. The numbers are those of the fields in OTLP's `trace.proto`.
+ */
+import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
+import type { api, tracing } from '@opentelemetry/sdk-node';
+import { ProtobufWriter } from './writer.ts';
+
+const USUAL_SPAN_BYTES = 560;
+/** The bit of a span's or link's flags which says that the other span is known not to be remote. */
+const IS_LOCAL = 0x100;
+
+function writeValue(out: ProtobufWriter, field: number, value: unknown): void {
+  const start = out.begin(field);
+  if (typeof value === 'string') out.text(1, value);
+  else if (typeof value === 'boolean') out.integer(2, Number(value));
+  else if (typeof value === 'number') {
+    if (Number.isInteger(value) && value >= -(2 ** 63) && value < 2 ** 63) out.integer(3, value);
+    else out.double(4, value);
+  } else if (Array.isArray(value)) {
+    const list = out.begin(5);
+    for (const item of value) writeValue(out, 1, item);
+    out.end(list);
+  }
+  out.end(start);
+}
+
+function writeAttributes(out: ProtobufWriter, field: number, attributes: api.Attributes | undefined): void {
+  for (const key in attributes) {
+    const start = out.begin(field);
+    out.text(1, key);
+    writeValue(out, 2, attributes[key]);
+    out.end(start);
+  }
+}
+
+function writeEvent(out: ProtobufWriter, { time, name, attributes, droppedAttributesCount }: tracing.TimedEvent): void {
+  const start = out.begin(11);
+  out.time(1, time[0], time[1]);
+  out.text(2, name);
+  writeAttributes(out, 3, attributes);
+  out.integer(4, droppedAttributesCount ?? 0);
+  out.end(start);
+}
+
+function writeLink(out: ProtobufWriter, { context, attributes, droppedAttributesCount }: api.Link): void {
+  const start = out.begin(13);
+  out.hex(1, context.traceId);
+  out.hex(2, context.spanId);
+  writeAttributes(out, 4, attributes);
+  out.integer(5, droppedAttributesCount ?? 0);
+  out.fixed32(6, context.traceFlags | IS_LOCAL);
+  out.end(start);
+}
+
+function writeSpan(out: ProtobufWriter, span: tracing.ReadableSpan): void {
+  const { traceId, spanId, traceFlags } = span.spanContext();
+  const start = out.begin(2);
+  out.hex(1, traceId);
+  out.hex(2, spanId);
+  if (span.parentSpanContext) out.hex(4, span.parentSpanContext.spanId);
+  out.text(5, span.name);
+  out.integer(6, span.kind + 1);
+  out.time(7, span.startTime[0], span.startTime[1]);
+  out.time(8, span.endTime[0], span.endTime[1]);
+  writeAttributes(out, 9, span.attributes);
+  out.integer(10, span.droppedAttributesCount);
+  for (const event of span.events) writeEvent(out, event);
+  out.integer(12, span.droppedEventsCount);
+  for (const link of span.links) writeLink(out, link);
+  out.integer(14, span.droppedLinksCount);
+  const status = out.begin(15);
+  if (span.status.message) out.text(2, span.status.message);
+  out.integer(3, span.status.code);
+  out.end(status);
+  out.fixed32(16, traceFlags | IS_LOCAL);
+  out.end(start);
+}
+
+/** All of Saltscope's spans have one resource and one scope. */
+function serializeRequest(spans: tracing.ReadableSpan[]): Uint8Array {
+  const out = new ProtobufWriter(USUAL_SPAN_BYTES * (spans.length + 1));
+  if (!spans[0]) return out.bytes;
+  const { resource, instrumentationScope } = spans[0];
+  const ofResource = out.begin(1);
+  const resourceStart = out.begin(1);
+  writeAttributes(out, 1, resource.attributes);
+  out.integer(2, 0);
+  out.end(resourceStart);
+  const ofScope = out.begin(2);
+  const scopeStart = out.begin(1);
+  out.text(1, instrumentationScope.name);
+  out.end(scopeStart);
+  for (const span of spans) writeSpan(out, span);
+  out.end(ofScope);
+  out.end(ofResource);
+  return out.bytes;
+}
+
+/** For OpenTelemetry's exporters, in place of their own. */
+export const SPAN_SERIALIZER: typeof ProtobufTraceSerializer = { ...ProtobufTraceSerializer, serializeRequest };

@@ -1,0 +1,67 @@
+import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { SPAN_SERIALIZER } from '../../../exporter/src/traces/protobuf/serializer.ts';
+import { toSdkSpans } from '../../../exporter/src/traces/sdk.ts';
+
+const id = (bytes) =>
+  fc.uint8Array({ minLength: bytes - 1, maxLength: bytes - 1 }).map((each) => `${Buffer.from(each).toString('hex')}af`);
+// Lengths on both sides of where a length takes another byte.
+const long = fc.tuple(fc.constantFrom('x', 'é', '🧂'), fc.constantFrom(30, 63, 64, 65, 127, 128, 16_383, 16_384));
+const text = fc.oneof(
+  { arbitrary: fc.string(), weight: 8 },
+  { arbitrary: fc.string({ unit: 'grapheme' }), weight: 3 },
+  { arbitrary: long.map(([letter, times]) => letter.repeat(times)), weight: 1 },
+);
+const value = fc.oneof(
+  text,
+  fc.boolean(),
+  fc.integer(),
+  fc.maxSafeInteger(),
+  fc.double(),
+  fc.array(text, { maxLength: 3 }),
+);
+const attributes = fc.dictionary(fc.oneof(text, fc.constant('salt.node')), value, {
+  maxKeys: 5,
+  noNullPrototype: true,
+});
+const time = fc.integer({ min: 0, max: Date.UTC(2200, 0) * 1000 });
+const span = fc.record(
+  {
+    traceId: id(16),
+    spanId: id(8),
+    parentSpanId: id(8),
+    name: text,
+    start: time,
+    end: time,
+    attributes,
+    error: text,
+    events: fc.array(fc.record({ name: text, at: time, attributes }), { maxLength: 2 }),
+    links: fc.array(fc.record({ traceId: id(16), spanId: id(8), attributes }), { maxLength: 2 }),
+  },
+  { requiredKeys: ['traceId', 'spanId', 'name', 'start', 'end', 'attributes'] },
+);
+// A node's span always has a parent.
+const spans = fc.array(
+  span.filter((each) => each.parentSpanId || !('salt.node' in each.attributes)),
+  { maxLength: 4 },
+);
+
+const hex = (bytes) => Buffer.from(bytes).toString('hex');
+
+test("any spans give the same bytes as through OpenTelemetry's serializer", () => {
+  fc.assert(
+    fc.property(spans, (ours) => {
+      const made = toSdkSpans(ours);
+      expect(hex(SPAN_SERIALIZER.serializeRequest(made))).toBe(hex(ProtobufTraceSerializer.serializeRequest(made)));
+    }),
+    { seed: 4318, numRuns: 150 },
+  );
+});
+
+test('half of a surrogate pair, as a cut can leave, becomes valid UTF-8', () => {
+  const made = toSdkSpans([
+    { traceId: 'a'.repeat(32), spanId: 'b'.repeat(16), name: 'cut\ud83e', start: 1, end: 2, attributes: {} },
+  ]);
+  expect(Buffer.from(SPAN_SERIALIZER.serializeRequest(made)).includes('\x06cut\ufffd')).toBe(true);
+});
