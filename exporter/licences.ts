@@ -15,7 +15,7 @@ export const LIBRARIES_FILE = 'libraries.json';
 /** The file with their licences' texts. */
 export const LICENCES_FILE = 'LICENSES.txt';
 /** Whether a file's name is that of a licence, or of a notice that a licence asks to pass on. */
-export const LICENCE_NAME = /^(?:licen[sc]e|copying|notice)(?!.*\.[cm]?[jt]s$)/i;
+export const LICENCE_NAME = /^(?:(?:un)?licen[sc]e|copying|notice)(?!.*\.[cm]?[jt]s$)/i;
 
 /** The package in a folder. Throws if it names no licence. */
 export function libraryIn(folder: string): Library {

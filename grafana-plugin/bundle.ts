@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { zipSync } from 'fflate';
+import { licenceFiles } from '../exporter/licences.ts';
 import { PANEL_ID } from './panel/options.ts';
 import { DATASOURCE_ID } from './shared/query.ts';
 
@@ -27,7 +28,8 @@ const SUPPLIED_BY_GRAFANA = [
 
 const read = (...path: string[]): Buffer => readFileSync(join(PLUGIN_ROOT, ...path));
 
-async function compile(folder: string): Promise<string> {
+/** A plugin's code, and the licences of the libraries in it, by file name. */
+async function compile(folder: string): Promise<Record<string, string>> {
   const { outputFiles, metafile } = await build({
     entryPoints: [join(PLUGIN_ROOT, folder, 'module.ts')],
     bundle: true,
@@ -45,13 +47,14 @@ async function compile(folder: string): Promise<string> {
   const missing = names.filter((name) => !SUPPLIED_BY_GRAFANA.includes(name));
   if (missing.length > 0) throw new Error(`The ${folder} imports what Grafana may not supply: ${missing.join(', ')}`);
   // Grafana loads AMD, which esbuild does not write, so CommonJS gets a `require` over the AMD arguments.
-  return [
+  const code = [
     `define(${JSON.stringify(names)}, function (...supplied) {`,
     `const module = { exports: {} }, require = (name) => supplied[${JSON.stringify(names)}.indexOf(name)];`,
     `{${outputFiles[0]?.text}}`,
     'return module.exports;',
     '});\n',
   ].join('\n');
+  return { 'module.js': code, ...licenceFiles(Object.keys(metafile.inputs)) };
 }
 
 function manifest(folder: string, version: string): string {
@@ -72,7 +75,7 @@ export async function buildPlugins(outDir = DIST_DIR): Promise<string[]> {
   const { version } = JSON.parse(read('..', 'package.json').toString()) as { version: string };
   const built = Object.entries(PLUGIN_FOLDERS).map(async ([id, folder]) => {
     const files = {
-      'module.js': Buffer.from(await compile(folder)),
+      ...Object.fromEntries(Object.entries(await compile(folder)).map(([name, text]) => [name, Buffer.from(text)])),
       'plugin.json': Buffer.from(manifest(folder, version)),
       'img/logo.svg': read('logo.svg'),
       'README.md': read(folder, 'README.md'),

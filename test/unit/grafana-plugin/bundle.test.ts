@@ -18,6 +18,7 @@ it('builds each plugin as an AMD module, and zips it in a folder named after its
     expect(text(manifest.info.logos.small)).toContain('<svg');
     expect(text('module.js')).toMatch(/^define\(\[.*"@grafana\/data"/);
     expect(text('module.js')).toBe(readFileSync(join(outDir, id, 'module.js'), 'utf8'));
+    if (manifest.type === 'panel') expect(text('LICENSES.txt')).toMatch(/^== @tanstack\/react-virtual .*\n\nMIT/m);
   }
 }, 60_000);
 
