@@ -61,8 +61,7 @@ const SHARED = {
   outdir: DIST,
   // The CommonJS libraries in the bundle need a `require`.
   banner: {
-    js: `#!/usr/bin/env node
-import { createRequire as createBundleRequire } from 'node:module';
+    js: `import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);`,
   },
   bundle: true,

@@ -1,7 +1,11 @@
+#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { BAD_USAGE, Failure } from '../failure.ts';
 import { printable } from '../printable.ts';
 import { createProgram } from './program.ts';
+
+// Newer Nodes warn of deprecated calls in bundled libraries, about which a user can do nothing.
+process.noDeprecation ||= true;
 
 // It is not an error when a reader such as `head` closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
