@@ -9,9 +9,12 @@ const CHOICES = ['OTEL_EXPORTER_OTLP_ENDPOINT', 'OTEL_EXPORTER_OTLP_TRACES_ENDPO
 /** How to get traces when `lacksCollector`. */
 export const SET_COLLECTOR = `For traces, set OTEL_EXPORTER_OTLP_ENDPOINT in ${ENV_FILE}, and run "systemctl restart saltscope".`;
 
+/** Whether a variable says where traces go. */
+export const choosesCollector = (env: NodeJS.ProcessEnv): boolean => CHOICES.some((name) => env[name]?.trim());
+
 /** Whether no collector is set, and `--no-default-collector` rules out the one on localhost. */
 export const lacksCollector = ({ defaultCollector }: Settings, env: NodeJS.ProcessEnv): boolean =>
-  !defaultCollector && !CHOICES.some((name) => env[name]?.trim());
+  !defaultCollector && !choosesCollector(env);
 
 /** What the `OTEL_*` variables choose, with traces off if there is no collector. Throws `Failure`. */
 export const otelSettingsOf = (settings: Settings, env: NodeJS.ProcessEnv): OtelSettings =>

@@ -1,5 +1,5 @@
 /** The service's variables, so that a command in a terminal has the same settings as the service. */
-import { readFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 
 /** The unit's `EnvironmentFile`. It may hold secrets, so usually only root can read it. */
 export const ENV_FILE = '/etc/saltscope/env';
@@ -34,4 +34,14 @@ export function loadEnvFile(env: NodeJS.ProcessEnv, path = ENV_FILE): void {
     return;
   }
   for (const [name, value] of Object.entries(parseEnvFile(text))) env[name] ??= value;
+}
+
+/** Whether the service has variables that this user may not read. */
+export function isEnvFileUnreadable(): boolean {
+  try {
+    accessSync(ENV_FILE, constants.R_OK);
+    return false;
+  } catch {
+    return existsSync(ENV_FILE);
+  }
 }

@@ -1,7 +1,8 @@
 /** Checks what `saltscope run` would need with these settings, and the one that may be running. */
 import { Failure } from '../../failure.ts';
-import { lacksCollector, otelSettingsOf, SET_COLLECTOR } from '../../settings/collector.ts';
+import { choosesCollector, lacksCollector, otelSettingsOf, SET_COLLECTOR } from '../../settings/collector.ts';
 import { dataDirOf } from '../../settings/data-dir.ts';
+import { ENV_FILE, isEnvFileUnreadable } from '../../settings/env-file.ts';
 import { sourceSettingsOf } from '../../settings/parts.ts';
 import type { Settings } from '../../settings/table.ts';
 import { openSource } from '../../sources/open.ts';
@@ -69,6 +70,9 @@ async function probe(
 export const checkCollector = (settings: Settings): Promise<Check> =>
   checking('Collector', async () => {
     const otel = otelSettingsOf(settings, process.env);
+    if (!choosesCollector(process.env) && isEnvFileUnreadable()) {
+      return { level: 'note', found: `not checked: this user may not read ${ENV_FILE}`, fix: 'Run doctor as root.' };
+    }
     if (lacksCollector(settings, process.env)) {
       return {
         level: 'note',
