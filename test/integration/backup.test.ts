@@ -116,9 +116,9 @@ test("a file that is not Saltscope's backup, or is a newer one's, is refused and
   Connection.open(join(foreign, 'saltscope.db'), 'rwc').exec('CREATE TABLE theirs (a)');
   cpSync(join(foreign, 'saltscope.db'), join(newer, 'saltscope.db'));
   Connection.open(join(newer, 'saltscope.db'), 'rwc').exec(
-    'PRAGMA application_id = 0x536c7363; PRAGMA user_version = 3',
+    'PRAGMA application_id = 0x536c7363; PRAGMA user_version = 99',
   );
   await expect(openStore({ path: foreign })).rejects.toThrow("saltscope.db is not Saltscope's");
-  await expect(openStore({ path: newer })).rejects.toThrow('format 3, from a newer Saltscope');
+  await expect(openStore({ path: newer })).rejects.toThrow('format 99, from a newer Saltscope');
   expect([foreign, newer].some((path) => existsSync(join(path, 'FORMAT')))).toBe(false);
 });

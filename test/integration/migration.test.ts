@@ -37,7 +37,7 @@ test.each(['format-1', 'format-1-open-runs'])(
     const { store, work, baselines, positions, observer, close } = await openStore({ path });
 
     expect([formatOf(path), store.owner, existsSync(join(path, 'db'))]).toEqual([
-      { ...before, format: 2 },
+      { ...before, format: 3 },
       before.owner,
       false,
     ]);
@@ -153,7 +153,7 @@ test.each(['before FORMAT changed', 'while LevelDB was deleted'])(
     await migrated(path);
     expect([migratedContents(path), formatOf(path).format, readdirSync(join(path, 'db'))]).toEqual([
       expected,
-      2,
+      3,
       ['notes.txt'],
     ]);
   },
@@ -166,7 +166,7 @@ test('what an older exporter wrote after a migration was cut short is what count
   expect((await migrated(path)).store.outboxes.traces.waiting).toBe(0);
 });
 
-test('LevelDB is not loaded for a folder of format 2', async () => {
+test('LevelDB is not loaded for a new folder', async () => {
   const { exporter } = await runningForTest();
   const libraries = readFileSync(`/proc/${exporter.pid}/maps`, 'utf8');
   expect([libraries.includes('libsql'), libraries.includes('classic-level')]).toEqual([true, false]);

@@ -55,8 +55,7 @@ export const reportProblems = (health: Health, log: Log): Problems => ({
   rejected(jid, error) {
     this.onError('history', error, jid);
   },
-  migrating: (path) =>
-    log.info(`migrating ${path} from format 1 to format 2, which takes about a minute for each 100 MB`),
+  migrating: (path) => log.info(`migrating ${path} from format 1, which takes about a minute for each 100 MB`),
   migrated({ runs, damaged }) {
     log.info(`migrated ${runs} runs, with the open jobs, baselines and unsent spans`);
     if (damaged.length > 0)

@@ -3,7 +3,8 @@ import { type Micros, SECOND } from '../salt/clock.ts';
 import { StateRunRecord } from './records.ts';
 import type { Sql } from './sql.ts';
 
-export const HOUR: Micros = 3600 * SECOND;
+const HOUR: Micros = 3600 * SECOND;
+export const DAY: Micros = 24 * HOUR;
 /** SQLite rewrites a whole block to append to it, and reads a whole block for one record. */
 const BLOCK_BYTES = 32 * 1024;
 
@@ -17,6 +18,13 @@ export interface RecordLocation {
 export const RECORD = '(SELECT substr(data, sr.start + 1, sr.size) FROM history_blocks WHERE id = sr.block)';
 
 const hourOf = (time: Micros): number => Math.floor(time / HOUR);
+export const dayOf = (time: Micros): number => Math.floor(time / DAY);
+
+/** Deletes a day's totals (see `days.ts`), after a change to the records that they cover. */
+export function dropTotals(sql: Sql, day: number): void {
+  sql.run('DELETE FROM history_days WHERE day = ?', [day]);
+  sql.run('DELETE FROM history_day_contexts WHERE day = ?', [day]);
+}
 
 function readBlock(sql: Sql, id: number): { data: Buffer; records: StateRunRecord[] } {
   const { data } = sql.get<{ data: Buffer }>('SELECT data FROM history_blocks WHERE id = :id', { id })!;
@@ -30,19 +38,57 @@ function readBlock(sql: Sql, id: number): { data: Buffer; records: StateRunRecor
   return { data, records };
 }
 
-export function appendRecord(sql: Sql, time: Micros, record: Buffer): RecordLocation {
-  const hour = hourOf(time);
-  const last = sql.get<RecordLocation>(
-    'SELECT id AS block, length(data) AS start FROM history_blocks WHERE hour = :hour ORDER BY id DESC LIMIT 1',
-    { hour },
-  );
-  if (!last || last.start + record.length > BLOCK_BYTES) {
-    const block = sql.run('INSERT INTO history_blocks (hour, data) VALUES (:hour, :record)', { hour, record });
-    return { block, start: 0 };
+/** An hour's last block, with the records that it is going to get. */
+interface OpenBlock {
+  id: number;
+  size: number;
+  added: Buffer[];
+}
+
+/** Appends records, and writes each block once. Nothing else may read or edit blocks until `flush`. */
+export class BlockWriter {
+  readonly #sql: Sql;
+  readonly #byHour = new Map<number, OpenBlock>();
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
   }
-  const { block, start } = last;
-  sql.run('UPDATE history_blocks SET data = CAST(data || :record AS BLOB) WHERE id = :block', { block, record });
-  return { block, start };
+
+  append(time: Micros, record: Buffer): RecordLocation {
+    const hour = hourOf(time);
+    let block = this.#byHour.get(hour) ?? this.#lastOf(hour);
+    if (!block || block.size + record.length > BLOCK_BYTES) {
+      if (block) this.#write(block);
+      block = {
+        id: this.#sql.run("INSERT INTO history_blocks (hour, data) VALUES (?, x'')", [hour]),
+        size: 0,
+        added: [],
+      };
+    }
+    this.#byHour.set(hour, block);
+    const start = block.size;
+    block.added.push(record);
+    block.size += record.length;
+    return { block: block.id, start };
+  }
+
+  flush(): void {
+    for (const block of this.#byHour.values()) this.#write(block);
+    this.#byHour.clear();
+  }
+
+  #lastOf(hour: number): OpenBlock | undefined {
+    const last = this.#sql.get<{ id: number; size: number }>(
+      'SELECT id, length(data) AS size FROM history_blocks WHERE hour = ? ORDER BY id DESC LIMIT 1',
+      [hour],
+    );
+    return last && { id: last.id, size: last.size, added: [] };
+  }
+
+  #write({ id, added }: OpenBlock): void {
+    if (added.length === 0) return;
+    this.#sql.run('UPDATE history_blocks SET data = CAST(data || ? AS BLOB) WHERE id = ?', [Buffer.concat(added), id]);
+  }
 }
 
 /** Changes records in place. A block is deleted once all of its records are removed. */
@@ -56,6 +102,7 @@ export function editRecords(
   for (const [id, starts] of startsIn) {
     const { data, records } = readBlock(sql, id);
     for (const record of records) if (starts.has(record.start)) edit(record);
+    dropTotals(sql, dayOf(records[0]!.time));
     if (records.every(({ removed }) => removed)) sql.run('DELETE FROM history_blocks WHERE id = :id', { id });
     else sql.run('UPDATE history_blocks SET data = :data WHERE id = :id', { id, data });
   }

@@ -1,11 +1,11 @@
-/** Stores once what many state runs share: nodes, states, lists of states, and the contexts of jobs. */
+/** Stores once what many state runs share: states, lists of states, and the contexts of jobs. */
 import { createHash } from 'node:crypto';
-import { type Micros, SECOND } from '../salt/clock.ts';
-import type { StateKey, StateList } from '../salt/facts.ts';
-import type { JobInRun, StateRun } from '../trees/state-run.ts';
+import type { Micros } from '../salt/clock.ts';
+import type { StateKey } from '../salt/facts.ts';
+import type { JobInRun } from '../trees/state-run.ts';
+import { DAY } from './blocks.ts';
 import type { Sql } from './sql.ts';
 
-const DAY: Micros = 86_400 * SECOND;
 const TABLES = ['history_lists', 'history_states', 'history_contexts', 'history_nodes'];
 /** Salt adds the time to a scheduled job's metadata, which would give each run a context of its own. */
 const SCHEDULE_STAMPS = new Set(['_TS', '_TT']);
@@ -15,6 +15,12 @@ export const NO_KEY = '';
 
 /** A state with a time or a random value in its name gives every state run a list of its own. */
 export const MAX_LISTS_IN_MEMORY = 12_000;
+
+/** Gives the ids of a list's states. */
+export type StatesOf = (list: number) => number[];
+
+/** The states of lists, by digest. */
+export type GivenLists = ReadonlyMap<string, readonly StateKey[]>;
 
 interface Entry {
   id: number;
@@ -26,17 +32,6 @@ const useUntil = (time: Micros): Micros => Math.ceil(time / DAY) * DAY;
 
 export const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 16);
-
-/** The id of a state run's node, whose last real highstate this also records. */
-export function saveNode(sql: Sql, { node: name, master, time, highstate, dry }: StateRun): number {
-  sql.run(
-    `INSERT INTO history_nodes (name, master, last_highstate, used_until) VALUES (:name, :master, :highstate, :time)
-     ON CONFLICT DO UPDATE SET used_until = max(used_until, :time),
-       last_highstate = coalesce(max(last_highstate, :highstate), last_highstate, :highstate)`,
-    { name, master, time, highstate: highstate && !dry ? time : null },
-  );
-  return sql.get<Entry>('SELECT id FROM history_nodes WHERE name = :name AND master = :master', { name, master })!.id;
-}
 
 function saveState(sql: Sql, { key, sls, id: state, function: fun, name }: StateKey, until: Micros): number {
   const byKey = sql.get<Entry>('SELECT id, used_until AS usedUntil FROM history_states WHERE key = :key', { key });
@@ -65,24 +60,59 @@ function saveState(sql: Sql, { key, sls, id: state, function: fun, name }: State
   return known.id;
 }
 
-/** The id of a list of states. */
-export function saveList(sql: Sql, { digest, states }: StateList, time: Micros): number {
-  const find = (): Entry | undefined =>
-    sql.get<Entry>('SELECT id, used_until AS usedUntil FROM history_lists WHERE digest = :digest', { digest });
-  const known = find();
-  if (known && known.usedUntil >= time) return known.id;
-  const until = useUntil(time);
-  const ids = JSON.stringify(states.map((state) => saveState(sql, state, until)));
-  sql.run(
-    `INSERT INTO history_lists (digest, used_until, states) VALUES (:digest, :until, :ids)
-     ON CONFLICT DO UPDATE SET used_until = :until`,
-    { digest, until, ids },
-  );
-  return find()!.id;
+const findList = (sql: Sql, digest: string): Entry | undefined =>
+  sql.get<Entry>('SELECT id, used_until AS usedUntil FROM history_lists WHERE digest = ?', [digest]);
+
+/** Saves the lists of one batch of state runs. */
+export class ListWriter {
+  readonly #sql: Sql;
+  readonly #given: GivenLists;
+  readonly #lists = new Map<string, Entry | undefined>();
+  /** By key. Where a state has the host's name in it, a thousand lists share all the others. */
+  readonly #states = new Map<string, Entry>();
+
+  constructor(sql: Sql, given: GivenLists) {
+    this.#sql = sql;
+    this.#given = given;
+  }
+
+  /** Whether a state run of this time can be saved: its list is given, or is known and needs no renewing. */
+  has(digest: string, time: Micros): boolean {
+    return this.#given.has(digest) || this.#kept(digest, time) !== undefined;
+  }
+
+  /** The id of a list. */
+  save(digest: string, time: Micros): number {
+    const kept = this.#kept(digest, time);
+    if (kept !== undefined) return kept;
+    const until = useUntil(time);
+    const ids = JSON.stringify(this.#given.get(digest)!.map((state) => this.#saveState(state, until)));
+    this.#sql.run(
+      `INSERT INTO history_lists (digest, used_until, states) VALUES (:digest, :until, :ids)
+       ON CONFLICT DO UPDATE SET used_until = :until`,
+      { digest, until, ids },
+    );
+    this.#lists.delete(digest);
+    return this.#kept(digest, time)!;
+  }
+
+  #kept(digest: string, time: Micros): number | undefined {
+    if (!this.#lists.has(digest)) this.#lists.set(digest, findList(this.#sql, digest));
+    const known = this.#lists.get(digest);
+    return known && known.usedUntil >= time ? known.id : undefined;
+  }
+
+  #saveState(state: StateKey, until: Micros): number {
+    const known = this.#states.get(state.key);
+    if (known && known.usedUntil >= until) return known.id;
+    const id = saveState(this.#sql, state, until);
+    if (state.key !== NO_KEY) this.#states.set(state.key, { id, usedUntil: until });
+    return id;
+  }
 }
 
 /** Gives the ids of a list's states, and remembers them. Use it for one call: after a rollback, ids are reused. */
-export function listReader(sql: Sql): (list: number) => number[] {
+export function listReader(sql: Sql): StatesOf {
   const lists = new Map<number, number[]>();
   return (id) => {
     if (!lists.has(id)) {

@@ -1,5 +1,6 @@
 /** The question `changes`: what real runs changed, newest first. */
 import type { Micros } from '../salt/clock.ts';
+import type { ResultDetails } from './packed.ts';
 import { Page } from './paging.ts';
 import { type ChangesQuery, checkDeadline } from './queries.ts';
 import { coverage } from './retention.ts';
@@ -14,7 +15,6 @@ import {
   selectWindow,
 } from './selection.ts';
 import type { Sql } from './sql.ts';
-import type { ResultDetails } from './state-runs.ts';
 import type { ChangeRow, ChangesAnswer } from './views.ts';
 
 /** A statement cannot be interrupted, so each looks at about this many results before the deadline is checked. */

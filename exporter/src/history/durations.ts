@@ -9,11 +9,13 @@ export const WOULD_CHANGE = 254;
 /** The state was skipped or blocked. */
 export const NOT_RUN = 255;
 
+const STEPS_PER_LOG = 1 / Math.log(STEP);
+
 /** The code for a duration in milliseconds, which is NaN where Salt gave none. */
 export function durationCode(millis: number): number {
   if (!(millis >= 0)) return UNTIMED;
   if (millis <= LINEAR_UNTIL) return Math.round(millis);
-  return Math.min(UNTIMED - 1, LINEAR_UNTIL + Math.round(Math.log(millis / LINEAR_UNTIL) / Math.log(STEP)));
+  return Math.min(UNTIMED - 1, LINEAR_UNTIL + Math.round(Math.log(millis / LINEAR_UNTIL) * STEPS_PER_LOG));
 }
 
 /** The milliseconds that each code stands for. */

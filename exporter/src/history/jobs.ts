@@ -46,8 +46,11 @@ function move(sql: Sql, known: KnownJob, job: JobInRun, final: boolean): number 
   return context;
 }
 
-/** Saves the job of a state run of this time. Until its link is final, a guess at another parent replaces the last. */
-export function saveJob(sql: Sql, job: JobInRun, time: Micros): SavedJob {
+/**
+ * Saves the job of a state run of this time. Until its link is final, a guess at another parent replaces the last.
+ * That edits its records, so `beforeEdit` is called first.
+ */
+export function saveJob(sql: Sql, job: JobInRun, time: Micros, beforeEdit: () => void): SavedJob {
   const known = findJob(sql, job.jid);
   if (!known) {
     const context = saveContext(sql, job, time);
@@ -58,6 +61,7 @@ export function saveJob(sql: Sql, job: JobInRun, time: Micros): SavedJob {
     return { id, context };
   }
   const hasMoved = !known.final && parentRun(job) !== null && job.run !== known.run;
+  if (hasMoved) beforeEdit();
   const context = hasMoved ? move(sql, known, job, false) : known.context;
   if (known.usedUntil < time) keepContext(sql, context, time);
   return { id: known.id, context };

@@ -5,10 +5,11 @@ import { type Outcome, plainVerdict } from '../salt/verdict.ts';
 import { RECORD } from './blocks.ts';
 import { listReader, readStates } from './catalog.ts';
 import { MILLIS_OF_CODE, NOT_RUN } from './durations.ts';
+import type { ResultDetails } from './packed.ts';
 import { StateRunRecord } from './records.ts';
 import { PACKAGES } from './schema.ts';
 import type { Sql } from './sql.ts';
-import { type ResultDetails, STATE_RUN_OF_JOB } from './state-runs.ts';
+import { STATE_RUN_OF_JOB } from './state-runs.ts';
 
 /** What history has of one result. A state that was skipped has no duration and no reason. */
 export interface KeptResult extends Omit<NotableState, 'index'> {

@@ -34,15 +34,12 @@ export function markOf({ verdict: { outcome }, changed }: NotableState): number 
   return outcome === 'changed' ? CHANGED : 0;
 }
 
-export function encodeRecord({ time, dry, highstate, excludes, results }: StateRun, ids: RecordIds): Buffer {
+/** A record that has no ids yet. */
+export function encodeRecord({ time, dry, highstate, excludes, results }: StateRun): Buffer {
   const count = results.list.states.length;
   const marked = results.notable.filter((state) => markOf(state) !== 0);
-  const bytes = Buffer.alloc(CODES + count + 4 * marked.length);
-  bytes.writeDoubleLE(time, TIME);
-  bytes.writeUInt32LE(ids.id, ID);
-  bytes.writeUInt32LE(ids.node, NODE);
-  bytes.writeUInt32LE(ids.context, CONTEXT);
-  bytes.writeUInt32LE(ids.list, LIST);
+  const bytes = Buffer.allocUnsafe(CODES + count + 4 * marked.length).fill(0, ID, STATES);
+  bytes.writeDoubleLE(Math.round(time), TIME);
   bytes.writeUInt32LE(count, STATES);
   bytes.writeUInt32LE(marked.length, MARKS);
   bytes[FLAGS] = dry ? DRY : highstate && !excludes && !results.partial ? WHOLE_HIGHSTATE : 0;
@@ -55,6 +52,16 @@ export function encodeRecord({ time, dry, highstate, excludes, results }: StateR
   }
   marked.forEach((state, at) => bytes.writeUInt32LE(state.index * 4 + markOf(state), CODES + count + 4 * at));
   return bytes;
+}
+
+/** Writes the ids into a record's bytes. */
+export function recordWithIds(bytes: Buffer, ids: RecordIds): StateRunRecord {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  view.setUint32(ID, ids.id, true);
+  view.setUint32(NODE, ids.node, true);
+  view.setUint32(CONTEXT, ids.context, true);
+  view.setUint32(LIST, ids.list, true);
+  return new StateRunRecord(view);
 }
 
 /** A record, in place in its bytes. */

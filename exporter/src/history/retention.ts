@@ -2,12 +2,17 @@
 import type { Micros } from '../salt/clock.ts';
 import { removeUnused } from './catalog.ts';
 import { removeJobIfEmpty } from './jobs.ts';
+import { removeSeries } from './saved-series.ts';
 import type { Sql } from './sql.ts';
 import { deleteStateRuns, type SavedStateRun } from './state-runs.ts';
 
 /** The time of the oldest state run. */
 export const oldestTime = (sql: Sql): Micros | undefined =>
   sql.get<{ time: Micros }>('SELECT time FROM history_state_runs ORDER BY time LIMIT 1')?.time;
+
+/** The time of the latest state run. */
+export const latestTime = (sql: Sql): Micros | undefined =>
+  sql.get<{ time: Micros }>('SELECT time FROM history_state_runs ORDER BY time DESC LIMIT 1')?.time;
 
 /** The time of the latest state run that was removed. */
 export const removedUntil = (sql: Sql): Micros | undefined =>
@@ -21,7 +26,7 @@ export function removeOldest(sql: Sql, before: Micros, limit: number): number {
   );
   if (runs.length === 0) return 0;
   deleteStateRuns(sql, runs);
-  for (const { id } of runs) sql.run('DELETE FROM history_series WHERE state_run = :id', { id });
+  for (const run of runs) removeSeries(sql, run);
   for (const job of new Set(runs.flatMap((run) => [run.job, run.original_job ?? run.job]))) removeJobIfEmpty(sql, job);
   removeUnused(sql, oldestTime(sql) ?? Infinity);
   // One return from a clock in the future must not shut out all that come after it.

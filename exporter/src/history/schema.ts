@@ -1,11 +1,14 @@
 /** History's tables, and the views that are documented for `sqlite3`. Times in tables are microseconds since the epoch. */
 import type { Database } from 'libsql';
+import { DAY } from './blocks.ts';
 import { DRIFT_KINDS } from './queries.ts';
 
 /** What many state runs share. No state run that is later than `used_until` refers to a row. */
 const CATALOG = `
+-- For "streaks", see saved-series.ts.
 CREATE TABLE IF NOT EXISTS history_nodes (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, master TEXT NOT NULL, last_highstate INTEGER, used_until INTEGER NOT NULL,
+  streaks TEXT,
   UNIQUE (name, master));
 
 -- A state that only format 1 has seen has no key. The first state with the same text gives it one.
@@ -38,7 +41,8 @@ CREATE TABLE IF NOT EXISTS history_state_runs (
   original_job INTEGER, copy INTEGER NOT NULL, partial INTEGER NOT NULL, fingerprint INTEGER,
   stored_at INTEGER NOT NULL, block INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL);
 CREATE INDEX IF NOT EXISTS history_state_runs_by_time ON history_state_runs (time);
-CREATE INDEX IF NOT EXISTS history_state_runs_by_node ON history_state_runs (node, time);
+-- By node alone, each state run of a job would change a page of its own.
+CREATE INDEX IF NOT EXISTS history_state_runs_by_day ON history_state_runs (time / ${DAY}, node, time);
 CREATE INDEX IF NOT EXISTS history_state_runs_by_job ON history_state_runs (job, node);
 CREATE INDEX IF NOT EXISTS history_state_runs_by_original ON history_state_runs (original_job, node)
   WHERE original_job IS NOT NULL;
@@ -50,6 +54,8 @@ CREATE INDEX IF NOT EXISTS history_blocks_by_hour ON history_blocks (hour);
 
 -- See days.ts.
 CREATE TABLE IF NOT EXISTS history_days (day INTEGER PRIMARY KEY, last_state_run INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS history_day_contexts (
+  day INTEGER NOT NULL, context INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (day, context));
 
 -- One row, once retention has removed something.
 CREATE TABLE IF NOT EXISTS history_removed (id INTEGER PRIMARY KEY CHECK (id = 1), until INTEGER NOT NULL);`;
@@ -67,13 +73,22 @@ CREATE TABLE IF NOT EXISTS history_packages (
   state INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL,
   PRIMARY KEY (time, state_run, position, name)) WITHOUT ROWID;
 
--- The unbroken series of results that reach to the present: see series.ts.
+-- The unbroken series of results that reach to the present: see saved-series.ts.
 CREATE TABLE IF NOT EXISTS history_series (
   node INTEGER NOT NULL, state INTEGER NOT NULL, kind INTEGER NOT NULL,
   first INTEGER NOT NULL, second INTEGER, third INTEGER, state_run INTEGER NOT NULL, position INTEGER NOT NULL,
   list INTEGER NOT NULL, gone INTEGER NOT NULL,
   PRIMARY KEY (node, state, kind)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS history_series_by_state_run ON history_series (state_run);`;
+
+/** The condition that lets `history_state_runs_by_day` find the state runs between two times. */
+export const onDaysBetween = (run: string, from: string, to: string): string =>
+  `${run}.time / ${DAY} IN (
+    WITH RECURSIVE days (day) AS (
+      SELECT (SELECT min(hour) FROM history_blocks WHERE hour >= CAST(${from} / ${DAY} AS INTEGER) * 24) / 24
+      UNION ALL SELECT (SELECT min(hour) FROM history_blocks WHERE hour >= (day + 1) * 24) / 24 FROM days
+      WHERE (day + 1) * ${DAY} <= ${to})
+    SELECT day FROM days)`;
 
 const isDrift = (series: string): string =>
   `NOT ${series}.gone AND (${series}.kind <> ${DRIFT_KINDS.indexOf('recurring')} OR ${series}.third IS NOT NULL)`;
@@ -128,4 +143,13 @@ CREATE VIEW IF NOT EXISTS drift AS
 /** Creates what is missing of history's tables and views. */
 export function createHistorySchema(database: Database): void {
   database.exec([CATALOG, STATE_RUNS, RESULTS, VIEWS].join('\n'));
+}
+
+/** Makes the tables of format 2 those of format 3. Past days are added up again, since they had no totals by context. */
+export function upgradeHistorySchema(database: Database): void {
+  database.exec(`
+    ALTER TABLE history_nodes ADD COLUMN streaks TEXT;
+    DROP INDEX history_state_runs_by_node;
+    DELETE FROM history_days;`);
+  createHistorySchema(database);
 }

@@ -1,11 +1,44 @@
-/** Runs history's statements, with named parameters. */
+/** Runs history's statements. */
 import type { Database, Statement } from 'libsql';
 
 /** libsql aborts the process if it is given a boolean. */
-export type Parameters = Record<string, string | number | Uint8Array | null | undefined>;
+export type Value = string | number | Uint8Array | null;
+
+/** By name, or for statements that run for every state run by position, which is quicker. */
+export type Parameters = Record<string, Value | undefined> | readonly Value[];
 
 /** libsql cuts text at a NUL. */
-const storable = (text: string): string => text.replaceAll('\0', '\uFFFD');
+export const storable = (text: string): string => (text.includes('\0') ? text.replaceAll('\0', '\uFFFD') : text);
+
+const bindable = (value: Value | undefined): Value => (typeof value === 'string' ? storable(value) : (value ?? null));
+
+function bind(parameters: Parameters): Parameters {
+  if (Array.isArray(parameters)) return parameters.map(bindable);
+  const bound: Record<string, Value> = {};
+  for (const name in parameters) bound[name] = bindable((parameters as typeof bound)[name]);
+  return bound;
+}
+
+const MAX_ROWS_AT_ONCE = 24;
+
+/** Inserts of several rows into a table. A call into libsql costs as much as a row, and so do six values. */
+export class Insert {
+  readonly own: number;
+  /** The statement for each number of rows. */
+  readonly statements: string[];
+
+  /** `into` is the statement up to its table. The `shared` columns have the same values in all rows. */
+  constructor(into: string, shared: readonly string[], own: readonly string[]) {
+    this.own = own.length;
+    const row = (index: number): string => {
+      const ownStart = shared.length + index * own.length;
+      return `(${[...shared.keys(), ...own.map((_, at) => ownStart + at)].map((at) => `?${at + 1}`).join()})`;
+    };
+    const rows = Array.from({ length: MAX_ROWS_AT_ONCE }, (_, index) => row(index));
+    const start = `${into} (${[...shared, ...own].join()}) VALUES `;
+    this.statements = ['', ...rows.map((_, last) => start + rows.slice(0, last + 1).join())];
+  }
+}
 
 /** A connection, with its prepared statements. */
 export class Sql {
@@ -18,50 +51,41 @@ export class Sql {
 
   /** Returns the rowid of the row that was inserted last. */
   run(sql: string, parameters: Parameters = {}): number {
-    return Number(this.#execute(sql, parameters, 'run').lastInsertRowid);
+    return Number(this.#execute(sql, bind(parameters), 'run').lastInsertRowid);
   }
 
   /** The first row. A blob in it is a `Buffer`. */
   get<Row>(sql: string, parameters: Parameters = {}): Row | undefined {
-    return this.#execute(sql, parameters, 'get') as Row | undefined;
+    return this.#execute(sql, bind(parameters), 'get') as Row | undefined;
   }
 
   /** Every row. A blob in them is an `ArrayBuffer`. */
   all<Row>(sql: string, parameters: Parameters = {}): Row[] {
-    return this.#execute(sql, parameters, 'all') as Row[];
+    return this.#execute(sql, bind(parameters), 'all') as Row[];
   }
 
   /** An expression for each row, in no order. Through JSON, a row costs a tenth of what it does in `all`. */
-  collect<Value>(expression: string, from: string, parameters: Parameters = {}): Value[] {
+  collect<Item>(expression: string, from: string, parameters: Parameters = {}): Item[] {
     const { json } = this.get<{ json: string }>(
       `SELECT json_group_array(${expression}) AS json FROM ${from}`,
       parameters,
     )!;
-    return JSON.parse(json) as Value[];
+    return JSON.parse(json) as Item[];
   }
 
-  /** Inserts rows, or replaces them. Through JSON, a row costs a third of what it does in `run`. */
-  replaceAll(table: string, rows: readonly (readonly (string | number | null | undefined)[])[]): void {
-    if (rows.length === 0) return;
-    const columns = rows[0]!.map((_value, at) => `value ->> ${at}`).join();
-    // SQLite would decode half of a surrogate pair to bytes that libsql cannot read back.
-    const clean = (text: string): string => storable(Buffer.from(text).toString());
-    const json = JSON.stringify(
-      rows.map((row) => row.map((value) => (typeof value === 'string' ? clean(value) : value))),
-    );
-    this.run(`REPLACE INTO ${table} SELECT ${columns} FROM json_each(:json)`, { json });
+  /** `rows` has the values of the rows' own columns, row after row. Its text has to be `storable`. */
+  insert({ own, statements }: Insert, shared: readonly Value[], rows: readonly Value[]): void {
+    for (let start = 0; start < rows.length; start += own * MAX_ROWS_AT_ONCE) {
+      const some = rows.slice(start, start + own * MAX_ROWS_AT_ONCE);
+      this.#execute(statements[some.length / own]!, shared.concat(some), 'run');
+    }
   }
 
   #execute<Method extends 'run' | 'get' | 'all'>(
     sql: string,
-    parameters: Parameters,
+    bound: Parameters,
     method: Method,
   ): ReturnType<Statement<[Parameters]>[Method]> {
-    const bound: Parameters = {};
-    for (const name in parameters) {
-      const value = parameters[name];
-      bound[name] = typeof value === 'string' ? storable(value) : (value ?? null);
-    }
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, (statement = this.#database.prepare<[Parameters]>(sql)));
     try {

@@ -1,8 +1,7 @@
 /** The question `states`: which states are slow, flaky or always changing. */
-import type { Micros } from '../salt/clock.ts';
 import { recordsByHour } from './blocks.ts';
 import { listReader, readStates } from './catalog.ts';
-import { DAY, dayOf, readDay } from './days.ts';
+import { DayCounter } from './day-counter.ts';
 import { MILLIS_OF_CODE, UNTIMED } from './durations.ts';
 import { Histograms } from './histograms.ts';
 import { Page } from './paging.ts';
@@ -52,37 +51,6 @@ function allows(ids: readonly number[] | undefined): (id: number) => boolean {
   return (id) => set.has(id);
 }
 
-/** Counts the wanted records in a window. For a day with totals it takes the others away, if they seem to be fewer. */
-function count(
-  sql: Sql,
-  window: { from: Micros; to: Micros },
-  isWanted: (record: StateRunRecord) => boolean,
-  { tally, histograms }: { tally: Tally; histograms: Histograms },
-  deadline: number,
-): void {
-  let [day, inTotalsUntil] = [NaN, 0];
-  /** How many more records were wanted than not. One hour is a poor guide to a day, so the day before counts too. */
-  let lead = 0;
-  for (const { start, records } of recordsByHour(sql, window)) {
-    checkDeadline(deadline);
-    if (dayOf(start) !== day) {
-      day = dayOf(start);
-      const isWhole = day * DAY >= window.from && (day + 1) * DAY - 1 <= window.to;
-      const mostAreWanted = lead + 2 * records.filter(isWanted).length - records.length >= 0;
-      const totals = isWhole && mostAreWanted ? readDay(sql, day) : undefined;
-      lead = 0;
-      if (totals) histograms.addEncoded(totals.data);
-      inTotalsUntil = totals?.lastStateRun ?? 0;
-    }
-    for (const record of records) {
-      const [wanted, isInTotals] = [isWanted(record), record.id <= inTotalsUntil];
-      lead += wanted ? 1 : -1;
-      if (wanted) tally.add(record);
-      if (wanted !== isInTotals) histograms.add(record, wanted ? 1 : -1);
-    }
-  }
-}
-
 export function findStates(sql: Sql, query: StatesQuery, deadline: number): StatesAnswer {
   const { sort = STATE_SORTS[0] } = query;
   checkOneOf('sort', sort, STATE_SORTS);
@@ -96,7 +64,12 @@ export function findStates(sql: Sql, query: StatesQuery, deadline: number): Stat
     record.id <= lastStateRun && isNode(record.node) && isContext(record.context);
 
   const [tally, histograms] = [new Tally(statesOf, isState), new Histograms(statesOf, isState)];
-  if (states?.length !== 0) count(sql, window, isWanted, { tally, histograms }, deadline);
+  const counter = new DayCounter(sql, window, histograms, isWanted);
+  for (const { start, records } of states?.length === 0 ? [] : recordsByHour(sql, window)) {
+    checkDeadline(deadline);
+    counter.addHour(start, records);
+    for (const record of records) if (isWanted(record)) tally.add(record);
+  }
 
   const found = tally.finish();
   const texts = readStates(

@@ -1,40 +1,23 @@
-/** Writes history. The caller begins the transaction, and may roll it back: no data is cached between calls. */
+/** Writes history. The caller begins the transaction, and may roll it back. */
 import type { Database } from 'libsql';
 import type { Micros } from '../salt/clock.ts';
 import type { JobInRun, StateRun } from '../trees/state-run.ts';
 import type { Trace } from '../trees/tree.ts';
-import { editRecords } from './blocks.ts';
-import { listReader, saveList, saveNode } from './catalog.ts';
-import { addUpDays, dropDays } from './days.ts';
+import { Additions } from './additions.ts';
+import { type GivenLists, ListWriter } from './catalog.ts';
+import { addUpDay, dayToAddUp } from './days.ts';
 import { keptStateRuns } from './format-1.ts';
-import { keepJob, linkJob, saveJob } from './jobs.ts';
-import { oldestTime, removedUntil, removeOldest } from './retention.ts';
-import { updateSeries } from './series.ts';
+import { linkJob } from './jobs.ts';
+import { type PackedStateRun, packStateRun } from './packed.ts';
+import { latestTime, oldestTime, removedUntil, removeOldest } from './retention.ts';
 import { Sql } from './sql.ts';
-import {
-  deleteStateRuns,
-  findByFingerprint,
-  findStateRun,
-  insertStateRun,
-  lastStateRunId,
-  type SavedStateRun,
-} from './state-runs.ts';
+import { findStateRun, lastStateRunId } from './state-runs.ts';
 
 const REMOVED_AT_ONCE = 200;
 
-/** What one call of `add` has in hand. */
-interface Batch {
-  storedAt: Micros;
-  statesOf: (list: number) => number[];
-  /** For each node, the earliest time at which its state runs have changed. */
-  changedFrom: Map<number, Micros>;
-}
-
-/** Of two accounts of one return, the one with all states is kept, and else the original. */
-const quality = (partial: boolean | number, copy: boolean | number): number => (partial ? 0 : 2) + (copy ? 0 : 1);
-
 export class HistoryWriter {
   readonly #sql: Sql;
+  #addingUp: Generator<void, void> | undefined;
 
   constructor(database: Database) {
     this.#sql = new Sql(database);
@@ -45,21 +28,24 @@ export class HistoryWriter {
    * One that is no later than what retention has removed is left out, since it may have been counted before.
    */
   add(stateRuns: readonly StateRun[], now: number): number {
-    const batch: Batch = { storedAt: now * 1000, statesOf: listReader(this.#sql), changedFrom: new Map() };
-    const removed = removedUntil(this.#sql) ?? -Infinity;
+    const lists = new Map(stateRuns.map(({ results: { list } }) => [list.digest, list.states]));
+    return this.addPacked(stateRuns.map(packStateRun), lists, now);
+  }
+
+  /** As `add`. Of their lists, it needs only those that `missingLists` names. */
+  addPacked(stateRuns: readonly PackedStateRun[], lists: GivenLists, now: number): number {
+    const additions = new Additions(this.#sql, lists, now * 1000);
+    const removed = this.removedUntil();
     let added = 0;
-    for (const run of stateRuns) {
-      if (run.time > removed && this.#addOne({ ...run, time: Math.round(run.time) }, batch)) added++;
-    }
-    for (const [node, from] of batch.changedFrom) updateSeries(this.#sql, node, from, batch.statesOf);
-    // The day that retention is removing would lose its totals again at the next step.
-    if (added > 0)
-      addUpDays(
-        this.#sql,
-        removed,
-        stateRuns.reduce((latest, { time }) => Math.max(latest, time), 0),
-      );
+    for (const run of stateRuns) if (run.time > removed && additions.add(run)) added++;
+    additions.finish();
     return added;
+  }
+
+  /** The digests of the lists that these state runs need, and that are not given. */
+  missingLists(stateRuns: readonly PackedStateRun[], given: GivenLists): string[] {
+    const lists = new ListWriter(this.#sql, given);
+    return [...new Set(stateRuns.filter(({ list, time }) => !lists.has(list, time)).map(({ list }) => list))];
   }
 
   /** Gives jobs their final run. A job that has no state runs is ignored. */
@@ -85,6 +71,11 @@ export class HistoryWriter {
     return time === undefined ? undefined : Math.floor(time / 1000);
   }
 
+  /** No state run of this time or before is added any more. */
+  removedUntil(): Micros {
+    return removedUntil(this.#sql) ?? -Infinity;
+  }
+
   /**
    * Removes a few of the oldest state runs that both returned and arrived before a time in milliseconds.
    * Returns how many, which is 0 once there are none.
@@ -93,59 +84,15 @@ export class HistoryWriter {
     return removeOldest(this.#sql, before * 1000, limit);
   }
 
-  /** Returns whether it was new. */
-  #addOne(run: StateRun, batch: Batch): boolean {
-    const sql = this.#sql;
-    const sameJid = findStateRun(sql, run.job.jid, run.node);
-    const known = sameJid ?? findByFingerprint(sql, run);
-    if (!known) {
-      const { id: job, context } = saveJob(sql, run.job, run.time);
-      this.#insert(run, { id: lastStateRunId(sql) + 1, job, originalJob: null, context }, batch);
-      return true;
+  /** Takes one short step in adding up past days, and returns false if none was left. `now` is in milliseconds. */
+  addUpDays(now: number): boolean {
+    if (!this.#addingUp) {
+      // The day that retention is removing would lose its totals again at the next step.
+      const day = dayToAddUp(this.#sql, this.removedUntil(), Math.min(now * 1000, latestTime(this.#sql) ?? 0));
+      if (day === undefined) return false;
+      this.#addingUp = addUpDay(this.#sql, day, lastStateRunId(this.#sql));
     }
-    if (sameJid) saveJob(sql, run.job, run.time);
-    const saved = sameJid ?? this.#addJid(known, run);
-    if (quality(run.results.partial, run.copy) > quality(saved.partial, saved.copy)) this.#replace(saved, run, batch);
-    return false;
+    if (this.#addingUp.next().done) this.#addingUp = undefined;
+    return true;
   }
-
-  /** Records that a known return also goes by this state run's jid. It has room for an original's and one copy's. */
-  #addJid(known: SavedStateRun, run: StateRun): SavedStateRun {
-    if (known.original_job !== null || (known.copy && run.copy)) return known;
-    const { id, context } = saveJob(this.#sql, run.job, Math.max(run.time, known.time));
-    const [job, original] = run.copy ? [id, known.job] : [known.job, id];
-    this.#sql.run('UPDATE history_state_runs SET job = :job, original_job = :original WHERE id = :id', {
-      id: known.id,
-      job,
-      original,
-    });
-    if (run.copy) editRecords(this.#sql, [known], (record) => record.writeContext(context));
-    return { ...known, job, original_job: original };
-  }
-
-  #replace(saved: SavedStateRun, run: StateRun, batch: Batch): void {
-    const { id, job, original_job: originalJob } = saved;
-    if (originalJob !== null) keepJob(this.#sql, originalJob, run.time);
-    const context = keepJob(this.#sql, job, run.time);
-    deleteStateRuns(this.#sql, [saved]);
-    // It keeps its id, which the totals of its new day may claim to cover.
-    dropDays(this.#sql, [run]);
-    noteChange(batch, saved.node, saved.time);
-    this.#insert(run, { id, job, originalJob, context }, batch);
-  }
-
-  #insert(
-    run: StateRun,
-    ids: { id: number; job: number; originalJob: number | null; context: number },
-    batch: Batch,
-  ): void {
-    const node = saveNode(this.#sql, run);
-    const list = saveList(this.#sql, run.results.list, run.time);
-    insertStateRun(this.#sql, run, { ...ids, node, list }, batch.statesOf(list), batch.storedAt);
-    noteChange(batch, node, run.time);
-  }
-}
-
-function noteChange({ changedFrom }: Batch, node: number, time: Micros): void {
-  changedFrom.set(node, Math.min(time, changedFrom.get(node) ?? time));
 }

@@ -2,13 +2,13 @@
 import { lstat, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../failure.ts';
-import { FILES, flush, FORMAT_VERSION, isNoSpace, readFormat } from './format.ts';
+import { FILES, flush, isNoSpace, readFormat } from './format.ts';
 import { Connection } from './sql/connection.ts';
 
 async function openSource(path: string): Promise<Connection> {
   const format = (await readFormat(path))?.format;
   if (format === undefined) throw new Failure(`${path} is not a data folder`, "Give the exporter's --data-dir.");
-  if (format < FORMAT_VERSION) {
+  if (format === 1) {
     const fix = 'Stop the exporter and copy the whole folder, or let "saltscope run" migrate it first.';
     throw new Failure(`${path} has data of format ${format}, which cannot be backed up while it is in use`, fix);
   }

@@ -1,7 +1,9 @@
 /** What goes to disk in one transaction. It is plain data, which is posted to the writer's thread. */
+import type { PackedStateRun } from '../history/packed.ts';
 import type { RunView } from '../progress/live-runs.ts';
+import type { StateKey } from '../salt/facts.ts';
 import type { LateResult } from '../trees/late-returns.ts';
-import type { StateRun } from '../trees/state-run.ts';
+import type { PackedRun } from './runs/packed-run.ts';
 
 /** The tables of JSON records that are read whole at a start, and then written one record at a time. */
 export const RECORD_TABLES = [
@@ -15,6 +17,9 @@ export const RECORD_TABLES = [
   'saved_values',
 ] as const;
 export type RecordTable = (typeof RECORD_TABLES)[number];
+
+/** The saved value that lists the jobs that were open in format 1. History has not seen their earlier returns. */
+export const OPEN_IN_FORMAT_1 = 'open-in-format-1';
 
 /** What is needed to list a batch in the outbox. */
 export interface Queued {
@@ -37,9 +42,11 @@ export interface Batch {
   dequeued: number[];
   /** The positions that leave it because they cannot be read. */
   damaged: number[];
-  stateRuns: StateRun[];
-  /** Finished runs, as JSON, by jid. */
-  runs: Map<string, string>;
+  stateRuns: PackedStateRun[];
+  /** Their lists of states by digest, but for those that the writer is thought to have. */
+  lists: Map<string, readonly StateKey[]>;
+  /** Finished runs, by jid. */
+  runs: Map<string, PackedRun>;
   /** Returns to finished runs, by the run's jid. */
   lateReturns: Map<string, LateResult[]>;
 }
@@ -50,6 +57,7 @@ export const emptyBatch = (): Batch => ({
   dequeued: [],
   damaged: [],
   stateRuns: [],
+  lists: new Map(),
   runs: new Map(),
   lateReturns: new Map(),
 });
@@ -63,6 +71,11 @@ export interface Written {
   rejected: { jid: string; error: Error }[];
   /** The runs that late returns have changed. */
   updated: RunRows[];
+}
+
+/** Nothing was written, because the batch lacks the lists with these digests. */
+export interface ListsMissing {
+  missing: string[];
 }
 
 /** A finished run with its nodes' rows, or some of them. */

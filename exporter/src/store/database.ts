@@ -1,7 +1,11 @@
 /** Gathers changes in memory, and hands them to the writer as one batch. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { packStateRun } from '../history/packed.ts';
+import type { StateList } from '../salt/facts.ts';
 import type { LateResult } from '../trees/late-returns.ts';
-import type { StateRun } from '../trees/state-run.ts';
+import type { JobInRun, StateRun } from '../trees/state-run.ts';
 import { type Batch, emptyBatch, isEmpty, type Queued, type RecordTable, type Written } from './batch.ts';
+import type { PackedRun } from './runs/packed-run.ts';
 import type { Remote } from './threads.ts';
 import type { Writer } from './worker/writer.ts';
 
@@ -9,6 +13,8 @@ import type { Writer } from './worker/writer.ts';
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 /** About what a state run, and each of its changes and failures, takes in memory. */
 const STATE_BYTES = 500;
+/** Packing this much of a run's JSON takes about 30 ms. */
+const CHARS_PER_TURN = 2_000_000;
 
 /** A number as a key, so that keys sort by it. */
 export const sortable = (value: number): string => String(Math.floor(value)).padStart(15, '0');
@@ -23,6 +29,13 @@ class Unwritten {
   readonly batch: Batch = emptyBatch();
   /** About how much history it holds. */
   bytes = 0;
+  /** The jobs of its state runs by jid, and their lists by digest. */
+  readonly jobs = new Map<string, JobInRun>();
+  readonly lists = new Map<string, StateList>();
+  /** By jid, the packing that counts: a run can close twice. */
+  readonly runs = new Map<string, Generator<number, PackedRun>>();
+  readonly packing: Promise<void>[] = [];
+  readonly rejected: Written['rejected'] = [];
   readonly callbacks: (() => void)[] = [];
   written?: Promise<void>;
 }
@@ -31,6 +44,7 @@ class Unwritten {
 export class Database {
   readonly writer: Remote<Writer>;
   readonly #maxWaitingBytes: number;
+  readonly #sentLists = new WeakSet<StateList>();
   #open = new Unwritten();
   /** The batch that is being written, or has failed. It takes no more changes, so it stays one moment's state. */
   #sealed: Unwritten | undefined;
@@ -53,10 +67,20 @@ export class Database {
     this.#recordsOf(table).set(key, undefined);
   }
 
-  addRun(jid: string, stored: unknown): void {
-    const text = JSON.stringify(stored);
-    this.#open.batch.runs.set(jid, text);
-    this.#open.bytes += text.length;
+  /** Takes the first steps now, and any others when the event loop has had a turn. The next write waits for them. */
+  addRun(jid: string, steps: Generator<number, PackedRun>): void {
+    const open = this.#open;
+    const pack = async (): Promise<void> => {
+      for (let chars = 0, step = steps.next(); open.runs.get(jid) === steps; step = steps.next()) {
+        if (step.done) return void open.batch.runs.set(jid, step.value);
+        open.bytes += step.value;
+        if ((chars += step.value) < CHARS_PER_TURN) continue;
+        chars = 0;
+        await nextTurn();
+      }
+    };
+    open.runs.set(jid, steps);
+    open.packing.push(pack().catch((error: Error) => void open.rejected.push({ jid, error })));
   }
 
   addLateReturn(run: string, late: LateResult): void {
@@ -66,9 +90,17 @@ export class Database {
   }
 
   addStateRun(stateRun: StateRun): void {
-    const { durations, notable } = stateRun.results;
-    this.#open.batch.stateRuns.push(stateRun);
-    this.#open.bytes += durations.byteLength + STATE_BYTES * (1 + notable.length);
+    const { batch, jobs, lists } = this.#open;
+    const { job, results } = stateRun;
+    const packed = packStateRun(stateRun);
+    // An object is posted once, however many state runs refer to it.
+    if (jobs.get(job.jid)?.run !== job.run) jobs.set(job.jid, job);
+    packed.job = jobs.get(job.jid)!;
+    batch.stateRuns.push(packed);
+    lists.set(packed.list, results.list);
+    if (!this.#sentLists.has(results.list)) batch.lists.set(packed.list, results.list.states);
+    this.#sentLists.add(results.list);
+    this.#open.bytes += packed.record.length + STATE_BYTES * (1 + results.notable.length);
   }
 
   enqueue(queued: Queued, value: unknown): void {
@@ -110,22 +142,32 @@ export class Database {
   /** Writes the batch that failed, if one did. */
   async retry(): Promise<Written | undefined> {
     if (!this.#sealed) return undefined;
-    const { batch, callbacks } = this.#sealed;
-    const written = isEmpty(batch) ? undefined : await this.writer.call('commit', batch, Date.now());
+    const { callbacks, packing, rejected } = this.#sealed;
+    if (packing.length > 0) await Promise.all(packing);
+    const written = await this.#write(this.#sealed);
     this.#sealed = undefined;
     for (const callback of callbacks) callback();
-    return written;
+    return { ...written, rejected: [...rejected, ...written.rejected] };
   }
 
   /** Whether there are changes for `commit`. */
   get hasChanges(): boolean {
-    return !isEmpty(this.#open.batch);
+    return !isEmpty(this.#open.batch) || this.#open.packing.length > 0;
   }
 
   /** Writes all changes so far, or none. If it fails, `retry` has to succeed before it is called again. */
   commit(): Promise<Written | undefined> {
     [this.#sealed, this.#open] = [this.#open, new Unwritten()];
     return this.retry();
+  }
+
+  async #write({ batch, lists }: Unwritten): Promise<Written> {
+    while (!isEmpty(batch)) {
+      const answer = await this.writer.call('commit', batch, Date.now());
+      if (!('missing' in answer)) return answer;
+      for (const digest of answer.missing) batch.lists.set(digest, lists.get(digest)!.states);
+    }
+    return { rejected: [], updated: [] };
   }
 
   #recordsOf(table: RecordTable): Map<string, string | undefined> {

@@ -1,5 +1,5 @@
 /** The files of the data folder, and the room that they take. */
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomFillSync, randomUUID } from 'node:crypto';
 import { access, constants, mkdir, open, readdir, rm, rmdir, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../failure.ts';
@@ -18,6 +18,7 @@ import {
 
 const LEVELDB_FILE = /^(?:\d{6,}\.(?:log|ldb|sst|dbtmp)|MANIFEST-\d+|CURRENT|LOCK|LOG|LOG\.old)$/;
 export const RESERVE_BYTES = 8 * 1024 * 1024;
+const RESERVE_PIECE_BYTES = 256 * 1024;
 /** Where SQLite's file header has `user_version` and `application_id`. */
 const HEADER = { bytes: 100, format: 60, application: 68 };
 
@@ -124,7 +125,13 @@ export class DataFolder {
     if ((await stat(file).catch(() => undefined))?.size === RESERVE_BYTES) return true;
     if (await this.isDiskFull()) return false;
     // Zeros would take no room on a file system that compresses.
-    await writeFile(file, randomBytes(RESERVE_BYTES));
+    const piece = Buffer.alloc(RESERVE_PIECE_BYTES);
+    await writeFile(
+      file,
+      (function* () {
+        for (let size = 0; size < RESERVE_BYTES; size += piece.length) yield randomFillSync(piece);
+      })(),
+    );
     return true;
   }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Failure } from '../failure.ts';
 
 /** The version of what is stored. A change to the tables or the records needs a new one, and a migration. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 /** Marks a SQLite file as Saltscope's: "Slsc". */
 export const APPLICATION_ID = 0x536c7363;
 
@@ -78,9 +78,8 @@ export async function readFormat(path: string): Promise<Format | undefined> {
     found = null;
   }
   refuseNewer(path, found?.format);
-  if ((found?.format === 1 || found?.format === FORMAT_VERSION) && typeof found.owner === 'string') {
+  if (Number.isInteger(found?.format) && found!.format! >= 1 && typeof found!.owner === 'string')
     return found as Format;
-  }
   throw new Failure(`${file} is not Saltscope's`, UNTOUCHED);
 }
 

@@ -9,6 +9,7 @@ import {
 } from '../history/queries.ts';
 import type { HistoryGauges } from '../history/gauges.ts';
 import type { ChangesAnswer, CompareAnswer, DriftAnswer, StatesAnswer } from '../history/views.ts';
+import type { Micros } from '../salt/clock.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import type { Database } from './database.ts';
 import type { Remote } from './threads.ts';
@@ -25,6 +26,8 @@ const WAIT_FOR_WRITE_MILLIS = 1000;
 export class History {
   /** Rises whenever what is on disk has changed. */
   version = 0;
+  /** No state run of a later time has been left out, for its age or for lack of room. */
+  completeAfter: Micros = -Infinity;
   readonly #database: Database;
   readonly #readers: Remote<Reader>;
   readonly #dropped: (count: number) => void;
@@ -44,7 +47,10 @@ export class History {
   }
 
   add(stateRun: StateRun): void {
-    if (this.#database.isFull) return this.#dropped(1);
+    if (this.#database.isFull) {
+      this.completeAfter = Math.max(this.completeAfter, stateRun.time);
+      return this.#dropped(1);
+    }
     this.#database.addStateRun(stateRun);
     this.#database.whenWritten(this.#changed);
   }

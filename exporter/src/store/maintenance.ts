@@ -52,8 +52,9 @@ export class Maintenance {
   /** A step that fails is reported, and does not stop the others. */
   async run(signal: AbortSignal): Promise<void> {
     const parts = this.#parts;
-    if (this.isExpiryDue) await this.#expire(signal).catch((error: Error) => parts.failed('expire', error));
-    await this.#shrink(signal).catch((error: Error) => parts.failed('shrink', error));
+    const { isExpiryDue } = this;
+    if (isExpiryDue) await this.#expire(signal).catch((error: Error) => parts.failed('expire', error));
+    await this.#shrink(isExpiryDue, signal).catch((error: Error) => parts.failed('shrink', error));
     const hasReserve = await parts.folder.keepReserve().catch((error: Error) => parts.failed('reserve', error));
     if (hasReserve === true) this.#hasShedForDisk = false;
     this.bytes = await parts.folder.size().catch((error: Error) => (parts.failed('shrink', error), this.bytes));
@@ -84,9 +85,10 @@ export class Maintenance {
     await writer.call('deleteDamaged', before);
     while (!signal.aborted) {
       const deleted = await writer.call('expire', before);
-      if (deleted.runs + deleted.stateRuns === 0) return;
+      if (deleted.runs + deleted.stateRuns === 0) break;
       this.#parts.deleted(deleted, 'expired');
     }
+    while (!signal.aborted && (await writer.call('addUpDays', Date.now())));
   }
 
   async #shedHistory(): Promise<boolean> {
@@ -103,7 +105,8 @@ export class Maintenance {
     return writer.call('emptyLog');
   }
 
-  async #shrink(signal: AbortSignal): Promise<void> {
+  /** Free pages are mostly those of checkpoints, which the next job needs again. So they go back only if `isTidying`. */
+  async #shrink(isTidying: boolean, signal: AbortSignal): Promise<void> {
     const { folder, writer, outbox } = this.#parts;
     const { maxBytes } = this.#settings;
     const headroom = Math.min(maxBytes * HEADROOM.share, HEADROOM.maxBytes);
@@ -119,8 +122,9 @@ export class Maintenance {
         ((await this.#shedHistory()) || (await outbox.shed(SHED_SHARE)))
       );
     }
-    const isLoose = free > SPARE_BYTES || (await folder.size()) > used + RESERVE_BYTES + LOG_BYTES;
-    if (!isOver && !isLoose) return;
+    const size = await folder.size();
+    const isLoose = free > SPARE_BYTES || size > used + RESERVE_BYTES + LOG_BYTES;
+    if (!isOver && !(isLoose && (isTidying || size > maxBytes - headroom))) return;
     if (!(await this.#giveBack(signal)) && (await folder.size()) > maxBytes) {
       throw new Error(
         'a long query or an open transaction, as in sqlite3, keeps the write-ahead log from being emptied',

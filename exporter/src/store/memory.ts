@@ -28,7 +28,12 @@ export function openMemoryStore(sql = Connection.inMemory()): MemoryStore {
   const database = new Database(onThisThread(new Writer(sql)), Infinity);
   const reader = onThisThread(readerOf(sql));
   return {
-    runs: new PastRuns(database, reader, () => undefined),
+    runs: new PastRuns(
+      database,
+      reader,
+      () => undefined,
+      () => true,
+    ),
     history: new History(database, reader, () => undefined),
     async commit() {
       const rejected = (await database.commit())?.rejected[0];

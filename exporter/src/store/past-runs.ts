@@ -1,18 +1,21 @@
 /** Finished runs. Their retention starts when they close here. */
 import type { Findings } from '../findings/views.ts';
 import type { RunView } from '../progress/live-runs.ts';
+import type { Micros } from '../salt/clock.ts';
 import type { LateResult } from '../trees/late-returns.ts';
 import type { RunRows } from './batch.ts';
 import type { Database } from './database.ts';
-import { PAST_RUN } from './records/past-run.ts';
+import type { Reduce } from './runs/node-records.ts';
+import { type FinishedRun, packInSteps } from './runs/packed-run.ts';
+import { withFewStates } from './runs/states.ts';
 import type { Remote } from './threads.ts';
 import type { Reader } from './worker/reader.ts';
 
 /** A run that has closed, and is not on disk yet. */
-export interface UnwrittenRun extends RunView {
-  findings: Findings;
-  closedAt: number;
-}
+export type UnwrittenRun = FinishedRun;
+
+/** Whether history has all the states of a node's return at this time, in the run with this jid. */
+export type IsInHistory = (run: string, end: Micros) => boolean;
 
 /** The finished runs: those on disk, and the few that are on their way there. */
 export class PastRuns {
@@ -24,10 +27,12 @@ export class PastRuns {
   onUpdated: ((run: RunRows) => void) | undefined;
   readonly #database: Database;
   readonly #dropped: (count: number) => void;
+  readonly #isInHistory: IsInHistory;
   readonly #unwritten = new Map<string, UnwrittenRun>();
 
   /** `dropped` is called for a run that there is no room for. */
-  constructor(database: Database, disk: Remote<Reader>, dropped: (count: number) => void) {
+  constructor(database: Database, disk: Remote<Reader>, dropped: (count: number) => void, isInHistory: IsInHistory) {
+    this.#isInHistory = isInHistory;
     this.#database = database;
     this.disk = disk;
     this.#dropped = dropped;
@@ -59,7 +64,13 @@ export class PastRuns {
     if (this.#database.isFull) return this.#dropped(1);
     const { jid } = view.summary;
     const run = { ...view, findings, closedAt };
-    this.#database.addRun(jid, PAST_RUN.encode({ trace: view.trace, findings, closedAt }));
+    // Orchestrations are few, and outlast their states in history when space runs short. So they keep theirs.
+    const reduce: Reduce = (part, job) => {
+      const { counts, end } = part.late ?? part;
+      const isKept = view.trace.tree.kind === 'job' && counts && this.#isInHistory(jid, end!);
+      return isKept ? withFewStates(part, job.nodes.length > 1) : part;
+    };
+    this.#database.addRun(jid, packInSteps(run, reduce));
     this.#unwritten.set(jid, run);
     this.version++;
     this.#database.whenWritten(() => {

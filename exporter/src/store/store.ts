@@ -3,18 +3,18 @@ import type { Baseline } from '../baselines/baselines.ts';
 import type { Snapshot } from '../runs/state/correlation-state.ts';
 import type { Micros } from '../salt/clock.ts';
 import { pause } from '../sources/retry.ts';
-import type { Written } from './batch.ts';
+import { OPEN_IN_FORMAT_1, type Written } from './batch.ts';
 import { Checkpoint } from './checkpoint.ts';
 import { Database } from './database.ts';
 import { DataFolder } from './folder.ts';
-import { FORMAT_VERSION, openFailure } from './format.ts';
+import { openFailure, writeFormat } from './format.ts';
 import { BASELINE } from './records/baseline.ts';
 import { History } from './history.ts';
 import { Maintenance, type StoreSettings } from './maintenance.ts';
 import { migrate } from './migrate.ts';
 import type { StoreObserver } from './observer.ts';
 import { Outboxes } from './outboxes.ts';
-import { PastRuns } from './past-runs.ts';
+import { type IsInHistory, PastRuns } from './past-runs.ts';
 import { ReaderPool, Thread } from './threads.ts';
 import type { Reader } from './worker/reader.ts';
 import type { Loaded, Writer } from './worker/writer.ts';
@@ -68,15 +68,19 @@ export class Store {
     this.#observer = observer;
     this.#notes = new Map(loaded.records.saved_values);
     this.outboxes = new Outboxes(database, loaded.queued, observer);
-    this.runs = new PastRuns(database, this.#readers[0]!, dropped);
     this.history = new History(database, this.#readers[1]!, dropped);
+    this.history.completeAfter = loaded.removedUntil;
+    const openInFormat1 = new Set(this.note<string[]>(OPEN_IN_FORMAT_1));
+    const isInHistory: IsInHistory = (run, end) => end > this.history.completeAfter && !openInFormat1.has(run);
+    this.runs = new PastRuns(database, this.#readers[0]!, dropped, isInHistory);
     this.checkpoint = new Checkpoint(database);
     this.#maintenance = new Maintenance(settings, {
       folder,
       writer,
       outbox: this.outboxes,
       failed: (...failure) => observer.failed(...failure),
-      deleted: ({ runs, stateRuns }, why) => {
+      deleted: ({ runs, stateRuns, removedUntil }, why) => {
+        this.history.completeAfter = Math.max(this.history.completeAfter, removedUntil);
         this.runs.version++;
         this.history.version++;
         if (why === 'space' && runs > 0) dropped(runs);
@@ -91,12 +95,18 @@ export class Store {
   /** Opens the folder, after migrating it if it is of an older format. Throws `Failure`. */
   static async open(settings: StoreSettings, observer: StoreObserver, stopping?: AbortSignal): Promise<OpenedStore> {
     const folder = await DataFolder.open(settings.path);
-    if (folder.format.format < FORMAT_VERSION) await migrate(folder.path, observer, stopping);
+    if (folder.format.format === 1) await migrate(folder.path, observer, stopping);
     await folder.deleteLevelDb();
     const writer = new Thread<Writer>({ role: 'writer', path: folder.path });
     // SQLite needs a little space even to open a database.
     if (await folder.isDiskFull()) await folder.releaseReserve();
-    const loaded = await writer.call('load').catch(async (error: Error) => {
+    const load = async (): Promise<Loaded> => {
+      // The writer upgrades a database of format 2 as it opens it. From then on an older Saltscope refuses it.
+      const loaded = await writer.call('load');
+      if (folder.format.format === 2) await writeFormat(folder.path, folder.format.owner);
+      return loaded;
+    };
+    const loaded = await load().catch(async (error: Error) => {
       await writer.end();
       throw openFailure(folder.path, error);
     });

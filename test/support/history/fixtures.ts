@@ -85,7 +85,11 @@ export function openHistory(stateRuns: StateRun[] = [], path = ':memory:') {
   createHistorySchema(database);
   const writer = new HistoryWriter(database);
   /** Each arrives alone, at the time that it returned. */
-  const add = (...runs: StateRun[]) => runs.reduce((sum, run) => sum + writer.add([run], run.time / 1000), 0);
+  const add = (...runs: StateRun[]) => {
+    const added = runs.reduce((sum, run) => sum + writer.add([run], run.time / 1000), 0);
+    while (writer.addUpDays(Infinity));
+    return added;
+  };
   add(...stateRuns);
   return { database, writer, add, reader: new HistoryReader(database) };
 }

@@ -138,11 +138,12 @@ it('answers as a model does that keeps every result, whatever the repeats, order
     fc.record({
       inOrder: flag(4),
       batch: pick(1, 1, 5, 1000),
+      steps: pick(3, 1000),
       removed: sometimes(fc.nat(30), 3),
       a: fc.nat(),
       b: fc.nat(),
     }),
-    (given, queries, { inOrder, batch, removed, ...pair }) => {
+    (given, queries, { inOrder, batch, steps, removed, ...pair }) => {
       const built = build(given);
       const arrivals = built.flatMap((each) => each.arrivals);
       if (!inOrder) arrivals.sort((a, b) => a.order - b.order);
@@ -158,10 +159,13 @@ it('answers as a model does that keeps every result, whatever the repeats, order
           database.exec('ROLLBACK');
         }
         added += writer.add(runs, before - 1);
+        // Days are added up in steps, between which their records change.
+        for (let step = 0; step < steps && writer.addUpDays(Infinity); step++);
       }
       expect(added).toBe(built.length);
       writer.link(built.map(({ run }) => run.job));
       while (writer.removeOldest(before, 4) > 0);
+      while (steps === 3 && writer.addUpDays(Infinity));
       // What retention has removed does not come back with a backfill.
       expect(writer.add(built.map(({ run }) => run).slice(0, 10), at(100))).toBe(0);
 

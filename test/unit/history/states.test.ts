@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { durationCode, MILLIS_OF_CODE } from '../../../exporter/src/history/durations.ts';
 import { Histograms } from '../../../exporter/src/history/histograms.ts';
 import { STATE_SORTS } from '../../../exporter/src/history/queries.ts';
-import { encodeRecord, StateRunRecord } from '../../../exporter/src/history/records.ts';
+import { encodeRecord, recordWithIds } from '../../../exporter/src/history/records.ts';
 import { Tally } from '../../../exporter/src/history/tally.ts';
 import { at, jobOf, openHistory, stateRun } from '../../support/history/fixtures.ts';
 
@@ -121,9 +121,7 @@ it('keeps every duration up to a week within 5% or 1 ms', () => {
 
 describe('where a name differs in every run', () => {
   const recordOf = (list, node, outcomes) =>
-    new StateRunRecord(
-      new DataView(encodeRecord(stateRun(list, outcomes), { id: list, node, context: 1, list }).buffer),
-    );
+    recordWithIds(encodeRecord(stateRun(list, outcomes)), { id: list, node, context: 1, list });
 
   it('counts the same, though the lists do not all stay in memory', () => {
     const tally = new Tally(

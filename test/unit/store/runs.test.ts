@@ -22,7 +22,7 @@ function open() {
   const finder = new RunFinder({ version: 0, open: () => [], nodes: () => [] }, store.runs);
   const add = (trace, closedAt = 0) => store.runs.add(viewOf(trace), {}, closedAt);
   const rowCounts = () =>
-    ['run_records', 'run_nodes', 'run_jobs', 'run_labels', 'labels', 'last_runs'].map((table) =>
+    ['run_records', 'run_nodes', 'run_node_groups', 'run_jobs', 'run_labels', 'labels', 'last_runs'].map((table) =>
       sql.value(`SELECT count(*) FROM ${table}`),
     );
   return { sql, store, finder, add, rowCounts };
@@ -93,9 +93,10 @@ describe.each(['job', 'orchestration'])('a node of a large %s', (kind) => {
     );
   });
 
-  test('is read without the other nodes', async () => {
+  test('is read without the other groups of nodes', async () => {
     const { sql, run } = await played();
-    sql.run(`UPDATE run_nodes SET record = x'ff' WHERE label <> (SELECT id FROM labels WHERE name = 'node7')`);
+    const own = `SELECT node_group FROM run_nodes JOIN labels ON id = label WHERE name = 'node7'`;
+    expect(sql.run(`UPDATE run_node_groups SET records = x'ff' WHERE id <> (${own})`).changes).toBeGreaterThan(5);
     expect((await run.node('node7')).node).toMatchObject({ node: 'node7', status: 'failure' });
     await expect(run.rows()).rejects.toThrow();
   });
@@ -192,14 +193,14 @@ test('a run that closes twice keeps its newer record, until that one expires wit
   const { sql, store, finder, add, rowCounts } = open();
   add(loneJob({ jid: '1', outcome: 'unfinished', metadata: { first: true } }), 1000);
   await store.commit();
-  add(loneJob({ jid: '1', outcome: 'changed' }), 2000);
+  add(loneJob({ jid: '1', nodes: { web1: 'changed', web2: 'changed' } }), 2000);
   await store.commit();
   const writer = new Writer(sql);
   expect(writer.expire(1500).runs).toBe(0);
   expect((await finder.runs(filterOf({}), {})).runs).toMatchObject([{ jid: '1', status: 'success' }]);
   expect((await finder.runs(filterOf({ result: ['incomplete'] }), {})).runs).toEqual([]);
   expect(writer.expire(2001).runs).toBe(1);
-  expect(rowCounts()).toEqual([0, 0, 0, 0, 0, 0]);
+  expect(rowCounts()).toEqual([0, 0, 0, 0, 0, 0, 0]);
 });
 
 test.each(['a\0b', 'a\ud83d', '"\\\n', '名前 😀'])(

@@ -68,8 +68,8 @@ describe('a write', () => {
 
   test('that keeps failing holds at most 64 MiB of history in memory, and counts the rest', async () => {
     const { store, observer } = await openStore();
-    const view = viewOf(loneJob({ jid: '1', reason: 'x'.repeat(MIB) }));
-    for (let run = 0; run < 100; run++) store.runs.add({ ...view, summary: { jid: `${run}` } }, {}, 0);
+    const view = viewOf(loneJob({ jid: '1', nodes: {}, reason: 'x'.repeat(MIB) }));
+    for (let run = 0; run < 100; run++) store.runs.add({ ...view, summary: { ...view.summary, jid: `${run}` } }, {}, 0);
     expect([store.runs.unwritten.length, observer.dropped.mock.calls.length]).toEqual([64, 36]);
   });
 
@@ -200,11 +200,11 @@ describe('a question about history', () => {
     start();
     // Each reader of history now counts to a large number in one statement, before it finds nothing.
     const sql = connect(path);
-    sql.exec(`ALTER TABLE history_removed RENAME TO unused;
-      CREATE VIEW history_removed AS SELECT 0 AS until WHERE 0 >
-        (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2e7) SELECT count(*) FROM n)`);
+    sql.exec(`ALTER TABLE history_packages RENAME TO packages;
+      CREATE VIEW history_packages AS SELECT * FROM packages UNION ALL SELECT 0, 0, 0, '', 0, '', '' WHERE 0 >
+        (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 5e6) SELECT count(*) FROM n)`);
     const answered = vi.fn();
-    const slow = [1, 2].map(() => store.history.changes({}).then(answered, answered));
+    const slow = [1, 2].map(() => store.history.states({ package: ['*'] }).then(answered, answered));
     addLargeRuns(store, 1, 1000);
     await written(store);
     expect([await jidsOf(store), answered.mock.calls]).toEqual([['job 1000'], []]);

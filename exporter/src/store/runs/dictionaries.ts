@@ -2,7 +2,7 @@
  * What each stored record would be if its run were a scheduled highstate that went well. Deflate is given that text, and
  * so stores little more than how the record differs from it.
  *
- * This is part of format 2, and so are the span ids in it: with one character changed, no stored run can be read. A field
+ * This is part of the format, and so are the span ids in it: with one character changed, no stored run can be read. A field
  * that is missing here only takes more room.
  */
 import type { RunSummary } from '../../progress/views.ts';
@@ -53,3 +53,6 @@ export const nodeDictionary = (run: Known, node: string): string =>
   `"startTime":${run.startTime},"endTime":${run.endTime}},"parts":[[0,0,{"node":"${node}",` +
   `"start":${run.startTime},"end":${run.endTime},${WENT_WELL},` +
   '"counts":{"total":1,"changed":1,"failed":0,"blocked":0,"skipped":0,"would_change":0},"states":[]}]]}';
+
+/** For the records of several nodes together. */
+export const groupDictionary = (run: Known): string => nodeDictionary(run, '');

@@ -17,20 +17,37 @@ export type Reduce = (part: NodePart, job: JobTree) => NodePart;
 
 const jobsOf = (tree: WorkTree): JobTree[] => [...allWork(tree)].filter((work) => work.kind === 'job');
 
-/** Removes the nodes from `tree`, and gives their records by name. */
-export function takeNodes(tree: WorkTree, rows: readonly NodeRow[], reduce: Reduce): Map<string, NodeRecord> {
-  const records = new Map(rows.map((row): [string, NodeRecord] => [row.node, { row, parts: [] }]));
-  jobsOf(tree).forEach((job, index) => {
-    job.nodes.forEach((part, position) => {
-      if (!records.has(part.node)) records.set(part.node, { parts: [] });
-      records.get(part.node)!.parts.push([index, position, NODE_PART.encode(reduce(part, job))]);
-    });
-    job.nodes = [];
-  });
-  return records;
+/** One node of a run, with its parts as they are in the tree. */
+export interface NodeInTree {
+  name: string;
+  row?: NodeRow;
+  parts: [index: number, position: number, part: NodePart, job: JobTree][];
 }
 
-/** Puts these nodes back into a tree that `takeNodes` has emptied. */
+export function nodesOf(tree: WorkTree, rows: readonly NodeRow[]): NodeInTree[] {
+  const nodes = new Map<string, NodeInTree>();
+  for (const row of rows) nodes.set(row.node, { name: row.node, row, parts: [] });
+  jobsOf(tree).forEach((job, index) => {
+    job.nodes.forEach((part, position) => {
+      if (!nodes.has(part.node)) nodes.set(part.node, { name: part.node, parts: [] });
+      nodes.get(part.node)!.parts.push([index, position, part, job]);
+    });
+  });
+  return [...nodes.values()];
+}
+
+export const encodeNode = ({ row, parts }: NodeInTree, reduce: Reduce): NodeRecord => ({
+  row,
+  parts: parts.map(([index, position, part, job]) => [index, position, NODE_PART.encode(reduce(part, job))]),
+});
+
+/** A copy of a tree whose jobs have no nodes. */
+export const withoutNodes = (tree: WorkTree): WorkTree =>
+  tree.kind === 'job'
+    ? { ...tree, nodes: [], children: tree.children.map(withoutNodes) }
+    : { ...tree, steps: tree.steps.map((step) => ({ ...step, children: step.children.map(withoutNodes) })) };
+
+/** Puts these nodes back into a tree from `withoutNodes`. */
 export function putNodes(tree: WorkTree, records: readonly NodeRecord[]): void {
   const jobs = jobsOf(tree);
   const parts = records.flatMap((record) => record.parts).sort((a, b) => a[1] - b[1]);

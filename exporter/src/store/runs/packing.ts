@@ -5,10 +5,13 @@ import { bytesOf } from '../sql/connection.ts';
 /** zlib's default buffers are made for long texts, and most records are short. */
 const CHUNK_BYTES = 2048;
 
-export const pack = (value: unknown, dictionary: string): Buffer =>
-  deflateRawSync(JSON.stringify(value), { dictionary: Buffer.from(dictionary), chunkSize: CHUNK_BYTES });
+export const pack = (json: string, dictionary: string, how?: 'quickly'): Buffer =>
+  deflateRawSync(json, { dictionary: Buffer.from(dictionary), chunkSize: CHUNK_BYTES, level: how && 1 });
 
 export function unpack<T>(packed: ArrayBuffer | Uint8Array, dictionary: string): T {
-  const bytes = inflateRawSync(bytesOf(packed), { dictionary: Buffer.from(dictionary), chunkSize: CHUNK_BYTES });
+  const bytes = inflateRawSync(bytesOf(packed), {
+    dictionary: Buffer.from(dictionary),
+    chunkSize: Math.max(CHUNK_BYTES, 8 * packed.byteLength),
+  });
   return JSON.parse(bytes.toString()) as T;
 }

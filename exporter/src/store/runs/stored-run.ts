@@ -2,17 +2,19 @@
 import type { RunSummary } from '../../progress/views.ts';
 import { PAST_RUN, type PastRun } from '../records/past-run.ts';
 import type { Connection } from '../sql/connection.ts';
-import { nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
+import { groupDictionary, nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
 import { findLabel } from './labels.ts';
 import { type NodeRecord, putNodes } from './node-records.ts';
 import { unpack } from './packing.ts';
 
 type Columns = [jid: string, traceId: string, name: string, master: string, user: string | null, ...times: number[]];
+type NodeColumns = [label: number, name: string, group: number | null, position: number];
 
 /** Text is read as JSON, because libsql would cut it at a NUL. */
 const RUN = `SELECT json_array(jid, lower(hex(trace_id)), name, master, user, started, ended, closed) AS columns, summary
   FROM run_records WHERE id = ?`;
-const NODES = 'SELECT json_quote(name) AS name, record FROM run_nodes JOIN labels ON id = label WHERE run = ?';
+const NODES = `SELECT json_group_array(json_array(label, name, node_group, position))
+  FROM run_nodes JOIN labels ON id = label WHERE run = ?`;
 
 /** The id of the run with this jid. */
 export const runIdOf = (sql: Connection, jid: string): number | undefined =>
@@ -47,14 +49,16 @@ export class StoredRun {
 
   /** All of its nodes, or those with these labels. */
   nodes(labels?: readonly number[]): NodeRecord[] {
-    const rows = labels
-      ? this.#sql.all<{ name: string; record: ArrayBuffer }>(
-          `${NODES} AND label IN (SELECT value FROM json_each(?))`,
-          this.#id,
-          JSON.stringify(labels),
-        )
-      : this.#sql.all<{ name: string; record: ArrayBuffer }>(NODES, this.#id);
-    return rows.map(({ name, record }) => unpack(record, nodeDictionary(this.summary, JSON.parse(name) as string)));
+    const some = `${NODES} AND label IN (SELECT value FROM json_each(?))`;
+    const json = labels
+      ? this.#sql.value<string>(some, this.#id, JSON.stringify(labels))
+      : this.#sql.value<string>(NODES, this.#id);
+    const groups = new Map<number, NodeRecord[]>();
+    return (JSON.parse(json!) as NodeColumns[]).map(([label, name, group, position]) => {
+      if (group === null) return this.#ownRecord(label, name);
+      if (!groups.has(group)) groups.set(group, this.#group(group));
+      return groups.get(group)![position]!;
+    });
   }
 
   node(name: string): NodeRecord | undefined {
@@ -71,5 +75,19 @@ export class StoredRun {
   nodeLabels(): number[] {
     const labels = 'SELECT json_group_array(label) FROM run_nodes WHERE run = ? AND status IS NOT NULL';
     return JSON.parse(this.#sql.value(labels, this.#id)!) as number[];
+  }
+
+  #ownRecord(label: number, name: string): NodeRecord {
+    const packed = this.#sql.value<Buffer>(
+      'SELECT record FROM run_nodes WHERE run = ? AND label = ?',
+      this.#id,
+      label,
+    )!;
+    return unpack(packed, nodeDictionary(this.summary, name));
+  }
+
+  #group(id: number): NodeRecord[] {
+    const packed = this.#sql.value<Buffer>('SELECT records FROM run_node_groups WHERE id = ?', id)!;
+    return unpack(packed, groupDictionary(this.summary));
   }
 }

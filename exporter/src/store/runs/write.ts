@@ -1,13 +1,8 @@
 /** Writes a finished run as rows, and deletes runs. */
-import { lastRunKey, ownRows, type RunView, viewOf } from '../../progress/live-runs.ts';
-import type { NodeRow, RunSummary } from '../../progress/views.ts';
-import { allWork } from '../../trees/tree.ts';
-import { PAST_RUN, type PastRun } from '../records/past-run.ts';
+import { lastRunKey } from '../../progress/live-runs.ts';
 import type { Connection } from '../sql/connection.ts';
-import { nodeDictionary, summaryDictionary, treeDictionary } from './dictionaries.ts';
-import { addLabel, deleteUnusedLabels, labelsOf } from './labels.ts';
-import { type NodeRecord, type Reduce, takeNodes } from './node-records.ts';
-import { pack } from './packing.ts';
+import { addLabel, deleteUnusedLabels } from './labels.ts';
+import type { PackedRun } from './packed-run.ts';
 import { runIdOf } from './stored-run.ts';
 
 /** One step deletes at most so many runs, and stops early once it has so many nodes. */
@@ -24,74 +19,69 @@ function deleteLabelsOf(sql: Connection, id: number): number[] {
 }
 
 /** Writes a run's own row, or the columns that a late return can change, with its labels. Returns its id. */
-function writeRecord(sql: Connection, run: PastRun, { summary, rows }: RunView): number {
+function writeRecord(sql: Connection, run: PackedRun): number {
+  const { summary } = run;
   const { jid, traceId, startTime: started, metadata } = summary;
   const ended = summary.endTime ?? started;
-  const labels = [...new Set(labelsOf(summary, rows).map((label) => addLabel(sql, label)))];
+  const labels = [...new Set(run.labels.map((label) => addLabel(sql, label)))];
   sql.run(
     `INSERT INTO run_records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       ON CONFLICT (jid) DO UPDATE SET labels = excluded.labels, summary = excluded.summary, tree = excluded.tree`,
     ...[jid, Buffer.from(traceId, 'hex'), summary.kind, summary.name, summary.master, summary.user],
     ...[summary.status, summary.reason, Number(summary.dry)],
     Object.keys(metadata).length > 0 ? JSON.stringify(metadata) : null,
-    ...[started, ended, Math.floor(run.closedAt), JSON.stringify(labels)],
-    pack(summary, summaryDictionary({ ...summary, endTime: ended })),
-    pack(PAST_RUN.encode({ ...run, closedAt: 0 }), treeDictionary(summary)),
+    ...[started, ended, run.closedAt, JSON.stringify(labels)],
+    ...[run.packedSummary, run.packedTree],
   );
   const id = runIdOf(sql, jid)!;
   for (const label of labels) sql.run('INSERT INTO run_labels VALUES (?, ?, ?)', label, started, id);
   return id;
 }
 
-function writeNodes(sql: Connection, id: number, summary: RunSummary, nodes: Iterable<[string, NodeRecord]>): void {
-  for (const [node, record] of nodes) {
-    const { row } = record;
-    const label = addLabel(sql, ['node', node]);
-    const values = [id, label, summary.startTime, row?.status ?? null, pack(record, nodeDictionary(summary, node))];
-    sql.run('INSERT OR REPLACE INTO run_nodes VALUES (?, ?, ?, ?, ?)', ...values);
-    if (!row || ownRows({ summary, rows: [row] }).length === 0) continue;
-    sql.run(
-      `INSERT INTO last_runs VALUES (?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET ended = excluded.ended, run = excluded.run WHERE excluded.ended >= ended`,
-      ...[lastRunKey(summary, node, row.dry), summary.endTime ?? summary.startTime, id, label],
-    );
+function writeNodes(sql: Connection, id: number, { summary, groups }: PackedRun): void {
+  const ended = summary.endTime ?? summary.startTime;
+  for (const { nodes, data } of groups) {
+    const group =
+      nodes.length > 1
+        ? Number(sql.run('INSERT INTO run_node_groups VALUES (NULL, ?, ?)', id, data).lastInsertRowid)
+        : null;
+    nodes.forEach(([node, status, dry, isOwn], position) => {
+      const label = addLabel(sql, ['node', node]);
+      sql.run(
+        `INSERT INTO run_nodes VALUES (?, ?, ?, ?, coalesce(?, x''), ?, ?) ON CONFLICT DO UPDATE SET
+          status = excluded.status, record = excluded.record, node_group = excluded.node_group, position = excluded.position`,
+        ...[id, label, summary.startTime, status, ...(group === null ? [data, null, null] : [null, group, position])],
+      );
+      if (!isOwn) return;
+      sql.run(
+        `INSERT INTO last_runs VALUES (?, ?, ?, ?)
+          ON CONFLICT DO UPDATE SET ended = excluded.ended, run = excluded.run WHERE excluded.ended >= ended`,
+        ...[lastRunKey(summary, node, dry), ended, id, label],
+      );
+    });
   }
 }
 
-/**
- * Adds a run, and empties its tree of nodes on the way. A run that timed out and finished later closes twice, and the
- * newer record replaces the older.
- */
-export function addRun(sql: Connection, run: PastRun, reduce: Reduce): void {
-  const view = viewOf(run.trace);
-  const { jid } = view.summary;
-  const older = runIdOf(sql, jid);
+/** Adds a run. One that timed out and finished later closes twice, and the newer record replaces the older. */
+export function addRun(sql: Connection, run: PackedRun): void {
+  const older = runIdOf(sql, run.summary.jid);
   if (older !== undefined) deleteRuns(sql, [older]);
-  const nodes = takeNodes(run.trace.tree, view.rows, reduce);
-  const id = writeRecord(sql, run, view);
-  for (const work of allWork(run.trace.tree)) {
-    if (work.jid !== jid) sql.run('INSERT OR IGNORE INTO run_jobs VALUES (?, ?)', id, work.jid);
-  }
-  writeNodes(sql, id, view.summary, nodes);
+  const id = writeRecord(sql, run);
+  for (const jid of run.inside) sql.run('INSERT OR IGNORE INTO run_jobs VALUES (?, ?)', id, jid);
+  writeNodes(sql, id, run);
 }
 
-/** Rewrites what late returns of these nodes have changed in a stored run. `before` has its rows as they were. */
-export function updateRun(
-  sql: Connection,
-  run: PastRun,
-  late: { nodes: ReadonlySet<string>; before: readonly NodeRow[] },
-  reduce: Reduce,
-): Pick<RunView, 'summary' | 'rows'> {
-  const view = viewOf(run.trace);
-  const { summary } = view;
-  const before = new Set(late.before.map((row) => JSON.stringify(row)));
-  const changed = [...takeNodes(run.trace.tree, view.rows, reduce)].filter(
-    ([node, { row }]) => late.nodes.has(node) || (row && !before.has(JSON.stringify(row))),
+/** Rewrites what late returns have changed in a stored run. `run` has only the nodes that have changed. */
+export function updateRun(sql: Connection, run: PackedRun): void {
+  const labels = deleteLabelsOf(sql, runIdOf(sql, run.summary.jid)!);
+  const id = writeRecord(sql, run);
+  writeNodes(sql, id, run);
+  sql.run(
+    `DELETE FROM run_node_groups WHERE run = ?1
+      AND id NOT IN (SELECT node_group FROM run_nodes WHERE run = ?1 AND node_group IS NOT NULL)`,
+    id,
   );
-  const labels = deleteLabelsOf(sql, runIdOf(sql, summary.jid)!);
-  writeNodes(sql, writeRecord(sql, run, view), summary, changed);
   deleteUnusedLabels(sql, labels);
-  return { summary, rows: view.rows };
 }
 
 /** Deletes runs with all their rows. */

@@ -1,5 +1,5 @@
-/** The tables of format 2, apart from those of `history/`. Times are milliseconds since the epoch. */
-import { createHistorySchema } from '../../history/schema.ts';
+/** The tables, apart from those of `history/`. Times are milliseconds since the epoch. */
+import { createHistorySchema, upgradeHistorySchema } from '../../history/schema.ts';
 import { RECORD_TABLES } from '../batch.ts';
 import { APPLICATION_ID, FORMAT_VERSION } from '../format.ts';
 import type { Connection } from './connection.ts';
@@ -21,6 +21,15 @@ CREATE TABLE outbox (
   batch BLOB NOT NULL
 );
 CREATE TABLE damaged_records (id INTEGER PRIMARY KEY, found INTEGER NOT NULL, source TEXT NOT NULL, record BLOB NOT NULL);`;
+
+/** Compressing each node's record alone would take five times as long. */
+const NODE_GROUPS = `
+CREATE TABLE run_node_groups (
+  id INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL REFERENCES run_records ON DELETE CASCADE,
+  records BLOB NOT NULL
+);
+CREATE INDEX run_node_groups_by_run ON run_node_groups (run);`;
 
 const RUNS = `
 CREATE TABLE run_records (
@@ -74,10 +83,13 @@ CREATE TABLE run_nodes (
   label INTEGER NOT NULL, -- the node
   started INTEGER NOT NULL, -- the run's
   status TEXT, -- null for a node that only answered a probe, and has no row
-  record BLOB NOT NULL,
+  record BLOB NOT NULL, -- empty for a node whose record is in a group
+  node_group INTEGER,
+  position INTEGER, -- in the group
   PRIMARY KEY (run, label)
 ) WITHOUT ROWID;
 CREATE INDEX run_nodes_by_node ON run_nodes (label, started);
+${NODE_GROUPS}
 
 -- Each node's last run of each name, by lastRunKey.
 CREATE TABLE last_runs (
@@ -100,21 +112,35 @@ CREATE VIEW runs AS SELECT
   coalesce(metadata, '{}') AS metadata
 FROM run_records;`;
 
-/** Sets a connection up for writing, and makes the tables if the database is new. */
+function create(sql: Connection): void {
+  sql.exec([...RECORD_TABLES.map(recordTable), OUTBOX, RUNS].join('\n'));
+  createHistorySchema(sql.driver);
+}
+
+/** Every row of format 2 is also one of format 3. */
+function upgradeFormat2(sql: Connection): void {
+  sql.exec(`
+    ALTER TABLE run_nodes ADD COLUMN node_group INTEGER;
+    ALTER TABLE run_nodes ADD COLUMN position INTEGER;
+    ${NODE_GROUPS}`);
+  upgradeHistorySchema(sql.driver);
+}
+
+/** Sets a connection up for writing. In one transaction, it makes the tables if it is new, or upgrades older ones. */
 export function prepareForWriting(sql: Connection): void {
-  const isNew = sql.value<number>('PRAGMA user_version') === 0;
+  const format = sql.value<number>('PRAGMA user_version');
   // This only takes effect before the first page is written.
-  if (isNew) sql.exec('PRAGMA auto_vacuum = INCREMENTAL');
+  if (format === 0) sql.exec('PRAGMA auto_vacuum = INCREMENTAL');
   sql.exec(`
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
     PRAGMA journal_size_limit = ${WAL_BYTES};
     PRAGMA wal_autocheckpoint = ${WAL_BYTES / 4096};`);
-  if (!isNew) return;
+  if (format === FORMAT_VERSION) return;
   sql.write(() => {
-    sql.exec([...RECORD_TABLES.map(recordTable), OUTBOX, RUNS].join('\n'));
-    createHistorySchema(sql.driver);
+    if (format === 0) create(sql);
+    else upgradeFormat2(sql);
     sql.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION};`);
   });
 }

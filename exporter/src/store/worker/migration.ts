@@ -8,13 +8,15 @@ import type { ClassicLevel } from 'classic-level';
 import { Failure } from '../../failure.ts';
 import { findingsWithDefaults } from '../../findings/findings.ts';
 import { HistoryWriter } from '../../history/writer.ts';
-import { type Batch, emptyBatch, RECORD_TABLES, type RecordTable } from '../batch.ts';
+import { viewOf } from '../../progress/live-runs.ts';
+import { type Batch, emptyBatch, OPEN_IN_FORMAT_1, RECORD_TABLES, type RecordTable } from '../batch.ts';
 import { damaged, DATABASE_FILES, FILES, isNoSpace, openFailure, readFormat, writeFormat } from '../format.ts';
 import { PAST_RUN } from '../records/past-run.ts';
+import { packRun } from '../runs/packed-run.ts';
 import { addRun } from '../runs/write.ts';
 import { type Connection, isStorageError } from '../sql/connection.ts';
 import { inUse, lockFolder, openForWriting } from './open.ts';
-import { OPEN_IN_FORMAT_1, Writer } from './writer.ts';
+import { Writer } from './writer.ts';
 
 type Level = ClassicLevel<string, string>;
 
@@ -66,7 +68,11 @@ async function copyRuns(level: Level, sql: Connection, stop: Int32Array): Promis
       sql.savepoint(() => {
         const run = PAST_RUN.decode(JSON.parse(text!));
         history.importRun(run.trace, run.closedAt);
-        addRun(sql, { ...run, findings: findingsWithDefaults(run.trace, run.findings) }, (part) => part);
+        const findings = findingsWithDefaults(run.trace, run.findings);
+        addRun(
+          sql,
+          packRun({ ...viewOf(run.trace), findings, closedAt: run.closedAt }, (part) => part),
+        );
       });
     } catch (error) {
       if (sql.isDiskFault(error)) throw error;
@@ -139,7 +145,7 @@ function failureOf(path: string, error: Error & { code?: string }): Failure {
   if (cause.code === 'LEVEL_CORRUPTION') return damaged(path, cause);
   if (!isNoSpace(cause) && !isStorageError(cause)) return openFailure(path, cause);
   return new Failure(
-    `cannot migrate ${path} to format 2: ${cause.message}`,
+    `cannot migrate ${path} from format 1: ${cause.message}`,
     'Nothing is lost. Free about as much disk space as the folder takes, and start Saltscope again.',
   );
 }

@@ -2,21 +2,31 @@
 import { deflateSync, inflateSync } from 'node:zlib';
 import { refreshFindings } from '../../findings/findings.ts';
 import type { HistoryGauges } from '../../history/gauges.ts';
+import type { PackedStateRun } from '../../history/packed.ts';
 import { HistoryReader } from '../../history/reader.ts';
 import { HistoryWriter } from '../../history/writer.ts';
+import { viewOf } from '../../progress/live-runs.ts';
+import type { Micros } from '../../salt/clock.ts';
 import { addLateResults, type LateResult } from '../../trees/late-returns.ts';
-import type { NodePart } from '../../trees/node-part.ts';
-import { jobsInRun } from '../../trees/state-run.ts';
-import type { JobTree } from '../../trees/tree.ts';
-import { type Batch, type Queued, RECORD_TABLES, type RecordTable, type RunRows, type Written } from '../batch.ts';
-import { PAST_RUN, type PastRun } from '../records/past-run.ts';
+import {
+  type Batch,
+  type ListsMissing,
+  OPEN_IN_FORMAT_1,
+  type Queued,
+  RECORD_TABLES,
+  type RecordTable,
+  type RunRows,
+  type Written,
+} from '../batch.ts';
+import { nodesOf, type Reduce } from '../runs/node-records.ts';
+import { type PackedRun, packRun } from '../runs/packed-run.ts';
 import { RunReader } from '../runs/read.ts';
 import { withFewStates } from '../runs/states.ts';
 import { addRun, deleteOldest, updateRun } from '../runs/write.ts';
-import { bytesOf, type Connection } from '../sql/connection.ts';
+import { bytesOf, type Connection, isStorageError } from '../sql/connection.ts';
 
-/** The saved value that lists the jobs that were open at the migration. History has not seen their earlier returns. */
-export const OPEN_IN_FORMAT_1 = 'open-in-format-1';
+/** Writes one part of a batch. */
+type Guard = (jid: string, work: () => unknown) => void;
 
 const PAGES_PER_STEP = 256;
 
@@ -25,12 +35,15 @@ export interface Loaded {
   /** The keys and JSON of each table, by key. */
   records: Record<RecordTable, [key: string, text: string][]>;
   queued: Queued[];
+  removedUntil: Micros;
 }
 
 /** How much one step has deleted. */
 export interface Deleted {
   runs: number;
   stateRuns: number;
+  /** History takes no state run of this time or before. */
+  removedUntil: Micros;
 }
 
 /** The database's only writer. */
@@ -58,35 +71,44 @@ export class Writer {
     return {
       records: Object.fromEntries(RECORD_TABLES.map((table) => [table, read(table)])) as Loaded['records'],
       queued: this.#sql.all('SELECT position, signal, count, priority, since FROM outbox ORDER BY position'),
+      removedUntil: this.#history.removedUntil(),
     };
   }
 
-  /** Writes a batch whole, or throws. Writing it twice does no harm. */
-  commit(batch: Batch, now: number): Written {
-    return this.#sql.write(() => {
-      const written: Written = { rejected: [], updated: [] };
-      // What fails for a reason of its own would otherwise fail every later write too.
-      const attempt = (work: () => unknown): Error | undefined => {
-        try {
-          return void this.#sql.savepoint(work);
-        } catch (error) {
-          if (this.#sql.isDiskFault(error)) throw error;
-          return error as Error;
-        }
-      };
-      const each = (jid: string, work: () => unknown): void => {
-        const error = attempt(work);
-        if (error) written.rejected.push({ jid, error });
-      };
-      this.#writeRecords(batch, now);
-      if (batch.stateRuns.length > 0 && attempt(() => this.#history.add(batch.stateRuns, now))) {
-        for (const stateRun of batch.stateRuns) each(stateRun.job.jid, () => this.#history.add([stateRun], now));
+  /** Writes a batch whole, or not at all. Writing it twice does no harm. */
+  commit(batch: Batch, now: number): Written | ListsMissing {
+    const sql = this.#sql;
+    const missing = this.#history.missingLists(batch.stateRuns, batch.lists);
+    if (missing.length > 0) return { missing };
+    try {
+      return { rejected: [], updated: sql.write(() => this.#writeBatch(batch, now, [batch.stateRuns])) };
+    } catch (error) {
+      if (isStorageError(error)) throw error;
+    }
+    // What fails for a reason of its own would fail every later write too. Savepoints would more than double the cost
+    // of a large batch, so only now does each part get one.
+    const rejected: Written['rejected'] = [];
+    const guard: Guard = (jid, work) => {
+      try {
+        sql.savepoint(work);
+      } catch (error) {
+        if (sql.isDiskFault(error)) throw error;
+        rejected.push({ jid, error: error as Error });
       }
-      for (const [jid, text] of batch.runs) each(jid, () => this.#addRun(PAST_RUN.decode(JSON.parse(text))));
-      for (const [jid, returns] of batch.lateReturns)
-        each(jid, () => written.updated.push(...this.#addLate(jid, returns)));
-      return written;
-    });
+    };
+    const eachAlone = batch.stateRuns.map((stateRun) => [stateRun]);
+    return { rejected, updated: sql.write(() => this.#writeBatch(batch, now, eachAlone, guard)) };
+  }
+
+  #writeBatch(batch: Batch, now: number, stateRuns: PackedStateRun[][], guard: Guard = (_, work) => work()): RunRows[] {
+    const updated: RunRows[] = [];
+    this.#writeRecords(batch, now);
+    for (const some of stateRuns) {
+      if (some[0]) guard(some[0].job.jid, () => this.#history.addPacked(some, batch.lists, now));
+    }
+    for (const [jid, run] of batch.runs) guard(jid, () => this.#addRun(run));
+    for (const [jid, returns] of batch.lateReturns) guard(jid, () => updated.push(...this.#addLate(jid, returns)));
+    return updated;
   }
 
   #writeRecords({ records, queued, dequeued, damaged }: Batch, now: number): void {
@@ -127,6 +149,7 @@ export class Writer {
     return this.#sql.write(() => ({
       runs: deleteOldest(this.#sql, 'closed < ?', before),
       stateRuns: this.#history.removeOldest(before),
+      removedUntil: this.#history.removedUntil(),
     }));
   }
 
@@ -142,8 +165,14 @@ export class Writer {
       return {
         runs: jobs || stateRuns ? jobs : deleteOldest(this.#sql, 'closed <= ?', Number.MAX_SAFE_INTEGER),
         stateRuns,
+        removedUntil: this.#history.removedUntil(),
       };
     });
+  }
+
+  /** Takes one step in adding up history's past days, and returns false if none was left. */
+  addUpDays(now: number): boolean {
+    return this.#sql.write(() => this.#history.addUpDays(now));
   }
 
   /** Deletes the damaged records that were set aside before this time. */
@@ -169,28 +198,29 @@ export class Writer {
     return this.#sql.withoutWaiting(() => this.#sql.value('PRAGMA wal_checkpoint(TRUNCATE)') === 0);
   }
 
-  #addRun(run: PastRun): void {
-    const { trace, closedAt } = run;
-    const wasOpenInFormat1 = this.#openInFormat1.has(trace.root.jid);
-    if (wasOpenInFormat1) this.#history.importRun(trace, closedAt);
-    this.#history.link(jobsInRun(trace));
-    // Orchestrations are few, and outlast their states in history when space runs short. So they keep theirs.
-    const keepsStates = wasOpenInFormat1 || trace.tree.kind === 'orchestration';
-    addRun(this.#sql, run, (part, job) => (keepsStates ? part : this.#reduced(part, job)));
+  #addRun(run: PackedRun): void {
+    const { jid } = run.summary;
+    addRun(this.#sql, run);
+    if (this.#openInFormat1.has(jid)) this.#history.importRun(this.#runs.whole(jid)!.trace, run.closedAt);
+    this.#history.link(run.stateJobs);
   }
 
   #addLate(jid: string, returns: LateResult[]): RunRows[] {
     const stored = this.#runs.whole(jid);
     if (!stored || !addLateResults(stored.trace, returns)) return [];
-    const { trace, findings, closedAt, rows } = stored;
-    const run = { trace, findings: refreshFindings(trace, findings), closedAt };
-    const nodes = new Set(returns.map(({ node }) => node));
-    const reduce = (part: NodePart, job: JobTree): NodePart =>
-      trace.tree.kind === 'job' && nodes.has(part.node) ? this.#reduced(part, job) : part;
-    return [{ ...updateRun(this.#sql, run, { nodes, before: rows }, reduce), closedAt }];
-  }
-
-  #reduced(part: NodePart, job: JobTree): NodePart {
-    return this.#history.has(job.jid, part.node) ? withFewStates(part, job.nodes.length > 1) : part;
+    const { trace, closedAt } = stored;
+    const { summary, rows } = viewOf(trace);
+    const late = new Set(returns.map(({ node }) => node));
+    const before = new Set(stored.rows.map((row) => JSON.stringify(row)));
+    const changed = nodesOf(trace.tree, rows).filter(
+      ({ name, row }) => late.has(name) || (row && !before.has(JSON.stringify(row))),
+    );
+    const reduce: Reduce = (part, job) =>
+      trace.tree.kind === 'job' && late.has(part.node) && this.#history.has(job.jid, part.node)
+        ? withFewStates(part, job.nodes.length > 1)
+        : part;
+    const findings = refreshFindings(trace, stored.findings);
+    updateRun(this.#sql, packRun({ trace, summary, rows, findings, closedAt }, reduce, changed));
+    return [{ summary, rows, closedAt }];
   }
 }
