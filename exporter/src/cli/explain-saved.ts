@@ -75,9 +75,7 @@ export async function explainSaved(path: string, request: Request, settings: Set
     candidates.set(run.jid, { run, isChosen, rows });
     copy?.trace?.({ ...closed, findings: run.findings });
   };
-  // Whoever can read the file can read its stderr, and nothing is exported.
-  const reading = { ...selection(path, ids, settings), exportChange: [...settings.exportChange, 'stderr'] };
-  await readSavedRuns(path, reading, { ...copy, baselines, trace: take, updated: take });
+  await readSavedRuns(path, selection(path, ids, settings), { ...copy, baselines, trace: take, updated: take });
   const all = [...candidates.values()];
   const [newest] = all.map(({ run }) => run).sort(newestFirst);
   const last = wantsLast ? lastRun(filter, newest, currentOrLast(all.flatMap(({ rows }) => rows))) : undefined;

@@ -14,7 +14,9 @@ interface ExplainFlags extends ChoiceFlags {
 
 /** `saltscope explain`. */
 export async function explain(settings: Settings, flags: ExplainFlags, subject: string, id?: string): Promise<void> {
-  const choice = new RunChoice(settings, flags, subject, id);
+  // Whoever can read a saved run can read its stderr, and unlike a report, this is not published.
+  const withStderr = { ...settings, exportChange: [...settings.exportChange, 'stderr'] };
+  const choice = new RunChoice(withStderr, flags, subject, id);
   const { runs, externalUrl } = await withExitCode(flags, async () => {
     if (choice.isSaved) return { runs: await choice.fromSaved(), externalUrl: null };
     const client = new ExporterClient(settings);
