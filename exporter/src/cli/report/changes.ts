@@ -6,6 +6,10 @@ import type { RunSummary } from '../../progress/views.ts';
 /** The time of a return that Salt only gave inside a final return is an estimate. */
 const SLACK_MILLIS = 60_000;
 const ROWS_PER_PAGE = 10_000;
+/** So few nodes are named in the question. Otherwise each of a fleet's scheduled highstates would read its neighbours'. */
+const MAX_NODES_ASKED_FOR = 10;
+/** Every command has these among its changes, so they say nothing. */
+const COMMAND_KEYS = ['pid', 'retcode', 'stdout', 'stderr'];
 
 /** A state with all that it changed. Its name is no part of it, since that often differs from node to node. */
 export interface ChangedState extends Pick<ChangeRow, 'sls' | 'state' | 'function' | 'result'> {
@@ -27,20 +31,26 @@ export type AskChanges = (query: {
   from: number;
   to: number;
   orchestration: string[];
+  node: string[] | undefined;
   limit: number;
   cursor: string | undefined;
 }) => Promise<ChangesAnswer>;
 
 function whatChanged({ packages, changed, values }: ChangeRow): string[] {
   if (packages.length > 0) return packages.map((each) => `${each.name} ${each.old || 'none'} → ${each.new || 'none'}`);
-  // A failure shows its stderr, and that of a success is noise.
-  return changed.map((key) => (key !== 'stderr' && Object.hasOwn(values, key) ? `${key}=${values[key]}` : key));
+  return changed.flatMap((key) => {
+    // A failure shows its stderr, and that of a success is noise.
+    if (key !== 'stderr' && Object.hasOwn(values, key)) return `${key}=${values[key]}`;
+    return COMMAND_KEYS.includes(key) ? [] : key;
+  });
 }
 
 /** The states that changed something in a run. Only one page of rows is in memory at a time. */
-export async function changesOf(run: RunSummary, { latest }: RunTimeline, ask: AskChanges): Promise<RunChanges> {
+export async function changesOf(run: RunSummary, { latest, nodes }: RunTimeline, ask: AskChanges): Promise<RunChanges> {
   const from = Math.max(0, run.startTime - SLACK_MILLIS);
-  const query = { from, to: run.startTime + latest + SLACK_MILLIS, orchestration: [run.name], limit: ROWS_PER_PAGE };
+  const to = run.startTime + latest + SLACK_MILLIS;
+  const node = run.kind === 'job' && nodes.length <= MAX_NODES_ASKED_FOR ? nodes.map((each) => each.node) : undefined;
+  const query = { from, to, orchestration: [run.name], node, limit: ROWS_PER_PAGE };
   const states = new Map<string, ChangedState>();
   let page: ChangesAnswer | undefined;
   do {
@@ -60,5 +70,7 @@ export async function changesOf(run: RunSummary, { latest }: RunTimeline, ask: A
       states.set(key, own);
     }
   } while (page.next !== null);
-  return { states: [...states.values()].reverse(), partial: page.note?.includes('removed') === true };
+  // History also begins after the start of the first run that it saw, and only its note tells that from a removal.
+  const partial = (page.keptSince ?? Infinity) > run.startTime && page.note?.includes('removed') === true;
+  return { states: [...states.values()].reverse(), partial };
 }

@@ -9,8 +9,8 @@ export const STYLE = `
 body { max-width: 76rem; margin: 0 auto; padding: 1rem 1.25rem 3rem; background: var(--page); color: var(--text);
   font: 14px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
 article + article { margin-top: 3rem; border-top: 3px solid var(--line); }
-h1 { margin: 1rem 0 .25rem; font-size: 1.6rem; }
-h1 span { margin-left: .5rem; font-size: 1.15rem; }
+h1 { margin: 1rem 0 .25rem; font-size: 1.6rem; word-spacing: .3rem; }
+h1 span { display: inline-block; font-size: 1.15rem; word-spacing: 0; }
 h2 { margin: 1.75rem 0 .5rem; font-size: 1.1rem; break-after: avoid; }
 p { margin: .35rem 0; }
 a { color: var(--link); }

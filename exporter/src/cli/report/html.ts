@@ -35,24 +35,26 @@ function detailHtml({ detail, stderr, note }: Item): Markup {
 function sectionHtml({ title, items, note }: Section, nodeHtml: NodeHtml): Markup {
   const names = items.reduce((sum, { nodes }) => sum + (nodes?.nodes.length ?? 0), 0);
   const mostNames = names > MAX_NAMES_IN_SECTION ? MAX_NAMES_IN_SECTION / items.length : Infinity;
-  const all: { head: string; width?: string; has: (item: Item) => unknown; cell: (item: Item) => Markup }[] = [
+  const all: { head: string; share: number; has: (item: Item) => unknown; cell: (item: Item) => Markup }[] = [
     {
       head: 'Result',
-      width: '18%',
+      share: 3,
       has: ({ label }) => label,
       cell: ({ status, label = '' }) => (status ? statusHtml(status, label) : markup`${label}`),
     },
-    { head: 'Where', has: ({ location }) => location, cell: ({ location }) => markup`${location}` },
-    { head: 'Detail', has: ({ detail }) => detail, cell: detailHtml },
+    { head: 'Where', share: 5, has: ({ location }) => location, cell: ({ location }) => markup`${location}` },
+    { head: 'Detail', share: 8, has: ({ detail }) => detail, cell: detailHtml },
     {
       head: 'Nodes',
+      share: 4,
       has: ({ nodes }) => nodes?.count,
       cell: ({ nodes }) => markup`${nodes && nodesHtml(nodes, nodeHtml, mostNames)}`,
     },
   ];
   const columns = all.filter(({ has }) => items.some(has));
+  const shares = columns.reduce((sum, { share }) => sum + share, 0);
   const heads = columns.map(
-    ({ head, width }) => markup`<th align="left"${width && markup` width="${width}"`}>${head}</th>`,
+    ({ head, share }) => markup`<th align="left" width="${Math.floor((100 * share) / shares)}%">${head}</th>`,
   );
   const table = (some: Item[]): Markup => {
     const rows = some.map(

@@ -61,7 +61,7 @@ function stepsSection({ timeline }: RunReport): Section {
 function runWriter(report: RunReport): (most: number) => string[] {
   const { run, externalUrl } = report;
   const { lead, rest } = sectionsOf(report);
-  const sections = [...lead, ...rest, ...(run.steps.length > 0 ? [stepsSection(report)] : [])];
+  const sections = [...lead, ...(run.steps.length > 0 ? [stepsSection(report)] : []), ...rest];
   const link = runLink(externalUrl, run.jid);
   const head = [
     `## ${name(run.name)} ${resultText(report)}`,

@@ -11,6 +11,7 @@ import type { RunReport } from './run-report.ts';
 
 /** How many of a state's names, and of the things that it changed, are given. */
 const SHOWN = { names: 3, changed: 20 };
+const STDERR_OMITTED = 'For its stderr, give --export-change stderr to the exporter, or to the report of a saved run.';
 
 /** One row of a section. Only `label` and `note` are free of Salt's text. */
 export interface Item {
@@ -39,7 +40,7 @@ function failureItem(failure: FailureGroup): Item {
     location,
     detail,
     stderr: stderr?.split('\n'),
-    note: stderrOmitted ? wording.STDERR_OMITTED : undefined,
+    note: stderrOmitted ? STDERR_OMITTED : undefined,
     nodes: failure,
   };
 }
@@ -99,7 +100,7 @@ function changeItem({ sls, state, function: name, result, names, changed, nodes 
 }
 
 function changes({ run, changes: { states, partial } }: RunReport): Section {
-  const none = states.length === 0 && !run.dry ? 'none' : undefined;
+  const none = states.length > 0 || run.dry ? undefined : run.status === 'running' ? 'none so far' : 'none';
   const note = partial ? 'history no longer has all of this run, so some may be missing' : none;
   return { title: 'Changed states', items: states.map(changeItem), note };
 }
@@ -116,8 +117,8 @@ export function sectionsOf(report: RunReport): { lead: Section[]; rest: Section[
   const { dry, findings } = report.run;
   const lead = [
     firstFailure(report),
-    nodes(report),
     { title: 'Never ran', items: findings.outcome.neverRan.map((step) => ({ location: wording.locationOf(step) })) },
+    nodes(report),
   ];
   const rest: Section[] = [
     { title: 'Failed states and steps', items: findings.failures.map(failureItem) },

@@ -1,5 +1,6 @@
 /** The words at the top of a report. Only `factsOf` gives text from Salt. */
-import { capitalised, outcomeHeading } from '../../findings/outcome-wording.ts';
+import { groupBy } from '../../findings/node-lists.ts';
+import { capitalised, OUTCOME_KINDS, outcomeHeading, outcomeKind } from '../../findings/outcome-wording.ts';
 import { nodesText } from '../../findings/wording.ts';
 import type { Status } from '../../progress/views.ts';
 import { formatSeconds, plural } from '../terminal/text.ts';
@@ -12,9 +13,11 @@ export const resultText = ({ run, timeline }: RunReport): string =>
 
 /** Such as "3 nodes: 1 failed, 1 not reached, 1 done". */
 export function outcomeText({ run, rows }: RunReport): string {
-  const counts = run.findings.outcome.nodes.map(({ kind, count }) => {
+  // The findings count a node that failed and was rolled back under both, and these must add up.
+  const byKind = groupBy(rows, outcomeKind);
+  const counts = OUTCOME_KINDS.filter((kind) => byKind.has(kind)).map((kind) => {
     const word = kind === 'stopped' ? 'may have work left' : outcomeHeading(kind, run).toLowerCase();
-    return `${count.toLocaleString('en')} ${word}`;
+    return `${byKind.get(kind)!.length.toLocaleString('en')} ${word}`;
   });
   return counts.length > 0 ? `${nodesText(rows.length)}: ${counts.join(', ')}` : 'No nodes';
 }

@@ -31,22 +31,29 @@ interface Why {
   cause?: string | null;
 }
 
+const NOT_REACHED: Why = { reason: 'not reached', cause: 'not_reached' };
+/** As in a dry run of `salt.function`, or where a target that matched nothing was allowed to. */
+const NO_NODES: Why = { reason: 'it ran on no node', cause: 'no_nodes' };
+
 const isRed = ({ problem }: TestCase): boolean => problem !== undefined && problem.kind !== 'skipped';
 
 const millisOf = ({ start, end }: Pick<TimelineBar, 'start' | 'end'>): number =>
   start === undefined || end === undefined ? 0 : end - start;
 
-function failureLines(failure: FailureGroup): string[] {
-  const stderr = failure.stderr?.split('\n').map((line) => `stderr: ${line}`) ?? [];
-  return [[failure.state, describeFailure(failure).detail].filter(Boolean).join(': '), ...stderr];
-}
+const stderrLines = ({ stderr }: { stderr: string | null }): string[] =>
+  stderr?.split('\n').map((line) => `stderr: ${line}`) ?? [];
 
-/** A failure that its step allowed does not fail the build. A node that gave no result does, whatever Salt says. */
+const failureLines = (failure: FailureGroup): string[] => [
+  [failure.state, describeFailure(failure).detail].filter(Boolean).join(': '),
+  ...stderrLines(failure),
+];
+
+/** What its step or its run allowed does not fail the build, so that the tests agree with `--exit-code`. */
 function problemOf(status: Status, why: Why, isTolerated: boolean, lines: string[] = []): Problem | undefined {
   if (status === 'success') return undefined;
   const message = why.reason ?? lines[0] ?? STATUS_LOOK[status].word;
   const problem = { type: why.cause ?? status, message, lines: lines.length > 0 ? lines : [message] };
-  if (status === 'failure' && isTolerated) return { ...problem, kind: 'skipped', message: `tolerated: ${message}` };
+  if (isBadStatus(status) && isTolerated) return { ...problem, kind: 'skipped', message: `tolerated: ${message}` };
   return { ...problem, kind: status === 'failure' ? 'failure' : isBadStatus(status) ? 'error' : 'skipped' };
 }
 
@@ -58,6 +65,7 @@ function nodeCases({ run, rows, timeline }: RunReport, paths: string[][], tolera
   const rowOf = new Map(rows.map((row) => [row.node, row]));
   const named = run.findings.failures.flatMap((failure) => failure.nodes.map((node) => ({ node, failure })));
   const failuresOf = groupBy(named, ({ node }) => node);
+  const crowded = run.findings.failures.filter(({ count, nodes }) => count > nodes.length);
   const cases = timeline.steps.map((): TestCase[] => []);
   for (const { node, bars } of timeline.nodes) {
     const own = [...new Map(bars.flatMap((bar) => (bar.elsewhere ? [] : [[bar.step, bar]]))).values()];
@@ -66,19 +74,22 @@ function nodeCases({ run, rows, timeline }: RunReport, paths: string[][], tolera
     const explained = own.find(({ status, step }) => isBadStatus(status) && timeline.steps[step]!.id === row?.step);
     for (const bar of own) {
       const path = paths[bar.step]!;
-      const failures = (isBadStatus(bar.status) ? (failuresOf.get(node) ?? []) : [])
-        .map(({ failure }) => failure)
-        .filter(({ step }) => (step ?? path[0]) === path.at(-1));
-      const why: Why = bar === explained && row?.status === bar.status ? row : { cause: failures[0]?.cause };
-      const isNotReached = bar.status === 'skip' && bar.start === undefined;
+      const isExplained = bar === explained && row?.status === bar.status;
+      const inStep = (failure: FailureGroup): boolean => (failure.step ?? path[0]) === path.at(-1);
+      let failures = isBadStatus(bar.status)
+        ? (failuresOf.get(node) ?? []).map((each) => each.failure).filter(inStep)
+        : [];
+      // A failure names only its first few nodes. If one alone has more in this step, the others are in that one.
+      if (isBadStatus(bar.status) && failures.length === 0 && !isExplained) {
+        const candidates = crowded.filter(inStep);
+        if (candidates.length === 1) failures = candidates;
+      }
+      const why: Why = isExplained ? row : { cause: failures[0]?.cause };
+      const ofRow = isExplained && row.reason !== null ? [row.reason, ...stderrLines(row)] : [];
+      const lines = failures.length > 0 ? failures.flatMap(failureLines) : ofRow;
       // Nodes that a failure kept the run from are many, and must not bury that failure.
-      const problem = isNotReached
-        ? problemOf(
-            run.status === 'success' ? 'no_return' : 'skip',
-            { reason: 'not reached', cause: 'not_reached' },
-            false,
-          )
-        : problemOf(bar.status, why, tolerates[bar.step]!, failures.flatMap(failureLines));
+      const isNotReached = bar.status === 'skip' && bar.start === undefined;
+      const problem = problemOf(bar.status, isNotReached ? NOT_REACHED : why, tolerates[bar.step]!, lines);
       cases[bar.step]!.push({ path, name: node, millis: millisOf(bar), problem });
     }
   }
@@ -102,23 +113,21 @@ function repeatedSteps({ timeline: { steps } }: RunReport, paths: string[][]): S
 }
 
 /** The case of the run itself, where the others would make it look better than it was. */
-function runCase({ run, timeline, rows }: RunReport, others: readonly TestCase[]): TestCase[] {
+function runCase({ run, timeline }: RunReport, others: readonly TestCase[]): TestCase[] {
   const own = { path: [run.name], name: '(run)', millis: timeline.end ?? timeline.latest };
-  const error = (type: string, message: string): TestCase[] => [
-    { ...own, problem: { kind: 'error', type, message, lines: [message] } },
-  ];
-  if (run.status === 'running') return error('running', 'the run has not ended');
+  if (run.status === 'running') {
+    const message = 'the run has not ended';
+    return [{ ...own, problem: { kind: 'error', type: 'running', message, lines: [message] } }];
+  }
   if (others.some(isRed)) return [];
   if (run.status !== 'success') {
     const problem = problemOf(run.status, run, false, run.findings.failures.flatMap(failureLines))!;
     return [{ ...own, problem: problem.kind === 'skipped' ? { ...problem, kind: 'error' } : problem }];
   }
-  const reachedNone = rows.length === 0 && others.some(({ problem }) => problem?.type === 'no_nodes');
-  if (reachedNone) return error('no_nodes', 'the run reached no node');
   return others.length > 0 ? [] : [own];
 }
 
-/** The cases in the order of the steps. At least one is a failure or an error, unless the run succeeded. */
+/** The cases in the order of the steps. Some are failures or errors if, and only if, the run did not succeed. */
 export function testCasesOf(report: RunReport): TestCase[] {
   const { run, timeline } = report;
   const { steps } = timeline;
@@ -143,10 +152,8 @@ export function testCasesOf(report: RunReport): TestCase[] {
     if (!repeated.has(index) && (isEmpty || isUnexplained)) {
       const view = views.get(joinPath(...stepIds[index]!.slice(Number(isLoneJob))));
       const why = view ?? (step.parent === undefined && isLoneJob ? run : {});
-      const matchedNone = step.status === 'success' && !step.onMaster && knowsNodes;
-      const problem = matchedNone
-        ? problemOf('skip', { reason: 'its target matched no node', cause: 'no_nodes' }, false)
-        : problemOf(step.status, why, tolerates[index]!);
+      const ranNowhere = step.status === 'success' && !step.onMaster && knowsNodes;
+      const problem = ranNowhere ? problemOf('skip', NO_NODES, false) : problemOf(step.status, why, tolerates[index]!);
       own.push({ path: paths[index]!, name: step.onMaster ? '(master)' : '(step)', millis: millisOf(step), problem });
     }
     if (hasRedBelow.has(index) || own.some(isRed)) hasRedBelow.add(step.parent);

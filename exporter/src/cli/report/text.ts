@@ -3,8 +3,9 @@ import { html } from 'hono/html';
 import type { HtmlEscapedString } from 'hono/utils/html';
 import { printable } from '../../printable.ts';
 
+/** Colours, and the "erase to the end of the line" that grep and gcc put after them. */
 // eslint-disable-next-line no-control-regex
-const TERMINAL_COLOR = /\x1b\[[\d;:]*m/g;
+const TERMINAL_COLOR = /\x1b\[[\d;:]*[mK]/g;
 /** XML has no way to write these. */
 const NO_CHARACTER = /[\p{Cs}\p{Noncharacter_Code_Point}]/gu;
 
