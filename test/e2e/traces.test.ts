@@ -7,6 +7,7 @@ import { DEFAULT_SALT_VERSION, SALT_VERSIONS } from '../lab/versions.ts';
 import { cli } from '../support/cli.ts';
 import { Forest } from '../support/expect-traces.ts';
 import { Player } from '../support/player.ts';
+import { describeDeployGate } from './deploy-gate.ts';
 import { expectInJaeger, extraFileRoots, observe } from './rig.ts';
 
 // The other scenarios take long or repeat these, and are tested on their recordings.
@@ -74,6 +75,8 @@ describe.each(SALT_VERSIONS)('Salt %s into Jaeger', (version) => {
   }
 
   if (!isWhole) return;
+
+  describeDeployGate(() => ({ salt, exporter, jaeger }));
 
   test('208 sub-jobs from 8 runs at a time, with identical runs and unrelated jobs, end under the step that Salt names', async () => {
     const play = async (_salt, bus) => {
