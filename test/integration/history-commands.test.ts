@@ -7,7 +7,7 @@ import { recording } from '../lab/played-bus.ts';
 import { makeTempDir, waitFor } from '../lab/processes.ts';
 import { cli, fixture } from '../support/cli.ts';
 import { startRunning } from '../support/running.ts';
-import { MILLI, Scene } from '../support/scene.ts';
+import { stateJob } from '../support/state-job.ts';
 
 const HOUR = 3_600_000;
 const LISTS = { runs: 'runs', changes: 'changes', drift: 'drift', states: 'states', compare: 'differences' };
@@ -17,17 +17,6 @@ const busOf = (events) => Buffer.concat(events.map(formatFrame));
 const jidOf = (events) => events[0].data.jid;
 const json = async (args, input = undefined) => JSON.parse((await cli([...args, '-o', 'json'], {}, input)).stdout);
 const pick = (rows, ...fields) => rows.map((row) => fields.map((field) => row[field]).join(' '));
-
-/** The events of a state job on one node, whose only state has this result. */
-function stateJob(time, node, id, fun, result) {
-  const scene = new Scene(time % 1000);
-  scene.job(time * MILLI, { sls: 'base', nodes: [node], states: 1 });
-  const events = scene.take();
-  const { data } = events.at(-1);
-  const state = { ...Object.values(data.return)[0], __id__: id, name: id, ...result };
-  data.return = { [fun.replace('.', `_|-${id}_|-${id}_|-`)]: state };
-  return events;
-}
 
 describe('with two upgrades, scheduled highstates, a dry run and a package update', () => {
   const now = Date.now();

@@ -63,8 +63,12 @@ export const findingLine = ({ label, subject, location, detail }: FindingText): 
 /** Ends a list that was cut: how many items are left out, and how to see them. */
 export const moreLine = (count: number, command?: string): string => `… ${count} more${command ? `: ${command}` : ''}`;
 
-// Small counts skip `toLocaleString`, which is slow to load.
-const countText = (count: number): string => (count < 1000 ? String(count) : count.toLocaleString('en'));
+/** Such as "1,200". Small counts skip `toLocaleString`, which is slow to load. */
+export const countText = (count: number): string => (count < 1000 ? String(count) : count.toLocaleString('en'));
+
+/** Such as "nginx 1.22 → 1.24". */
+export const packageText = (change: Record<'name' | 'old' | 'new', string>, arrow = '→'): string =>
+  `${change.name} ${change.old || '(none)'} ${arrow} ${change.new || '(none)'}`;
 
 /** Such as "1 node" or "1,200 nodes". */
 export const nodesText = (count: number): string => `${countText(count)} ${count === 1 ? 'node' : 'nodes'}`;

@@ -1,9 +1,9 @@
 /** Writes an answer's rows as CSV that is safe in a spreadsheet and in a terminal. */
 import { stringify } from 'csv-stringify/sync';
 import type { Question, RowOf } from '../../api/types.ts';
+import { packageText } from '../../findings/wording.ts';
 import type { ChangeRow } from '../../history/views.ts';
 import { printable } from '../../printable.ts';
-import { packageText } from './tables.ts';
 
 const STATE = ['sls', 'state', 'function', 'name'] as const;
 

@@ -1,6 +1,6 @@
 /** The columns of each answer's table. */
 import { statusWord } from '../../findings/outcome-wording.ts';
-import { namesText } from '../../findings/wording.ts';
+import { namesText, packageText } from '../../findings/wording.ts';
 import type { StateSort } from '../../history/queries.ts';
 import type { ChangeRow, DifferenceRow, DriftRow, StateStatistics } from '../../history/views.ts';
 import type { RunSummary } from '../../progress/views.ts';
@@ -47,10 +47,6 @@ export const RUN_COLUMNS: Column<RunSummary>[] = [
   { title: 'USER', cell: (run) => run.user ?? '', rank: 4 },
   { title: 'REASON', cell: (run) => (run.reason === statusWord(run) ? '' : (run.reason ?? '')), rank: 3 },
 ];
-
-/** Such as "nginx 1.22 → 1.24". */
-export const packageText = (change: ChangeRow['packages'][number], arrow = '→'): string =>
-  `${change.name} ${change.old || '(none)'} ${arrow} ${change.new || '(none)'}`;
 
 function changedCell({ changed, packages, values, result }: ChangeRow): string {
   const keys = changed.map((key) => (Object.hasOwn(values, key) ? `${key}=${values[key]}` : key));
