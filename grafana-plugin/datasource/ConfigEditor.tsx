@@ -5,6 +5,8 @@ import { DEFAULT_POLL_MILLIS, MIN_POLL_MILLIS, type SecureSettings } from '../sh
 import type { JsonData } from './datasource.ts';
 
 const BEARER = 'Bearer ';
+/** People copy the token from a header, and the field adds this part itself. */
+const HEADER_START = /^\s*(?:Authorization:\s*)?Bearer\s+/i;
 const WIDTH = 48;
 
 /** The data source's settings page. */
@@ -44,7 +46,7 @@ export function ConfigEditor(props: DataSourcePluginOptionsEditorProps<JsonData,
           autoComplete="new-password"
           isConfigured={Boolean(secureJsonFields.httpHeaderValue1 && jsonData.httpHeaderName1)}
           value={secureJsonData?.httpHeaderValue1?.slice(BEARER.length) ?? ''}
-          onChange={({ currentTarget }) => setToken(currentTarget.value.trim())}
+          onChange={({ currentTarget }) => setToken(currentTarget.value.replace(HEADER_START, '').trim())}
           onReset={() => setToken('')}
         />
       </Field>

@@ -1,38 +1,48 @@
 import { textUtil, type AnnotationEvent, type AnnotationSupport } from '@grafana/data';
 import { of } from 'rxjs';
+import { MAX_LIMIT } from '../../exporter/src/history/queries.ts';
 import type { RunSummary } from '../shared/api.ts';
 import { rowsNamed } from '../shared/frames.ts';
 import type { SaltscopeQuery } from '../shared/query.ts';
 import { metadataPairs, runStatusLabel, runTitle } from '../shared/run-text.ts';
+import { changeAnnotations, type TextAnnotation } from './change-annotations.ts';
 import { AnnotationEditor } from './QueryEditor.tsx';
 
-const ANNOTATION_LIMIT = 500;
+const RUN_LIMIT = 500;
 
-function toAnnotation(run: RunSummary): AnnotationEvent {
-  const lines = [`Run ${run.jid}${run.user ? ` by ${run.user}` : ''}`, run.reason].filter((line) => line !== null);
+function runAnnotation(run: RunSummary): TextAnnotation {
   return {
     time: run.startTime,
     timeEnd: run.endTime ?? Math.max(run.startTime, Date.now()),
-    isRegion: true,
-    // Grafana renders an annotation's title and text as HTML.
-    title: textUtil.escapeHtml(`${runTitle(run)}: ${runStatusLabel(run)}`),
-    text: lines.map((line) => textUtil.escapeHtml(line)).join('<br>'),
+    title: `${runTitle(run)}: ${runStatusLabel(run)}`,
+    lines: [`Run ${run.jid}${run.user ? ` by ${run.user}` : ''}`, run.reason].filter((line) => line !== null),
     tags: [run.status, ...(run.dry ? ['dry run'] : []), ...metadataPairs(run)],
   };
 }
 
-/** Shows each run in the time range as a region. */
-export const runAnnotations: AnnotationSupport<SaltscopeQuery> = {
+/** Grafana renders an annotation's title and text as HTML. */
+function toEvent({ title, lines, ...rest }: TextAnnotation): AnnotationEvent {
+  return {
+    ...rest,
+    isRegion: rest.timeEnd > rest.time,
+    title: textUtil.escapeHtml(title),
+    text: lines.map((line) => textUtil.escapeHtml(line)).join('<br>'),
+  };
+}
+
+/** Shows each run in the time range as a region, or what each changed as a mark. */
+export const annotationSupport: AnnotationSupport<SaltscopeQuery> = {
   QueryEditor: AnnotationEditor,
   getDefaultQuery: () => ({ queryType: 'runs' }),
   // Grafana waits for an annotation's query to end, so it must not stream.
   prepareQuery: ({ target }) => ({
     refId: 'Anno',
-    limit: ANNOTATION_LIMIT,
-    ...target,
-    queryType: 'runs',
+    ...(target?.queryType === 'changes'
+      ? { limit: MAX_LIMIT, ...target, format: 'table' }
+      : { limit: RUN_LIMIT, ...target, queryType: 'runs' }),
     inTimeRange: true,
     live: false,
   }),
-  processEvents: (_annotation, frames) => of(rowsNamed('runs', frames).map(toAnnotation)),
+  processEvents: (_annotation, frames) =>
+    of([...rowsNamed('runs', frames).map(runAnnotation), ...frames.flatMap(changeAnnotations)].map(toEvent)),
 };

@@ -1,9 +1,12 @@
 import type { BackendSrv, FetchError } from '@grafana/runtime';
 import { LRUCache } from 'lru-cache';
-import { lastValueFrom, timeout, TimeoutError } from 'rxjs';
+import { lastValueFrom, throwError, timeout } from 'rxjs';
 import type { ChangedRows, ErrorResponse, NodesResponse } from '../shared/api.ts';
 
 const TIMEOUT_MILLIS = 10_000;
+/** Longer than the exporter's own deadline, because its refusal says how to narrow the question. */
+const QUESTION_TIMEOUT_MILLIS = 30_000;
+const QUESTION = /^(?:changes|drift|states|compare)\b/;
 const CACHED_PATHS = 32;
 const CHANGED_ROWS: ChangedRows = 'changed-rows';
 const IM_USED = 226;
@@ -12,7 +15,6 @@ const MIN_SKEW_MILLIS = 3000;
 
 /** Says why a request failed, and how to fix it. */
 export function explainFailure(failure: unknown): string {
-  if (failure instanceof TimeoutError) return `The exporter did not respond within ${TIMEOUT_MILLIS / 1000} s.`;
   const { status, data, message } = failure as Partial<FetchError<unknown>>;
   const body = (typeof data === 'string' ? { message: data } : (data ?? {})) as Partial<ErrorResponse> & Partial<Error>;
   // Grafana's proxy turns a 401 into a 400, so that the browser does not think that its Grafana session has expired.
@@ -21,6 +23,9 @@ export function explainFailure(failure: unknown): string {
   }
   if (status === 502 || status === 504) {
     return "Grafana cannot reach the exporter. Check that it runs, and the data source's URL.";
+  }
+  if (status === 414 || status === 431) {
+    return 'The query has too many filter values. If a variable is set to All, make its custom all value `*`.';
   }
   if (!status || status < 0) return message ?? body.message ?? 'The browser cannot reach Grafana.';
   const cause = body.error ?? body.message;
@@ -50,9 +55,11 @@ export class ExporterClient {
       showErrorAlert: false,
       hideFromInspector: known !== undefined,
     });
+    const millis = QUESTION.test(path) ? QUESTION_TIMEOUT_MILLIS : TIMEOUT_MILLIS;
+    const giveUp = () => throwError(() => new Error(`The exporter did not respond within ${millis / 1000} s.`));
     let response;
     try {
-      response = await lastValueFrom(request.pipe(timeout(TIMEOUT_MILLIS)));
+      response = await lastValueFrom(request.pipe(timeout({ first: millis, with: giveUp })));
     } catch (failure) {
       // Grafana throws every status outside 2xx.
       if (known && (failure as FetchError).status === 304) return this.remember(path, known) as Body;
@@ -74,7 +81,8 @@ export class ExporterClient {
   }
 
   private remember(path: string, entry: { etag: string | null; body: unknown }): unknown {
-    this.cache.set(path, entry);
+    // A question is not polled, and its path changes with the time range.
+    if (!QUESTION.test(path)) this.cache.set(path, entry);
     return entry.body;
   }
 }

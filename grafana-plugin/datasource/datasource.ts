@@ -1,35 +1,47 @@
 import { DataSourceApi, LoadingState } from '@grafana/data';
 import type { DataQueryRequest, DataQueryResponse, DataSourceInstanceSettings } from '@grafana/data';
-import type { DataSourceJsonData, ScopedVars, TestDataSourceResponse } from '@grafana/data';
+import type { DataSourceJsonData, ScopedVars, TestDataSourceResponse, TimeRange } from '@grafana/data';
 import { getBackendSrv, getTemplateSrv } from '@grafana/runtime';
-import { merge, of, type Observable } from 'rxjs';
+import { LRUCache } from 'lru-cache';
+import { defer, merge, of, type Observable } from 'rxjs';
 import type { StatusResponse } from '../shared/api.ts';
-import { DEFAULT_POLL_MILLIS, MIN_POLL_MILLIS, type DataSourceSettings, type SaltscopeQuery } from '../shared/query.ts';
-import { runAnnotations } from './annotations.ts';
+import {
+  DEFAULT_POLL_MILLIS,
+  isHistory,
+  MIN_POLL_MILLIS,
+  usesTimeRange,
+  type DataSourceSettings,
+  type SaltscopeQuery,
+} from '../shared/query.ts';
+import { annotationSupport } from './annotations.ts';
 import { ExporterClient } from './client.ts';
+import { askHistory } from './history.ts';
 import { interpolate } from './interpolate.ts';
-import { takeSnapshot, type Snapshot } from './snapshot.ts';
-import { streamQuery } from './stream.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { streamQuery, type Polls } from './stream.ts';
 import { SaltscopeVariables } from './variables.ts';
 
 /** The data source's `jsonData`, with the part that is Grafana's own. */
 export type JsonData = DataSourceSettings & DataSourceJsonData;
 
+const REMEMBERED_QUERIES = 16;
+
 function withVariables(query: SaltscopeQuery, scopedVars: ScopedVars): SaltscopeQuery {
   return interpolate(query, (text, format) => getTemplateSrv().replace(text, scopedVars, format));
 }
 
-/** Streams the exporter's API as data frames. */
+/** Gives the exporter's API as data frames: runs as a stream, and history once for each refresh. */
 export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData> {
   /** The panel also uses it, for what frames do not hold. */
   readonly client: ExporterClient;
   private readonly pollMillis: number;
+  private readonly polls = new LRUCache<string, Polls>({ max: REMEMBERED_QUERIES, memoMethod: () => ({}) });
 
   constructor(settings: DataSourceInstanceSettings<JsonData>) {
     super(settings);
     this.client = new ExporterClient(getBackendSrv(), settings.url ?? '');
     this.pollMillis = Math.max(MIN_POLL_MILLIS, Number(settings.jsonData.pollMillis) || DEFAULT_POLL_MILLIS);
-    this.annotations = runAnnotations;
+    this.annotations = annotationSupport;
     this.variables = new SaltscopeVariables((query, { scopedVars, range }) =>
       takeSnapshot(this.client, withVariables(query, scopedVars), range),
     );
@@ -48,17 +60,25 @@ export class SaltscopeDataSource extends DataSourceApi<SaltscopeQuery, JsonData>
     if (shown.length === 0) return of({ data: [], state: LoadingState.Done });
     return merge(
       ...this.interpolateVariablesInQueries(shown, request.scopedVars).map((query) => {
-        let last: Snapshot | undefined;
-        return streamQuery({
-          datasource: { type: this.type, uid: this.uid },
-          query,
-          poll: async () => (last = await takeSnapshot(this.client, query, request.range, last)),
-          pollMillis: this.pollMillis,
-          skewMillis: () => this.client.skewMillis,
-          paused: () => document.hidden,
-        });
+        const { queryType } = query;
+        return isHistory(queryType)
+          ? defer(() => askHistory(this.client, { ...query, queryType }, request))
+          : this.stream(query, request.range);
       }),
     );
+  }
+
+  private stream(query: SaltscopeQuery, range: TimeRange): Observable<DataQueryResponse> {
+    const polls = this.polls.memo(JSON.stringify([query, usesTimeRange(query) && range.raw]));
+    return streamQuery({
+      datasource: { type: this.type, uid: this.uid },
+      query,
+      poll: () => takeSnapshot(this.client, query, range, polls.last),
+      polls,
+      pollMillis: this.pollMillis,
+      skewMillis: () => this.client.skewMillis,
+      paused: () => document.hidden,
+    });
   }
 
   async testDatasource(): Promise<TestDataSourceResponse> {

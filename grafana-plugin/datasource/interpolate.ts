@@ -3,12 +3,22 @@ import { FILTER_NAMES, meansAny, type QueryFilters } from '../shared/query.ts';
 /** Grafana's `replace`, bound to a request's variables. It hands each variable's value, or values, to `format`. */
 export type Replace = (text: string, format: (value: string | string[]) => string) => string;
 
-// No name holds a NUL, whereas a minion id or a metadata value may hold a comma.
-const SEPARATOR = '\0';
+// No name holds a NUL.
+const PLACEHOLDER = '\0';
 
+/** The text once for each value of its variables: `web-$site` gives `web-east` and `web-west`. */
 function expand(text: string, replace: Replace): string[] {
-  return replace(text, (value) => [value].flat().join(SEPARATOR))
-    .split(SEPARATOR)
+  const lists: string[][] = [];
+  const [first = '', ...rest] = replace(text, (value) => {
+    const values = [value].flat();
+    lists.push(values.length > 0 ? values : ['']);
+    return PLACEHOLDER;
+  }).split(PLACEHOLDER);
+  return rest
+    .reduce(
+      (starts, after, at) => starts.flatMap((start) => (lists[at] ?? ['']).map((value) => start + value + after)),
+      [first],
+    )
     .map((value) => value.trim());
 }
 

@@ -1,27 +1,16 @@
 import type { TimeRange } from '@grafana/data';
 import type { NodeResponse, NodesResponse, RunDetail, RunsResponse, StatusResponse } from '../shared/api.ts';
-import type { WholeResponses } from '../shared/frames.ts';
-import { DEFAULT_ROW_LIMIT, DEFAULT_RUN_LIMIT, FILTER_NAMES, type SaltscopeQuery } from '../shared/query.ts';
+import { DEFAULT_RUN_LIMIT, type SaltscopeQuery } from '../shared/query.ts';
 import type { ExporterClient } from './client.ts';
+import { pathWith } from './paths.ts';
 
 /** The exporter's responses in one poll. A part that has not changed is the same object as in the poll before. */
-export interface Snapshot extends Partial<WholeResponses> {
+export interface Snapshot {
   nodes?: NodesResponse;
   runs?: RunsResponse;
   run?: RunDetail;
   events?: NodeResponse;
   status?: StatusResponse;
-}
-
-function pathWith(route: string, query: SaltscopeQuery, range: TimeRange, more: Record<string, string>): string {
-  const search = new URLSearchParams(more);
-  for (const name of FILTER_NAMES) for (const value of query[name] ?? []) search.append(name, value);
-  if (query.inTimeRange) {
-    search.set('from', String(range.from.valueOf()));
-    // A range that ends now has to take in the runs that start while the query streams.
-    if (range.raw.to !== 'now') search.set('to', String(range.to.valueOf()));
-  }
-  return search.size > 0 ? `${route}?${search.toString()}` : route;
 }
 
 /** Asks the exporter for all that a query needs. `before` is the last poll's result for the same query. */
@@ -50,19 +39,6 @@ export async function takeSnapshot(
       if (!run || !node || others.length > 0) throw new Error('A query for events needs one run and one node.');
       return { events: await client.get<NodeResponse>(`${runPath(run)}/nodes/${encodeURIComponent(node)}`, 'events') };
     }
-    case 'timeline':
-      if (!run) throw new Error('A query for a timeline needs one run.');
-      return { timeline: await client.get<WholeResponses['timeline']>(`${runPath(run)}/timeline`, 'nodes') };
-    case 'compare': {
-      if (!run) throw new Error('A query for a comparison needs one run.');
-      const { refId, node, against, limit = DEFAULT_ROW_LIMIT } = query;
-      const path = pathWith('compare', { refId, node }, range, {
-        a: against || 'last-success',
-        b: run,
-        limit: String(limit),
-      });
-      return { compare: await client.get<WholeResponses['compare']>(path, 'differences') };
-    }
     case 'progress': {
       const [nodes, runs, status, sameRun] = await Promise.all([
         getNodes(),
@@ -77,11 +53,13 @@ export async function takeSnapshot(
       return { nodes, runs, status, run: !isOneRun ? undefined : sameRun?.jid === jid ? sameRun : await getRun(jid) };
     }
     default:
-      throw new Error(`Unknown query type "${query.queryType}". Use progress, nodes, runs or events.`);
+      throw new Error(
+        `Unknown query type "${query.queryType}". Use progress, nodes, runs, events, changes, drift or states.`,
+      );
   }
 }
 
 /** Whether two polls got the same responses. */
 export function sameSnapshot(a: Snapshot, b: Snapshot): boolean {
-  return (Object.keys({ ...a, ...b }) as (keyof Snapshot)[]).every((part) => a[part] === b[part]);
+  return a.nodes === b.nodes && a.runs === b.runs && a.run === b.run && a.events === b.events && a.status === b.status;
 }

@@ -1,6 +1,6 @@
 /** The data frames between the data source and the panel: one row for each item, one field for each property. */
 import type { DataFrame, FieldType } from '@grafana/data';
-import type { Answers, NodeEvent, NodeRow, RunDetail, RunSummary, RunTimeline, StatusResponse } from './api.ts';
+import type { NodeEvent, NodeRow, RunDetail, RunSummary, StatusResponse } from './api.ts';
 import type { SaltscopeQuery } from './query.ts';
 
 /** What a row holds, by the name of its frame. `run` has one row at most: the run that all of `nodes` belong to. */
@@ -9,12 +9,6 @@ export interface FrameRows {
   runs: RunSummary;
   run: RunDetail;
   events: NodeEvent;
-}
-
-/** The responses that travel whole, by their query type: in a frame of that name, with one field and one row. */
-export interface WholeResponses {
-  timeline: RunTimeline;
-  compare: Answers['compare'];
 }
 
 /** The `meta.custom.saltscope` of a frame: where it came from, and how far it can be trusted. */
@@ -160,23 +154,6 @@ export function fromFrame<Name extends keyof FrameRows>(
 /** The rows of every frame of that name. */
 export function rowsNamed<Name extends keyof FrameRows>(name: Name, frames: DataFrame[]): FrameRows[Name][] {
   return frames.filter((frame) => frame.name === name).flatMap((frame) => fromFrame(name, frame));
-}
-
-/** Puts a whole response in a frame. */
-export function toResponseFrame<Name extends keyof WholeResponses>(
-  name: Name,
-  response: WholeResponses[Name],
-): DataFrame {
-  return { name, length: 1, fields: [{ name, type: 'other' as FieldType, config: {}, values: [response] }] };
-}
-
-/** The response to a query of that type. It is the same object for as long as the exporter's answer is the same. */
-export function responseNamed<Name extends keyof WholeResponses>(
-  name: Name,
-  frames: DataFrame[],
-): WholeResponses[Name] | undefined {
-  const frame = frames.find((each) => each.name === name);
-  return valuesOf(frame, name)[0] as WholeResponses[Name] | undefined;
 }
 
 /** Where a frame came from, if that is Saltscope's data source. */

@@ -1,10 +1,37 @@
 /** The data source's queries and settings. The dashboard generator imports this file, so it pulls in no Grafana code. */
 
+import type { StateSort } from '../../exporter/src/history/queries.ts';
+
 /** The data source's `type` in a dashboard and in provisioning. */
 export const DATASOURCE_ID = 'saltscope-live-datasource';
 
-/** The filters that a query can hold, by their names in the exporter's API. */
-export const FILTER_NAMES = ['orchestration', 'node', 'result', 'user', 'master', 'kind', 'metadata'] as const;
+/** The filters on runs and their nodes, by their names in the exporter's API. */
+export const RUN_FILTERS = ['orchestration', 'node', 'result', 'user', 'master', 'kind', 'metadata'] as const;
+
+const STATE_FILTERS = [
+  'node',
+  'sls',
+  'state',
+  'function',
+  'package',
+  'orchestration',
+  'user',
+  'master',
+  'metadata',
+] as const;
+
+/** The query types that ask about history, and the filters of each. `driftKind` is the API's `kind` of drift. */
+export const HISTORY_FILTERS = {
+  changes: STATE_FILTERS,
+  drift: ['driftKind', ...STATE_FILTERS],
+  states: STATE_FILTERS,
+} as const;
+
+/** A query type that asks about history. */
+export type HistoryType = keyof typeof HISTORY_FILTERS;
+
+/** Every filter that a query can hold. */
+export const FILTER_NAMES = [...new Set([...RUN_FILTERS, ...HISTORY_FILTERS.drift])];
 
 /** One of `FILTER_NAMES`. */
 export type FilterName = (typeof FILTER_NAMES)[number];
@@ -12,21 +39,23 @@ export type FilterName = (typeof FILTER_NAMES)[number];
 /** Each value may be a dashboard variable. One that is empty, or `All` with the value `*` or `.*`, filters nothing. */
 export type QueryFilters = Partial<Record<FilterName, string[]>>;
 
-/** A panel's or an annotation's target. An annotation always lists runs in the dashboard's time range. */
+/** A panel's or an annotation's target. An annotation lists runs or changes, always in the dashboard's time range. */
 export interface SaltscopeQuery extends QueryFilters {
   refId: string;
-  /** `progress` is the default. It, `timeline` and `compare` are for the progress panel. The others are one table each. */
-  queryType?: 'progress' | 'timeline' | 'compare' | 'nodes' | 'runs' | 'events';
+  /** `progress`, the default, is all that the progress panel shows. The others are one table each. */
+  queryType?: 'progress' | 'nodes' | 'runs' | 'events' | HistoryType;
   /** A jid, or a variable such as `$run`. Empty means each node's current or last run. `events` needs it and a node. */
   run?: string;
-  /** With `compare`, the earlier run. The default is the last good run before `run`. */
-  against?: string;
-  /** Only runs that were running during the dashboard's time range. Off by default. */
+  /** Only what falls in the dashboard's time range. On by default for history, and otherwise off. */
   inTimeRange?: boolean;
-  /** The maximum number of runs to list. */
+  /** The maximum number of runs, or of history's rows, to list. */
   limit?: number;
-  /** Keep polling, and stream what changes. See `isLive`. */
+  /** Keep polling, and stream what changes. On by default. History never streams. */
   live?: boolean;
+  /** With `states`, the number to sort by, largest first. */
+  sort?: StateSort;
+  /** With `changes`, `time_series` counts them in each interval. */
+  format?: 'table' | 'time_series';
 }
 
 /** The `query` of a dashboard variable. `runs` gives jids, with a readable text for each. */
@@ -60,12 +89,22 @@ export const MIN_POLL_MILLIS = 250;
 /** How many runs a query lists, unless it says otherwise. */
 export const DEFAULT_RUN_LIMIT = 50;
 
-/** How many rows of history a query lists, unless it says otherwise. */
+/** How many rows of history a table lists, unless its query says otherwise. */
 export const DEFAULT_ROW_LIMIT = 1000;
 
-/** Whether a query keeps polling. A comparison never does: it is too much work for the exporter to repeat each second. */
-export function isLive({ queryType, live = true }: SaltscopeQuery): boolean {
-  return live && queryType !== 'compare';
+/** Whether a query type asks about history. */
+export function isHistory(type: string | undefined): type is HistoryType {
+  return Object.hasOwn(HISTORY_FILTERS, type ?? '');
+}
+
+/** The filters that a query type uses. A query keeps the others, for when its type is changed back. */
+export function filtersOf({ queryType }: Pick<SaltscopeQuery, 'queryType'>): readonly FilterName[] {
+  return isHistory(queryType) ? HISTORY_FILTERS[queryType] : RUN_FILTERS;
+}
+
+/** Whether a query is limited to the dashboard's time range. */
+export function usesTimeRange({ queryType, inTimeRange }: SaltscopeQuery): boolean {
+  return inTimeRange ?? isHistory(queryType);
 }
 
 /** Whether a value, often a variable's, stands for no choice at all. */

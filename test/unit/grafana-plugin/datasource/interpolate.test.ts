@@ -1,7 +1,14 @@
 import { expect, it } from 'vitest';
 import { interpolate } from '../../../../grafana-plugin/datasource/interpolate.ts';
 
-const VARIABLES = { $two: ['a,1', 'b'], $all: '.*', $none: '', $jid: '2026' };
+const VARIABLES = {
+  $two: ['a,1', 'b'],
+  $all: '.*',
+  $none: '',
+  $jid: '2026',
+  $odd: ['$two', '007', 'a&b=c'],
+  $empty: [],
+};
 const replace = (text, format) => text.replace(/\$\w+/g, (name) => format(VARIABLES[name]));
 
 it('gives a filter each value of a variable, commas and all', () => {
@@ -20,4 +27,18 @@ it('chooses a run only when there is exactly one', () => {
 
 it('takes a filter that a dashboard wrote as a single string', () => {
   expect(interpolate({ node: 'web1' }, replace).node).toEqual(['web1']);
+});
+
+it('repeats the text around a variable for each of its values', () => {
+  expect(interpolate({ node: ['web-$two.$two'] }, replace).node).toEqual([
+    'web-a,1.a,1',
+    'web-a,1.b',
+    'web-b.a,1',
+    'web-b.b',
+  ]);
+});
+
+it('keeps values as they are, and takes a variable with no value for any', () => {
+  const query = { state: ['$odd'], sls: ['$empty'] };
+  expect(interpolate(query, replace)).toMatchObject({ state: ['$two', '007', 'a&b=c'], sls: [] });
 });

@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { ExporterClient } from '../../../../grafana-plugin/datasource/client.ts';
 import { takeSnapshot } from '../../../../grafana-plugin/datasource/snapshot.ts';
 import { streamQuery } from '../../../../grafana-plugin/datasource/stream.ts';
-import { originOf, responseNamed } from '../../../../grafana-plugin/shared/frames.ts';
+import { originOf } from '../../../../grafana-plugin/shared/frames.ts';
 import { nodeRow, runDetail } from '../../../grafana/rows.ts';
 
 const RANGE = { from: 100, to: 200, raw: { from: 'now-1h', to: 'now' } };
@@ -33,13 +33,14 @@ beforeEach(() => {
 });
 afterEach(() => void vi.useRealTimers());
 
-async function watch(query = {}, paused = () => false) {
+async function watch(query = {}, paused = () => false, polls = {}) {
   const client = new ExporterClient(exporter, '/proxy');
   const seen = [];
   const subscription = streamQuery({
     datasource: { type: 't', uid: 'u' },
     query: { refId: 'A', ...query },
     poll: () => takeSnapshot(client, { refId: 'A', ...query }, RANGE),
+    polls,
     pollMillis: 1000,
     skewMillis: () => client.skewMillis,
     paused,
@@ -76,6 +77,7 @@ it.each([
   [throwError(() => ({ status: 400, data: { message: 'Authentication to data source failed' } })), 'refused the token'],
   [throwError(() => ({ status: 400, data: { error: 'result: no such status' } })), '400: result: no such status'],
   [throwError(() => ({ status: 502, data: {} })), 'cannot reach the exporter'],
+  [throwError(() => ({ status: 431 })), 'too many filter values'],
   [of({ data: '<html>', headers: new Headers() }), 'not from a Saltscope exporter'],
 ])('names the cause of failure %#', async (fault, message) => {
   exporter.fault = fault;
@@ -109,18 +111,41 @@ it("tells how far the exporter's clock is from the browser's", async () => {
   expect(originOf(seen[0].data[0]).skewMillis).toBe(60_500);
 });
 
-it("polls a run's timeline, and hands over each new response whole", async () => {
-  exporter.responses['runs/1/timeline'] = { nodes: ['a'] };
-  const { seen } = await watch({ queryType: 'timeline', run: '1' });
-  await vi.advanceTimersByTimeAsync(2000);
-  exporter.responses['runs/1/timeline'] = { nodes: ['a', 'b'] };
-  await vi.advanceTimersByTimeAsync(1000);
-  expect(seen.map(({ data }) => responseNamed('timeline', data).nodes)).toEqual([['a'], ['a', 'b']]);
+it('marks the frames of a hung exporter as stale, though the dashboard refreshes sooner than a request times out', async () => {
+  const polls = {};
+  let stream = await watch({}, undefined, polls);
+  exporter.fault = NEVER;
+  const shown = [];
+  for (let refresh = 0; refresh < 4; refresh++) {
+    await vi.advanceTimersByTimeAsync(4000);
+    stream.subscription.unsubscribe();
+    stream = await watch({}, undefined, polls);
+    shown.push(stream.seen.map(({ state, data }) => [state, originOf(data[0]).staleSince]));
+  }
+  expect(shown).toEqual([[], [], [['Error', 1_000_000]], [['Error', 1_000_000]]]);
+  exporter.fault = undefined;
+  await vi.advanceTimersByTimeAsync(11_000);
+  expect(stream.seen.at(-1).state).toBe('Streaming');
 });
 
-it('compares with the last good run once, without the filters that choose runs', async () => {
-  exporter.responses.compare = { differences: [] };
-  const { seen, subscription } = await watch({ queryType: 'compare', run: '1', user: ['ops'], inTimeRange: true });
-  expect(exporter.asked.map(({ path }) => path)).toEqual(['compare?a=last-success&b=1&limit=1000']);
-  expect([responseNamed('compare', seen[0].data), subscription.closed]).toEqual([{ differences: [] }, true]);
+it("merges a timeline's changed rows, and takes its other fields whole", async () => {
+  const [a, b, c] = ['a', 'b', 'c'].map((node) => ({ node }));
+  const responses = [
+    { status: 200, data: { latest: 1, nodes: [a, b] } },
+    { status: 226, data: { latest: 2, nodes: { 1: c } } },
+  ];
+  const fetch = vi.fn(() => of({ ...responses.shift(), headers: new Headers({ etag: `${responses.length}` }) }));
+  const client = new ExporterClient({ fetch }, '');
+  await client.get('runs/1/timeline', 'nodes');
+  expect(await client.get('runs/1/timeline', 'nodes')).toEqual({ latest: 2, nodes: [a, c] });
+  expect(fetch.mock.lastCall[0].headers).toEqual({ 'If-None-Match': '1', 'A-IM': 'changed-rows' });
+});
+
+it("waits for a question past the exporter's own deadline", async () => {
+  const failed = vi.fn();
+  new ExporterClient({ fetch: () => NEVER }, '').get('states?limit=1', 'states').catch(failed);
+  await vi.advanceTimersByTimeAsync(29_000);
+  expect(failed).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(failed.mock.lastCall[0].message).toBe('The exporter did not respond within 30 s.');
 });

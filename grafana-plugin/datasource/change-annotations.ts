@@ -1,0 +1,65 @@
+import { DataFrameView, type DataFrame } from '@grafana/data';
+import { countText, joinPath, moreLine, namesText } from '../../exporter/src/findings/wording.ts';
+import type { FlatChange } from './history-frames.ts';
+
+const MOST_LINES = 10;
+const MOST_NODES = 3;
+
+/** An annotation in plain text. */
+export interface TextAnnotation {
+  time: number;
+  timeEnd: number;
+  title: string;
+  lines: string[];
+  tags: string[];
+}
+
+function groups(changes: FlatChange[], keyOf: (change: FlatChange) => string): [string, FlatChange[]][] {
+  const byKey = new Map<string, FlatChange[]>();
+  for (const change of changes) {
+    const key = keyOf(change);
+    if (!byKey.get(key)?.push(change)) byKey.set(key, [change]);
+  }
+  return [...byKey];
+}
+
+function nodesOf(changes: FlatChange[]): string {
+  const nodes = [...new Set(changes.map(({ node }) => node))].sort(new Intl.Collator('en', { numeric: true }).compare);
+  return namesText({ nodes, count: nodes.length }, MOST_NODES);
+}
+
+function describe({ sls, state, function: stateFunction, packages, changed, result }: FlatChange): string {
+  const what = `${joinPath(sls, state)} (${stateFunction}): ${packages || changed}`;
+  return result === 'failure' ? `${what}, and then failed` : what;
+}
+
+function annotationOf([run, newestFirst]: [string, FlatChange[]]): TextAnnotation {
+  const changes = newestFirst.toReversed();
+  const { time, user } = changes[0]!;
+  const lines = groups(changes, describe).map(([what, alike]) => `${what} on ${nodesOf(alike)}`);
+  const hidden = lines.length - MOST_LINES;
+  return {
+    time,
+    timeEnd: newestFirst[0]!.time,
+    title: `${countText(changes.length)} ${changes.length === 1 ? 'change' : 'changes'} on ${nodesOf(changes)}`,
+    lines: [
+      ...lines.slice(0, MOST_LINES),
+      ...(hidden > 0 ? [moreLine(hidden)] : []),
+      `Run ${run}${user ? ` by ${user}` : ''}`,
+    ],
+    tags: changes.some(({ result }) => result === 'failure') ? ['changes', 'failure'] : ['changes'],
+  };
+}
+
+/** One annotation for each run in a `changes` frame: one for each change would bury a graph under a single rollout. */
+export function changeAnnotations(frame: DataFrame): TextAnnotation[] {
+  if (frame.name !== 'changes') return [];
+  const annotations = groups(new DataFrameView<FlatChange>(frame).toArray(), ({ run }) => run).map(annotationOf);
+  // Grafana shows no notices for annotations.
+  if (frame.meta?.notices?.some(({ severity }) => severity === 'warning')) {
+    annotations
+      .at(-1)
+      ?.lines.push(`Earlier changes are not marked: the limit is ${countText(frame.length)}. Add a filter.`);
+  }
+  return annotations;
+}
