@@ -1,7 +1,9 @@
 import type { Dashboard, DashboardBuilder, Panel, RowPanel } from '@grafana/grafana-foundation-sdk/dashboard';
+import { changesDashboard } from './changes.ts';
 import { fleetDashboard } from './fleet.ts';
 import { liveDashboard } from './live.ts';
 import { orchestrationDashboard } from './orchestration.ts';
+import { statesDashboard } from './states.ts';
 
 /** Every panel and row of a dashboard, those in collapsed rows too. */
 export const panelsOf = ({ panels = [] }: Dashboard): (Panel | RowPanel)[] =>
@@ -19,4 +21,6 @@ export const buildDashboards = (): Record<string, Dashboard> => ({
   'live.json': build(liveDashboard()),
   'orchestration.json': build(orchestrationDashboard()),
   'fleet.json': build(fleetDashboard()),
+  'changes.json': build(changesDashboard()),
+  'states.json': build(statesDashboard()),
 });

@@ -1,21 +1,14 @@
-import type { Builder, Dataquery } from '@grafana/grafana-foundation-sdk/cog';
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
 import { DEFAULT_OPTIONS, PANEL_ID, PROMETHEUS_QUERIES } from '../../grafana-plugin/panel/options.ts';
-import type { SaltscopeQuery, VariableQuery } from '../../grafana-plugin/shared/query.ts';
 import { statPanel, baseDashboard, table, problemCount, valueMappings } from './panels.ts';
-import { rows, selector } from './queries.ts';
+import { rows, selector, target } from './queries.ts';
 import * as variables from './variables.ts';
 
-const { anyOf, OF_MASTERS, PROMETHEUS, SALTSCOPE } = variables;
+const { OF_MASTERS, PROMETHEUS, SALTSCOPE } = variables;
 const ofMasters = selector(OF_MASTERS);
 const chosen = selector(OF_MASTERS, 'orchestration=~"$orchestration"');
 const FILTERS = { master: ['$master'], orchestration: ['$orchestration'] };
 const STEP_LABELS = ['orchestration', 'step', 'run', 'trace_id'];
-
-/** The SDK has no builder for a plugin's query. */
-const target = (query: SaltscopeQuery): Builder<Dataquery> => ({ build: () => query as unknown as Dataquery });
-
-const ORCHESTRATIONS: VariableQuery = { refId: 'variable', list: 'orchestrations', master: FILTERS.master };
 
 const progress = (title: string): dashboard.PanelBuilder =>
   new dashboard.PanelBuilder()
@@ -42,12 +35,7 @@ export function liveDashboard(): dashboard.DashboardBuilder {
       variables.saltscopeVariable(),
       variables.tracesVariable(),
       variables.masterVariable(),
-      anyOf(
-        variables
-          .listVariable('orchestration', 'Orchestration')
-          .datasource(SALTSCOPE)
-          .query({ ...ORCHESTRATIONS }),
-      ),
+      variables.saltscopeList('orchestration', 'Orchestration', { list: 'orchestrations', master: FILTERS.master }),
       variables.runVariable(),
     ])
     .withPanel(statPanel('Running', 'Top-level orchestrations.', `sum(${ofMasters('salt_runs_running')})`).span(6))

@@ -88,6 +88,9 @@ const TRACE_URL = `/explore?left=${JSON.stringify({
   queries: [{ refId: 'A', query: '${__value.raw}' }],
 }).replace(/\$\{[^}]+\}|[^\w]/g, (part) => (part.length > 1 ? part : encodeURIComponent(part)))}`;
 
+/** Makes a column of trace ids lead to the traces. */
+export const TRACE_LINK = { id: 'links', value: [{ title: 'Open the trace', url: TRACE_URL }] };
+
 /** A row for each set of these labels, sorted by the first column of numbers. A trace id leads to its trace. */
 export function table(title: string, labels: string[], columns: [Column, ...Column[]]): tables.PanelBuilder {
   const queries = withRefIds(columns.map(({ expression }) => rows(`max by (${labels.join(', ')}) (${expression})`)));
@@ -113,9 +116,7 @@ export function table(title: string, labels: string[], columns: [Column, ...Colu
     .height(8)
     .span(12);
   for (const { title: column, unit } of columns) panel.overrideByName(column, [{ id: 'unit', value: unit }]);
-  if (labels.includes('trace_id')) {
-    panel.overrideByName('Trace', [{ id: 'links', value: [{ title: 'Open the trace', url: TRACE_URL }] }]);
-  }
+  if (labels.includes('trace_id')) panel.overrideByName('Trace', [TRACE_LINK]);
   return panel;
 }
 

@@ -1,6 +1,8 @@
-/** PromQL that the dashboards share. */
+/** The queries that the dashboards share. */
+import type { Builder, Dataquery } from '@grafana/grafana-foundation-sdk/cog';
 import { DataqueryBuilder, PromQueryFormat } from '@grafana/grafana-foundation-sdk/prometheus';
 import type { MetricName } from '../../exporter/src/metrics/catalog.ts';
+import type { SaltscopeQuery } from '../../grafana-plugin/shared/query.ts';
 import { PROMETHEUS } from './variables.ts';
 
 /** The name of a series: a metric's, or one of a histogram's three. */
@@ -34,3 +36,6 @@ export const latest = (expression: string): DataqueryBuilder => query(expression
 
 /** The same, with a row for each series and a column for each label. */
 export const rows = (expression: string): DataqueryBuilder => latest(expression).format(PromQueryFormat.Table);
+
+/** A query of the Saltscope data source. The SDK has no builder for a plugin's query. */
+export const target = (query: SaltscopeQuery): Builder<Dataquery> => ({ build: () => query as unknown as Dataquery });

@@ -12,7 +12,7 @@ import {
   VariableRefresh,
   VariableSort,
 } from '@grafana/grafana-foundation-sdk/dashboard';
-import { DATASOURCE_ID } from '../../grafana-plugin/shared/query.ts';
+import { DATASOURCE_ID, type VariableQuery } from '../../grafana-plugin/shared/query.ts';
 
 /** The selected Prometheus data source. */
 export const PROMETHEUS = { type: 'prometheus', uid: '${prometheus}' };
@@ -43,8 +43,12 @@ export const runVariable = (): TextBoxVariableBuilder =>
     "Paste a jid, or pick a run in the Nodes panel. Leave it empty for each node's latest run.",
   );
 
+/** Narrows history by a name. A link from a table sets it. */
+export const globVariable = (name: string, title: string, description: string): TextBoxVariableBuilder =>
+  textVariable(name, title, '').description(`${description}, or a glob. Leave it empty for all.`);
+
 /** A variable whose options come from a query. */
-export const listVariable = (name: string, title: string): QueryVariableBuilder =>
+const listVariable = (name: string, title: string): QueryVariableBuilder =>
   new QueryVariableBuilder(name).label(title).refresh(VariableRefresh.OnDashboardLoad);
 
 /** Chooses one value of a label, from those that these series have. */
@@ -55,8 +59,16 @@ export const labelVariable = (label: string, title: string, series: string): Que
     .sort(VariableSort.AlphabeticalAsc);
 
 /** Lets a variable have several values, and starts it with all. */
-export const anyOf = (variable: QueryVariableBuilder): QueryVariableBuilder =>
+const anyOf = (variable: QueryVariableBuilder): QueryVariableBuilder =>
   variable.multi(true).includeAll(true).allValue('.*').current({ text: 'All', value: '$__all' });
+
+/** Chooses any of the names that the exporter lists. */
+export const saltscopeList = (name: string, title: string, query: Omit<VariableQuery, 'refId'>): QueryVariableBuilder =>
+  anyOf(
+    listVariable(name, title)
+      .datasource(SALTSCOPE)
+      .query({ refId: 'variable', ...query }),
+  );
 
 /** Chooses the masters. */
 export const masterVariable = (): QueryVariableBuilder =>

@@ -5,10 +5,18 @@ import React, { useEffect, useMemo, useState, type ReactElement } from 'react';
 import { Dashboard } from './Dashboard.tsx';
 import { DataSourcePage } from './DataSourcePage.tsx';
 import type { Host } from './host.ts';
+import { DashboardTables, Explore } from './Tables.tsx';
 
 // Each is a parameter of the address, and starts as the first of its choices.
 const SWITCHES = {
-  view: { dashboard: 'Dashboard', edit: 'Edit panel', datasource: 'Data source' },
+  view: {
+    dashboard: 'Dashboard',
+    edit: 'Edit panel',
+    changes: 'Changes',
+    states: 'States',
+    explore: 'Explore',
+    datasource: 'Data source',
+  },
   source: { live: 'Live', prometheus: 'Prometheus' },
   theme: { dark: 'Dark', light: 'Light' },
 };
@@ -52,9 +60,10 @@ export function App({ host, reload }: { host: Host; reload: () => Promise<Host> 
           {host.boot.hasPrometheus && <Switch name="source" />}
           <Switch name="theme" />
         </Stack>
-        {view === 'datasource' ? (
-          <DataSourcePage host={host} reload={reload} />
-        ) : (
+        {view === 'datasource' && <DataSourcePage host={host} reload={reload} />}
+        {view === 'explore' && <Explore host={host} />}
+        {(view === 'changes' || view === 'states') && <DashboardTables key={view} host={host} name={view} />}
+        {(view === 'dashboard' || view === 'edit') && (
           <Dashboard host={host} fromPrometheus={switchValue('source') === 'prometheus'} editing={view === 'edit'} />
         )}
       </main>

@@ -1,4 +1,5 @@
-import React, { useCallback, useState, type ReactElement } from 'react';
+import { locationService } from '@grafana/runtime';
+import React, { useCallback, useEffect, useState, type ReactElement } from 'react';
 import type { PanelOptions } from '../../panel/options.ts';
 import type { SaltscopeQuery } from '../../shared/query.ts';
 import type { Host } from './host.ts';
@@ -16,6 +17,17 @@ interface Props {
   editing: boolean;
 }
 
+/** Counts up every `refresh` seconds, if the address has that. Grafana starts a query anew on each refresh. */
+function useRefreshes(): number {
+  const seconds = Number(locationService.getSearch().get('refresh'));
+  const [count, setCount] = useState(0);
+  useEffect(() => {
+    const timer = seconds > 0 ? setInterval(() => setCount((before) => before + 1), seconds * 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [seconds]);
+  return count;
+}
+
 /** A dashboard of one panel, with its query and options beside it while it is edited. */
 export function Dashboard({ host, fromPrometheus, editing }: Props): ReactElement {
   const { boot, panelPlugin, sourcePlugin, datasource } = host;
@@ -23,9 +35,10 @@ export function Dashboard({ host, fromPrometheus, editing }: Props): ReactElemen
   const [query, setQuery] = useState(QUERY);
   // A query runs again when a variable that it uses changes.
   const filled = fromPrometheus ? '' : replaceVariables(JSON.stringify(query));
+  const refreshes = useRefreshes();
   const run = useCallback(
     () => (filled ? datasource.query(requestFor(query)) : queryPrometheus()),
-    [datasource, query, filled],
+    [datasource, query, filled, refreshes],
   );
   const { QueryEditor } = sourcePlugin.components;
   return (

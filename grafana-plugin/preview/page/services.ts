@@ -6,7 +6,15 @@ import { switchMap, type Observable } from 'rxjs';
 import { fromFetch } from 'rxjs/fetch';
 
 /** The dashboard's variables, with the value that each has while the address gives none. */
-export const VARIABLES: Record<string, string> = { run: '', orchestration: '*' };
+export const VARIABLES: Record<string, string> = {
+  run: '',
+  orchestration: '*',
+  master: '*',
+  node: '*',
+  sls: '',
+  state: '',
+  package: '',
+};
 
 /** A variable's values, which live in the address as they do in Grafana. */
 export function variableValues(name: string): string[] {

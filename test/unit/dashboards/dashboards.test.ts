@@ -18,8 +18,9 @@ describe.each(Object.entries(buildDashboards()))('%s', (file, built) => {
   });
 
   // Grafana replaces a list variable's value that is not among its options.
-  it('keeps any jid and any trace data source, by holding them in text boxes', () => {
-    expect(namesOf(({ type }) => type === 'textbox')).toEqual(file === 'live.json' ? ['traces', 'run'] : ['traces']);
+  it('keeps any jid, state and trace data source, by holding them in text boxes', () => {
+    const isOpenEnded = ({ name }) => ['traces', 'run', 'sls', 'state', 'package'].includes(name);
+    expect(namesOf(({ type }) => type === 'textbox')).toEqual(namesOf(isOpenEnded));
   });
 
   it('does not reload a list on refresh, which would reset a value from a link', () => {

@@ -1,0 +1,111 @@
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
+import { fleetHistory, ODD_STATE } from '../grafana/history.ts';
+import { rebuild } from '../grafana/panel-page.ts';
+import { startStage } from '../grafana/stage.ts';
+import { startChromium } from '../lab/chromium.ts';
+import { recording } from '../lab/played-bus.ts';
+
+const WIDE = { width: 2400, height: 1800 };
+const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });
+const textOf = (locator) => eventually(() => locator.innerText());
+/** The cells under a heading, in Grafana's table. */
+const cells = (table, heading) =>
+  eventually(async () => {
+    const at = (await table.getByRole('columnheader').allInnerTexts()).findIndex((text) => text.trim() === heading);
+    return table.locator(`[role=gridcell][aria-colindex="${at + 1}"]`).allInnerTexts();
+  });
+let browser;
+
+beforeAll(async () => {
+  await rebuild(GRAFANA_VERSIONS);
+  browser = await startChromium();
+});
+afterAll(() => browser?.close());
+
+describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, history", (grafanaVersion) => {
+  let stage;
+  beforeAll(async () => {
+    stage = await startStage(browser, {
+      grafanaVersion,
+      events: fleetHistory().flat(),
+      env: { SALTSCOPE_GRACE: '100ms' },
+    });
+    const changes = async () => (await fetch(`${stage.exporter.url}/api/v1/changes?node=007`)).json();
+    await eventually(changes).toMatchObject({ changes: [{ state: ODD_STATE }] });
+    return () => stage.stop();
+  });
+  afterEach(async () => {
+    await stage.closePages();
+    expect(stage.errors()).toEqual([]);
+  });
+
+  it("fills the dashboards' tables, with Salt's text as text and a link for each run and trace", async () => {
+    const { page } = await stage.open('view=changes&var-node=007&var-node=web1&var-node=web2', WIDE);
+    const changes = page.getByTestId('Changes');
+    await cells(changes, 'State').toEqual([ODD_STATE, 'tls', 'reload', 'reload', 'reload']);
+    await cells(changes, 'Node').toContain('007');
+    await cells(changes, 'Packages').toContain('openssl 3.0.1 → 3.0.2');
+    await cells(changes, 'Time').toContainEqual(expect.stringMatching(/^20\d\d-\d\d-\d\d \d\d:\d\d:\d\d/));
+    expect(await changes.getByRole('link', { name: /^\d{20}$/ }).count()).toBe(5);
+    expect(await changes.getByRole('link', { name: /^[0-9a-f]{32}$/ }).count()).toBe(5);
+    await cells(page.getByTestId('Drift'), 'Kind').toEqual(['Never converges']);
+
+    await page.getByRole('radio', { name: 'States' }).click();
+    await cells(page.getByTestId('Flaky states'), 'State').toEqual(['mirror']);
+    await cells(page.getByTestId('Slowest states'), 'Median').toContainEqual(expect.stringMatching(/^[\d.]+ m?s$/));
+  });
+
+  it('takes its type, filters, order and limit from the query editor', async () => {
+    const { page } = await stage.open('view=explore', WIDE);
+    const [editor, result] = [page.getByRole('region', { name: 'Query' }), page.getByTestId('Result')];
+    await editor.getByRole('radio', { name: 'Drift' }).click();
+    await editor.getByRole('textbox', { name: 'Kind' }).fill('pending');
+    await page.keyboard.press('Enter');
+    await cells(result, 'state').toEqual(['motd']);
+
+    await editor.getByRole('radio', { name: 'States' }).click();
+    await editor.getByRole('combobox', { name: 'Sort by' }).click();
+    await page.getByRole('option', { name: 'Flaky nodes' }).click();
+    await editor.getByRole('spinbutton', { name: 'Row limit' }).fill('1');
+    await page.keyboard.press('Tab');
+    await cells(result, 'state').toEqual(['mirror']);
+    await textOf(result).toContain('Only the top row is included');
+  });
+
+  it("marks changes as annotations, in which Salt's text stays text", async () => {
+    const annotations = (await stage.open('view=datasource')).page.getByRole('region', { name: 'Annotations' });
+    await annotations.getByRole('radio', { name: 'Changes' }).click();
+    await textOf(annotations.getByRole('article').first()).toContain(`1 change on 007\nbase › ${ODD_STATE} (cmd.run)`);
+    expect(await annotations.locator('img').count()).toBe(0);
+  });
+});
+
+describe('the data source', () => {
+  async function staged(options) {
+    const stage = await startStage(browser, options);
+    onTestFinished(() => stage.stop());
+    return stage;
+  }
+
+  it('takes a token that is pasted or typed with the start of its header', async () => {
+    const { page } = await (await staged({ env: { SALTSCOPE_TOKEN: 'open-sesame' } })).open('view=datasource');
+    const [settings, token] = [page.getByRole('region', { name: 'Settings' }), page.locator('#saltscope-token')];
+    await token.pressSequentially('Bearer open-sesame');
+    expect(await token.inputValue()).toBe('open-sesame');
+    await token.fill(' Authorization: bearer  open-sesame ');
+    await settings.getByRole('button', { name: 'Save & test' }).click();
+    await textOf(settings).toMatch(/Saltscope \S+ is up and listening/);
+  });
+
+  it('shows a hung exporter as stale on a dashboard that refreshes, and recovers', async () => {
+    const stage = await staged({ events: recording('demo/deploy') });
+    const opened = await stage.open('refresh=2');
+    await eventually(() => opened.order()).toHaveLength(12);
+    stage.exporter.signal('SIGSTOP');
+    await textOf(opened.panel.getByRole('alert')).toMatch(/^As of \d\d:\d\d:\d\d\. The exporter did not respond/);
+    expect(await opened.order()).toHaveLength(12);
+    stage.exporter.signal('SIGCONT');
+    await opened.panel.getByRole('alert').waitFor({ state: 'detached' });
+  });
+});
