@@ -1,7 +1,7 @@
 /** What the dashboards on history share. They need only the Saltscope data source and Grafana's own panels. */
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
 import * as tables from '@grafana/grafana-foundation-sdk/table';
-import type { FieldName } from '../../grafana-plugin/datasource/history-frames.ts';
+import type { FieldName } from '../../grafana-plugin/datasource/history-fields.ts';
 import type { HistoryType, SaltscopeQuery } from '../../grafana-plugin/shared/query.ts';
 import { baseDashboard, TRACE_LINK, valueMappings } from './panels.ts';
 import { target } from './queries.ts';

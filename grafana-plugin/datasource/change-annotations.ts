@@ -1,6 +1,6 @@
 import { DataFrameView, type DataFrame } from '@grafana/data';
 import { countText, joinPath, moreLine, namesText } from '../../exporter/src/findings/wording.ts';
-import type { FlatChange } from './history-frames.ts';
+import type { FlatChange } from './history-fields.ts';
 
 const MOST_LINES = 10;
 const MOST_NODES = 3;

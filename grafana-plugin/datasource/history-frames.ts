@@ -3,6 +3,7 @@ import type { DataFrame, Field, FieldType } from '@grafana/data';
 import { packageText } from '../../exporter/src/findings/wording.ts';
 import type { RowOf } from '../shared/api.ts';
 import type { HistoryType } from '../shared/query.ts';
+import { COLUMNS, type FieldKind, type FlatChange } from './history-fields.ts';
 
 const KINDS = {
   time: { type: 'time', config: {} },
@@ -11,49 +12,7 @@ const KINDS = {
   seconds: { type: 'number', config: { unit: 's' } },
 } as const;
 
-/** A row of the `changes` frame. */
-export type FlatChange = Omit<RowOf<'changes'>, 'changed' | 'packages' | 'values'> &
-  Record<'changed' | 'packages' | 'values', string>;
-
-interface FlatRows {
-  changes: FlatChange;
-  drift: RowOf<'drift'>;
-  states: RowOf<'states'>;
-}
-
-const STATE = { sls: 'text', state: 'text', function: 'text', name: 'text' } as const;
-// A jid has 20 digits, which a number would round.
-const RUN = { reason: 'text', user: 'text', master: 'text', run: 'text', jid: 'text', traceId: 'text' } as const;
-
-const COLUMNS = {
-  changes: {
-    time: 'time',
-    node: 'text',
-    ...STATE,
-    changed: 'text',
-    packages: 'text',
-    values: 'text',
-    result: 'text',
-    ...RUN,
-  },
-  drift: { node: 'text', kind: 'text', since: 'time', time: 'time', ...STATE, ...RUN },
-  states: {
-    ...STATE,
-    nodes: 'count',
-    results: 'count',
-    changes: 'count',
-    failures: 'count',
-    flakyNodes: 'count',
-    totalSeconds: 'seconds',
-    medianSeconds: 'seconds',
-    maxSeconds: 'seconds',
-  },
-} as const satisfies { [Type in HistoryType]: Record<keyof FlatRows[Type], keyof typeof KINDS> };
-
-/** The name of a field in a query type's frame. */
-export type FieldName<Type extends HistoryType> = keyof (typeof COLUMNS)[Type] & string;
-
-function field(name: string, kind: keyof typeof KINDS, values: unknown[]): Field {
+function field(name: string, kind: FieldKind, values: unknown[]): Field {
   // Grafana writes to a field's config.
   return { name, type: KINDS[kind].type as FieldType, config: { ...KINDS[kind].config }, values };
 }

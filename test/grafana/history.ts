@@ -18,6 +18,7 @@ export function fleetHistory(now = Date.now()) {
     ...[false, true, false, true].map((result, at) =>
       stateJob(ago(100 - at), 'web2', 'mirror', 'http.query', { result }),
     ),
+    ...['mount', 'fsck'].map((id, at) => stateJob(ago(95 - at), 'db1', id, 'cmd.run', { result: false })),
     ...[90, 89, 88].map((minutes) => stateJob(ago(minutes), 'web2', 'reload', 'cmd.run', changed)),
     stateJob(ago(60), 'web1', 'tls', 'pkg.latest', { changes: { openssl: { old: '3.0.1', new: '3.0.2' } } }),
     stateJob(ago(30), '007', ODD_STATE, 'cmd.run', changed),
