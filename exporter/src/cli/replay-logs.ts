@@ -1,4 +1,5 @@
 /** The log records of `saltscope replay --output otlp`. */
+import { Failure } from '../failure.ts';
 import { openCollector } from '../logs/collector.ts';
 import type { LogRecord } from '../logs/record.ts';
 import { LogRecorder } from '../logs/recorder.ts';
@@ -21,6 +22,8 @@ export class ReplayedLogs {
   readonly #waiting: LogRecord[][] = [];
   #recorder: LogRecorder | undefined;
   #sent = 0;
+  #sendsSpans = false;
+  #failure: Failure | undefined;
 
   constructor(otel: OtelSettings) {
     this.#send = sender(otel, openCollector(otel));
@@ -28,6 +31,7 @@ export class ReplayedLogs {
 
   /** `shifts` says by trace id how far `--now` has moved each run. */
   follow(pipeline: Pipeline, sendsSpans: boolean, shifts: Map<string, Micros> | undefined): void {
+    this.#sendsSpans = sendsSpans;
     this.#recorder = new LogRecorder({
       state: pipeline.tracker.state,
       sendsSpans,
@@ -38,17 +42,24 @@ export class ReplayedLogs {
     pipeline.addOutputs(this.#recorder);
   }
 
-  /** Sends what has been made so far. Throws `Failure`. */
+  /** Sends what has been made so far. Throws `Failure`, but not before `finish` if that would stop the spans. */
   async send(): Promise<void> {
     const records = this.#waiting.splice(0).flat();
-    await this.#send(records);
-    this.#sent += records.length;
+    if (this.#failure) return;
+    try {
+      await this.#send(records);
+      this.#sent += records.length;
+    } catch (error) {
+      if (!this.#sendsSpans || !(error instanceof Failure)) throw error;
+      this.#failure = error;
+    }
   }
 
   /** Sends the rest, and gives how many were sent in all. `withLoose` adds the events that belong to no run. */
   async finish(withLoose: boolean): Promise<number> {
     if (withLoose) this.#recorder!.sweep(Infinity);
     await this.send();
+    if (this.#failure) throw this.#failure;
     return this.#sent;
   }
 }

@@ -18,7 +18,7 @@ export interface OtelSettings {
 export interface LogsSettings {
   /** Absent unless logs are on. */
   otel?: OtelSettings;
-  /** Says what of `OTEL_LOGS_EXPORTER` is ignored. */
+  /** Says which of them has no effect. */
   warning?: string;
 }
 
@@ -74,12 +74,15 @@ export function readOtelSettings(env: NodeJS.ProcessEnv): OtelSettings {
  * error, since a host may set `OTEL_LOGS_EXPORTER` for all of its programs.
  */
 export function readLogsSettings(env: NodeJS.ProcessEnv): LogsSettings {
-  const names = (env.OTEL_LOGS_EXPORTER ?? '').split(',').map((name) => name.trim());
-  const unknown = names.filter((name) => !['otlp', 'none', ''].includes(name.toLowerCase()));
-  const enabled = names.some((name) => name.toLowerCase() === 'otlp') && !isSdkDisabled(env);
-  const ignored = `ignoring "${unknown.join(',')}" in OTEL_LOGS_EXPORTER, which can be otlp or none`;
-  return {
-    otel: enabled ? { ...readTransport(env, 'logs'), enabled } : undefined,
-    warning: unknown.length > 0 ? `${ignored}${enabled ? '' : ', so no logs are sent'}` : undefined,
-  };
+  const names = (env.OTEL_LOGS_EXPORTER ?? '').split(',').flatMap((name) => name.trim().toLowerCase() || []);
+  const unknown = names.filter((name) => name !== 'otlp' && name !== 'none').join(',');
+  const ignored = unknown ? `ignoring "${unknown}" in OTEL_LOGS_EXPORTER, which can be otlp or none` : undefined;
+  if (names.includes('otlp')) {
+    if (isSdkDisabled(env)) return { warning: 'OTEL_SDK_DISABLED is true, so no logs are sent' };
+    return { otel: { ...readTransport(env, 'logs'), enabled: true }, warning: ignored };
+  }
+  if (names.length === 0 && env.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT?.trim()) {
+    return { warning: 'OTEL_EXPORTER_OTLP_LOGS_ENDPOINT is set, but no logs are sent without OTEL_LOGS_EXPORTER=otlp' };
+  }
+  return { warning: ignored && `${ignored}, so no logs are sent` };
 }

@@ -6,6 +6,7 @@ import type { Reply } from './delivery.ts';
 const GRPC = { invalidArgument: 3, resourceExhausted: 8, failedPrecondition: 9, internal: 13 };
 const PROTOBUF_TYPES = ['application/x-protobuf', 'application/protobuf'];
 const OTLP_TYPES = [...PROTOBUF_TYPES, 'application/json'];
+const MAX_CAUSE_BYTES = 200;
 
 /** The response to an export of either signal. Any other JSON object comes from some other API. */
 const EXPORT_RESPONSE = z.union([
@@ -58,6 +59,12 @@ function parseRetryAfter(header: string | undefined): number | undefined {
   return millis >= 0 ? millis : undefined;
 }
 
+/** VictoriaLogs, for one, responds 400 to a wrong path and to JSON alike, and says which it was in plain text. */
+function causeIn(type: string | undefined, body: Buffer): string {
+  const line = type === 'text/plain' && body.toString('utf8', 0, MAX_CAUSE_BYTES).trim().split(/\r?\n/)[0];
+  return line ? ` (${line})` : '';
+}
+
 /** The outcome of an OTLP/HTTP request. */
 export function httpReply({ status, contentType, retryAfter, body }: HttpResponse): Reply {
   const type = contentType?.split(';')[0]!.trim().toLowerCase();
@@ -68,8 +75,9 @@ export function httpReply({ status, contentType, retryAfter, body }: HttpRespons
   }
   if (status === 413) return { kind: 'too_large', reason };
   // A proxy also responds 400, to plain HTTP on its TLS port for example, and would do so for every request.
-  if (status === 400 || status === 422)
-    return { kind: OTLP_TYPES.includes(type ?? '') ? 'refused' : 'server_error', reason };
+  if (status === 400 || status === 422) {
+    return { kind: OTLP_TYPES.includes(type ?? '') ? 'refused' : 'server_error', reason: reason + causeIn(type, body) };
+  }
   if (status === 500) return { kind: 'server_error', reason };
   // A wrong token or path says nothing about what was sent, which can go again once that is fixed.
   return { kind: 'unavailable', reason, retryAfterMillis: parseRetryAfter(retryAfter) };

@@ -1,7 +1,7 @@
 /** The OTLP signals that Saltscope sends, and what their variables and messages call them. */
 export const SIGNALS = {
-  traces: { variable: 'TRACES', item: 'span' },
-  logs: { variable: 'LOGS', item: 'log record' },
+  traces: { variable: 'TRACES', item: 'span', headers: 'OTEL_EXPORTER_OTLP_HEADERS' },
+  logs: { variable: 'LOGS', item: 'log record', headers: 'OTEL_EXPORTER_OTLP_LOGS_HEADERS' },
 } as const;
 
 export type Signal = keyof typeof SIGNALS;

@@ -48,6 +48,7 @@ test.each([
   [302, 'text/html', '', { kind: 'unavailable', reason: 'HTTP 302' }],
   [400, PROTOBUF, '', { kind: 'refused' }],
   [400, 'text/html', 'The plain HTTP request was sent to HTTPS port', { kind: 'server_error' }],
+  [400, 'text/plain', 'no such path\r\nmore', { kind: 'server_error', reason: 'HTTP 400 (no such path)' }],
 ])('HTTP %i, %s, %j', async (status, type, body, expected) => {
   const port = await serve((response) => response.writeHead(status, type ? { 'content-type': type } : {}).end(body));
   for (const protocol of ['http/protobuf', 'http/json']) {

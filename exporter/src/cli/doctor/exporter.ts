@@ -10,6 +10,7 @@ import { SourceError } from '../../sources/source.ts';
 import { inspectDataDir } from '../../store/folder.ts';
 import type { Send } from '../../traces/delivery.ts';
 import { type OtelSettings, readLogsSettings } from '../../traces/otel-settings.ts';
+import { SIGNALS } from '../../traces/signals.ts';
 import { ExporterUnavailable, ExporterClient } from '../exporter-client.ts';
 import type { Check } from './check.ts';
 
@@ -55,15 +56,15 @@ export const checkSource = (url: URL, settings: Settings): Promise<Check> =>
 
 /** Sends a request with nothing in it. */
 async function probe(
-  { endpoint, protocol }: OtelSettings,
+  { signal, endpoint, protocol }: OtelSettings,
   send: Send<never>,
   fix: string,
 ): Promise<Omit<Check, 'subject'>> {
   const { kind, reason } = await send([]);
   if (kind === 'accepted') return { level: 'ok', found: `${endpoint} accepts ${protocol}` };
-  const isDenied = /\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason);
+  const isDenied = /^HTTP 40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED/.test(reason);
   const found = `${endpoint} does not accept ${protocol}: ${reason}`;
-  return { level: 'error', found, fix: isDenied ? 'Give its credentials in OTEL_EXPORTER_OTLP_HEADERS.' : fix };
+  return { level: 'error', found, fix: isDenied ? `Give its credentials in ${SIGNALS[signal].headers}.` : fix };
 }
 
 /** Checks where spans go. */
