@@ -1,7 +1,8 @@
 // Records the fixtures in test/recordings from real Salt.
-// Usage: tsx test/lab/record.ts [salt-3006 | salt-3008 | rollouts | demo | salt-3008/batch]...
+// Usage: tsx test/lab/record.ts [salt-3006 | salt-3008 | rollouts | packages | demo | salt-3008/batch]...
 import { startJaeger } from './jaeger.ts';
 import { DEMO_LAB, DEMO_SCENARIOS } from './recording/demo.ts';
+import { PACKAGE_SCENARIOS, packagesLab } from './recording/packages.ts';
 import { record } from './recording/recorder.ts';
 import { ROLLOUT_SCENARIOS } from './recording/rollouts.ts';
 import { SCENARIOS, SCENARIOS_3008, SCENARIOS_3008_TRACING, type Scenario } from './recording/scenarios.ts';
@@ -16,6 +17,7 @@ const SETS: [folder: string, lab: SaltOptions, scenarios: Record<string, Scenari
   ['salt-3008', { version: '3008' }, { ...SCENARIOS, ...SCENARIOS_3008 }],
   ['salt-3008', { version: '3008', masterConfig: tracing, minionConfig: tracing }, SCENARIOS_3008_TRACING],
   ['rollouts', { version: '3008' }, ROLLOUT_SCENARIOS],
+  ['packages', packagesLab(), PACKAGE_SCENARIOS],
   ['demo', DEMO_LAB, DEMO_SCENARIOS],
 ];
 
