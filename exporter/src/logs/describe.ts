@@ -2,10 +2,11 @@
 import { createHash } from 'node:crypto';
 import { printable } from '../printable.ts';
 import { type Micros, SECOND } from '../salt/clock.ts';
+import { COMMAND_KEYS } from '../salt/command-keys.ts';
 import type { CustomEvent, PackageChange } from '../salt/facts.ts';
 import { isBad, type Outcome, type StateCounts, type Verdict } from '../salt/verdict.ts';
 import { ATTR, ATTR_PREFIX } from '../traces/attributes.ts';
-import { spanEvent } from '../traces/describe.ts';
+import { type NodeAccount, spanEvent } from '../traces/describe.ts';
 import type { Attributes, Span } from '../traces/span.ts';
 import { jobSpanId, traceIdOf } from '../trees/ids.ts';
 import type { Root, WorkBranch } from '../trees/tree.ts';
@@ -117,10 +118,19 @@ function countsText(counts: StateCounts | undefined, dry: boolean): string {
 }
 
 /** `salt.node.finished`. `job` is the name of its job. */
-export function nodeFinished(job: string, node: Subject, counts: StateCounts | undefined, place: Place): LogRecord {
-  const late = node.span.attributes[ATTR.late] ? ' (late return)' : '';
-  const text = `${node.span.name}${late}: ${job} ${ending(node.verdict, place.dry, countsText(counts, place.dry))}`;
-  return finished('salt.node.finished', node, place, text);
+export function nodeFinished(
+  job: string,
+  span: Span,
+  { node, late, verdict, counts }: NodeAccount,
+  place: Place,
+): LogRecord {
+  const how = ending(verdict, place.dry, countsText(counts, place.dry));
+  return finished(
+    'salt.node.finished',
+    { span, verdict },
+    place,
+    `${node}${late ? ' (late return)' : ''}: ${job} ${how}`,
+  );
 }
 
 const packageText = (change: PackageChange): string =>
@@ -138,7 +148,8 @@ export function stateFinished(node: string, span: Span, state: HeldState, place:
   // The keys of a `pkg` state's changes are its packages.
   const changed = packages.length > 0 ? [] : state.changed;
   const failed = verdict.outcome === 'failed';
-  const what = failed ? ending(verdict, place.dry) : `changed${listText([...packages, ...changed])}`;
+  const named = [...packages, ...changed.filter((key) => !COMMAND_KEYS.includes(key))];
+  const what = failed ? ending(verdict, place.dry) : `changed${listText(named)}`;
   const name = failed ? 'salt.state.failed' : 'salt.state.changed';
   const record = finished(name, { span, verdict }, place, `${node}: ${state.function} ${span.name} ${what}`);
   const { attributes } = record;

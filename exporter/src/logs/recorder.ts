@@ -90,14 +90,16 @@ export class LogRecorder {
     const job = state.graph.job(jid);
     const repeat = this.#recentReturns.isRepeat(stateRun) || undefined;
     const states = repeat ? [] : held.statesToRecord(stateRun);
-    if (!late && states.length === 0 && !repeat && !copy) return;
+    // In a job that a final return rebuilt, only a return that is held counts as new.
+    const isHeldAnyway = copy || job?.seen.rebuilt === true;
+    if (!late && states.length === 0 && !repeat && !isHeldAnyway) return;
     const root = late?.late.root ?? state.graph.rootOf(job!);
     const returned: held.HeldReturn = { kind: 'return', jid, node, root, time, dry, states, repeat };
     if (late) return this.#writeLate(late.late, late.spans, returned, place.user);
     if (this.#returns.records + states.length <= maxHeld.states) return this.#returns.add(returned);
     const hasSpan = sendsSpans && (job!.links.parent !== undefined || isTraced(job!, state.settings.traceJobs));
     this.#writeStates(returned, hasSpan ? jobSpanId(jid) : undefined, place);
-    if (copy) this.#returns.add({ ...returned, states: [] });
+    if (isHeldAnyway) this.#returns.add({ ...returned, states: [] });
   }
 
   returnedLate(late: LateReturn, spans: readonly Span[]): void {

@@ -78,7 +78,7 @@ export class TraceRecords {
     if (call.sls !== undefined) inherited[ATTR.sls] = call.sls;
     const job = call.sls === undefined ? call.function : `${call.function} ${call.sls}`;
     const place = { spanId, dry: held?.dry ?? dry, inherited };
-    this.records.push(describe.nodeFinished(job, { span, verdict: account.verdict }, account.counts, place));
+    this.records.push(describe.nodeFinished(job, span, account, place));
   }
 
   /** Adds the records of a return's states. `above` is the nearest span above theirs that is in the trace. */
@@ -131,6 +131,8 @@ export class TraceRecords {
         if (returned) add({ ...first, ...late, late: true }, returned);
         continue;
       }
+      // The job had closed as part of another run, where this return got its records.
+      if (job.rebuilt && counts && !returned) continue;
       const isSilent = verdict!.result === 'no_return' || verdict!.result === 'incomplete';
       if (call.runsStates || counts || isSilent) add(first, late ? undefined : returned);
       if (late && (call.runsStates || late.counts)) add({ ...first, ...late, late: true }, returned);

@@ -2,14 +2,13 @@
 import type { ChangeRow, ChangesAnswer } from '../../history/views.ts';
 import type { RunTimeline } from '../../progress/timeline-views.ts';
 import type { RunSummary } from '../../progress/views.ts';
+import { COMMAND_KEYS } from '../../salt/command-keys.ts';
 
 /** The time of a return that Salt only gave inside a final return is an estimate. */
 const SLACK_MILLIS = 60_000;
 const ROWS_PER_PAGE = 10_000;
 /** So few nodes are named in the question. Otherwise each of a fleet's scheduled highstates would read its neighbours'. */
 const MAX_NODES_ASKED_FOR = 10;
-/** Every command has these among its changes, so they say nothing. */
-const COMMAND_KEYS = ['pid', 'retcode', 'stdout', 'stderr'];
 
 /** A state with all that it changed. Its name is no part of it, since that often differs from node to node. */
 export interface ChangedState extends Pick<ChangeRow, 'sls' | 'state' | 'function' | 'result'> {
