@@ -1,4 +1,4 @@
-# A Salt master with minions, Saltscope, Jaeger, Prometheus, Alertmanager and Grafana. See docs/stack.md.
+# A Salt master with minions, Saltscope, Jaeger, VictoriaLogs, Prometheus, Alertmanager and Grafana. See docs/stack.md.
 # Not for production: the master accepts any minion key, and no service requires a login.
 name: saltscope
 
@@ -49,6 +49,8 @@ services:
       SALTSCOPE_SOURCE: ipc:///var/run/salt/master/master_event_pub.ipc#salt
       SALTSCOPE_JOB_CACHE: /var/cache/salt/master/jobs
       OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
+      OTEL_LOGS_EXPORTER: otlp
+      OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: http://victorialogs:9428/insert/opentelemetry/v1/logs
     volumes:
       - sockets:/var/run/salt/master:ro
       - jobs:/var/cache/salt/master/jobs:ro
@@ -58,6 +60,10 @@ services:
   jaeger:
     image: jaegertracing/jaeger:2.12.0
     ports: ['127.0.0.1:16686:16686']
+
+  victorialogs:
+    image: victoriametrics/victoria-logs:v1.52.0
+    ports: ['127.0.0.1:9428:9428']
 
   prometheus:
     image: prom/prometheus:v3.5.0
@@ -88,6 +94,7 @@ services:
       # A viewer may not open Explore, where traces are shown.
       GF_AUTH_ANONYMOUS_ORG_ROLE: Editor
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/live.json
+      GF_PLUGINS_PREINSTALL_SYNC: victoriametrics-logs-datasource@0.30.1
     volumes:
       - ./dashboards/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
       - ./dashboards/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
@@ -108,6 +115,8 @@ services:
     environment:
       <<: *exporter-environment
       OTEL_EXPORTER_OTLP_ENDPOINT: http://tempo:4318
+      # The log store would show every record twice.
+      OTEL_LOGS_EXPORTER: none
     volumes:
       - sockets:/var/run/salt/master:ro
       - jobs:/var/cache/salt/master/jobs:ro

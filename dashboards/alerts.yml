@@ -295,6 +295,31 @@ groups:
             If the reason is "disk", fix the collector or raise --max-disk. Otherwise, see the exporter's log. If the
             collector rejects traces as too large, lower --trace-budget.
 
+      # Records that were left on disk when logs were turned off do not fire it: that exporter makes no requests.
+      - alert: SaltscopeLogsNotDelivered
+        expr: >-
+          saltscope_log_records_waiting_seconds > 300
+          and saltscope_log_export_failures_total + saltscope_log_records_sent_total > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Saltscope on {{ $labels.instance }} cannot deliver logs
+          description: >-
+            The oldest log record has been queued for {{ $value | humanizeDuration }}. Records are kept until --max-disk
+            is reached.
+          runbook: Check the log store and OTEL_EXPORTER_OTLP_LOGS_ENDPOINT. "saltscope doctor" tests the endpoint.
+
+      - alert: SaltscopeLogRecordsDropped
+        expr: increase(saltscope_log_records_dropped_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Saltscope on {{ $labels.instance }} has dropped log records
+          description: >-
+            About {{ $value | printf "%.0f" }} log records were dropped in the last 15 minutes (reason
+            {{ $labels.reason }}).
+          runbook: If the reason is "disk", fix the log store or raise --max-disk. Otherwise, see the exporter's log.
+
       - alert: SaltscopeInternalErrors
         expr: increase(saltscope_internal_errors_total[15m]) > 0
         labels:

@@ -75,6 +75,46 @@ tests:
                 the collector rejects traces as too large, lower --trace-budget.
       - { eval_time: 37m, alertname: SaltscopeSpansDropped }
 
+  - name: log records that wait for five minutes fire until they are delivered, unless logs are off
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_log_records_waiting_seconds{instance="i"}', values: 0+60x6 0 }
+      - { series: 'saltscope_log_export_failures_total{instance="i"}', values: 0+4x7 }
+      - { series: 'saltscope_log_records_sent_total{instance="i"}', values: 0x6 9 }
+      - { series: 'saltscope_log_records_waiting_seconds{instance="off"}', values: 900+60x7 }
+      - { series: 'saltscope_log_export_failures_total{instance="off"}', values: 0x7 }
+      - { series: 'saltscope_log_records_sent_total{instance="off"}', values: 0x7 }
+    alert_rule_test:
+      - { eval_time: 5m, alertname: SaltscopeLogsNotDelivered }
+      - eval_time: 6m
+        alertname: SaltscopeLogsNotDelivered
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i }
+            exp_annotations:
+              summary: Saltscope on i cannot deliver logs
+              description: >-
+                The oldest log record has been queued for 6m 0s. Records are kept until --max-disk is reached.
+              runbook: >-
+                Check the log store and OTEL_EXPORTER_OTLP_LOGS_ENDPOINT. "saltscope doctor" tests the endpoint.
+      - { eval_time: 7m, alertname: SaltscopeLogsNotDelivered }
+
+  - name: the first dropped log records fire for 15 minutes
+    interval: 1m
+    input_series:
+      - { series: 'saltscope_log_records_dropped_total{instance="i",reason="disk"}', values: 0x20 3x20 }
+    alert_rule_test:
+      - { eval_time: 20m, alertname: SaltscopeLogRecordsDropped }
+      - eval_time: 21m
+        alertname: SaltscopeLogRecordsDropped
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: i, reason: disk }
+            exp_annotations:
+              summary: Saltscope on i has dropped log records
+              description: About 3 log records were dropped in the last 15 minutes (reason disk).
+              runbook: >-
+                If the reason is "disk", fix the log store or raise --max-disk. Otherwise, see the exporter's log.
+      - { eval_time: 37m, alertname: SaltscopeLogRecordsDropped }
+
   - name: a data folder that cannot be written fires, until it can
     interval: 1m
     input_series:

@@ -23,6 +23,14 @@ datasources:
     type: jaeger
     access: proxy
     url: http://jaeger:16686
+    jsonData: &to-logs
+      tracesToLogsV2:
+        datasourceUid: victorialogs
+        customQuery: true
+        query: 'trace_id:="$${__trace.traceId}"'
+        # A record has the time at which its span starts or ends, which is the very edge of the range that Grafana asks for.
+        spanStartTimeShift: -1s
+        spanEndTimeShift: 1s
 
   # It answers only with `docker compose --profile tempo`.
   - name: Tempo
@@ -30,3 +38,22 @@ datasources:
     type: tempo
     access: proxy
     url: http://tempo:3200
+    jsonData: *to-logs
+
+  - name: VictoriaLogs
+    uid: victorialogs
+    type: victoriametrics-logs-datasource
+    access: proxy
+    url: http://victorialogs:9428
+    jsonData:
+      derivedFields:
+        - name: Trace
+          matcherType: label
+          matcherRegex: trace_id
+          datasourceUid: jaeger
+          url: '$${__value.raw}'
+          urlDisplayLabel: Open in Jaeger
+      logLevelRules:
+        - { field: severity_text, operator: equals, value: ERROR, level: error, enabled: true }
+        - { field: severity_text, operator: equals, value: WARN, level: warning, enabled: true }
+        - { field: severity_text, operator: equals, value: INFO, level: info, enabled: true }
