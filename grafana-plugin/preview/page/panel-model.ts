@@ -23,6 +23,7 @@ const TRANSFORMERS = Object.values(standardTransformers) as DataTransformerInfo[
 const FIELD_OPTIONS = [
   'displayName',
   'unit',
+  'noValue',
   'links',
   'mappings',
   'custom.width',
