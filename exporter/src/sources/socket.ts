@@ -39,7 +39,7 @@ function explain(error: NodeJS.ErrnoException | undefined, address: string, isTc
     case 'EPERM':
       return new SourceError(
         `permission denied: ${currentUser()} may not open ${address}`,
-        'Run Saltscope as the user that salt-master runs as (root, or salt with the official packages).',
+        'Run Saltscope as the user that salt-master runs as (root, or salt with the official packages). For the service, /usr/lib/saltscope/select-user sets that.',
       );
     case 'ECONNREFUSED':
       return new SourceError(
