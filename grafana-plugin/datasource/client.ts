@@ -49,7 +49,8 @@ export class ExporterClient {
     const request = this.backend.fetch<unknown>({
       url: `${this.proxyUrl}/api/v1/${path}`,
       headers: {
-        ...(known?.etag && { 'If-None-Match': known.etag }),
+        // Without one, the browser would send the ETag in its own cache, and hand us the changes to a list that we lack.
+        'If-None-Match': known?.etag ?? '"none"',
         ...(/^nodes\b|^runs\/[^/]+\/timeline$/.test(path) && { 'A-IM': CHANGED_ROWS }),
       },
       showErrorAlert: false,
