@@ -3,7 +3,7 @@ import { useDashboard } from '../hooks/use-dashboard.ts';
 import { arrange, type Arrangement } from '../model/arrange.ts';
 import { contentsOf } from '../model/columns.ts';
 import { countByKind } from '../model/outcomes.ts';
-import type { Progress } from '../model/progress.ts';
+import { type Progress, soleRun } from '../model/progress.ts';
 import type { ChangeView, ViewState } from '../model/view-state.ts';
 import type { Layout, SortKey } from '../options.ts';
 import { NodeList } from './NodeList.tsx';
@@ -52,7 +52,13 @@ export function Nodes(props: Props): ReactElement {
       {shown.length === 0 ? (
         <NoMatch searching={Boolean(search)} onClear={() => onView({ search: undefined, kinds: undefined })} />
       ) : layout === 'timeline' ? (
-        <RunTimeline {...listProps} nodes={shown} jid={run?.jid} zoom={zoom} onZoom={(to) => onView({ zoom: to })} />
+        <RunTimeline
+          {...listProps}
+          nodes={shown}
+          jid={run?.jid ?? soleRun(shown)}
+          zoom={zoom}
+          onZoom={(to) => onView({ zoom: to })}
+        />
       ) : (
         <NodeList
           {...listProps}

@@ -19,5 +19,5 @@ export function RunTimeline({ jid, ...props }: Props): ReactElement {
     if (error === undefined) return 'loading';
     return isOldExporter(error) ? 'old exporter' : { error };
   };
-  return <Timeline {...props} timeline={body} missing={body ? undefined : whyMissing()} />;
+  return <Timeline {...props} timeline={body} missing={body && error === undefined ? undefined : whyMissing()} />;
 }

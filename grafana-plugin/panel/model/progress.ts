@@ -103,6 +103,10 @@ export function readProgress(frames: DataFrame[], chosen = '', before?: FramedPr
   return { nodes, tables, runs, run, origin, sampledTime, isScraped, disconnected };
 }
 
+/** The run that all of these nodes are in, if there is one. */
+export const soleRun = (nodes: NodeRow[]): string | undefined =>
+  (nodes.every(({ run }) => run === nodes[0]!.run) && nodes[0]?.run) || undefined;
+
 const needsWork = (row: NodeRow): boolean => isBad(row.status) || row.notReached || row.stoppedEarly || row.rolledBack;
 
 /**

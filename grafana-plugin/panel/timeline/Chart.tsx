@@ -1,14 +1,16 @@
 import { css, cx } from '@emotion/css';
-import type { GrafanaTheme2 } from '@grafana/data';
+import { dateTimeFormat, type GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { type CSSProperties, type ReactElement, useMemo, useRef } from 'react';
 import type { NodeRow } from '../../shared/api.ts';
 import { useClock } from '../hooks/use-clock.ts';
+import { useDashboard } from '../hooks/use-dashboard.ts';
 import { useShortNames } from '../hooks/use-short-names.ts';
 import { Controls, type Jump } from './Controls.tsx';
 import { Head } from './Head.tsx';
 import { guidesOf } from './lanes.ts';
 import { Legend } from './Legend.tsx';
+import { Overview } from './Overview.tsx';
 import { Rows, type RowsHandle } from './Rows.tsx';
 import { extentOf, fitted, type Zoom } from './scale.ts';
 import { shapesStyle } from './ShapeList.tsx';
@@ -22,6 +24,8 @@ const NAME_CHARACTER_PIXELS = 7;
 /** A name's icon and margins. */
 const NAME_PADDING = 28;
 const MIN_NAMES_WIDTH = 88;
+/** More rows than this seldom fit on a screen. */
+const OVERVIEW_ABOVE_NODES = 30;
 
 export interface ChartProps {
   /** Searched, filtered and sorted. At least one. */
@@ -54,9 +58,13 @@ export function Chart(props: ChartProps & { source: Source; byClock: boolean }):
   const now = timeline.end === undefined ? Math.max(timeline.latest, clock - timeline.startTime) : timeline.latest;
   const extent = extentOf(timeline, now);
   const { from, to } = (zoom && fitted(zoom, extent)) ?? { from: 0, to: extent };
+  const { timeZone } = useDashboard();
+  const clockAtZero = byClock
+    ? Date.parse(dateTimeFormat(timeline.startTime, { timeZone, format: 'YYYY-MM-DDTHH:mm:ss.SSS[Z]' }))
+    : undefined;
   const scene = useMemo(
-    () => ({ timeline, now, scale: { from, to, width: plotWidth } }),
-    [timeline, now, from, to, plotWidth],
+    () => ({ timeline, now, scale: { from, to, width: plotWidth, clockAtZero } }),
+    [timeline, now, from, to, plotWidth, clockAtZero],
   );
   const guides = useMemo(() => guidesOf(scene), [scene]);
   const show = (wanted?: Zoom): void => onZoom(wanted && fitted(wanted, extent));
@@ -94,7 +102,8 @@ export function Chart(props: ChartProps & { source: Source; byClock: boolean }):
       onKeyDown={onKeyDown}
     >
       <div ref={chart} className={cx(styles.column, styles.chart)} {...pointer}>
-        <Head scene={scene} guides={guides} byClock={byClock} onZoom={show} />
+        <Head scene={scene} guides={guides} onZoom={show} />
+        {timeline.nodes.length > OVERVIEW_ABOVE_NODES && <Overview scene={scene} guides={guides} />}
         <Rows {...{ nodes, partOf, scene, guides, shorten, openKey, onOpen }} handle={rows} />
         {selection && <div className={styles.selection} style={{ ...selection, marginLeft: namesWidth }} />}
       </div>

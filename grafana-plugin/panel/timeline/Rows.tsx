@@ -7,7 +7,6 @@ import React, {
   type MouseEvent,
   type ReactElement,
   type RefObject,
-  useEffect,
   useId,
   useImperativeHandle,
   useMemo,
@@ -15,6 +14,7 @@ import React, {
 } from 'react';
 import type { NodeRow, TimelineNode } from '../../shared/api.ts';
 import { ELLIPSIS, focusRing } from '../components/look.ts';
+import { NodeName } from '../components/NodeName.tsx';
 import { StatusIcon } from '../components/StatusIcon.tsx';
 import { useNodeKeys } from '../hooks/use-node-keys.ts';
 import { nodeLabel, nodeLook } from '../model/outcomes.ts';
@@ -58,12 +58,14 @@ const Cells = memo(function Cells({
   const own: TimelineNode = partOf(row);
   return (
     <>
-      <div role="rowheader" title={row.node} aria-label={`${row.node}, ${nodeLabel(row)}`}>
-        <StatusIcon status={nodeLook(row)} expected={row.expected} size={14} decorative />
-        <span>{name}</span>
+      <div role="rowheader" title={row.node}>
+        <StatusIcon status={nodeLook(row)} label={nodeLabel(row)} expected={row.expected} size={14} />
+        <NodeName node={row.node} shown={name} />
       </div>
-      <div role="gridcell" aria-label={rowText(own, scene)}>
-        <ShapeList shapes={rowShapes(own, scene)} />
+      <div role="gridcell">
+        <div role="img" aria-label={rowText(own, scene)}>
+          <ShapeList shapes={rowShapes(own, scene)} />
+        </div>
       </div>
     </>
   );
@@ -161,7 +163,7 @@ export function Rows({ nodes, partOf, scene, guides, shorten, openKey, onOpen, h
 
 const getStyles = (theme: GrafanaTheme2) => ({
   scroller: css({
-    flex: 1,
+    flex: 3,
     minHeight: 2 * ROW_HEIGHT,
     overflowX: 'hidden',
     overflowY: 'auto',

@@ -1,5 +1,5 @@
 import { css } from '@emotion/css';
-import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
+import type { GrafanaTheme2 } from '@grafana/data';
 import React, { type ReactElement } from 'react';
 import { STATUSES } from '../../shared/statuses.ts';
 import { ELLIPSIS, GLYPHS, statusColor } from '../components/look.ts';
@@ -47,9 +47,7 @@ export function shapesStyle(theme: GrafanaTheme2): string {
   const { text, background } = theme.colors;
   // Opaque, so that no line shows through a label.
   const mixed = (color: string, share: number): string =>
-    colorManipulator.asRgbString(
-      colorManipulator.onBackground(colorManipulator.alpha(color, share), background.primary).toHexString(),
-    );
+    `color-mix(in srgb, ${color} ${Math.round(share * 100)}%, ${background.primary})`;
   const looks = Object.entries(lookColors(theme)).map(([look, color]) => {
     const share = look === 'success' ? 0.26 : look === 'waiting' || look === 'skip' ? 0.14 : 0.42;
     const edge = look === 'success' ? mixed(color, 0.7) : color;
@@ -68,7 +66,10 @@ export function shapesStyle(theme: GrafanaTheme2): string {
       background: 'var(--fill)',
       color: text.maxContrast,
     },
-    '[data-shape=bar]:not([data-look=success]) > span': { paddingRight: 16 },
+    // A label lies over a straggler's stripes, and under the marks.
+    '[data-shape=bar] > span': { zIndex: 1, background: 'inherit' },
+    '[data-shape=flag], [data-shape=event], [data-shape=icon]': { zIndex: 2 },
+    '[data-shape=bar]:not([data-look=success]) > span': { marginRight: 12 },
     '[data-shape=bar][data-hollow]': { borderColor: 'var(--color)', borderRadius: 10, background: 'var(--surface)' },
     '[data-shape=bar][data-critical]': { boxShadow: `0 2px 0 ${text.maxContrast}` },
     '[data-shape=expected]': {
@@ -88,6 +89,11 @@ export function shapesStyle(theme: GrafanaTheme2): string {
       '&::before, &::after': { content: '""', flex: 1, borderTop: `1px dotted ${text.secondary}` },
     },
     '[data-shape=note]': { ...centred(14), color: text.secondary },
+    '[data-shape=note] > span, [data-shape=wait] > span': {
+      marginLeft: 1,
+      paddingInline: 3,
+      background: 'var(--surface)',
+    },
     '[data-shape=flag]': {
       ...centred(16),
       justifyContent: 'center',
@@ -102,6 +108,12 @@ export function shapesStyle(theme: GrafanaTheme2): string {
       background: theme.colors.error.main,
       borderColor: theme.colors.error.main,
       color: theme.colors.error.contrastText,
+    },
+    '[data-shape=flag][data-look][data-hollow]': {
+      border: 0,
+      background: 'var(--surface)',
+      '&[data-look=failure]': { color: theme.colors.error.text },
+      '&[data-look=slow]': { color: theme.colors.warning.text },
     },
     '[data-shape=event]': {
       ...centred(10),

@@ -18,7 +18,7 @@ const WHY_NO_STEPS = {
 export interface TimelineProps extends ChartProps {
   /** The timeline of the run that all of `nodes` belong to. Without it, each node has one bar, from its start to its end. */
   timeline: RunTimeline | undefined;
-  /** Why there is no `timeline`. */
+  /** Why there is no `timeline`, or no newer one. */
   missing?: 'loading' | keyof typeof WHY_NO_STEPS | { error: string };
 }
 
@@ -27,7 +27,18 @@ export function Timeline({ timeline, missing = 'loading', ...props }: TimelinePr
   const style = useStyles2(getStyle);
   const rows = timeline ? undefined : props.nodes;
   const source = useMemo(() => (timeline ? fromTimeline(timeline) : fromRows(rows!)), [timeline, rows]);
-  if (timeline) return <Chart {...props} source={source!} byClock={false} />;
+  if (timeline) {
+    return (
+      <>
+        {typeof missing === 'object' && (
+          <div role="note" className={style}>
+            The bars could not be renewed. {missing.error}
+          </div>
+        )}
+        <Chart {...props} source={source!} byClock={false} />
+      </>
+    );
+  }
   if (missing === 'loading') return <Message title="Loading the timeline" />;
   const why = typeof missing === 'string' ? WHY_NO_STEPS[missing] : `The steps could not be loaded. ${missing.error}`;
   if (!source) {

@@ -9,6 +9,7 @@ import {
   ICON_PIXELS,
   labelBeside,
   overlaps,
+  type Place,
   placeOf,
   type Scene,
   type Shape,
@@ -20,10 +21,16 @@ import { barText, hasFirstFailure, stragglerIn, waitText } from './texts.ts';
 /** A label that is cut short of this says nothing. */
 const MIN_LABEL_PIXELS = 44;
 
-function barLabel({ batch, attempt }: TimelineBar, id: string, width: number): string | undefined {
-  const marks = [batch && `batch ${batch}`, attempt && `attempt ${attempt}`].filter(Boolean);
+function barLabel({ batch, attempt, late }: TimelineBar, id: string, width: number): string | undefined {
+  const marks = [batch && `batch ${batch}`, attempt && `attempt ${attempt}`, late && 'returned late'].filter(Boolean);
   if (marks.length === 0) return width >= MIN_LABEL_PIXELS ? id : undefined;
-  return fittingText(width, [...marks, id].join(' · '), marks.join(' · '), `#${batch ?? attempt}`);
+  return fittingText(width, [...marks, id].join(' · '), marks.join(' · '), late ? 'late' : `#${batch ?? attempt}`);
+}
+
+/** The part of a straggler's bar that its peers did not need. */
+function excessOf(own: TimelineNode, bar: TimelineBar, { timeline, now, scale }: Scene): Place | undefined {
+  const found = stragglerIn(own, bar, timeline);
+  return found && placeOf(scale, bar.start! + found.peerSeconds * 1000, bar.end ?? now);
 }
 
 function barShape(own: TimelineNode, bar: TimelineBar, scene: Scene): Shape | undefined {
@@ -43,7 +50,9 @@ function barShape(own: TimelineNode, bar: TimelineBar, scene: Scene): Shape | un
   const place = placeOf(scale, bar.start, bar.end ?? now);
   if (!place) return undefined;
   const look = rollback && bar.status === 'success' ? 'rollback' : bar.status;
-  const text = barLabel(bar, id, place.width - (look === 'success' ? 0 : ICON_PIXELS));
+  // The rest of a straggler's bar is for its flag.
+  const excess = excessOf(own, bar, scene)?.width ?? 0;
+  const text = barLabel(bar, id, place.width - Math.max(excess, look === 'success' ? 0 : ICON_PIXELS));
   return {
     kind: 'bar',
     ...place,
@@ -63,14 +72,7 @@ export function iconShapes({ kind, look, left, width, tip, zoom }: Shape): Shape
   return [{ kind: 'icon', look, left: Math.max(0, left + width - inset), width: ICON_PIXELS, tip, zoom }];
 }
 
-/** The part of a straggler's bar that its peers did not need. */
-function excessShapes(own: TimelineNode, bar: TimelineBar, shape: Shape, { timeline, now, scale }: Scene): Shape[] {
-  const found = stragglerIn(own, bar, timeline);
-  const place = found && placeOf(scale, bar.start! + found.peerSeconds * 1000, bar.end ?? now);
-  return place ? [{ kind: 'excess', ...place, tip: shape.tip }] : [];
-}
-
-/** The label of the first failure, or of a straggler. It goes beside the bar, and over it only if there is no room. */
+/** The label of the first failure goes beside its bar, and a straggler's inside, as far as there is room. */
 function flagShapes(own: TimelineNode, bar: TimelineBar, shape: Shape, taken: Shape[], scene: Scene): Shape[] {
   const found = stragglerIn(own, bar, scene.timeline);
   const isFirst = hasFirstFailure(own.node, bar, scene.timeline);
@@ -79,9 +81,9 @@ function flagShapes(own: TimelineNode, bar: TimelineBar, shape: Shape, taken: Sh
   const texts = isFirst
     ? ['First failure']
     : [`Straggler: ${formatDuration(took, true)}, peers ${formatDuration(peers, true)}`, 'Straggler'];
-  const flag = { kind: 'flag', look: isFirst ? 'failure' : 'slow', tip: shape.tip } as const;
+  const flag = { kind: 'flag', look: isFirst ? 'failure' : 'slow', hollow: true, tip: shape.tip } as const;
   const room = shape.width - ICON_PIXELS - 4;
-  const inside = isFirst ? undefined : fittingText(room - (shape.text ? textPixels(shape.text) : 0), texts[0]);
+  const inside = isFirst ? undefined : fittingText(room - (shape.text ? textPixels(shape.text) : 0), ...texts);
   const beside = inside ? undefined : labelBeside(shape, texts, taken, scene.scale);
   if (beside) return [{ ...flag, ...beside }];
   const text = inside ?? texts.at(-1)!;
@@ -129,7 +131,10 @@ export function rowShapes(own: TimelineNode, scene: Scene): Shape[] {
     return shape ? { bar, shape } : [];
   });
   const bars = thinned(drawn.map(({ shape }) => shape));
-  const excess = drawn.flatMap(({ bar, shape }) => excessShapes(own, bar, shape, scene));
+  const excess = drawn.flatMap(({ bar, shape: { tip } }): Shape[] => {
+    const place = excessOf(own, bar, scene);
+    return place ? [{ kind: 'excess', ...place, tip }] : [];
+  });
   const icons = bars.flatMap(iconShapes);
   const taken = [...bars, ...excess, ...icons, ...eventShapes(own.events ?? [], scene)];
   for (const { bar, shape } of drawn) {

@@ -10,10 +10,14 @@ export interface Zoom {
 /** A zoom on a width in pixels. */
 export interface Scale extends Zoom {
   width: number;
+  /** For an axis with times of day: what the reader's clock shows at time 0, taken as UTC. */
+  clockAtZero?: number;
 }
 
 const MIN_SPAN_MILLIS = 100;
 const MIN_TICK_PIXELS = 72;
+/** A time of day is longer to write, so there are fewer. */
+const CLOCK_TICKS_SHARE = 0.75;
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const TICK_MILLIS = [
   ...[10, 20, 50, 100, 200, 500],
@@ -31,11 +35,11 @@ function tickMillis(span: number, width: number): number {
   return TICK_MILLIS.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
 }
 
-/** The times of the axis's ticks. */
-export function ticksOf({ from, to, width }: Scale): number[] {
-  const step = tickMillis(to - from, width);
-  const first = Math.ceil(from / step);
-  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, index) => (first + index) * step);
+/** The times of the axis's ticks, which are round in what the axis shows. */
+export function ticksOf({ from, to, width, clockAtZero: zero = 0 }: Scale): number[] {
+  const step = tickMillis(to - from, zero === 0 ? width : width * CLOCK_TICKS_SHARE);
+  const [first, last] = [Math.ceil((zero + from) / step), Math.floor((zero + to) / step)];
+  return Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step - zero);
 }
 
 /** A time since the start, exactly and without the units that are zero: `1m 30s`, `2m` or `1.25s`. */
@@ -47,6 +51,13 @@ export function offsetText(millis: number): string {
     [Math.round(millis % MINUTE) / SECOND, 's'],
   ] as const;
   return parts.flatMap(([count, unit]) => (count > 0 ? `${count}${unit}` : [])).join(' ') || '0s';
+}
+
+/** What the axis says at a tick: the time since the start, or the time of day, and at midnight the date. */
+export function tickText({ clockAtZero }: Scale, time: number): string {
+  if (clockAtZero === undefined) return offsetText(time);
+  const [date, clock] = new Date(clockAtZero + time).toISOString().split('T') as [string, string];
+  return clock === '00:00:00.000Z' ? date : clock.replace(/(?:(?::00)?\.000)?Z$/, '');
 }
 
 /** How long the whole axis is. A live run's grows in steps, so that what is drawn does not shift every second. */

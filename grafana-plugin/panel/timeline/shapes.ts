@@ -3,7 +3,14 @@ import type { RunTimeline, Status, TimelineMark } from '../../shared/api.ts';
 import { pixelOf, type Scale, type Zoom } from './scale.ts';
 import { markText } from './texts.ts';
 
-const CHARACTER_PIXELS = 6;
+/** About how wide a character is in Inter at 11 px. The first pattern that matches counts. */
+const CHARACTER_PIXELS: [RegExp, number][] = [
+  [/[ijlI .,:;'|·]/, 3.3],
+  [/[frt1/()_-]/, 5.2],
+  [/[a-ln-vx-z]/, 6.8],
+  [/[\dA-LN-VX-Z#]/, 7.8],
+  [/[^]/, 11],
+];
 const TEXT_PADDING = 10;
 /** A shape is cut off this far outside the view, so that no end of it shows where there is none. */
 const OVERHANG = 8;
@@ -22,7 +29,7 @@ export interface Shape {
   width: number;
   look?: Status | 'rollback' | 'slow';
   critical?: boolean;
-  /** It ran on the master, or on another node. */
+  /** A bar ran on the master, or on another node. A flag is among bars, and must not look like one. */
   hollow?: boolean;
   text?: string;
   /** What the pointer shows, in lines. */
@@ -34,7 +41,11 @@ export interface Shape {
 export type Place = Pick<Shape, 'left' | 'width'>;
 
 /** About how much room a label takes. */
-export const textPixels = (text: string): number => text.length * CHARACTER_PIXELS + TEXT_PADDING;
+export function textPixels(text: string): number {
+  let pixels = TEXT_PADDING;
+  for (const character of text) pixels += CHARACTER_PIXELS.find(([sort]) => sort.test(character))![1];
+  return Math.ceil(pixels);
+}
 
 /** The first of these labels that fits. */
 export const fittingText = (width: number, ...texts: (string | undefined)[]): string | undefined =>
