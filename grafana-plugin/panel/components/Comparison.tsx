@@ -12,7 +12,7 @@ import { Elapsed } from './Elapsed.tsx';
 import { focusRing, textButton } from './look.ts';
 import { Message } from './Notices.tsx';
 
-const MAX_ROWS = 200;
+const MAX_ROWS = 1000;
 const MAX_NODES_NAMED = 10;
 
 interface Props {
