@@ -9,6 +9,8 @@ import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { quantile } from './figures.ts';
 
+type Layout = 'Rows' | 'Grid' | 'Timeline';
+
 const UPDATES = 30;
 /** In each update one node fails, and this share of the others finishes a state. */
 const SHARE_THAT_MOVES_ON = 0.01;
@@ -17,11 +19,15 @@ const SCROLL_PIXELS_A_FRAME = 40;
 
 // The two functions that run in the page are text, because tsx adds calls of its own to any that it compiles.
 
-/** Resolves once a frame with the node as failed has been drawn: to the time, and how long ago its poll ended. */
-const untilShown = (node: string): string => `new Promise((resolve) => {
+/** What is in the document once a node shows as failed. A timeline's bars come with a poll of their own. */
+const failedSelector = (node: string, layout: Layout): string =>
+  `[data-node="${node}"][data-status=failure]${layout === 'Timeline' ? ' [data-shape=bar][data-look=failure]' : ''}`;
+
+/** Resolves once a frame with this element has been drawn: to the time, and how long ago its poll ended. */
+const untilShown = (selector: string): string => `new Promise((resolve) => {
   performance.clearResourceTimings();
   const observer = new MutationObserver(() => {
-    if (!document.querySelector('[data-node="${node}"][data-status=failure]')) return;
+    if (!document.querySelector('${selector}')) return;
     observer.disconnect();
     const changed = performance.now();
     requestAnimationFrame(() => setTimeout(() => {
@@ -31,7 +37,7 @@ const untilShown = (node: string): string => `new Promise((resolve) => {
     }));
   });
   observer.observe(document.body, { subtree: true, childList: true, attributes: true });
-  window.watching = '${node}';
+  window.watching = '${selector}';
 })`;
 
 /** Scrolls down and up, and resolves to the length of each frame. */
@@ -58,27 +64,34 @@ function spread(values: number[]): string {
   return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, worst ${at(1)} ms`;
 }
 
-async function measureUpdate(page: Page, node: string, publish: () => void) {
-  const shown = page.evaluate<{ time: number; updateMillis: number }>(untilShown(node));
-  await page.waitForFunction(`window.watching === '${node}'`);
+async function measureUpdate(page: Page, selector: string, publish: () => void) {
+  const shown = page.evaluate<{ time: number; updateMillis: number }>(untilShown(selector));
+  await page.waitForFunction(`window.watching === '${selector}'`);
   const published = Date.now();
   publish();
   const { time, updateMillis } = await shown;
   return { latencyMillis: time - published, updateMillis };
 }
 
-async function measure(browser: Browser, nodeCount: number, layout: 'Rows' | 'Grid'): Promise<void> {
+async function measure(browser: Browser, nodeCount: number, layout: Layout): Promise<void> {
   const stage = await startStage(browser, {});
   const { bus } = stage;
   const run = new FleetRun(nodeCount);
-  bus.publish([run.start('orch.deploy'), ...run.step('prepare', 'app.prepare')]);
+  if (layout === 'Timeline') run.time = Date.now() - 600_000;
+  bus.publish([run.start('orch.deploy')]);
+  if (layout === 'Timeline')
+    bus.publish(run.batchedStep('fetch', 'app.fetch', nodeCount / 20, () => ({ millis: 25_000 })));
+  run.time = undefined;
+  bus.publish(run.step('prepare', 'app.prepare'));
   bus.publish(run.nodes.map((node) => run.answer(node)));
   bus.publish(run.step('deploy', 'app.install'));
   bus.publish(run.nodes.map((node) => run.progress(node, 0)));
 
   const { page, panel } = await stage.open();
-  await panel.getByRole('button', { name: `${nodeCount} Running` }).waitFor({ timeout: 120_000 });
+  await panel.getByRole('button', { name: `${nodeCount.toLocaleString('en')} Running` }).waitFor({ timeout: 120_000 });
   await panel.getByRole('radio', { name: layout }).click();
+
+  await panel.locator('[data-node]').first().waitFor({ timeout: 120_000 });
 
   const samples = [];
   // From the last name back, so that each failure sorts to the top and moves every other node.
@@ -88,7 +101,9 @@ async function measure(browser: Browser, nodeCount: number, layout: 'Rows' | 'Gr
     const share = nodeCount * SHARE_THAT_MOVES_ON;
     const others = run.nodes.slice(index * share, (index + 1) * share).map((other) => run.progress(other, 1));
     samples.push(
-      await measureUpdate(page, node, () => bus.publish([...others, run.answer(node, 'Port 8080 is in use')])),
+      await measureUpdate(page, failedSelector(node, layout), () =>
+        bus.publish([...others, run.answer(node, 'Port 8080 is in use')]),
+      ),
     );
   }
   console.log(`${nodeCount} nodes as ${layout.toLowerCase()}`);
@@ -104,4 +119,5 @@ console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Chromium ${browser.v
 await measure(browser, 100, 'Rows');
 await measure(browser, 10_000, 'Rows');
 await measure(browser, 10_000, 'Grid');
+await measure(browser, 10_000, 'Timeline');
 await browser.close();

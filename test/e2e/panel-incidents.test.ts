@@ -60,8 +60,8 @@ it('leads with the nodes that are done, failed, rolled back and not reached', as
 
   await findings.getByRole('button', { name: /\d more/ }).click();
   await textOf(findings).toMatch(/Retried 2 attempts, succeeded · n1 · in Deploy node n1 › Wait for API/);
-  await panel.getByRole('button', { name: 'Deploy node n1: Done' }).click();
-  await textOf(panel.getByRole('button', { name: 'Wait for API: Done' })).toContain('2 attempts');
+  await panel.getByRole('button', { name: 'Done Deploy node n1' }).click();
+  await textOf(panel.getByRole('button', { name: 'Done Wait for API' })).toContain('2 attempts');
   await panel.getByRole('button', { name: '1 Not reached' }).click();
   await eventually(() => opened.order()).toEqual(['n3']);
 });

@@ -31,15 +31,20 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     expect(stage.errors()).toEqual([]);
   });
 
-  it('has a header, findings, nested steps, and nodes to search, filter and sort', async () => {
+  it('has a header, findings, a timeline, nested steps, and nodes to search, filter and sort', async () => {
     const opened = await stage.open();
     const { page, panel } = opened;
     await textOf(panel.locator('header')).toMatch(/shop\.deploy\s+Failed[^]*by root[^]*release=2\.14\.0/);
     await textOf(panel.getByRole('region', { name: 'Findings' })).toMatch(/2 nodes failed[^]*roll back: succeeded/);
 
+    await panel.getByRole('radio', { name: 'Timeline' }).click();
+    await opened.node('web03').getByText('Straggler').hover();
+    await textOf(page.getByRole('tooltip')).toContain('Batch 2');
+    await panel.getByRole('radio', { name: 'Rows' }).click();
+
     const nested = panel.getByRole('list', { name: 'Steps of migrate database' });
     expect(await nested.count()).toBe(0);
-    await panel.getByRole('button', { name: 'migrate database: Done' }).click();
+    await panel.getByRole('button', { name: 'Done migrate database' }).click();
     await textOf(nested).toMatch(/migrate primary[^]*catch up replica/);
 
     await eventually(async () => (await opened.order()).slice(0, 3)).toEqual(['web06', 'web07', 'web01']);
@@ -97,7 +102,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
       );
     const toSpan = new RegExp(`^/jaeger/trace/${traceId}\\?uiFind=[0-9a-f]{16}$`);
     await href('the run').toBe(`/jaeger/trace/${traceId}?uiFind=`);
-    await panel.getByRole('button', { name: 'deploy web tier: Failed' }).click();
+    await panel.getByRole('button', { name: 'Failed deploy web tier' }).click();
     await href('deploy web tier').toMatch(toSpan);
     await opened.node('web06').click();
     await href('web06').toMatch(toSpan);
@@ -198,7 +203,7 @@ describe('the panel', () => {
     expect(await opened.node('web01').innerText()).not.toMatch(/\d\/\d|%/);
     expect(await opened.node('web01').locator('[data-segment=running][data-counted=false]').count()).toBe(1);
     await textOf(opened.panel.locator('header')).toMatch(/about .* left|past its expected end/);
-    expect(await opened.panel.getByRole('button', { name: 'switch traffic: Expected' }).count()).toBe(1);
+    expect(await opened.panel.getByRole('button', { name: 'Expected switch traffic' }).count()).toBe(1);
   });
 
   it("shows a failure that allow_fail tolerated apart from the run's own failures", async () => {
@@ -231,6 +236,12 @@ describe('the panel', () => {
     await opened.panel.getByRole('grid').press('End');
     await opened.panel.getByRole('grid').press('Enter');
     await opened.panel.getByRole('complementary', { name: 'Node web5000.dc2' }).waitFor();
+
+    await opened.page.keyboard.press('Escape');
+    await opened.panel.getByRole('radio', { name: 'Timeline' }).click();
+    const overview = opened.panel.getByRole('img', { name: /^The bars of all nodes/ });
+    await overview.locator('[data-shape=icon][data-look=failure]').waitFor();
+    expect(await opened.panel.getByRole('row').count()).toBeLessThan(40);
   });
 
   it("gets past the exporter's token once the data source's settings have it", async () => {
@@ -240,7 +251,7 @@ describe('the panel', () => {
     const settings = page.getByRole('region', { name: 'Settings' });
     for (const [token, verdict] of [
       ['wrong', /refused the token/],
-      ['open-sesame', /Saltscope \S+ is up and listening/],
+      ['Bearer open-sesame\t', /Saltscope \S+ is up and listening/],
     ]) {
       await page.locator('#saltscope-token').fill(token);
       await settings.getByRole('button', { name: 'Save & test' }).click();

@@ -12,7 +12,9 @@ export async function axeViolations(page: Page, within = 'html'): Promise<string
     resultTypes: ['violations'],
   };
   // A colour that is still fading in has less contrast than it will have.
-  await page.waitForFunction('document.getAnimations().every((each) => !(each instanceof CSSTransition))');
+  await page.evaluate(
+    'Promise.allSettled(document.getAnimations().flatMap((each) => (each instanceof CSSTransition ? each.finished : [])))',
+  );
   const { violations } = await page.evaluate<axe.AxeResults>(
     `axe.run(${JSON.stringify(within)}, ${JSON.stringify(options)})`,
   );

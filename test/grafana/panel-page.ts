@@ -32,6 +32,14 @@ export class PanelPage {
     return opened;
   }
 
+  /** Goes to another query string of the preview, without loading the page again. */
+  async navigate(search: string): Promise<void> {
+    const address = JSON.stringify(`?${search}`);
+    await this.page.evaluate(
+      `history.pushState({}, '', ${address}); dispatchEvent(new PopStateEvent('popstate', { state: {} }))`,
+    );
+  }
+
   /** A node's row or cell. */
   node(name: string): Locator {
     return this.panel.locator(`[data-node="${name}"]`);

@@ -4,6 +4,7 @@ import type { GrafanaVersion } from '../../grafana-plugin/preview/bundle.ts';
 import { startPreview } from '../../grafana-plugin/preview/server.ts';
 import type { BusEvent } from '../lab/bus.ts';
 import { startPlayedBus, type PlayedBus } from '../lab/played-bus.ts';
+import { startPrometheus } from '../lab/prometheus.ts';
 import { NO_COLLECTOR, PanelPage } from './panel-page.ts';
 
 /** A played bus, the built exporter on it, and a preview of that. */
@@ -22,15 +23,22 @@ export interface Stage {
 interface StageOptions extends Pick<ExporterOptions, 'env'> {
   grafanaVersion?: GrafanaVersion;
   events?: BusEvent[];
+  /** Also start a Prometheus that scrapes the exporter. */
+  scraped?: boolean;
 }
 
 /** Starts a stage, and publishes `events` on it. */
-export async function startStage(browser: Browser, { grafanaVersion, events = [], env }: StageOptions): Promise<Stage> {
+export async function startStage(browser: Browser, stageOptions: StageOptions): Promise<Stage> {
+  const { grafanaVersion, events = [], env, scraped } = stageOptions;
   const bus = await startPlayedBus();
   const options = { ...NO_COLLECTOR, source: bus.sourceUrl, env: { ...NO_COLLECTOR.env, ...env } };
   const exporter = await startExporter(options);
   const traceUrl = '/jaeger/trace/{traceId}?uiFind={spanId}';
-  const preview = await startPreview({ exporterUrl: exporter.url, port: 0, grafanaVersion, traceUrl });
+  const scrape = { job_name: 'saltscope', static_configs: [{ targets: [new URL(exporter.url).host] }] };
+  const config = { global: { scrape_interval: '1s' }, scrape_configs: [scrape] };
+  const prometheus = scraped ? await startPrometheus({ config }) : undefined;
+  const urls = { exporterUrl: exporter.url, prometheusUrl: prometheus?.url };
+  const preview = await startPreview({ ...urls, port: 0, grafanaVersion, traceUrl });
   bus.publish(events);
   const pages: PanelPage[] = [];
   const stage: Stage = {
@@ -48,7 +56,7 @@ export async function startStage(browser: Browser, { grafanaVersion, events = []
     closePages: async () => void (await Promise.all(pages.map(({ page }) => page.close()))),
     async stop() {
       await stage.closePages();
-      await Promise.all([preview.stop(), stage.exporter.kill(), bus.stop()]);
+      await Promise.all([preview.stop(), stage.exporter.kill(), bus.stop(), prometheus?.stop()]);
     },
   };
   return stage;

@@ -26,7 +26,7 @@ export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | 
   const hidden = findings.length - folded;
   return (
     <section aria-label="Findings" className={cx(styles.box, findings[0]?.tone === 'bad' && styles.badBox)}>
-      <ul className={unfolded ? styles.whole : styles.cut}>
+      <ul className={unfolded ? styles.whole : folded > 1 ? styles.cut : styles.clamped}>
         {findings.slice(0, unfolded ? MAX_LINES : folded).map((finding, index) => {
           const { heading, tone, text, location, stderr, nodes = [], count = nodes.length } = finding;
           return (
@@ -70,6 +70,11 @@ const getStyles = (theme: GrafanaTheme2) => ({
   }),
   badBox: css({ borderLeftColor: theme.colors.error.main }),
   cut: css({ 'li, p': ELLIPSIS }),
+  // Where only one finding shows, a line is too short for its reason.
+  clamped: css({
+    li: { display: '-webkit-box', overflow: 'hidden', WebkitBoxOrient: 'vertical', WebkitLineClamp: 2 },
+    overflowWrap: 'anywhere',
+  }),
   whole: css({ overflowWrap: 'anywhere', p: { whiteSpace: 'pre-wrap' } }),
   bad: css({ color: theme.colors.error.text }),
   warning: css({ color: theme.colors.warning.text }),

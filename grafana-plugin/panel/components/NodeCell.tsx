@@ -23,11 +23,12 @@ interface Props {
 export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
   const { id, index, count, node, status, label, text, selected } = props;
   const isOne = count === 1;
+  const name = `${isOne ? node : `${node} and ${count - 1} more`}: ${label}`;
   return (
     <div
       id={id}
       role="gridcell"
-      aria-label={`${isOne ? node : `${node} and ${count - 1} more`}: ${label}`}
+      aria-label={text ? undefined : name}
       aria-selected={selected}
       aria-colspan={isOne ? undefined : count}
       style={isOne ? undefined : { width: `calc(var(--cell-width) * ${count})` }}
@@ -36,7 +37,11 @@ export const NodeCell = memo(function NodeCell(props: Props): ReactElement {
       data-status={status}
       data-cursor={id && true}
     >
-      {text}
+      {text && (
+        <span role="img" aria-label={name}>
+          {text}
+        </span>
+      )}
     </div>
   );
 });

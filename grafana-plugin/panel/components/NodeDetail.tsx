@@ -37,7 +37,7 @@ function Events({ row, level, onLevel }: EventsProps): ReactElement {
   return (
     <>
       <div className={styles.line}>
-        <h5>Events</h5>
+        <h4>Events</h4>
         <RadioButtonGroup aria-label="Level" size="sm" options={[...LEVELS]} value={level} onChange={onLevel} />
       </div>
       {events.length > 0 ? (
@@ -94,7 +94,7 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
     >
       <div className={styles.line}>
         <StatusIcon status={nodeLook(row)} expected={row.expected} size={20} decorative />
-        <h4>{row.node}</h4>
+        <h3>{row.node}</h3>
         <span style={{ flex: '1 0 auto', color: statusTextColor(theme, nodeLook(row)) }}>{nodeLabel(row)}</span>
         <TraceButton traceId={row.traceId} spanId={row.spanId} of={row.node} />
         <IconButton name="times" size="lg" aria-label="Close" onClick={onClose} />
@@ -148,8 +148,8 @@ const getStyles = (theme: GrafanaTheme2) => ({
     alignItems: 'center',
     gap: theme.spacing(1),
     fontWeight: theme.typography.fontWeightMedium,
-    h4: { ...theme.typography.h4, ...WRAPPED, margin: 0, fontWeight: 'inherit' },
-    h5: { ...theme.typography.body, flex: 1, margin: 0, fontWeight: 'inherit' },
+    h3: { ...theme.typography.h4, ...WRAPPED, margin: 0, fontWeight: 'inherit' },
+    h4: { ...theme.typography.body, flex: 1, margin: 0, fontWeight: 'inherit' },
   }),
   note: css({
     maxHeight: '30%',

@@ -10,6 +10,7 @@ import { nodeNote, statesText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { ELLIPSIS, statusColor, statusTextColor } from './look.ts';
 import { NodeMarks } from './NodeMarks.tsx';
+import { NodeName } from './NodeName.tsx';
 import { StatusIcon } from './StatusIcon.tsx';
 import { StepBar } from './StepBar.tsx';
 
@@ -33,7 +34,7 @@ export const NodeLine = memo(function NodeLine({ row, name: shownName, columns, 
     node: (
       <span className={styles.node} title={row.master ? `${row.node}, a minion of ${row.master}` : row.node}>
         <StatusIcon status={nodeLook(row)} label={nodeLabel(row)} expected={row.expected} decorative={has('status')} />
-        <span>{shownName}</span>
+        <NodeName node={row.node} shown={shownName} />
       </span>
     ),
     status: <span className={styles.statusText[nodeLook(row)]}>{nodeLabel(row)}</span>,
@@ -60,12 +61,7 @@ export const NodeLine = memo(function NodeLine({ row, name: shownName, columns, 
   return (
     <>
       {columns.map(({ name, numeric }) => (
-        <div
-          key={name}
-          role="gridcell"
-          aria-label={name === 'node' && shownName !== row.node ? `${row.node}: ${nodeLabel(row)}` : undefined}
-          className={numeric ? styles.number : styles.cell}
-        >
+        <div key={name} role="gridcell" className={numeric ? styles.number : styles.cell}>
           {cells[name]}
         </div>
       ))}
@@ -110,10 +106,8 @@ export function lineStyle(theme: GrafanaTheme2): string {
     borderBottom: `1px solid ${theme.colors.border.weak}`,
     cursor: 'pointer',
     '&[data-status=failure]': { background: colorManipulator.alpha(statusColor(theme, 'failure'), 0.07) },
-    '&:hover': { background: theme.colors.action.hover },
-    '&[aria-selected=true]': {
-      background: theme.colors.action.selected,
-      boxShadow: `inset 2px 0 ${theme.colors.action.selectedBorder}`,
-    },
+    // On the theme's own colours for these two, red text has too little contrast.
+    '&:hover, &[aria-selected=true]': { background: theme.colors.background.secondary },
+    '&[aria-selected=true]': { boxShadow: `inset 3px 0 ${theme.colors.action.selectedBorder}` },
   });
 }

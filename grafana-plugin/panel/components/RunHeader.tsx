@@ -94,7 +94,7 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow, comparing,
         <div>{picker}</div>
         {onCompare && (
           <Button
-            variant={comparing ? 'primary' : 'secondary'}
+            variant="secondary"
             icon={comparing ? 'times' : 'exchange-alt'}
             aria-label={COMPARE}
             aria-pressed={comparing}
@@ -122,8 +122,8 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow, comparing,
 const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
   header: css({
     display: 'grid',
-    gridTemplate: narrow ? '"title" "facts" "actions" / 100%' : '"title actions" "facts actions" / minmax(0, 1fr) auto',
-    gap: theme.spacing(0.5, 2),
+    gridTemplate: narrow ? '"title" "facts" "actions" / 100%' : '"title actions" "facts facts" / minmax(0, 1fr) auto',
+    gap: theme.spacing(narrow ? 0.5 : 0.25, 2),
   }),
   title: css({
     gridArea: 'title',
@@ -139,6 +139,7 @@ const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
     display: 'flex',
     alignItems: 'start',
     gap: theme.spacing(1),
+    '> [aria-pressed=true]': { borderColor: theme.colors.primary.border },
     '> div': narrow ? { flex: '1 1 140px', minWidth: 0 } : { width: 270 },
   }),
   facts: css({

@@ -63,19 +63,20 @@ export function Steps({ steps, traceId, width, label = 'Steps' }: Props): ReactE
         {steps.map((step, index) => {
           const inner = step.steps.find(({ status }) => status === 'running');
           const named = !crowded || standsOut(step.status) || index === openIndex;
+          const status = step.expected ? 'Expected' : stepLabel(step);
           return (
             <li key={index}>
               <button
                 type="button"
                 aria-expanded={index === openIndex}
-                aria-label={`${step.id}: ${step.expected ? 'Expected' : stepLabel(step)}`}
+                aria-label={named ? undefined : `${status} ${step.id}`}
                 title={step.id}
                 data-step-status={step.status}
                 data-expected={step.expected}
                 style={named ? undefined : { padding: '0 4px' }}
                 onClick={() => setOpenIndex(index === openIndex ? undefined : index)}
               >
-                <StatusIcon status={step.status} expected={step.expected} size={14} decorative />
+                <StatusIcon status={step.status} expected={step.expected} size={14} label={status} />
                 {named && (
                   <>
                     <span className={styles.name}>

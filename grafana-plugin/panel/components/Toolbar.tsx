@@ -13,9 +13,9 @@ import { chip } from './look.ts';
 import { StatusIcon } from './StatusIcon.tsx';
 
 const LAYOUT_OPTIONS: SelectableValue<Layout>[] = [
-  { value: 'rows', icon: 'list-ul', ariaLabel: 'Rows', description: 'A row for each node' },
-  { value: 'grid', icon: 'apps', ariaLabel: 'Grid', description: 'A small cell for each node' },
-  { value: 'timeline', icon: 'gf-traces', ariaLabel: 'Timeline', description: 'Each step on each node, over time' },
+  { value: 'rows', icon: 'list-ul', label: 'Rows', description: 'A row for each node' },
+  { value: 'grid', icon: 'apps', label: 'Grid', description: 'A small cell for each node' },
+  { value: 'timeline', icon: 'clock-nine', label: 'Timeline', description: 'Each step on each node, over time' },
 ];
 
 interface Props {
@@ -30,10 +30,14 @@ interface Props {
 
 /** The counts by status, which are also filters; the search; the order; and the layout. */
 export function Toolbar({ counts, dry, arrangement, onArrange, layout, onLayout, narrow }: Props): ReactElement {
-  const styles = useStyles2(getStyles);
+  const styles = useStyles2(getStyles, narrow);
   const { search, kinds, sort } = arrangement;
   const toggle = (kind: OutcomeKind): void =>
     onArrange({ kinds: kinds.includes(kind) ? kinds.filter((other) => other !== kind) : [...kinds, kind] });
+  const countOf = (kind: OutcomeKind): string => (counts.get(kind) ?? 0).toLocaleString('en');
+  const layouts = LAYOUT_OPTIONS.map(({ icon, label, ...option }) =>
+    narrow ? { ...option, icon, ariaLabel: label } : { ...option, label },
+  );
   const sortMenu = (
     <Menu>
       {(Object.keys(SORT_LABELS) as SortKey[]).map((key) => (
@@ -55,12 +59,12 @@ export function Toolbar({ counts, dry, arrangement, onArrange, layout, onLayout,
             type="button"
             className={styles.count}
             aria-pressed={kinds.includes(kind)}
-            aria-label={`${counts.get(kind) ?? 0} ${kindLabel(kind, dry)}`}
+            aria-label={`${countOf(kind)} ${kindLabel(kind, dry)}`}
             title={`${kindLabel(kind, dry)}: click to filter`}
             onClick={() => toggle(kind)}
           >
             <StatusIcon status={KIND_LOOKS[kind]} decorative />
-            <strong>{(counts.get(kind) ?? 0).toLocaleString('en')}</strong>
+            <strong>{countOf(kind)}</strong>{' '}
             {/* Several kinds share an icon, which alone stands only for the plain one. */}
             {(!narrow || kindLabel(kind, dry) !== STATUS_LABELS[KIND_LOOKS[kind]]) && kindLabel(kind, dry)}
           </button>
@@ -78,27 +82,28 @@ export function Toolbar({ counts, dry, arrangement, onArrange, layout, onLayout,
         <Dropdown overlay={sortMenu} placement="bottom-end">
           <Button variant="secondary" icon="sort-amount-down" aria-label="Sort" title="Sort" />
         </Dropdown>
-        <RadioButtonGroup aria-label="Layout" options={LAYOUT_OPTIONS} value={layout} onChange={onLayout} />
+        <RadioButtonGroup aria-label="Layout" options={layouts} value={layout} onChange={onLayout} />
       </div>
     </div>
   );
 }
 
-const getStyles = (theme: GrafanaTheme2) => ({
+const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
   toolbar: css({ display: 'flex', flexWrap: 'wrap', alignItems: 'center', gap: theme.spacing(1) }),
   counts: css({ display: 'flex', flex: '100 1 auto', flexWrap: 'wrap', gap: theme.spacing(0.5) }),
   count: css(chip(theme), {
     height: 32,
-    padding: theme.spacing(0, 1),
+    gap: narrow ? 4 : 6,
+    padding: theme.spacing(0, narrow ? 0.75 : 1),
     color: theme.colors.text.secondary,
-    fontSize: theme.typography.body.fontSize,
+    fontSize: theme.typography[narrow ? 'bodySmall' : 'body'].fontSize,
     strong: { color: theme.colors.text.primary, fontVariantNumeric: 'tabular-nums' },
   }),
   controls: css({
     display: 'flex',
     flex: '1 1 auto',
     gap: theme.spacing(1),
-    width: 'min(400px, 48%)',
+    width: narrow ? 300 : 460,
     minWidth: 300,
     '> :not(:first-child)': { flex: 'none' },
   }),
