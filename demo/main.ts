@@ -59,7 +59,9 @@ const jid = String(events[0]!.data.jid);
 const playing = playInTime(events);
 await sleep(LEAD_MILLIS + 500);
 if (process.stdout.isTTY && !values.exit) {
-  await open(`${exporter.url}/runs/${jid}`).catch(() => console.log('No browser opened: use the first address.'));
+  await open(`${exporter.url}/runs/${jid}?layout=timeline`).catch(() =>
+    console.log('No browser opened: use the first address.'),
+  );
 }
 await ask('watch', jid);
 await playing;

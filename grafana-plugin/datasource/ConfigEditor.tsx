@@ -2,11 +2,10 @@ import type { DataSourcePluginOptionsEditorProps } from '@grafana/data';
 import { Field, Input, SecretInput, Switch } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
 import { DEFAULT_POLL_MILLIS, MIN_POLL_MILLIS, type SecureSettings } from '../shared/query.ts';
+import { bareToken } from '../shared/token.ts';
 import type { JsonData } from './datasource.ts';
 
 const BEARER = 'Bearer ';
-/** People copy the token from a header, and the field adds this part itself. */
-const HEADER_START = /^\s*(?:Authorization:\s*)?Bearer\s+/i;
 const WIDTH = 48;
 
 /** The data source's settings page. */
@@ -46,7 +45,7 @@ export function ConfigEditor(props: DataSourcePluginOptionsEditorProps<JsonData,
           autoComplete="new-password"
           isConfigured={Boolean(secureJsonFields.httpHeaderValue1 && jsonData.httpHeaderName1)}
           value={secureJsonData?.httpHeaderValue1?.slice(BEARER.length) ?? ''}
-          onChange={({ currentTarget }) => setToken(currentTarget.value.replace(HEADER_START, '').trim())}
+          onChange={({ currentTarget }) => setToken(bareToken(currentTarget.value))}
           onReset={() => setToken('')}
         />
       </Field>

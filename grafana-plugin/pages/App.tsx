@@ -21,10 +21,6 @@ import { SignIn } from './views/SignIn.tsx';
 import { StatesPage } from './views/StatesPage.tsx';
 
 const LISTS = { runs: RunsPage, nodes: LatestPage, changes: ChangesPage, drift: DriftPage, states: StatesPage };
-const FONTS = {
-  fontFamily: "'Inter Variable', system-ui, sans-serif",
-  fontFamilyMonospace: "'Roboto Mono Latin', ui-monospace, monospace",
-};
 
 function onSignOut(onChange: () => void): () => void {
   const subscription = isSignedOut.subscribe(onChange);
@@ -55,10 +51,7 @@ function View({ route }: { route: Route | undefined }): ReactElement {
 export function App(): ReactElement {
   const preferences = usePreferences();
   const { isDark, timeZone } = preferences;
-  const theme = useMemo(
-    () => createTheme({ colors: { mode: isDark ? 'dark' : 'light' }, typography: FONTS }),
-    [isDark],
-  );
+  const theme = useMemo(() => createTheme({ colors: { mode: isDark ? 'dark' : 'light' } }), [isDark]);
   const dashboard = useMemo(() => ({ timeZone, traceLink: () => undefined, api: API, nodeLink: nodeHref }), [timeZone]);
   const mustSignIn = useSyncExternalStore(onSignOut, () => isSignedOut.value);
   const { path } = useAddress();

@@ -56,10 +56,16 @@ const withIcons: Plugin = {
     }),
 };
 
-/** Grafana's charts and sliders import these. The pages have neither, but esbuild keeps a style sheet all the same. */
 const withoutLibraryStyles: Plugin = {
   name: 'without-library-styles',
-  setup: (bundler) => bundler.onLoad({ filter: /node_modules.*\.css$/ }, () => ({ contents: '' })),
+  setup(bundler) {
+    // Grafana's charts and sliders import these. The pages have neither, but esbuild keeps a style sheet all the same.
+    bundler.onLoad({ filter: /node_modules.*\.css$/ }, () => ({ contents: '' }));
+    // Grafana's font faces name files on a Grafana server. `start.css` has ours.
+    bundler.onLoad({ filter: /GlobalStyles.fonts\.mjs$/ }, () => ({
+      contents: 'export const getFontStyles = () => null;',
+    }));
+  },
 };
 
 /** Builds the pages into a folder: the HTML, the gzip of each file that it needs, and the libraries' licences. */

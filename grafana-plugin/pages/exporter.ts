@@ -7,8 +7,17 @@ import type { Api } from '../panel/hooks/use-dashboard.ts';
 import { DEFAULT_POLL_MILLIS } from '../shared/query.ts';
 import { isSignedOut, UNREACHABLE } from './session.ts';
 
+const TOO_LONG = 'The filters are too long for an address. Use a glob, such as web*.';
+const FROM_PROXY = 'A proxy responded in place of the exporter. If it wants you to sign in, load this page again.';
+
 /** The client words these for a user of Grafana, and passes on the message of an error that has no status. */
-const OWN_MESSAGES: Record<number, string> = { 401: 'You are signed out.', 502: UNREACHABLE, 504: UNREACHABLE };
+const OWN_MESSAGES: Record<number, string> = {
+  401: 'You are signed out.',
+  414: TOO_LONG,
+  431: TOO_LONG,
+  502: UNREACHABLE,
+  504: UNREACHABLE,
+};
 
 function request({ url, headers }: BackendSrvRequest): Observable<FetchResponse<unknown>> {
   const selector = async (response: Response) => {
@@ -19,7 +28,10 @@ function request({ url, headers }: BackendSrvRequest): Observable<FetchResponse<
   return fromFetch(url, { headers, cache: 'no-store', selector }).pipe(
     catchError(() => throwError(() => new Error(UNREACHABLE))),
     mergeMap(({ response: { ok, status, headers }, data }) => {
-      if (status === 401) isSignedOut.next(true);
+      // The exporter's token would not get past a proxy that has a sign-in of its own.
+      const wantsToken = status === 401 && headers.get('WWW-Authenticate') === 'Bearer';
+      if (wantsToken) isSignedOut.next(true);
+      else if (status === 401 || (ok && data === undefined)) throw new Error(FROM_PROXY);
       if (ok) return [{ status, headers, data } as FetchResponse<unknown>];
       const message = OWN_MESSAGES[status];
       throw message ? new Error(message) : Object.assign(new Error(`HTTP ${status}`), { status, data });

@@ -1,5 +1,6 @@
 /** Signing in and out. The exporter keeps the session in a cookie that scripts cannot read. */
 import { BehaviorSubject } from 'rxjs';
+import { bareToken } from '../shared/token.ts';
 
 /** Whether this exporter asks for a token. */
 export const HAS_TOKEN = document.documentElement.dataset.hasToken === 'true';
@@ -7,7 +8,7 @@ export const HAS_TOKEN = document.documentElement.dataset.hasToken === 'true';
 /** What the browser says when there is no response at all. */
 export const UNREACHABLE = 'The exporter cannot be reached. Check that it runs, and your connection.';
 
-/** Becomes true with the first 401. */
+/** Becomes true when the exporter first asks for its token. */
 export const isSignedOut = new BehaviorSubject(false);
 
 async function send(method: string, body?: string): Promise<void> {
@@ -18,7 +19,7 @@ async function send(method: string, body?: string): Promise<void> {
 
 /** Signs in, and loads the page that was asked for. Rejects with a message for the form. */
 export async function signIn(token: string): Promise<void> {
-  await send('POST', token.trim().replace(/^Bearer +/i, ''));
+  await send('POST', bareToken(token));
   const { status } = await fetch('api/v1/status', { cache: 'no-store' });
   if (status === 401) throw new Error('The token is right, but the browser or a proxy dropped the session cookie.');
   location.reload();

@@ -18,7 +18,8 @@ const policyWith = (nonce: string): string =>
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
     `style-src 'nonce-${nonce}'`,
-    "img-src 'self'",
+    // The marks of a grid's cells and of failed steps are SVG in the style sheet.
+    "img-src 'self' data:",
     "font-src 'self'",
     "connect-src 'self'",
     "base-uri 'self'",

@@ -8,7 +8,7 @@ import type { Preferences } from '../hooks/use-preferences.ts';
 import { hrefOfName, listHref, type Section } from '../model/routes.ts';
 import { HAS_TOKEN, signOut } from '../session.ts';
 import { Logo } from './Logo.tsx';
-import { NARROW } from './look.ts';
+import { faint, NARROW } from './look.ts';
 
 const TABS: { section: Section; label: string; href: string }[] = [
   { section: 'runs', label: 'Runs', href: listHref('runs') },
@@ -49,7 +49,9 @@ function Settings({ isDark, timeZone, toggleTheme, toggleTimeZone }: Preferences
   const look = { variant: 'secondary', fill: 'text' } as const;
   return (
     <div>
-      {localZone !== 'UTC+00' && (
+      {localZone === 'UTC+00' ? (
+        <small title="Times are in UTC">UTC</small>
+      ) : (
         <Button {...look} onClick={toggleTimeZone} title={`Show times in ${timeZone === 'utc' ? localZone : 'UTC'}`}>
           {timeZone === 'utc' ? 'UTC' : localZone}
         </Button>
@@ -127,6 +129,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     background: theme.colors.background.primary,
     form: { flex: '0 1 260px', marginLeft: 'auto' },
     '> div': { display: 'flex', alignItems: 'center' },
+    small: { ...faint(theme), paddingInline: theme.spacing(0.5) },
     [NARROW]: { flexWrap: 'wrap', padding: theme.spacing(1, 0.5, 0, 1.5), form: { flex: '1 1 0', minWidth: 0 } },
   }),
   skip: css({

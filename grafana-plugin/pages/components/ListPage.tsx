@@ -21,6 +21,12 @@ export type ListName = 'runs' | 'changes' | 'drift' | 'states';
 /** How often each list is asked for again. History's questions cost the exporter more. */
 export const REFRESH_MILLIS: Record<ListName, number> = { runs: 2000, changes: 15_000, drift: 15_000, states: 60_000 };
 
+/** A tab that is left open on a slow question keeps the exporter busy for a tenth of the time at most. */
+export const refreshOf =
+  (name: ListName) =>
+  (_body: unknown, tookMillis: number): number =>
+    Math.max(REFRESH_MILLIS[name], 10 * tookMillis);
+
 /** The rows of an answer. */
 export const rowsOf = <Name extends ListName>(name: Name, body: Answers[Name]): RowOf<Name>[] =>
   (body as unknown as Record<Name, RowOf<Name>[]>)[name];
@@ -70,7 +76,7 @@ export function ListPage<Name extends ListName>(props: Props<Name>): ReactElemen
   const filters = filtersIn(address.search, filterSet);
   const cursor = address.search.get('cursor');
   const path = withParameters(name, { ...filters, ...props.parameters, cursor });
-  const answer = useAnswer<Answers[Name]>(path, 'next', REFRESH_MILLIS[name]);
+  const answer = useAnswer<Answers[Name]>(path, 'next', refreshOf(name));
   const { body } = answer;
   const rows = body ? rowsOf(name, body) : [];
   const isNarrowed = (Object.keys(filters).length > 0 || cursor !== null) && body?.keptSince !== null;
@@ -108,6 +114,7 @@ export function ListPage<Name extends ListName>(props: Props<Name>): ReactElemen
           {rows.length > 0 && `${counted(rows.length, 'row')}${body?.next ? ', and more on the next page' : ''}. `}
           {body?.keptSince && `Kept since ${formatTime(body.keptSince, timeZone)}.`}
         </span>
+        {answer.time && <time>Updated {formatTime(answer.time, timeZone)}</time>}
         {body && <Pager next={body.next} />}
       </div>
     </Page>
@@ -119,8 +126,9 @@ const getStyles = (theme: GrafanaTheme2) => ({
   foot: css(faint(theme), {
     display: 'flex',
     alignItems: 'center',
-    justifyContent: 'space-between',
+    flexWrap: 'wrap',
     gap: theme.spacing(1),
+    time: { marginLeft: 'auto' },
     nav: { display: 'flex', gap: theme.spacing(1) },
   }),
 });

@@ -57,9 +57,9 @@ const getStyle = (theme: GrafanaTheme2) =>
     display: 'flex',
     flex: 1,
     flexDirection: 'column',
-    minHeight: 520,
+    minHeight: 600,
     padding: theme.spacing(1.5),
     contain: 'size',
     overflow: 'hidden',
-    [NARROW]: { minHeight: 680, padding: theme.spacing(1) },
+    [NARROW]: { minHeight: 820, padding: theme.spacing(1) },
   });

@@ -87,6 +87,8 @@ function getStyle(theme: GrafanaTheme2): string {
     },
     'tr + tr > td': { borderTop: line },
     'td a': link(theme),
+    // Among other numbers, only its colour would show that it is a link.
+    'td[data-type=number] a': { textDecoration: 'underline' },
     small: { ...faint(theme), display: 'block' },
     '[data-type=number]': { textAlign: 'right' },
     'td[data-type=text], td[data-type=name]': { overflowWrap: 'anywhere', whiteSpace: 'normal' },

@@ -3,6 +3,7 @@ import { Combobox, Field } from '@grafana/ui';
 import React, { useId, type ReactElement } from 'react';
 import { parseDuration, parseTime } from '../../../exporter/src/time-text.ts';
 import { useDashboard } from '../../panel/hooks/use-dashboard.ts';
+import { timeParameter } from '../model/filters.ts';
 import type { Parameters } from '../model/routes.ts';
 import { TextField } from './TextField.tsx';
 
@@ -24,9 +25,6 @@ interface Props {
   onChange: (parameters: Parameters) => void;
 }
 
-/** An address holds UTC, so that a link means the same to every reader. */
-const toParameter = (millis: number): string => new Date(millis).toISOString().replace(/(?::00)?\.\d+Z$/, 'Z');
-
 /** The time range: a recent stretch, or two times in the reader's zone. */
 export function TimeFilter({ from, to, onChange }: Props): ReactElement {
   const { timeZone } = useDashboard();
@@ -41,13 +39,13 @@ export function TimeFilter({ from, to, onChange }: Props): ReactElement {
     if (choice === value) return;
     if (choice !== BETWEEN) return onChange({ from: choice === ANY ? undefined : choice, to: undefined });
     const now = Math.ceil(Date.now() / 60_000) * 60_000;
-    onChange({ from: toParameter(parseTime(from ?? '24h', now)!), to: toParameter(now) });
+    onChange({ from: timeParameter(parseTime(from ?? '24h', now)!), to: timeParameter(now) });
   };
   const renderEnd = (name: string, label: string, given = ''): ReactElement => {
     const millis = /^\d+$/.test(given) ? Number(given) : parseTime(given, Date.now());
     const shown = millis === undefined ? '' : dateTimeFormat(millis, { timeZone, format: 'YYYY-MM-DDTHH:mm' });
     const commit = (text: string): void =>
-      onChange({ [name]: text && toParameter(Date.parse(timeZone === 'utc' ? `${text}Z` : text)) });
+      onChange({ [name]: text && timeParameter(Date.parse(timeZone === 'utc' ? `${text}Z` : text)) });
     return <TextField type="datetime-local" max="9999-12-31T23:59" label={label} value={shown} onCommit={commit} />;
   };
   return (

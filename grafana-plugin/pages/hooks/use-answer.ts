@@ -7,6 +7,18 @@ import { client } from '../exporter.ts';
 
 const RETRY_MILLIS = 3000;
 
+interface Timed<Body> {
+  body: Body;
+  time: number;
+  tookMillis: number;
+}
+
+async function get<Body extends object>(path: string, key: keyof Body): Promise<Timed<Body>> {
+  const start = Date.now();
+  const body = await client.get<Body>(path, key);
+  return { body, time: Date.now(), tookMillis: Date.now() - start };
+}
+
 /** A request that failed. */
 export interface Problem {
   message: string;
@@ -34,25 +46,24 @@ function problemOf({ message, cause }: Error): Problem {
 export function useAnswer<Body extends object>(
   path: string,
   key: keyof Body,
-  refreshMillis: number | ((body: Body) => number),
+  refreshMillis: number | ((body: Body, tookMillis: number) => number),
 ): Answer<Body> {
   const [firstTime] = useState(Date.now);
   const [interval, setInterval] = useState(0);
-  const { data, error, mutate } = useSWR<{ body: Body; time: number }, Error>(
-    path,
-    async () => ({ body: await client.get<Body>(path, key), time: Date.now() }),
-    {
-      refreshInterval: interval,
-      dedupingInterval: 500,
-      compare: Object.is,
-      onErrorRetry(failure, _path, _config, revalidate, options) {
-        // The same bad or slow question would only fail again. A run that is missing may be about to start.
-        const { status } = problemOf(failure);
-        if (status !== 400 && status !== 422) setTimeout(() => void revalidate(options), RETRY_MILLIS);
-      },
+  const { data, error, mutate } = useSWR<Timed<Body>, Error>(path, () => get(path, key), {
+    refreshInterval: interval,
+    dedupingInterval: 500,
+    compare: Object.is,
+    // SWR stops asking when the browser is offline, which would leave old data on screen with no warning.
+    isOnline: () => true,
+    onErrorRetry(failure, _path, _config, revalidate, options) {
+      // The same bad or slow question would only fail again. A run that is missing may be about to start.
+      const { status } = problemOf(failure);
+      if (status !== 400 && status !== 422) setTimeout(() => void revalidate(options), RETRY_MILLIS);
     },
-  );
-  const wanted = typeof refreshMillis === 'number' ? refreshMillis : data ? refreshMillis(data.body) : 0;
+  });
+  const wanted =
+    typeof refreshMillis === 'number' ? refreshMillis : data ? refreshMillis(data.body, data.tookMillis) : 0;
   // SWR would start its timer again at each render if it were given the function.
   if (wanted !== interval) setInterval(wanted);
   return {

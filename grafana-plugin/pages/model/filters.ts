@@ -70,3 +70,6 @@ export const valuesOf = (text: string, { hasCommas }: TextFilter): string[] =>
     .split(hasCommas ? /,\s/ : ',')
     .map((value) => value.trim())
     .filter(Boolean);
+
+/** A time for `from` or `to`. It is UTC, so that a link means the same to every reader. */
+export const timeParameter = (millis: number): string => new Date(millis).toISOString().replace(/(?::00)?\.\d+Z$/, 'Z');

@@ -1,11 +1,20 @@
 import type { RowOf, StatusResponse } from '../../shared/api.ts';
 
+/** The keys of `changes` for any command that ran, which say nothing of what it did. */
+const COMMAND_KEYS = ['pid', 'retcode', 'stderr', 'stdout'].join();
+
+/** Names the masters that the exporter does not read, and why. */
 export function disconnectedText(sources: StatusResponse['sources']): string {
   const masters = sources.map(({ master, error: why }) => (why ? `${master} (${why})` : master));
   return `The exporter is not connected to the Salt master ${masters.join(', ')}.`;
 }
 
+/** What a state changed: package versions, or else the keys of its `changes`, with any values that are exported. */
 export function changedText({ changed, packages, values }: RowOf<'changes'>): string {
-  const keys = changed.map((key) => (Object.hasOwn(values, key) ? `${key}=${values[key]}` : key));
-  return (packages.length > 0 ? packages.map((each) => `${each.name} ${each.old} → ${each.new}`) : keys).join(', ');
+  if (packages.length > 0) {
+    return packages.map((each) => `${each.name} ${each.old || 'none'} → ${each.new || 'none'}`).join(', ');
+  }
+  const withValue = (key: string): string => (Object.hasOwn(values, key) ? `${key}=${values[key]}` : key);
+  if (changed.toSorted().join() !== COMMAND_KEYS) return changed.map(withValue).join(', ');
+  return ['Ran a command', ...Object.keys(values).map(withValue)].join(', ');
 }

@@ -9,7 +9,7 @@ import { nodeNote } from '../../panel/model/wording.ts';
 import type { Answers, NodeResponse, NodeRow, RunSummary } from '../../shared/api.ts';
 import { AnswerBox } from '../components/AnswerBox.tsx';
 import { Brief, StatusText } from '../components/cells.tsx';
-import { type ListName, REFRESH_MILLIS, rowsOf } from '../components/ListPage.tsx';
+import { type ListName, REFRESH_MILLIS, refreshOf, rowsOf } from '../components/ListPage.tsx';
 import { link } from '../components/look.ts';
 import { Page } from '../components/Page.tsx';
 import { type Column, Table } from '../components/Table.tsx';
@@ -22,24 +22,34 @@ import { runNameColumn, START_COLUMNS } from './RunsPage.tsx';
 const ROWS = { drift: 10, runs: 6, changes: 10, states: 0 };
 
 const useRowsOfNode = <Name extends ListName>(name: Name, node: string): Answer<Answers[Name]> =>
-  useAnswer(withParameters(name, { node, limit: String(ROWS[name]) }), 'next', REFRESH_MILLIS[name]);
+  useAnswer<Answers[Name]>(withParameters(name, { node, limit: String(ROWS[name]) }), 'next', refreshOf(name));
+
+interface InRunProps {
+  run: RunSummary;
+  node: string;
+  show: (row: NodeRow) => ReactNode;
+  /** Shown if the request fails. */
+  unknown?: string;
+}
 
 /** The node's own part of a run, which may have gone well though the run failed. */
-function InRun({ run, node, show }: { run: RunSummary; node: string; show: (row: NodeRow) => ReactNode }): ReactNode {
+function InRun({ run, node, show, unknown }: InRunProps): ReactNode {
   const path = `runs/${run.traceId}/nodes/${encodeURIComponent(node)}`;
-  const row = useAnswer<NodeResponse>(path, 'node', ({ node: { status } }) =>
+  const { body, problem } = useAnswer<NodeResponse>(path, 'node', ({ node: { status } }) =>
     run.endTime === null || status === 'running' || status === 'waiting' ? REFRESH_MILLIS.runs : 0,
-  ).body?.node;
-  return row && show(row);
+  );
+  return body ? show(body.node) : problem && unknown;
 }
 
 function RunsOfNode({ runs, node }: { runs: RunSummary[]; node: string }): ReactElement {
-  const inRun = (show: (row: NodeRow) => ReactNode) => (run: RunSummary) => <InRun {...{ run, node, show }} />;
+  const inRun = (show: InRunProps['show'], unknown?: string) => (run: RunSummary) => (
+    <InRun {...{ run, node, show, unknown }} />
+  );
   const columns: Column<RunSummary>[] = [
     {
       title: 'On this node',
       card: 'corner',
-      cell: inRun((row) => <StatusText status={nodeLook(row)}>{nodeLabel(row)}</StatusText>),
+      cell: inRun((row) => <StatusText status={nodeLook(row)}>{nodeLabel(row)}</StatusText>, 'Not loaded'),
     },
     runNameColumn(runs, node),
     {

@@ -7,6 +7,7 @@ import { LATEST_RUNS, runStatusLabel, runTitle } from '../../shared/run-text.ts'
 import { AnswerBox } from '../components/AnswerBox.tsx';
 import { Page } from '../components/Page.tsx';
 import { ProgressBox } from '../components/ProgressBox.tsx';
+import { RunLinks } from '../components/RunLinks.tsx';
 import { API } from '../exporter.ts';
 import { currentAddress, replaceAddress } from '../hooks/use-address.ts';
 import { useAnswer } from '../hooks/use-answer.ts';
@@ -57,6 +58,7 @@ export function RunPage({ id }: { id: string }): ReactElement {
   const failed = detail.problem ? detail : rows;
   return (
     <Page title={run ? `${runStatusLabel(run)}: ${runTitle(run)} ${run.jid}` : `Run ${id}`} bare>
+      {run && <RunLinks run={run} />}
       <AnswerBox noun="run" answer={{ ...failed, body: progress, retry }} fills>
         {(shown) => <ProgressBox progress={shown} chosen={shown.run.jid} />}
       </AnswerBox>

@@ -9,7 +9,7 @@ const TOKEN = 'p@ss clé!';
 
 const appWith = (more = {}) => createApp({ status: () => ({ sources: [] }), ...more });
 const typeOf = (response) => [response.status, response.headers.get('content-type').split(';')[0]];
-const scriptOf = async (app) => /src="(assets\/main-\w+\.js)"/.exec(await (await app.request('/runs')).text())[1];
+const scriptOf = async (app) => /assets\/main-\w+\.js/.exec(await (await app.request('/runs')).text())[0];
 
 test.each([undefined, '*/*', 'text/plain', 'application/json'])('/ lists the routes for Accept: %s', async (accept) => {
   const response = await appWith().request('/', { headers: accept && { accept } });
@@ -38,7 +38,7 @@ test('each page has a strict policy, with a nonce of its own', async () => {
     const response = await appWith().request(path);
     const policy = response.headers.get('content-security-policy');
     expect(policy).toMatch(/^default-src 'none';.*frame-ancestors 'none'/);
-    expect(policy).not.toMatch(/unsafe|\*|https?:|data:/);
+    expect(policy.replace("img-src 'self' data:", '')).not.toMatch(/unsafe|\*|https?:|data:/);
     nonces.push(/script-src 'nonce-([^']{22,})'/.exec(policy)[1]);
     expect(await response.text()).toContain(`nonce="${nonces.at(-1)}"`);
   }
