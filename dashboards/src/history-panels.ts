@@ -27,6 +27,8 @@ const coloured = (looks: Parameters<typeof valueMappings>[0]): dashboard.Dynamic
   { id: 'mappings', value: valueMappings(looks) },
   { id: 'custom.cellOptions', value: { type: 'color-text' } },
 ];
+/** Lets a cell that is cut off be opened. */
+const INSPECT = { id: 'custom.inspect', value: true };
 const links = (...value: { title: string; url: string }[]): dashboard.DynamicConfigValue => ({ id: 'links', value });
 
 /** Each field's title, its width if that is fixed, and what else it has. */
@@ -50,10 +52,10 @@ const COLUMNS = {
     ),
   ],
   function: ['Function'],
-  name: ['Name'],
+  name: ['Name', undefined, INSPECT],
   changed: ['Changed'],
-  packages: ['Packages'],
-  reason: ['Reason', undefined, { id: 'custom.inspect', value: true }],
+  packages: ['Packages', 210, INSPECT],
+  reason: ['Reason', undefined, INSPECT],
   run: ['Run', 195, links({ title: 'Open the run', url: `/d/saltscope-live?${SOURCES}&var-run=\${__value.raw}` })],
   traceId: ['Trace', 110, TRACE_LINK],
   nodes: ['Nodes', 95],

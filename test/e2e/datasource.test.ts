@@ -5,6 +5,7 @@ import { rebuild } from '../grafana/panel-page.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { recording } from '../lab/played-bus.ts';
+import { waitFor } from '../lab/processes.ts';
 
 const WIDE = { width: 2400, height: 1800 };
 const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });
@@ -32,7 +33,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, history", (grafanaVer
       env: { SALTSCOPE_GRACE: '100ms' },
     });
     const changes = async () => (await fetch(`${stage.exporter.url}/api/v1/changes?node=007`)).json();
-    await eventually(changes).toMatchObject({ changes: [{ state: ODD_STATE }] });
+    await waitFor('the last change', async () => (await changes()).changes.length > 0);
     return () => stage.stop();
   });
   afterEach(async () => {

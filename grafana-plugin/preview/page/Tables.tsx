@@ -1,5 +1,5 @@
 /** The data source's frames in the component of Grafana's table panel. Its chart panels are in no package. */
-import type { DataFrame } from '@grafana/data';
+import { cacheFieldDisplayNames, type DataFrame } from '@grafana/data';
 import { PanelChrome, useTheme2 } from '@grafana/ui';
 import { TableNG } from '@grafana/ui/unstable';
 import React, { useCallback, useState, type ReactElement } from 'react';
@@ -27,6 +27,8 @@ function TablePanel({ host: { datasource }, panel }: { host: Host; panel: PanelM
     [datasource, panel],
   );
   const { series, state, errors } = usePanelData(run, useTheme2(), panel.fieldConfig);
+  // The table takes its headings from there, and Grafana's table panel does the same.
+  cacheFieldDisplayNames(series);
   const [frame] = series;
   return (
     <div data-testid={panel.title}>
