@@ -48,7 +48,7 @@ test.each([
 
 test.each(pages)('the flags and links of %s exist', (page) => {
   const flags = createProgram().commands.flatMap(({ options }) => options.map(({ long }) => long));
-  const ofOthers = ['--no-', '--export-*', '--profile', '--enable-feature', '--help', '--out'];
+  const ofOthers = ['--no-', '--export-*', '--profile', '--enable-feature', '--help', '--out', '--org', '--root-url'];
   const named = [...read(page).matchAll(/`(--[\w*-]+)/g)].map(([, flag]) => flag);
   expect(named.filter((flag) => ![...flags, ...ofOthers].includes(flag))).toEqual([]);
   const links = [...read(page).matchAll(/\]\((?!http)([\w./-]+)/g)].map(([, path]) => path);

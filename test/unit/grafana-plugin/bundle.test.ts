@@ -1,9 +1,10 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { SourceMap } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { unzipSync } from 'fflate';
 import { expect, it, onTestFinished } from 'vitest';
-import { buildPlugins, PLUGIN_FOLDERS } from '../../../grafana-plugin/bundle.ts';
+import { buildPlugins, PLUGIN_FOLDERS, PLUGIN_ROOT } from '../../../grafana-plugin/bundle.ts';
 import { PROMETHEUS_QUERIES } from '../../../grafana-plugin/panel/options.ts';
 
 it('builds each plugin as an AMD module, and zips it in a folder named after its id', async () => {
@@ -18,6 +19,18 @@ it('builds each plugin as an AMD module, and zips it in a folder named after its
     expect(text(manifest.info.logos.small)).toContain('<svg');
     expect(text('module.js')).toMatch(/^define\(\[.*"@grafana\/data"/);
     expect(text('module.js')).toBe(readFileSync(join(outDir, id, 'module.js'), 'utf8'));
+    expect(text(manifest.info.screenshots[0].path).slice(1, 4)).toBe('PNG');
+    expect(text('CHANGELOG.md')).toContain(`## ${manifest.info.version}`);
+    // Grafana's catalog refuses relative links.
+    expect(text('README.md')).not.toMatch(/\]\((?!https:)/);
+
+    const map = JSON.parse(text('module.js.map'));
+    const entry = map.sources.indexOf(`../grafana-plugin/${PLUGIN_FOLDERS[id]}/module.ts`);
+    expect(map.sourcesContent[entry]).toBe(readFileSync(join(PLUGIN_ROOT, map.sources[entry]), 'utf8'));
+    const lines = text('module.js').split('\n');
+    const line = lines.findLastIndex((each) => /\.(?:setPanelOptions|setQueryEditor)\(/.test(each));
+    const found = new SourceMap(map).findEntry(line, lines[line].search(/(?<=\.)(?:setPanelOptions|setQueryEditor)\(/));
+    expect(map.sourcesContent[entry].split('\n')[found.originalLine].slice(found.originalColumn)).toMatch(/^set[PQ]/);
     if (manifest.type === 'panel') expect(text('LICENSES.txt')).toMatch(/^== @tanstack\/react-virtual .*\n\nMIT/m);
   }
 }, 60_000);
