@@ -21,6 +21,7 @@ export const SYSTEM_PROGRAMS = {
   promtool: { debian: 'prometheus', names: ['promtool'] },
   alertmanager: { debian: 'prometheus-alertmanager', names: ['alertmanager', 'prometheus-alertmanager'] },
   chromium: { debian: 'chromium', names: ['chromium', 'chromium-browser', 'google-chrome'] },
+  strace: { debian: 'strace', names: ['strace'] },
 };
 
 const PIP_INSTALL = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'];
