@@ -97,7 +97,10 @@ export class Outbox<T> {
     this.#entries.set(entry.id, entry);
     this.#unwritten.add(entry);
     this.#count(entry, 1);
-    if (this.#counts.unwritten > MAX_UNWRITTEN_ITEMS) this.#drop([...this.#unwritten], MAX_UNWRITTEN_ITEMS / 10);
+    if (this.#counts.unwritten <= MAX_UNWRITTEN_ITEMS) return id;
+    // No budget bounds log records, so one run can bring this many at once. The disk gets its time to take them.
+    const unwritten = [...this.#unwritten];
+    if (unwritten[0]!.readyAt <= now) this.#drop(unwritten, MAX_UNWRITTEN_ITEMS / 10);
     return id;
   }
 

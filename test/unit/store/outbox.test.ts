@@ -109,6 +109,15 @@ test('log records are not sent before they are on disk, unless the disk keeps th
   expect(await peek()).toEqual(['old', 'new']);
 });
 
+test('a burst of log records is kept whole, and is only cut if the disk does not take it', async () => {
+  const { outboxes, observer } = await reopened();
+  const batch = Array(1000).fill('a record');
+  for (let count = 0; count < 250; count++) outboxes.logs.add(batch, 0, 1000);
+  expect([outboxes.logs.waiting, observer.dropped.mock.calls]).toEqual([250_000, []]);
+  outboxes.logs.add(batch, 0, 60_000);
+  expect(observer.dropped.mock.calls).toEqual([['log records', 20_000]]);
+});
+
 test('for lack of space, all log records go before any span, and what is held for open jobs never', async () => {
   const { database, outboxes, observer } = await reopened();
   outboxes.logs.add(['a failure'], 1, 0);
