@@ -143,7 +143,7 @@ export function timelineHtml(
     stepRows.length < steps.length &&
       `${stepRows.length} of ${plural(steps.length, 'step')} are drawn: those that went wrong, then the outermost.`,
     nodeRows.length < nodes.length &&
-      `${nodeRows.length} of ${nodesText(nodes.length)} are drawn, in the order that they began: the first failure, stragglers, and a sample of the failed nodes and of the others.`,
+      `${nodeRows.length} of ${nodesText(nodes.length)} are drawn, in the order that they began: the first failure, the critical path, stragglers, and a sample of the failed nodes and of the others.`,
     'An underlined bar is on the critical path.',
     timeline.firstFailure && 'The dashed line is the first failure.',
     steps.some(({ rollback }) => rollback) && '↩ is a rollback.',

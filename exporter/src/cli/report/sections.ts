@@ -11,6 +11,8 @@ import type { RunReport } from './run-report.ts';
 
 /** How many of a state's names, and of the things that it changed, are given. */
 const SHOWN = { names: 3, changed: 20 };
+/** A longer list of changed states gets folded or cut, so it starts with those that matter most. */
+const MAX_CHANGES_IN_ORDER = 30;
 const STDERR_OMITTED = 'For its stderr, give --export-change stderr to the exporter, or to the report of a saved run.';
 
 /** One row of a section. Only `label` and `note` are free of Salt's text. */
@@ -102,7 +104,12 @@ function changeItem({ sls, state, function: name, result, names, changed, nodes 
 function changes({ run, changes: { states, partial } }: RunReport): Section {
   const none = states.length > 0 || run.dry ? undefined : run.status === 'running' ? 'none so far' : 'none';
   const note = partial ? 'history no longer has all of this run, so some may be missing' : none;
-  return { title: 'Changed states', items: states.map(changeItem), note };
+  const failed = ({ result }: ChangedState): number => Number(result === 'failure');
+  const ordered =
+    states.length > MAX_CHANGES_IN_ORDER
+      ? states.toSorted((a, b) => failed(b) - failed(a) || b.nodes.size - a.nodes.size)
+      : states;
+  return { title: 'Changed states', items: ordered.map(changeItem), note };
 }
 
 const findingItem = ({ label, location, detail }: wording.FindingText, nodes?: NodeList): Item => ({

@@ -27,8 +27,8 @@ function evenSample<T>(items: readonly T[], count: number): readonly T[] {
 }
 
 /**
- * The nodes to draw: all by name, if they fit. Otherwise the first failure, the stragglers and some that failed, and an
- * even sample of the others, in the order that they began, so that the batches show.
+ * The nodes to draw: all by name, if they fit. Otherwise the first failure, the critical path, the stragglers and some
+ * that failed, and an even sample of the others, in the order that they began, so that the batches show.
  */
 export function drawnNodes({ nodes, firstFailure, stragglers }: RunTimeline): TimelineNode[] {
   const mostBars = nodes.reduce((most, { bars, events = [] }) => Math.max(most, bars.length + events.length), 1);
@@ -36,7 +36,9 @@ export function drawnNodes({ nodes, firstFailure, stragglers }: RunTimeline): Ti
   const sorted = nodes.toSorted((a, b) => byName(a.node, b.node));
   if (nodes.length <= room) return sorted;
   sorted.sort((a, b) => startOf(a) - startOf(b));
-  const notable = new Set([firstFailure?.node, ...stragglers.map(({ node }) => node)].slice(0, Math.ceil(room / 6)));
+  const critical = sorted.filter(({ bars }) => bars.some((bar) => bar.critical));
+  const some = (items: readonly { node: string }[]): string[] => items.slice(0, room / 6).map(({ node }) => node);
+  const notable = new Set([firstFailure?.node, ...some(critical), ...some(stragglers)]);
   const chosen = new Set(sorted.filter(({ node }) => notable.has(node)));
   const failed = sorted.filter(({ bars }) => bars.some(({ status }) => isBadStatus(status)));
   for (const node of evenSample(failed, Math.floor(room / 3))) chosen.add(node);

@@ -5,6 +5,7 @@ import { changesOf } from '../../../../exporter/src/cli/report/changes.ts';
 import { htmlReport } from '../../../../exporter/src/cli/report/html.ts';
 import { junitReport } from '../../../../exporter/src/cli/report/junit.ts';
 import { markdownReport } from '../../../../exporter/src/cli/report/markdown.ts';
+import { drawnNodes } from '../../../../exporter/src/cli/report/timeline-rows.ts';
 import { fixture } from '../../../support/cli.ts';
 import { junitCases, parseHtml, parseMarkdown, reportsAt, reportsOf } from '../../../support/reports.ts';
 import { fleet, MILLI, Scene, SCENE_START, timing } from '../../../support/scene.ts';
@@ -148,6 +149,27 @@ test('changes are gathered from every page, only for the run, and say if history
     partial: true,
   });
   expect((await changesOf(run, timeline, ask(run.startTime - 1))).partial).toBe(false);
+});
+
+test('a long list of changed states starts with those that failed, and then with those on the most nodes', async () => {
+  const [report] = await recorded('salt-3008/adhoc-batch');
+  const [sample] = report.changes.states;
+  const states = fleet(40).map((state, index) => ({
+    ...sample,
+    state,
+    result: index === 3 ? 'failure' : 'success',
+    nodes: new Set(fleet(index + 1)),
+  }));
+  const markdown = markdownReport([{ ...report, changes: { states, partial: false } }]);
+  expect(markdown.match(/(?<= › )node\d+/g).slice(0, 3)).toEqual(['node4', 'node40', 'node39']);
+});
+
+test('a timeline with a sample of the nodes has the one that the run waited for', async () => {
+  const scene = new Scene();
+  scene.job(SCENE_START, { sls: 'web', nodes: fleet(500), states: 1 });
+  const [{ timeline }] = await reportsOf(scene.take());
+  const drawn = drawnNodes(timeline);
+  expect([drawn.length, drawn.filter(({ bars }) => bars[0].critical).length]).toEqual([60, 1]);
 });
 
 describe('10,000 nodes, of which 2,000 fail in a way of their own', () => {
