@@ -118,7 +118,10 @@ export async function measureSaltExporter(stream: Stream): Promise<Cost> {
 export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Promise<Cost & { spans: number }> {
   const sink = createHttpServer((request, response) => request.resume().on('end', () => response.end()));
   await once(sink.listen(0, LOOPBACK), 'listening');
-  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${LOOPBACK}:${(sink.address() as AddressInfo).port}` };
+  const env = {
+    OTEL_LOGS_EXPORTER: process.env.OTEL_LOGS_EXPORTER,
+    OTEL_EXPORTER_OTLP_ENDPOINT: `http://${LOOPBACK}:${(sink.address() as AddressInfo).port}`,
+  };
   const listen = `${LOOPBACK}:${await freePort()}`;
   const url = `http://${listen}`;
   const nodeFlags = process.env.BENCH_NODE_FLAGS?.split(' ') ?? [];
@@ -153,6 +156,7 @@ export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Pr
         const cost = costOf(pid);
         const total = await totalsAt(url, 'saltscope_');
         const left = ['events_skipped_total', 'open_jobs', 'spans_waiting', 'spans_dropped_total'].filter(total);
+        left.push(...['log_records_waiting', 'log_records_dropped_total'].filter(total));
         if (total('events_total') !== (stream?.events ?? 0)) left.push('events_total');
         if (left.length === 0) return { ...cost, spans: total('spans_sent_total') };
         if (tries === MAX_TRIES) throw new Error(`The exporter did not do all the work: see ${left.join(', ')}`);
