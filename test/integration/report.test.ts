@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { EXPORTER_ENTRY } from '../../demo/exporter.ts';
 import { htmlReport } from '../../exporter/src/cli/report/html.ts';
 import { recorded, recording } from '../lab/played-bus.ts';
+import { runCommand } from '../lab/processes.ts';
 import { cli, fixture } from '../support/cli.ts';
 import { junitCases, parseMarkdown, reportsAt } from '../support/reports.ts';
 import { startRunning } from '../support/running.ts';
@@ -29,6 +31,12 @@ describe('from a saved run', () => {
     [['report', PASSED, '--output', 'pdf'], 2],
   ])('%j exits with %d under --exit-code, and writes nothing', async (args, code) => {
     expect(await cli([...args, '--exit-code'])).toMatchObject({ code, stdout: '' });
+  });
+
+  test('a full disk is named, and does not read as a failed run', async () => {
+    const args = [process.execPath, EXPORTER_ENTRY, 'report', PASSED, '--exit-code'];
+    const { code, stderr } = await runCommand('sh', ['-c', '"$@" > /dev/full', 'sh', ...args]);
+    expect([code, stderr]).toEqual([3, 'saltscope: cannot write the output: ENOSPC: no space left on device, write\n']);
   });
 });
 

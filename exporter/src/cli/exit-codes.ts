@@ -18,6 +18,9 @@ export async function withExitCode<Read extends { runs: readonly RunSummary[] }>
   read: () => Promise<Read>,
 ): Promise<Read> {
   if (!exitCode) return read();
+  process.stdout.prependListener('error', ({ code }: NodeJS.ErrnoException) => {
+    if (code !== 'EPIPE') process.exitCode = EXIT_UNKNOWN;
+  });
   const result = await read().catch((error: unknown) => {
     const isUnknown = error instanceof Failure && error.exitCode !== BAD_USAGE;
     throw isUnknown ? new Failure(error.message, error.fix, EXIT_UNKNOWN) : error;

@@ -9,8 +9,10 @@ process.noDeprecation ||= true;
 
 // It is not an error when a reader such as `head` closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
+  if (error.code === 'EPIPE') process.exit();
+  process.stderr.write(`saltscope: cannot write the output: ${error.message}\n`, () =>
+    process.exit(process.exitCode || 1),
+  );
 });
 
 try {
