@@ -122,7 +122,6 @@ describe('with a week of history', () => {
     await field('Search nodes').pressSequentially('07');
     await eventually(() => tab.nodes()).toEqual(['web07']);
     await main.locator('[data-node]').getByText('web07').click();
-    await radio('Low-level').click();
     await address().toMatch(/\?status=failed&layout=timeline&zoom=\d+\.\.\d+&search=07&node=web07&level=low$/);
     const zoom = () => main.getByRole('group', { name: /^Zoom/ }).getAttribute('aria-label');
     const zoomed = await zoom();
@@ -131,7 +130,7 @@ describe('with a week of history', () => {
     await textOf(main.getByLabel('Node web07')).toContain('download release');
     await eventually(() => tab.nodes()).toEqual(['web07']);
     await eventually(zoom).toBe(zoomed);
-    for (let steps = 0; steps < 5; steps++) await page.goBack();
+    for (let steps = 0; steps < 4; steps++) await page.goBack();
     await address().toBe(`/runs/${jid}?status=failed`);
     await eventually(() => tab.nodes()).toEqual(['web06', 'web07']);
 

@@ -167,7 +167,6 @@ describe('the timeline', () => {
 
     await chart.getByRole('button', { name: 'Go to the first failure' }).click();
     await opened.node('web07').getByText('First failure').click();
-    await panel.getByRole('radio', { name: 'Low-level' }).click();
     await textOf(panel.getByRole('complementary', { name: 'Node web07' })).toContain('download release');
   });
 
@@ -183,6 +182,12 @@ describe('the timeline', () => {
     await textOf(panel).toMatch(/The bars could not be renewed.*not now/);
     expect(await bar.count()).toBe(1);
     await page.unroute('**/timeline');
+  });
+
+  it('has rows to scroll to in a small panel', async () => {
+    const { opened } = await openTimeline(openRun(deploy, '', { width: 700, height: 380 }));
+    await opened.node('web07').getByText('First failure').click();
+    await opened.panel.getByRole('complementary', { name: 'Node web07' }).waitFor();
   });
 
   it('has one bar for each node when it reads Prometheus', async () => {

@@ -4,7 +4,7 @@ import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
 import { StaleBanner } from '../../panel/components/Notices.tsx';
 import { ClockContext, useTicks } from '../../panel/hooks/use-clock.ts';
-import { disconnectedText } from '../model/wording.ts';
+import { disconnectedText } from '../../panel/model/staleness.ts';
 import type { StatusResponse } from '../../shared/api.ts';
 import { client } from '../exporter.ts';
 import { useAnswer } from '../hooks/use-answer.ts';

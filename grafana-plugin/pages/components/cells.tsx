@@ -55,7 +55,7 @@ export const stateKey = (row: NamedState): string => JSON.stringify([row.sls, ro
 /** A state's ID, over its SLS, function and name. It links to that state's rows in a list. */
 export const stateColumn = (list?: Section): Column<NamedState> => ({
   title: 'State',
-  type: 'name',
+  type: 'text',
   card: 'heading',
   cell: ({ sls, state, function: fun, name }) => (
     <>

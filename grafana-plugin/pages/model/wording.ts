@@ -1,13 +1,7 @@
-import type { RowOf, StatusResponse } from '../../shared/api.ts';
+import type { RowOf } from '../../shared/api.ts';
 
 /** The keys of `changes` for any command that ran, which say nothing of what it did. */
 const COMMAND_KEYS = ['pid', 'retcode', 'stderr', 'stdout'].join();
-
-/** Names the masters that the exporter does not read, and why. */
-export function disconnectedText(sources: StatusResponse['sources']): string {
-  const masters = sources.map(({ master, error: why }) => (why ? `${master} (${why})` : master));
-  return `The exporter is not connected to the Salt master ${masters.join(', ')}.`;
-}
 
 /** What a state changed: package versions, or else the keys of its `changes`, with any values that are exported. */
 export function changedText({ changed, packages, values }: RowOf<'changes'>): string {

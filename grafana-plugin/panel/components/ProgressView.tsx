@@ -44,7 +44,6 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const styles = useStyles2(getStyles);
   const refs = useFocusReturn();
   const open = useMemo(() => openRow(nodes, view), [nodes, view]);
-  const onOpen = (key: string): void => onView(viewOfKey(nodes, key));
   const close = (): void => onView({ node: undefined, master: undefined });
 
   const alone = width < SIDE_BY_SIDE_FROM;
@@ -53,6 +52,9 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const short = height < SHORT_BELOW;
   const automatic = nodes.length > options.gridAbove ? 'grid' : 'rows';
   const layout = view.layout ?? (options.layout === 'auto' ? automatic : options.layout);
+  // The timeline shows a node's steps already, so there it opens with its states.
+  const onOpen = (key: string): void =>
+    onView({ ...viewOfKey(nodes, key), ...(layout === 'timeline' && !open && { level: 'low' }) });
   const canCompare = api !== undefined && run !== undefined && run.status !== 'running';
   const comparing = canCompare && view.compare === true;
   // The timeline draws the steps itself.
@@ -74,7 +76,11 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
       <div
         ref={refs.main}
         className={styles.main}
-        style={{ width: mainWidth, visibility: open && alone ? 'hidden' : undefined }}
+        style={{
+          width: mainWidth,
+          overflow: layout === 'timeline' ? 'hidden auto' : undefined,
+          visibility: open && alone ? 'hidden' : undefined,
+        }}
       >
         <RunHeader
           progress={progress}
@@ -89,7 +95,9 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           <>
             <div key={run?.jid ?? failedJid} className={styles.summary}>
               {failedJid && <LastFailure jid={failedJid} folded={folded} onChoose={onChoose} onOpen={onOpen} />}
-              {options.showFindings && run && <OutcomeSummary run={run} onOpen={onOpen} />}
+              {options.showFindings && run && !(short && layout === 'timeline') && (
+                <OutcomeSummary run={run} onOpen={onOpen} />
+              )}
               {showSteps && run?.steps && run.steps.length > 0 && (
                 <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
               )}
@@ -134,7 +142,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
 
 const getStyles = (theme: GrafanaTheme2) => ({
   view: css({ position: 'relative', display: 'flex', flex: 1, minHeight: 0 }),
-  main: css({ display: 'flex', flex: 'none', flexDirection: 'column', gap: theme.spacing(1) }),
+  main: css({ display: 'flex', flex: 'none', flexDirection: 'column', gap: theme.spacing(1), scrollbarWidth: 'thin' }),
   summary: css({
     display: 'grid',
     flex: 'none',

@@ -122,7 +122,9 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow, comparing,
 const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
   header: css({
     display: 'grid',
-    gridTemplate: narrow ? '"title" "facts" "actions" / 100%' : '"title actions" "facts facts" / minmax(0, 1fr) auto',
+    gridTemplate: narrow
+      ? '"title" "facts" "actions" / 100%'
+      : '"title actions" "facts facts" / minmax(0, max-content) 1fr',
     gap: theme.spacing(narrow ? 0.5 : 0.25, 2),
   }),
   title: css({
@@ -138,9 +140,10 @@ const getStyles = (theme: GrafanaTheme2, narrow: boolean) => ({
     gridArea: 'actions',
     display: 'flex',
     alignItems: 'start',
+    justifyContent: 'end',
     gap: theme.spacing(1),
     '> [aria-pressed=true]': { borderColor: theme.colors.primary.border },
-    '> div': narrow ? { flex: '1 1 140px', minWidth: 0 } : { width: 270 },
+    '> div': narrow ? { flex: '1 1 140px', minWidth: 0 } : { flex: 'auto', width: 140, maxWidth: 270 },
   }),
   facts: css({
     gridArea: 'facts',

@@ -17,6 +17,12 @@ export interface QueryHealth {
   unansweredSince?: number;
 }
 
+/** Names the masters that the exporter does not read, and why. */
+export function disconnectedText(sources: FramedProgress['disconnected']): string {
+  const masters = sources.map(({ master, error: why }) => (why ? `${master} (${why})` : master));
+  return `The exporter is not connected to the Salt master ${masters.join(', ')}.`;
+}
+
 /** Checks whether the data is stale. Undefined while it is current. */
 export function stalenessOf(progress: FramedProgress, query: QueryHealth, now: number): Staleness | undefined {
   const { origin, sampledTime, nodes, disconnected } = progress;
@@ -26,10 +32,7 @@ export function stalenessOf(progress: FramedProgress, query: QueryHealth, now: n
   if (now - unansweredSince > SLOW_QUERY_MILLIS) {
     return { since: since ?? unansweredSince, cause: 'The query has had no response since then.' };
   }
-  if (disconnected.length > 0) {
-    const masters = disconnected.map(({ master, error: why }) => (why ? `${master} (${why})` : master));
-    return { since: undefined, cause: `The exporter is not connected to the Salt master ${masters.join(', ')}.` };
-  }
+  if (disconnected.length > 0) return { since: undefined, cause: disconnectedText(disconnected) };
   const isOld = sampledTime && now - sampledTime > OLD_SAMPLE_MILLIS;
   if (isOld && nodes.some(({ status }) => status === 'running' || status === 'waiting')) {
     return { since: sampledTime, cause: 'To follow the run, end the time range at now and turn on auto refresh.' };

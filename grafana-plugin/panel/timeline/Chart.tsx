@@ -18,7 +18,7 @@ import type { Source } from './source.ts';
 import { Tip } from './Tip.tsx';
 import { useZoomGestures } from './use-zoom-gestures.ts';
 
-const NARROW_BELOW = 620;
+const LEGEND_FROM = 800;
 const SCROLLBAR_WIDTH = 12;
 const NAME_CHARACTER_PIXELS = 7;
 /** A name's icon and margins. */
@@ -97,7 +97,7 @@ export function Chart(props: ChartProps & { source: Source; byClock: boolean }):
     <div
       role="group"
       aria-label="Timeline"
-      className={cx(styles.column, styles.shapes)}
+      className={cx(styles.column, styles.whole, styles.shapes)}
       style={sizes}
       onKeyDown={onKeyDown}
     >
@@ -109,7 +109,7 @@ export function Chart(props: ChartProps & { source: Source; byClock: boolean }):
       </div>
       <Controls
         legend={<Legend timeline={timeline} statuses={statuses} />}
-        narrow={width < NARROW_BELOW}
+        narrow={width < LEGEND_FROM}
         jumps={jumps}
         scale={scene.scale}
         extent={extent}
@@ -123,6 +123,8 @@ export function Chart(props: ChartProps & { source: Source; byClock: boolean }):
 const getStyles = (theme: GrafanaTheme2) => ({
   shapes: shapesStyle(theme),
   column: css({ display: 'flex', flex: 1, flexDirection: 'column', minHeight: 0 }),
+  // In a panel that is too low for this, what holds it scrolls.
+  whole: css({ minHeight: 220 }),
   chart: css({ position: 'relative', overflow: 'hidden', userSelect: 'none', touchAction: 'pan-y' }),
   selection: css({
     position: 'absolute',
