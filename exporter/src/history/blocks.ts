@@ -108,12 +108,12 @@ export function editRecords(
   }
 }
 
-/** Sorting is a tenth of the work of `states`, and seldom needed. */
-function inOrderOfEachNode(records: StateRunRecord[]): StateRunRecord[] {
-  const latest: StateRunRecord[] = [];
-  for (const record of records) {
-    if (record.time <= (latest[record.node]?.time ?? -1)) return records.sort((a, b) => a.time - b.time || a.id - b.id);
-    latest[record.node] = record;
+/** Sorting is a tenth of the work of `states`, and seldom needed. `latest` keeps the last time that was seen, by node. */
+function inOrderOfEachNode(records: StateRunRecord[], latest: Micros[]): StateRunRecord[] {
+  for (const { node, time } of records) {
+    while (latest.length <= node) latest.push(-1);
+    if (time <= latest[node]!) return records.sort((a, b) => a.time - b.time || a.id - b.id);
+    latest[node] = time;
   }
   return records;
 }
@@ -128,6 +128,7 @@ export function* recordsByHour(
      GROUP BY hour ORDER BY hour`,
     { first: hourOf(from), last: hourOf(to) },
   );
+  const latest: Micros[] = [];
   for (const { hour, ids } of hours) {
     const records: StateRunRecord[] = [];
     for (const id of JSON.parse(ids) as number[]) {
@@ -135,6 +136,6 @@ export function* recordsByHour(
         if (!record.removed && !record.dry && record.time >= from && record.time <= to) records.push(record);
       }
     }
-    yield { start: hour * HOUR, records: inOrderOfEachNode(records) };
+    yield { start: hour * HOUR, records: inOrderOfEachNode(records, latest) };
   }
 }

@@ -37,16 +37,17 @@ export class DayCounter {
     this.#isWanted = isWanted;
   }
 
-  /** Adds all records of the hour that begins at `start`, wanted or not. Hours have to come in order. */
-  addHour(start: Micros, records: readonly StateRunRecord[]): void {
+  /** Adds all records of the hour that begins at `start`, and returns the wanted ones. Hours have to come in order. */
+  addHour(start: Micros, records: readonly StateRunRecord[]): StateRunRecord[] {
     if (dayOf(start) !== this.#day) this.#beginDay(dayOf(start));
     let [context, share]: [number, Share | undefined] = [-1, undefined];
-    for (const record of records) {
+    return records.filter((record) => {
       if (!share || record.context !== context) share = this.#shareOf((context = record.context), records);
       const wanted = this.#isWanted(record);
       share.lead += wanted ? 1 : -1;
       if (wanted !== record.id <= share.addedUntil) this.#histograms.add(record, wanted ? 1 : -1);
-    }
+      return wanted;
+    });
   }
 
   #beginDay(day: number): void {

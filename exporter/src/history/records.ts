@@ -69,7 +69,6 @@ export class StateRunRecord {
   // With `declare` a field is not first undefined, so V8 keeps it as a number.
   declare readonly bytes: DataView;
   declare readonly start: number;
-  declare readonly time: Micros;
   declare readonly id: number;
   declare readonly node: number;
   declare readonly context: number;
@@ -81,13 +80,17 @@ export class StateRunRecord {
   constructor(bytes: DataView, start = 0) {
     this.bytes = bytes;
     this.start = start;
-    this.time = bytes.getFloat64(start + TIME, true);
     this.id = bytes.getUint32(start + ID, true);
     this.node = bytes.getUint32(start + NODE, true);
     this.context = bytes.getUint32(start + CONTEXT, true);
     this.list = bytes.getUint32(start + LIST, true);
     this.markCount = bytes.getUint32(start + MARKS, true);
     this.end = start + CODES + bytes.getUint32(start + STATES, true) + 4 * this.markCount;
+  }
+
+  /** As a field, it would be a second object to allocate for each record. */
+  get time(): Micros {
+    return this.bytes.getFloat64(this.start + TIME, true);
   }
 
   get dry(): boolean {

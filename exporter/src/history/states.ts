@@ -51,13 +51,21 @@ function allows(ids: readonly number[] | undefined): (id: number) => boolean {
   return (id) => set.has(id);
 }
 
+/** As `allows`, for nodes. They are few and their ids small, and a record has another than the one before. */
+function allowsNodes(ids: readonly number[] | undefined): (id: number) => boolean {
+  if (!ids) return () => true;
+  const flags = new Uint8Array(ids.reduce((most, id) => Math.max(most, id), 0) + 1);
+  for (const id of ids) flags[id] = 1;
+  return (id) => id < flags.length && flags[id] === 1;
+}
+
 export function findStates(sql: Sql, query: StatesQuery, deadline: number): StatesAnswer {
   const { sort = STATE_SORTS[0] } = query;
   checkOneOf('sort', sort, STATE_SORTS);
   const page = new Page<Key>(`states sorted by ${sort}`, [0, '', '', 0, 0], query);
   const window = selectWindow(query);
   const lastStateRun = page.after?.[4] ?? lastStateRunId(sql);
-  const [isNode, isContext] = [allows(selectNodes(sql, query)), allows(selectContexts(sql, query))];
+  const [isNode, isContext] = [allowsNodes(selectNodes(sql, query)), allows(selectContexts(sql, query))];
   const states = selectStates(sql, query);
   const [isState, statesOf] = [allows(states), listReader(sql)];
   const isWanted = (record: StateRunRecord): boolean =>
@@ -67,8 +75,7 @@ export function findStates(sql: Sql, query: StatesQuery, deadline: number): Stat
   const counter = new DayCounter(sql, window, histograms, isWanted);
   for (const { start, records } of states?.length === 0 ? [] : recordsByHour(sql, window)) {
     checkDeadline(deadline);
-    counter.addHour(start, records);
-    for (const record of records) if (isWanted(record)) tally.add(record);
+    for (const record of counter.addHour(start, records)) tally.add(record);
   }
 
   const found = tally.finish();

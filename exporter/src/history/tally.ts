@@ -15,10 +15,21 @@ export interface StateTally {
   flakyNodes: number;
 }
 
+interface Counted extends StateTally {
+  /** The node that was counted in `nodes` last. */
+  lastNode: NodeTally | undefined;
+}
+
+/** A state whose latest result on a node is a failure, and where it was in that run's list. */
+interface Failing {
+  state: Counted;
+  position: number;
+}
+
 /** A list that a node has run. */
 interface NodeList {
   id: number;
-  states: StateTally[];
+  states: Counted[];
   /** The positions that have had no result on the node yet. Undefined once all have. */
   withoutResult: number[] | undefined;
 }
@@ -27,26 +38,37 @@ interface NodeTally {
   last: NodeList | undefined;
   lists: Map<number, NodeList>;
   /** The states that had a result in the lists that are no longer in memory. */
-  seen: Set<StateTally>;
-  failing: StateTally[] | undefined;
-  recoveries: Map<StateTally, number>;
+  seen: Counted[];
+  failing: Failing[] | undefined;
+  /** The id of a state for each time that it went from failure to success. */
+  recoveries: number[];
 }
+
+const uncounted = (state: number): Counted => ({
+  state,
+  nodes: 0,
+  changes: 0,
+  failures: 0,
+  flakyNodes: 0,
+  lastNode: undefined,
+});
 
 const hasResult = (code: number): boolean => code !== NOT_RUN && code !== WOULD_CHANGE;
 
-function trackFailures(node: NodeTally, states: StateTally[], record: StateRunRecord, failed: StateTally[]): void {
-  for (const state of node.failing ?? []) {
-    if (failed.includes(state)) continue;
-    const position = states.indexOf(state);
-    if (position < 0 || !hasResult(record.code(position))) {
-      failed.push(state);
-      continue;
-    }
-    const recoveries = (node.recoveries.get(state) ?? 0) + 1;
-    node.recoveries.set(state, recoveries);
-    if (recoveries === FLAKY_AFTER) state.flakyNodes++;
+function trackFailures(
+  node: NodeTally,
+  states: Counted[],
+  record: StateRunRecord,
+  failed: Failing[] | undefined,
+): void {
+  for (const before of node.failing ?? []) {
+    const { state } = before;
+    if (failed?.some((each) => each.state === state)) continue;
+    const position = states[before.position] === state ? before.position : states.indexOf(state);
+    if (position >= 0 && hasResult(record.code(position))) node.recoveries.push(state.state);
+    else (failed ??= []).push(before);
   }
-  node.failing = failed.length > 0 ? failed : undefined;
+  node.failing = failed;
 }
 
 /** The tallies of the states in some records. */
@@ -55,10 +77,11 @@ export class Tally {
   readonly #isWanted: (state: number) => boolean;
   readonly #maxLists: number;
   /** Stands for every state that is not wanted. */
-  readonly #unwanted: StateTally = { state: 0, nodes: 0, changes: 0, failures: 0, flakyNodes: 0 };
-  readonly #states = new Map<number, StateTally>();
-  readonly #lists = new Map<number, StateTally[]>();
-  readonly #nodes = new Map<number, NodeTally>();
+  readonly #unwanted = uncounted(0);
+  readonly #states = new Map<number, Counted>();
+  readonly #lists = new Map<number, Counted[]>();
+  /** By id. */
+  readonly #nodes: NodeTally[] = [];
 
   constructor(
     statesOf: (list: number) => number[],
@@ -72,25 +95,32 @@ export class Tally {
 
   /** Adds a real run. Each node's have to come in order. */
   add(record: StateRunRecord): void {
-    const node = this.#nodes.get(record.node) ?? this.#addNode(record.node);
+    const node = this.#nodes[record.node] ?? this.#addNode(record.node);
     const list = node.last?.id === record.list ? node.last : this.#switchList(node, record.list);
     if (list.withoutResult) this.#noteResults(list, record);
 
-    let failed: StateTally[] | undefined;
+    let failed: Failing[] | undefined;
     for (let at = 0, { markCount } = record; at < markCount; at++) {
       const mark = record.mark(at);
       const state = list.states[mark >>> 2]!;
       if (mark & CHANGED) state.changes++;
       if (!(mark & FAILED) || state === this.#unwanted) continue;
       state.failures++;
-      if (!failed?.includes(state)) (failed ??= []).push(state);
+      if (!failed?.some((each) => each.state === state)) (failed ??= []).push({ state, position: mark >>> 2 });
     }
-    if (failed || node.failing) trackFailures(node, list.states, record, failed ?? []);
+    if (failed || node.failing) trackFailures(node, list.states, record, failed);
   }
 
   /** The wanted states that have a result. */
   finish(): StateTally[] {
-    this.#forgetLists();
+    this.#nodes.forEach((node) => {
+      this.#countNode(node);
+      const ids = Int32Array.from(node.recoveries).sort();
+      for (let at = 0, count = 0; at < ids.length; at++) {
+        count = ids[at] === ids[at - 1] ? count + 1 : 1;
+        if (count === FLAKY_AFTER) this.#states.get(ids[at]!)!.flakyNodes++;
+      }
+    });
     return [...this.#states.values()].filter(({ nodes }) => nodes > 0);
   }
 
@@ -102,20 +132,26 @@ export class Tally {
     else if (left < positions.length) positions.length = left;
   }
 
-  /** Counts each node for the states that have had a result on it, after which the lists are not needed. */
+  /** Counts a node for the states that have had their first result on it, and adds them to `seen` if that is given. */
+  #countNode(node: NodeTally, seen?: Counted[]): void {
+    for (const state of node.seen) state.lastNode = node;
+    for (const { states, withoutResult } of node.lists.values()) {
+      const without = withoutResult && new Set(withoutResult);
+      states.forEach((state, position) => {
+        if (state.lastNode === node || without?.has(position)) return;
+        state.lastNode = node;
+        state.nodes++;
+        seen?.push(state);
+      });
+    }
+  }
+
   #forgetLists(): void {
-    for (const node of this.#nodes.values()) {
-      for (const { states, withoutResult } of node.lists.values()) {
-        const without = new Set(withoutResult);
-        states.forEach((state, position) => {
-          if (without.has(position) || node.seen.has(state)) return;
-          node.seen.add(state);
-          state.nodes++;
-        });
-      }
+    this.#nodes.forEach((node) => {
+      this.#countNode(node, node.seen);
       node.lists.clear();
       node.last = undefined;
-    }
+    });
     this.#lists.clear();
   }
 
@@ -123,17 +159,17 @@ export class Tally {
     const node: NodeTally = {
       last: undefined,
       lists: new Map(),
-      seen: new Set(),
+      seen: [],
       failing: undefined,
-      recoveries: new Map(),
+      recoveries: [],
     };
-    this.#nodes.set(id, node);
+    this.#nodes[id] = node;
     return node;
   }
 
-  #addState(state: number): StateTally {
+  #addState(state: number): Counted {
     if (!this.#isWanted(state)) return this.#unwanted;
-    const tally = { state, nodes: 0, changes: 0, failures: 0, flakyNodes: 0 };
+    const tally = uncounted(state);
     this.#states.set(state, tally);
     return tally;
   }
