@@ -38,6 +38,26 @@ test('a migration that runs out of disk at any point loses nothing, and is finis
   expect(migratedContents(path)).toEqual(migratedContents(undisturbed.path));
 });
 
+test('an upgrade from format 2 that runs out of disk at any point loses nothing', async (context) => {
+  const { path, fill, empty } = await smallDisk(context);
+  const expected = migratedContents(copyOfFolder('format-2'));
+  const outcomes = new Set();
+  for (let left = 0; !outcomes.has('upgraded'); left += 16_384) {
+    rmSync(path, { recursive: true, force: true });
+    copyOfFolder('format-2', path);
+    fill(left);
+    const failure = await openStore({ path }).then(
+      ({ close }) => close(),
+      (error) => error,
+    );
+    outcomes.add(failure ? failure.fix : 'upgraded');
+    empty();
+    await (await openStore({ path })).close();
+    expect(migratedContents(path), `${left}`).toEqual(expected);
+  }
+  expect([...outcomes]).toEqual([expect.stringMatching(/^Free some space/), 'upgraded']);
+});
+
 test('a full disk costs a share of the oldest history once, and the folder still opens', async (context) => {
   const { disk, path, fill, empty } = await smallDisk(context);
   const { store, observer, start, close } = await openStore({ path });

@@ -11,6 +11,7 @@ import { waitFor } from '../lab/processes.ts';
 import { startCli } from '../support/cli.ts';
 import { copyOfFolder, largeFormat1, migratedContents, withLevel } from '../support/data-folders.ts';
 import { runningForTest } from '../support/running.ts';
+import { stateJob } from '../support/state-job.ts';
 import { openStore } from '../support/stores.ts';
 
 const formatOf = (path) => JSON.parse(readFileSync(join(path, 'FORMAT'), 'utf8'));
@@ -164,6 +165,32 @@ test('what an older exporter wrote after a migration was cut short is what count
   copyOfFolder('format-1-open-runs', path);
   await withLevel(path, (level) => level.clear({ gt: 'outbox/', lt: 'outbox0' }));
   expect((await migrated(path)).store.outboxes.traces.waiting).toBe(0);
+});
+
+test('format 2 is upgraded with all of its records, and is then marked so that an older exporter refuses it', async () => {
+  const path = copyOfFolder('format-2');
+  const [format, contents] = [formatOf(path), migratedContents(path)];
+  expect(
+    Math.min(...['open_jobs', 'outbox', 'runs', 'changes', 'drift'].map((name) => contents[name][0])),
+  ).toBeGreaterThan(0);
+  await migrated(path);
+  expect([formatOf(path), connect(path).value('PRAGMA user_version')]).toEqual([{ ...format, format: 3 }, 3]);
+  expect(migratedContents(path)).toEqual(contents);
+});
+
+test('a streak of changes that began in format 2 becomes drift in format 3', async () => {
+  const running = await runningForTest({ dataDir: copyOfFolder('format-2'), args: ['--retention', '36500d'] });
+  // It has changed once on web2, and twice on web1.
+  const result = { __sls__: 'app.install', name: 'sleep 0.4', changes: { pid: 1 } };
+  const change = (node, ago) => stateJob(Date.now() - ago, node, 'fetch release', 'cmd.run', result);
+  const drift = async () => (await running.json('drift?kind=recurring')).drift.map(({ node, since }) => [node, since]);
+  await running.feed([...change('web1', 3300), ...change('web2', 2200)]);
+  await expect.poll(drift).toEqual([['web1', 1798173027607]]);
+  await running.feed(change('web2', 1100));
+  await expect.poll(drift).toEqual([
+    ['web1', 1798173027607],
+    ['web2', 1798173030461],
+  ]);
 });
 
 test('LevelDB is not loaded for a new folder', async () => {

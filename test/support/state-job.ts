@@ -7,6 +7,6 @@ export function stateJob(time, node, id, fun, result) {
   const events = scene.take();
   const { data } = events.at(-1);
   const state = { ...Object.values(data.return)[0], __id__: id, name: id, ...result };
-  data.return = { [fun.replace('.', `_|-${id}_|-${id}_|-`)]: state };
+  data.return = { [fun.replace('.', `_|-${id}_|-${state.name}_|-`)]: state };
   return events;
 }
