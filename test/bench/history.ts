@@ -8,12 +8,16 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Baselines } from '../../exporter/src/baselines/baselines.ts';
 import { findingsOf } from '../../exporter/src/findings/findings.ts';
+import { globMatcher, metadataPairs } from '../../exporter/src/history/matching.ts';
 import type { ChangesQuery } from '../../exporter/src/history/queries.ts';
 import { viewOf } from '../../exporter/src/progress/live-runs.ts';
 import { DataFolder } from '../../exporter/src/store/folder.ts';
+import { FILES } from '../../exporter/src/store/format.ts';
 import type { StoreObserver } from '../../exporter/src/store/observer.ts';
+import type { RunQuery } from '../../exporter/src/store/runs/search.ts';
+import { Connection } from '../../exporter/src/store/sql/connection.ts';
 import { Store } from '../../exporter/src/store/store.ts';
-import { makeTempDir } from '../lab/processes.ts';
+import { makeTempDir, waitFor } from '../lab/processes.ts';
 import { quantile } from './figures.ts';
 import { HOUR_MILLIS, nodeName, NODES, runsOfHour, type Shape, STATES } from './history-load.ts';
 
@@ -52,9 +56,10 @@ async function withStore<T>(path: string, work: (store: Store, hours: number) =>
   return work(store, hours).finally(() => (stop.abort(), running));
 }
 
-/** Returns the CPU milliseconds for each state run, without those for making it up. */
-async function fill(store: Store, shape: Shape, from: number, until: number): Promise<number> {
+/** The CPU time leaves out making the data up. An hour's returns come at once, and wait for the next write. */
+async function fill(store: Store, shape: Shape, from: number, until: number): Promise<void> {
   const baselines = new Baselines();
+  const unsynced: number[] = [];
   let cpu = 0;
   for (let hour = from; hour < until; hour++) {
     const runs = runsOfHour(shape, hour, START + hour * HOUR_MILLIS).map(({ stateRuns, trace }) => ({
@@ -71,8 +76,46 @@ async function fill(store: Store, shape: Shape, from: number, until: number): Pr
       while (store.runs.unwritten.length > 0) await new Promise((resolve) => setTimeout(resolve, 20));
     });
     cpu += cost.cpu;
+    unsynced.push(cost.wall);
   }
-  return cpu / ((until - from) * NODES);
+  const [median, longest] = [0.5, 1].map((share) => quantile(unsynced, share).toFixed(0));
+  console.log(`  Writing: ${(cpu / ((until - from) * NODES)).toFixed(2)} CPU ms a state run`);
+  console.log(`  ${NODES} returns at once are synced after ${median} ms, and at most ${longest} ms`);
+}
+
+/** One old dry run by a user of its own. A question about that user has to look at everything, and finds no change. */
+function addRareRun({ history }: Store): void {
+  const stateRun = runsOfHour('jobs', 0, START + 1)[0]!.stateRuns[0]!;
+  history.add({ ...stateRun, dry: true, job: { ...stateRun.job, user: 'seldom' } });
+}
+
+/** The exporter adds up each day soon after its end, and the benchmark writes days far more quickly than that. */
+async function daysAddedUp(path: string, hours: number): Promise<void> {
+  const sql = Connection.open(join(path, FILES.database), 'ro');
+  const days = (): number => sql.value('SELECT count(*) FROM history_days WHERE last_state_run > 0')!;
+  await waitFor('the totals of past days', () => days() >= Math.ceil(hours / 24) - 1, { timeoutMillis: 600_000 });
+}
+
+/** A question's filters as those of `runs`, which has none on states. */
+function runQueryOf({
+  from,
+  node,
+  user,
+  orchestration,
+  metadata,
+  limit = 50,
+  ...others
+}: ChangesQuery): RunQuery | undefined {
+  if (Object.keys(others).length > 0) return undefined;
+  const nodes = node && Array.from({ length: NODES }, (_, index) => nodeName(index)).filter(globMatcher(node));
+  return {
+    from,
+    nodes,
+    users: user?.slice(),
+    orchestrations: orchestration?.slice(),
+    metadata: metadataPairs(metadata),
+    limit,
+  };
 }
 
 function filtersOf(hours: number): Record<string, ChangesQuery> {
@@ -86,6 +129,8 @@ function filtersOf(hours: number): Record<string, ChangesQuery> {
     'one state': { state: ['role3.part19-state-199'] },
     package: { package: ['package1*'] },
     user: { user: ['root'] },
+    'a rare user': { user: ['seldom'] },
+    'user and nodes': { user: ['root'], node: ['web*'] },
     metadata: { metadata: ['env=prod'] },
     orchestration: { orchestration: ['highstate'] },
     'no match': { node: ['web*'], sls: ['role0.*'], metadata: ['env=prod'] },
@@ -93,7 +138,7 @@ function filtersOf(hours: number): Record<string, ChangesQuery> {
   };
 }
 
-async function ask({ history }: Store, shape: Shape, hours: number): Promise<void> {
+async function ask({ history, runs }: Store, shape: Shape, hours: number): Promise<void> {
   const median = async (question: () => Promise<unknown>): Promise<string> => {
     const rounds = [];
     for (let round = 0; round < ROUNDS; round++) rounds.push(await timed(question));
@@ -101,14 +146,20 @@ async function ask({ history }: Store, shape: Shape, hours: number): Promise<voi
     return `${wall!.toFixed(0)} (${cpu!.toFixed(0)})`.padStart(13);
   };
   const [a, b] = [0, hours - 1].map((hour) => runsOfHour(shape, hour, START + hour * HOUR_MILLIS)[0]!.trace.root.jid);
+  const cold = await timed(() => history.states({}));
+  console.log(
+    `  The first question, states, which starts a thread: ${cold.wall.toFixed(0)} ms (${cold.cpu.toFixed(0)})`,
+  );
   const { results } = (await history.states({ state: ['base.part0-state-0'] })).states[0]!;
   if (results !== hours * NODES) throw new Error(`History has ${results} of ${hours * NODES} state runs`);
 
   const questions = ['changes', 'drift', 'states'] as const;
-  console.log(`  ${'ms (CPU ms)'.padEnd(18)}${questions.map((name) => name.padStart(13)).join('')}`);
+  console.log(`  ${'ms (CPU ms)'.padEnd(18)}${[...questions, 'runs'].map((name) => name.padStart(13)).join('')}`);
   for (const [name, query] of Object.entries(filtersOf(hours))) {
     let line = `  ${name.padEnd(18)}`;
     for (const question of questions) line += await median(() => history[question](query));
+    const runQuery = runQueryOf(query);
+    if (runQuery) line += await median(() => runs.disk.call('list', runQuery));
     console.log(line);
   }
   console.log(
@@ -128,14 +179,14 @@ for (const shape of SHAPES) {
     );
     await withStore(path, async (store, kept) => {
       if (kept > hours) throw new Error(`${path} already has ${kept / 24} days`);
-      if (kept < hours)
-        console.log(`  Writing: ${(await fill(store, shape, kept, hours)).toFixed(2)} CPU ms a state run`);
+      addRareRun(store);
+      if (kept < hours) await fill(store, shape, kept, hours);
     });
     const bytes = await (await DataFolder.open(path)).size();
     console.log(
       `  Folder: ${(bytes / 2 ** 20).toFixed(0)} MiB, ${(bytes / hours / NODES).toFixed(0)} bytes a state run`,
     );
-    if (ROUNDS > 0) await withStore(path, (store) => ask(store, shape, hours));
+    if (ROUNDS > 0) await withStore(path, (store) => daysAddedUp(path, hours).then(() => ask(store, shape, hours)));
   }
   if (!process.env.BENCH_FOLDER) rmSync(path, { recursive: true });
 }
