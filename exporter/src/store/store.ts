@@ -183,8 +183,10 @@ export class Store {
       }
       stage();
       this.outboxes.stage();
-      this.#hasWritten ||= this.#database.hasChanges;
+      const hasChanges = this.#database.hasChanges || !this.writable;
       report(await this.#database.commit());
+      // Only now, or maintenance could measure the folder before the write, and then not for a minute.
+      this.#hasWritten ||= hasChanges;
       if (!this.writable) this.#observer.recovered();
       this.writable = true;
     } catch (error) {
