@@ -54,7 +54,9 @@ export class Maintenance {
     const parts = this.#parts;
     const { isExpiryDue } = this;
     if (isExpiryDue) await this.#expire(signal).catch((error: Error) => parts.failed('expire', error));
-    await this.#shrink(isExpiryDue, signal).catch((error: Error) => parts.failed('shrink', error));
+    // After a full disk, the reserve needs the room that the write-ahead log has taken.
+    const isTidying = isExpiryDue || this.#hasShedForDisk;
+    await this.#shrink(isTidying, signal).catch((error: Error) => parts.failed('shrink', error));
     const hasReserve = await parts.folder.keepReserve().catch((error: Error) => parts.failed('reserve', error));
     if (hasReserve === true) this.#hasShedForDisk = false;
     this.bytes = await parts.folder.size().catch((error: Error) => (parts.failed('shrink', error), this.bytes));
