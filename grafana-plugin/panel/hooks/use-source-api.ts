@@ -1,9 +1,8 @@
 import { getDataSourceSrv } from '@grafana/runtime';
 import { useMemo } from 'react';
 import type { Origin } from '../../shared/frames.ts';
+import { DEFAULT_POLL_MILLIS } from '../../shared/query.ts';
 import type { Api } from './use-dashboard.ts';
-
-const POLL_MILLIS = 1000;
 
 /** The exporter's API, through the client of the data source that the panel's frames came from. */
 export function useSourceApi(origin: Origin | undefined): Api | undefined {
@@ -12,7 +11,7 @@ export function useSourceApi(origin: Origin | undefined): Api | undefined {
   return useMemo<Api | undefined>(() => {
     if (uid === undefined) return undefined;
     return {
-      pollMillis: live ? POLL_MILLIS : undefined,
+      pollMillis: live ? DEFAULT_POLL_MILLIS : undefined,
       async get(path, key) {
         const source = (await getDataSourceSrv().get({ type, uid })) as unknown as { client: Pick<Api, 'get'> };
         return source.client.get(path, key);
