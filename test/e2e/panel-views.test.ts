@@ -23,26 +23,18 @@ live.push(
   fleet.answer(fleet.nodes[1], 'Disk is full'),
   fleet.progress(fleet.nodes[2], 0),
 );
-let browser, stage, shared;
+let browser, stage;
 
 beforeAll(async () => {
   await rebuild(['13.2']);
   browser = await startChromium();
   const events = [good, stopped, highstates, previous, deploy, live].flat();
   stage = await startStage(browser, { events, scraped: true });
-  shared = await stage.open();
 });
 afterEach(() => expect(stage.errors()).toEqual([]));
 afterAll(() => Promise.all([stage?.stop(), browser?.close()]));
 
-/** Loading the page takes seconds, so the tests share one, and each gets a new panel in it. */
-async function open(search, viewport = { width: 1400, height: 800 }) {
-  await shared.navigate('view=datasource');
-  await shared.panel.waitFor({ state: 'detached' });
-  await shared.page.setViewportSize(viewport);
-  await shared.navigate(search);
-  return shared;
-}
+const open = (search, viewport) => stage.show(search, viewport);
 const openRun = (events, more = '', viewport) => open(`var-run=${jidOf(events)}&${more}`, viewport);
 const searchOf = (panel) => panel.getByRole('textbox', { name: 'Search nodes' });
 const compareButton = (panel) => panel.getByRole('button', { name: 'Compare with the last good run' });

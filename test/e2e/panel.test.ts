@@ -26,13 +26,10 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     stage = await startStage(browser, { grafanaVersion, events: [...previous, ...deploy] });
     return () => stage.stop();
   });
-  afterEach(async () => {
-    await stage.closePages();
-    expect(stage.errors()).toEqual([]);
-  });
+  afterEach(() => expect(stage.errors()).toEqual([]));
 
   it('has a header, findings, a timeline, nested steps, and nodes to search, filter and sort', async () => {
-    const opened = await stage.open();
+    const opened = await stage.show();
     const { page, panel } = opened;
     await textOf(panel.locator('header')).toMatch(/shop\.deploy\s+Failed[^]*by root[^]*release=2\.14\.0/);
     await textOf(panel.getByRole('region', { name: 'Findings' })).toMatch(/2 nodes failed[^]*roll back: succeeded/);
@@ -63,7 +60,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
   });
 
   it('opens a node from the keyboard, with its reason and its events at both levels, wide and narrow', async () => {
-    const opened = await stage.open('theme=light');
+    const opened = await stage.show('theme=light');
     const { page, panel } = opened;
     const [list, pane] = [panel.getByRole('grid'), panel.getByRole('complementary', { name: 'Node web07' })];
     await panel.getByRole('button', { name: '2 Failed' }).waitFor();
@@ -90,7 +87,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
   });
 
   it('links the run, a step and a node to the trace, by URL or in Explore', async () => {
-    const opened = await stage.open('view=edit', { width: 1800, height: 1000 });
+    const opened = await stage.show('view=edit', { width: 1800, height: 1000 });
     const { page, panel } = opened;
     const traceId = createHash('sha256').update(jidOf(deploy)).digest('hex').slice(0, 32);
     const href = (of) =>
@@ -116,7 +113,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
   });
 
   it("shows the chosen run, through the dashboard's variable or without one", async () => {
-    const { page, panel } = await stage.open('view=edit', { width: 1800, height: 1000 });
+    const { page, panel } = await stage.show('view=edit', { width: 1800, height: 1000 });
     const choose = async (name) => {
       await panel.getByRole('combobox', { name: 'Run to show' }).click();
       await page.getByRole('option', { name }).click();
@@ -130,13 +127,13 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
     await textOf(panel.locator('header')).toContain('release=2.14.0');
     expect(page.url()).toContain(`var-run=${jidOf(previous)}`);
 
-    const pasted = await stage.open(`var-run=%20${jidOf(previous)}%20`);
+    const pasted = await stage.show(`var-run=%20${jidOf(previous)}%20`);
     await textOf(pasted.panel.locator('header')).toContain('release=2.13.4');
     await eventually(() => pasted.order()).toHaveLength(12);
   });
 
   it("takes filters from the query editor, and shows the exporter's error for a bad one", async () => {
-    const opened = await stage.open('view=edit', { width: 1800, height: 1000 });
+    const opened = await stage.show('view=edit', { width: 1800, height: 1000 });
     const add = async (filter, value) => {
       await opened.page.getByRole('region', { name: 'Query' }).getByRole('textbox', { name: filter }).fill(value);
       await opened.page.keyboard.press('Enter');
@@ -148,7 +145,7 @@ describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment",
   });
 
   it('fills variables and annotations', async () => {
-    const { page } = await stage.open('view=datasource');
+    const { page } = await stage.show('view=datasource');
     const variable = page.getByRole('region', { name: 'Variable' });
     const choices = () => eventually(() => variable.getByRole('listitem').allInnerTexts());
     await choices().toEqual(['Latest on each node', ...Array(2).fill(expect.stringMatching(/^shop\.deploy, 20/))]);

@@ -14,6 +14,8 @@ export interface Stage {
   /** Starts the exporter again, on the same port and data. */
   restartExporter(): Promise<void>;
   open(search?: string, viewport?: { width: number; height: number }): Promise<PanelPage>;
+  /** As `open`, but a new panel in the page of the last call, since loading one takes seconds. */
+  show: Stage['open'];
   /** The errors of every page that was opened. */
   errors(): string[];
   closePages(): Promise<void>;
@@ -41,6 +43,7 @@ export async function startStage(browser: Browser, stageOptions: StageOptions): 
   const preview = await startPreview({ ...urls, port: 0, grafanaVersion, traceUrl });
   bus.publish(events);
   const pages: PanelPage[] = [];
+  let shared: PanelPage | undefined;
   const stage: Stage = {
     bus,
     exporter,
@@ -51,6 +54,14 @@ export async function startStage(browser: Browser, stageOptions: StageOptions): 
       const opened = await PanelPage.open(browser, `${preview.url}/?${search}`, viewport);
       pages.push(opened);
       return opened;
+    },
+    async show(search = '', viewport = { width: 1400, height: 800 }) {
+      if (!shared) return (shared = await stage.open(search, viewport));
+      await shared.navigate('view=datasource');
+      await shared.panel.waitFor({ state: 'detached' });
+      await shared.page.setViewportSize(viewport);
+      await shared.navigate(search);
+      return shared;
     },
     errors: () => pages.flatMap(({ errors }) => errors),
     closePages: async () => void (await Promise.all(pages.map(({ page }) => page.close()))),

@@ -84,7 +84,7 @@ export function StatesPage(): ReactElement {
     <Field label="Sort by" htmlFor="sort" noMargin>
       <Combobox
         id="sort"
-        options={STATE_SORTS.map((value) => ({ value: value as string, label: FIGURES[value].title }))}
+        options={STATE_SORTS.map((value) => ({ value, label: FIGURES[value].title }))}
         value={sort}
         onChange={({ value }) => navigate(sortedBy(value))}
       />
