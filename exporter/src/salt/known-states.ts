@@ -5,7 +5,7 @@ import type { StateKey, StateList } from './facts.ts';
 import { mix } from './fast-path/words.ts';
 import { splitStateKey, STATE_KEY_SEPARATOR, type StateRow } from './state-rows.ts';
 
-const MAX_STATE_BYTES = 8_000_000;
+const MAX_STATE_BYTES = 12_000_000;
 const MAX_LISTED_STATES = 500_000;
 
 const digestOf = (text: string): string => createHash('sha256').update(text).digest().toString('base64url', 0, 9);
@@ -24,6 +24,10 @@ export interface KnownState {
   readonly declaration: string;
   /** Tells it from other known states, for the hash of a list. */
   readonly number: number;
+  /** The `signature` of the row that it was first met in. */
+  readonly signature: readonly number[] | undefined;
+  /** The state that ran after it last time. */
+  next: KnownState | undefined;
   clean: StateKey | undefined;
   /** The scrubber's version when `clean` was made. */
   cleanVersion: number;
@@ -40,7 +44,8 @@ export class KnownStates {
   /** By Salt's key. They are read with `peek`: a state that is dropped while in use is cheap to add again. */
   readonly #states = new LRUCache<string, KnownState>({
     maxSize: MAX_STATE_BYTES,
-    sizeCalculation: (_state, key) => 400 + 2 * key.length,
+    sizeCalculation: (_state, key) => 400 + 5 * key.length,
+    dispose: (state) => (state.next = undefined),
   });
   /** By a hash of their states' numbers. */
   readonly #lists = new LRUCache<number, StateList>({
@@ -56,11 +61,11 @@ export class KnownStates {
   of(row: StateRow): KnownState {
     const [key, sls] = [row.key(), row.sls()];
     const known = this.#states.peek(key);
-    if (known === undefined || known.sls === sls) return known ?? this.#add(key, key, sls);
+    if (known === undefined || known.sls === sls) return known ?? this.#add(key, row);
     // Two SLS files can have a state with the same key, for different nodes.
     const both = `${sls}\0${key}`;
     const other = this.#states.peek(both);
-    return other?.sls === sls ? other : this.#add(both, key, sls);
+    return other?.sls === sls ? other : this.#add(both, row);
   }
 
   /** The state's names without the secrets that are known by now. */
@@ -85,8 +90,12 @@ export class KnownStates {
   listOf(rows: readonly StateRow[]): StateList {
     const states: StateKey[] = [];
     let hash = rows.length;
+    let before: KnownState | undefined;
     for (const row of rows) {
-      const known = this.of(row);
+      const expected = before?.next;
+      const known: KnownState = expected?.signature && row.hasSignature(expected.signature) ? expected : this.of(row);
+      if (before && known !== expected) before.next = known;
+      before = known;
       hash = mix(hash, known.number);
       states.push(this.scrubbed(known));
     }
@@ -98,11 +107,22 @@ export class KnownStates {
     return list;
   }
 
-  #add(cacheKey: string, key: string, sls: string): KnownState {
+  #add(cacheKey: string, row: StateRow): KnownState {
+    const key = row.key();
     const { id, name, function: stateFunction } = splitStateKey(key);
     const declaration = `${key.split(STATE_KEY_SEPARATOR, 1)[0]}${STATE_KEY_SEPARATOR}${id}${STATE_KEY_SEPARATOR}`;
-    const number = this.#count++ | 0;
-    const known = { sls, id, name, function: stateFunction, declaration, number, clean: undefined, cleanVersion: 0 };
+    const known = {
+      sls: row.sls(),
+      id,
+      name,
+      function: stateFunction,
+      declaration,
+      number: this.#count++ | 0,
+      signature: row.signature(),
+      next: undefined,
+      clean: undefined,
+      cleanVersion: 0,
+    };
     this.#states.set(cacheKey, known);
     return known;
   }

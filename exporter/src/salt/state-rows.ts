@@ -26,6 +26,16 @@ export abstract class StateRow {
     return nameOf(this.field('__sls__')) ?? '';
   }
 
+  /** The bytes of its key and SLS as numbers, if it has them at hand. */
+  signature(): readonly number[] | undefined {
+    return undefined;
+  }
+
+  /** Whether `signature` would give this, which is quicker to tell than what its key is. */
+  hasSignature(_signature: readonly number[]): boolean {
+    return false;
+  }
+
   /** The comment, which some states give as a list of lines. */
   comment(): string {
     return namesOf(this.field('comment')).join('\n');

@@ -1,9 +1,10 @@
 /** A state's return, read where it lies in the event. Only what it is judged by is decoded at once. */
 import { type StateField, StateRow } from '../state-rows.ts';
 import { isTruthy, type SaltMap } from '../values.ts';
-import { keyText, mapAt, nameAt, valueAt } from './decode.ts';
+import { after, keyText, mapAt, nameAt, valueAt } from './decode.ts';
 import { ABSENT, FieldFinder } from './fields.ts';
 import { contentStart, isMapHead, isStringHead, lengthAt } from './msgpack-layout.ts';
+import { afterWords, readFrom, wordsOf } from './words.ts';
 
 const FIELDS = new FieldFinder([
   'result',
@@ -64,6 +65,19 @@ export class PackedState extends StateRow {
 
   fields(): SaltMap {
     return mapAt(this.#bytes, this.#start);
+  }
+
+  override signature(): number[] | undefined {
+    if (this.#keyAt === ABSENT || this.#slsAt === ABSENT) return undefined;
+    readFrom(this.#bytes);
+    return wordsOf(this.#keyAt, this.#start).concat(wordsOf(this.#slsAt, after(this.#bytes, this.#slsAt)));
+  }
+
+  override hasSignature(signature: readonly number[]): boolean {
+    if (this.#keyAt === ABSENT || this.#slsAt === ABSENT) return false;
+    readFrom(this.#bytes);
+    const sls = afterWords(this.#keyAt, this.#start, signature, 0);
+    return sls >= 0 && afterWords(this.#slsAt, after(this.#bytes, this.#slsAt), signature, sls) >= 0;
   }
 
   override field(name: StateField): unknown {

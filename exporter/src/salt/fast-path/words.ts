@@ -23,6 +23,22 @@ export function lastWord(start: number, length: number): number {
   return word;
 }
 
+/** The bytes from `start` to `end`, as their length and their words. */
+export function wordsOf(start: number, end: number): number[] {
+  const words = [end - start];
+  for (let at = start; at < end - 4; at += 4) words.push(wordAt(at));
+  words.push(lastWord(start, end - start));
+  return words;
+}
+
+/** If `words` has what `wordsOf` would give at `from`, the position after that, and otherwise -1. */
+export function afterWords(start: number, end: number, words: readonly number[], from: number): number {
+  let word = from;
+  if (words[word++] !== end - start) return -1;
+  for (let at = start; at < end - 4; at += 4) if (words[word++] !== wordAt(at)) return -1;
+  return words[word++] === lastWord(start, end - start) ? word : -1;
+}
+
 /** The eight bytes at this position, as msgpack writes a float. */
 export const floatAt = (at: number): number => view.getFloat64(offset + at);
 

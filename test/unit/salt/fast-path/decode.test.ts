@@ -125,6 +125,31 @@ test('a string is read right however many others have been, and wherever it lies
   expect(wrong).toEqual([]);
 });
 
+test('returns that differ little from earlier ones give the same states as through a new plain reader', () => {
+  const near = fc.stringMatching(/^[ab]{0,6}$/);
+  const row = fc.tuple(
+    fc.constantFrom('x', 'y'),
+    near,
+    fc.option(fc.constantFrom('web', 'wex', 'web.a', 7), { nil: undefined }),
+  );
+  const listIn = (reader, event) => reader.read({ tag: 'salt/job/1/ret/web1', ...event }, NOW).result.results().list;
+  fc.assert(
+    fc.property(fc.array(row, { minLength: 2, maxLength: 6 }), fc.array(fc.tuple(fc.nat(), row)), (rows, edits) => {
+      const reader = new FactReader(new Policy());
+      for (const [at, edited] of edits) {
+        rows[at % rows.length] = edited;
+        const states = rows.map(([id, name, sls]) => [
+          `cmd_|-${id}_|-${name}_|-run`,
+          { result: true, ...(sls && { __sls__: sls }) },
+        ]);
+        const data = { fun: 'state.apply', return: Object.fromEntries(states) };
+        expect(listIn(reader, { packed: pack(data) })).toEqual(listIn(new FactReader(new Policy()), { data }));
+      }
+    }),
+    { seed: 21, numRuns: 200 },
+  );
+});
+
 test('a secret that is learnt later is scrubbed from a state that was already known', () => {
   const reader = new FactReader(new Policy());
   const namesIn = (jid, given) => {
