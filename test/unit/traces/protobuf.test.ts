@@ -52,7 +52,8 @@ const hex = (bytes) => Buffer.from(bytes).toString('hex');
 test("any spans give the same bytes as through OpenTelemetry's serializer", () => {
   fc.assert(
     fc.property(spans, (ours) => {
-      const made = toSdkSpans(ours);
+      // An attribute is written in another way the first, the second and the third time in a row.
+      const made = toSdkSpans(ours.flatMap((each, index) => Array(index + 1).fill(each)));
       expect(hex(SPAN_SERIALIZER.serializeRequest(made))).toBe(hex(ProtobufTraceSerializer.serializeRequest(made)));
     }),
     { seed: 4318, numRuns: 150 },

@@ -25,12 +25,40 @@ function writeValue(out: ProtobufWriter, field: number, value: unknown): void {
   out.end(start);
 }
 
+function writeAttribute(out: ProtobufWriter, field: number, key: string, value: unknown): void {
+  const start = out.begin(field);
+  out.text(1, key);
+  writeValue(out, 2, value);
+  out.end(start);
+}
+
 function writeAttributes(out: ProtobufWriter, field: number, attributes: api.Attributes | undefined): void {
+  for (const key in attributes) writeAttribute(out, field, key, attributes[key]);
+}
+
+/** The attribute that an earlier span had at some position, with its bytes once a second span has had it too. */
+interface Earlier {
+  key: string;
+  value: unknown;
+  bytes: Uint8Array | undefined;
+}
+
+/** Spans in a row share most of their attributes, in the same order. */
+function writeSpanAttributes(out: ProtobufWriter, attributes: api.Attributes, earlier: Earlier[]): void {
+  let position = 0;
   for (const key in attributes) {
-    const start = out.begin(field);
-    out.text(1, key);
-    writeValue(out, 2, attributes[key]);
-    out.end(start);
+    const value = attributes[key];
+    const last = (earlier[position++] ??= { key: '', value: null, bytes: undefined });
+    const isSame = last.key === key && last.value === value;
+    if (isSame && last.bytes) {
+      out.repeat(last.bytes);
+      continue;
+    }
+    const start = out.length;
+    writeAttribute(out, 9, key, value);
+    last.key = key;
+    last.value = value;
+    last.bytes = isSame ? out.since(start) : undefined;
   }
 }
 
@@ -53,7 +81,7 @@ function writeLink(out: ProtobufWriter, { context, attributes, droppedAttributes
   out.end(start);
 }
 
-function writeSpan(out: ProtobufWriter, span: tracing.ReadableSpan): void {
+function writeSpan(out: ProtobufWriter, span: tracing.ReadableSpan, earlier: Earlier[]): void {
   const { traceId, spanId, traceFlags } = span.spanContext();
   const start = out.begin(2);
   out.hex(1, traceId);
@@ -63,7 +91,7 @@ function writeSpan(out: ProtobufWriter, span: tracing.ReadableSpan): void {
   out.integer(6, span.kind + 1);
   out.time(7, span.startTime[0], span.startTime[1]);
   out.time(8, span.endTime[0], span.endTime[1]);
-  writeAttributes(out, 9, span.attributes);
+  writeSpanAttributes(out, span.attributes, earlier);
   out.integer(10, span.droppedAttributesCount);
   for (const event of span.events) writeEvent(out, event);
   out.integer(12, span.droppedEventsCount);
@@ -91,7 +119,8 @@ function serializeRequest(spans: tracing.ReadableSpan[]): Uint8Array {
   const scopeStart = out.begin(1);
   out.text(1, instrumentationScope.name);
   out.end(scopeStart);
-  for (const span of spans) writeSpan(out, span);
+  const earlier: Earlier[] = [];
+  for (const span of spans) writeSpan(out, span, earlier);
   out.end(ofScope);
   out.end(ofResource);
   return out.bytes;

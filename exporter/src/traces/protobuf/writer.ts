@@ -25,6 +25,23 @@ export class ProtobufWriter {
     return this.#bytes.subarray(0, this.#at);
   }
 
+  /** How many bytes have been written. */
+  get length(): number {
+    return this.#at;
+  }
+
+  /** A copy of what has been written since `length` was this. */
+  since(length: number): Uint8Array {
+    return new Uint8Array(this.#bytes.subarray(length, this.#at));
+  }
+
+  /** Writes again what `since` gave. */
+  repeat(fields: Uint8Array): void {
+    this.#reserve(fields.length);
+    this.#bytes.set(fields, this.#at);
+    this.#at += fields.length;
+  }
+
   /** Starts a nested message, and gives the position to pass to `end`. */
   begin(field: number, size = 0): number {
     this.#tag(field, LENGTH, size);
