@@ -4,7 +4,8 @@ import type { LogRecord } from '../logs/record.ts';
 import type { LogRecorder } from '../logs/recorder.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Output, SpanOutput } from '../pipeline/outputs.ts';
-import { type LiveRuns, viewOf } from '../progress/live-runs.ts';
+import type { LiveRuns } from '../progress/live-runs.ts';
+import { summarise } from '../progress/summaries.ts';
 import type { CorrelationState } from '../runs/state/correlation-state.ts';
 import type { Outbox } from '../store/outbox.ts';
 import type { Outboxes } from '../store/outboxes.ts';
@@ -56,9 +57,9 @@ export function historyOutput(
     stage: 'history',
     stateRunEnded: (stateRun) => history.add(stateRun),
     returnedLate: (late) => late.closed && runs.addLateReturn(late.root.jid, late),
-    traceClosed({ trace, findings }) {
-      if (!findings) return;
-      const [view, now] = [viewOf(trace), Date.now()];
+    traceClosed({ trace, findings, rows }) {
+      if (!findings || !rows) return;
+      const [view, now] = [{ trace, rows, summary: summarise(trace, rows) }, Date.now()];
       const { name, jid, status, kind } = view.summary;
       liveRuns.remember(view, now);
       runs.add(view, findings, now);

@@ -1,6 +1,7 @@
 /** What the pipeline hands on, and to whom. */
 import type { Findings } from '../findings/views.ts';
 import type { ErrorStage } from '../metrics/health.ts';
+import type { NodeRow } from '../progress/views.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
 import type { CustomEvent, Sighted } from '../salt/facts.ts';
@@ -14,8 +15,9 @@ export interface ClosedTrace {
   trace: Trace;
   /** False where `--trace-jobs` gives it no spans. */
   traced: boolean;
-  /** Only an orchestration, a state run or a job with children has findings. */
+  /** Only an orchestration, a state run or a job with children has findings, and a row for each node. */
   findings?: Findings;
+  rows?: NodeRow[];
 }
 
 /** A consumer of the pipeline's results. If one of its methods throws, the other outputs are not affected. */

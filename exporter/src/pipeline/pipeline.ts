@@ -3,6 +3,8 @@ import { addExpectations } from '../baselines/expectations.ts';
 import { findingsOf } from '../findings/findings.ts';
 import type { Findings } from '../findings/views.ts';
 import type { ErrorStage } from '../metrics/health.ts';
+import { nodeRows } from '../progress/node-rows.ts';
+import type { NodeRow } from '../progress/views.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { Limit, TrackerSettings } from '../runs/settings.ts';
 import { Tracker } from '../runs/tracker.ts';
@@ -70,18 +72,19 @@ export class Pipeline {
     const trace = { root, traceId, tree };
     if (filter?.(trace) === false) return;
     if (filter) this.#passed.add(root.jid);
-    const findings = isRun(tree) ? this.#guard('history', root.jid, () => this.#analyse(trace)) : undefined;
-    this.#notify(root.jid, (output) => output.traceClosed?.({ trace, traced, findings }));
+    const { findings, rows } = (isRun(tree) && this.#guard('history', root.jid, () => this.#analyse(trace))) || {};
+    this.#notify(root.jid, (output) => output.traceClosed?.({ trace, traced, findings, rows }));
     if (!traced) this.#notify(root.jid, (output) => output.chunkExported?.(chunk, [], findings));
     else if (spans?.defer) spans.defer(() => this.#export(chunk, findings));
     else this.#export(chunk, findings);
   }
 
   /** Compares a finished run with the earlier ones, and only then makes it one of them. */
-  #analyse(trace: Trace): Findings {
-    const findings = findingsOf(addExpectations(trace, this.baselines), this.baselines);
+  #analyse(trace: Trace): { findings: Findings; rows: NodeRow[] } {
+    const rows = nodeRows(addExpectations(trace, this.baselines));
+    const findings = findingsOf(trace, this.baselines, rows);
     this.baselines.learn(trace);
-    return findings;
+    return { findings, rows };
   }
 
   /** Gives the bytes of the trace's budget that the spans took. */
