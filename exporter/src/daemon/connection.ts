@@ -9,6 +9,7 @@ import type { FrameSink } from '../salt/frames.ts';
 import type { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
 import type { Backfill, Source, SourceSink } from '../sources/source.ts';
+import type { Activity } from './activity.ts';
 import { Backfiller } from './backfill.ts';
 import type { Log } from './log.ts';
 
@@ -25,6 +26,7 @@ export interface Dependencies {
   reader: FactReader;
   metrics: Metrics;
   log: Log;
+  activity: Activity;
   /** Milliseconds since the epoch. It never jumps. */
   clock: () => number;
 }
@@ -125,7 +127,7 @@ export class Connection {
 
   /** `onFact` sees each fact first, and returns whether the tracker should get it. */
   #sink(origin: Origin, onFact: (fact: Fact) => boolean): FrameSink {
-    const { tracker, reader, log, clock } = this.#deps;
+    const { tracker, reader, activity, log, clock } = this.#deps;
     const skip = (error: unknown): void => {
       const kind = error instanceof BadEvent ? error.kind : 'internal';
       const why = error instanceof BadEvent ? error.message : `internal error: ${(error as Error).stack}`;
@@ -136,6 +138,7 @@ export class Connection {
       event: (event) => {
         this.#counters.event();
         const now = clock();
+        activity.sawEvent(now);
         try {
           const fact = reader.read(event, now * 1000);
           if (fact && onFact(fact)) tracker.accept(fact, origin, now);

@@ -6,6 +6,7 @@ import { Pipeline } from '../pipeline/pipeline.ts';
 import { LiveRuns } from '../progress/live-runs.ts';
 import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import { VERSION } from '../version.ts';
+import { Activity } from './activity.ts';
 import { openAnnotator } from './annotator.ts';
 import type { DaemonConfig } from './config.ts';
 import { openConnections } from './connections.ts';
@@ -49,7 +50,8 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
   const logRecorder = config.logs.otel && (await logOutput(store.outboxes, state, otel.enabled));
   if (logRecorder) pipeline.addOutputs(logRecorder);
 
-  const connections = await openConnections(settings, saved, { tracker, reader, metrics, log, clock });
+  const activity = new Activity(state.graph.jobs, clock);
+  const connections = await openConnections(settings, saved, { tracker, reader, metrics, activity, log, clock });
   const annotator = await openAnnotator(config, store.owner);
   const refreshMetrics = (): Promise<void> =>
     metrics.refresh().catch((error: Error) => log.often('gauges', `cannot read drift from history: ${error.message}`));
@@ -69,6 +71,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
   const stageChanges = changeStager(store, saved, { state, connections, metrics });
   const parts = {
     connections,
+    activity,
     tracker,
     liveRuns,
     store,

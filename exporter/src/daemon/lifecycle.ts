@@ -6,6 +6,7 @@ import type { Health } from '../metrics/health.ts';
 import type { LiveRuns } from '../progress/live-runs.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import type { Store } from '../store/store.ts';
+import type { Activity } from './activity.ts';
 import type { DaemonConfig } from './config.ts';
 import type { Connection } from './connection.ts';
 import { restoreLastRuns } from './data-folder.ts';
@@ -25,6 +26,7 @@ export const clock = (): number => performance.timeOrigin + performance.now();
 /** The daemon's parts, wired and not yet running. */
 export interface DaemonParts {
   connections: readonly Connection[];
+  activity: Activity;
   tracker: Tracker;
   liveRuns: LiveRuns;
   store: Store;
@@ -44,7 +46,7 @@ export async function runUntilStopped(
   stopping: AbortSignal,
 ): Promise<boolean> {
   const { settings, otel, logs, log } = config;
-  const { connections, tracker, liveRuns, store, annotator, logRecorder } = parts;
+  const { connections, activity, tracker, liveRuns, store, annotator, logRecorder } = parts;
   const { outboxes } = store;
   const tick = (isTimeUp: () => boolean): boolean => {
     // No job is closed while its missed returns are being fetched.
@@ -52,7 +54,7 @@ export async function runUntilStopped(
     if (isDone) annotator?.update(tracker.activeNodes());
     return isDone;
   };
-  const stopTicking = keepTicking(tick, (error) => parts.problems.onError('close', error));
+  const stopTicking = keepTicking(tick, activity, (error) => parts.problems.onError('close', error));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const refreshing = setInterval(() => void parts.refreshMetrics(), REFRESH_METRICS_MILLIS);
   const sweepLogs = (): void => {
@@ -64,7 +66,7 @@ export async function runUntilStopped(
   };
   const sweeping = logRecorder && setInterval(sweepLogs, SWEEP_LOGS_MILLIS);
   const closing = new AbortController();
-  const storing = store.run(parts.stageChanges, closing.signal);
+  const storing = store.run(parts.stageChanges, closing.signal, () => activity.whileIdle(closing.signal));
   const sending = sendOutboxes(config, outboxes, parts.health, closing.signal);
   restoreLastRuns(store.runs, liveRuns, stopping).catch((error: Error) =>
     log.warn(`cannot read history: ${error.message}`),

@@ -1,9 +1,15 @@
+import type { Activity } from './activity.ts';
+
 const TICK_MILLIS = 200;
 /** When much is due at once, the sources and the HTTP server get a turn this often. */
 const TURN_MILLIS = 20;
 
 /** Calls `tick` periodically, and again at once while it returns false. Returns a function that stops it. */
-export function keepTicking(tick: (isTimeUp: () => boolean) => boolean, onError: (error: unknown) => void): () => void {
+export function keepTicking(
+  tick: (isTimeUp: () => boolean) => boolean,
+  activity: Activity,
+  onError: (error: unknown) => void,
+): () => void {
   let next: NodeJS.Immediate | undefined;
   const turn = (): void => {
     const turnEnd = performance.now() + TURN_MILLIS;
@@ -15,14 +21,17 @@ export function keepTicking(tick: (isTimeUp: () => boolean) => boolean, onError:
     }
   };
   let last = { at: performance.now(), skipped: false };
-  const timer = setInterval(() => {
+  const stopped = new AbortController();
+  const timer = setTimeout(() => {
     const at = performance.now();
     // Whatever held the timer up has also left events unread. They go first, or they would count as silence.
     last = { at, skipped: at - last.at > 2 * TICK_MILLIS && !last.skipped };
     if (!last.skipped) next ??= setImmediate(turn);
+    void activity.whileIdle(stopped.signal).then(() => stopped.signal.aborted || timer.refresh());
   }, TICK_MILLIS);
   return () => {
-    clearInterval(timer);
+    stopped.abort();
+    clearTimeout(timer);
     clearImmediate(next);
   };
 }

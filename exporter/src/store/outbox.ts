@@ -1,10 +1,14 @@
 /** Where spans or log records wait for the collector. Spans that it takes before the next write never touch the disk. */
 import type { Batch } from '../traces/delivery.ts';
+import { Wakeup } from '../wakeup.ts';
 import type { Queued } from './batch.ts';
 import { type Database, isDamaged } from './database.ts';
 import type { Codec } from './records/codec.ts';
 
 const READ_RETRY_MILLIS = 5000;
+/** How soon the batches that were passed over get another look. */
+const NOT_READY_MILLIS = 100;
+const EMPTY_MILLIS = 60_000;
 /** Past so many items in memory, those that are on disk are read from there. */
 const CACHED_ITEMS = 20_000;
 /** While writes fail, at most so many wait in memory. */
@@ -64,6 +68,7 @@ export class Outbox<T> {
   readonly #entries = new Map<number, Entry<T>>();
   readonly #unwritten = new Set<Entry<T>>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0 };
+  readonly #added = new Wakeup();
   readonly #deferred: (() => void)[] = [];
 
   constructor(table: OutboxTable, kind: OutboxKind<T>, observer: OutboxObserver) {
@@ -97,11 +102,17 @@ export class Outbox<T> {
     this.#entries.set(entry.id, entry);
     this.#unwritten.add(entry);
     this.#count(entry, 1);
+    this.#added.wake();
     if (this.#counts.unwritten <= MAX_UNWRITTEN_ITEMS) return id;
     // No budget bounds log records, so one run can bring this many at once. The disk gets its time to take them.
     const unwritten = [...this.#unwritten];
     if (unwritten[0]!.readyAt <= now) this.#drop(unwritten, MAX_UNWRITTEN_ITEMS / 10);
     return id;
+  }
+
+  /** Waits until `peek` may have more to give. */
+  idle(signal: AbortSignal): Promise<void> {
+    return this.#added.sleep(this.#entries.size > 0 ? NOT_READY_MILLIS : EMPTY_MILLIS, signal);
   }
 
   /** Calls `fill`, which adds items, once others have had a turn, and in any case before the next write. */

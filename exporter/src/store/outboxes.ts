@@ -31,6 +31,10 @@ export class Outboxes {
     this.held = open({ signal: 'held', codec: HELD }, 'log records');
   }
 
+  get isEmpty(): boolean {
+    return this.traces.waiting + this.logs.waiting + this.held.waiting === 0;
+  }
+
   /** Hands the database the batches that it does not have yet. */
   stage(): void {
     // Spans go first: building the last of them gives rise to log records.

@@ -148,14 +148,16 @@ export class Store {
   /**
    * Writes until `signal` aborts, then once more, and closes. `stage` hands over what has changed. It goes to disk
    * together with the spans and the history that it gave rise to, so that a crash can never keep only some of them.
+   * When all is written and sent, `whileIdle` may hold the next one back until something happens.
    */
-  async run(stage: (isLast: boolean) => void, signal: AbortSignal): Promise<void> {
+  async run(stage: (isLast: boolean) => void, signal: AbortSignal, whileIdle?: () => Promise<void>): Promise<void> {
     this.#notes.clear();
     const maintaining = this.#maintain(signal);
     for (let startedAt = performance.now(); !signal.aborted;) {
       await pause(this.writable ? Math.max(0, startedAt + WRITE_MILLIS - performance.now()) : RETRY_MILLIS, signal);
       startedAt = performance.now();
       await this.#write(() => stage(false), signal);
+      if (this.writable && !this.#database.hasChanges && this.outboxes.isEmpty) await whileIdle?.();
     }
     await maintaining;
     await this.#write(() => stage(true), signal);

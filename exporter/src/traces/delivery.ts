@@ -36,6 +36,8 @@ export interface Queue<T> {
   /** The oldest batches, up to about so many items, except those in `skip`. */
   peek(maxItems: number, skip: ReadonlySet<number>): Promise<Batch<T>[]>;
   remove(ids: readonly number[]): void;
+  /** Waits until `peek` may have more to give. */
+  idle(signal: AbortSignal): Promise<void>;
 }
 
 /** About 0.5 MB of protobuf, well below the 4 MB that gRPC servers take by default. */
@@ -43,7 +45,6 @@ const ITEMS_PER_REQUEST = 1000;
 const FIRST_BACKOFF_MILLIS = 250;
 const MAX_BACKOFF_MILLIS = 15_000;
 const MAX_RETRY_AFTER_MILLIS = 3_600_000;
-const IDLE_MILLIS = 100;
 /** A batch is dropped once the collector has failed on it this often while accepting others in between. */
 const MAX_SERVER_ERRORS = 5;
 
@@ -100,7 +101,7 @@ export async function deliver<T>(
     if (batches.length === 0) {
       if (postponed.size === 0) serverErrors.clear();
       postponed.clear();
-      await pause(IDLE_MILLIS, signal);
+      await queue.idle(signal);
       continue;
     }
     const items = batches.flatMap((batch) => batch.items);
