@@ -21,7 +21,7 @@ const LAYERS = [
   'daemon',
   'cli',
 ];
-const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'test/grafana/**'];
+const TESTS = ['**/*.test.ts', 'test/e2e/**', 'test/support/**', 'test/grafana/**', 'test/packages/**'];
 const IMPURE = { regex: '^node:(?!crypto$|zlib$)', message: 'This folder does no I/O.' };
 
 /** The stages of `runs`, in the order that a fact goes through them. The same rule holds among them. */

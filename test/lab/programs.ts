@@ -68,7 +68,11 @@ async function exclusively(name: string, work: () => Promise<void>): Promise<voi
 }
 
 /** Fills a folder of the cache, unless a finished install of the same `contents` is there. */
-async function cached(name: string, contents: string[], install: (dir: string) => Promise<unknown>): Promise<string> {
+export async function cached(
+  name: string,
+  contents: string[],
+  install: (dir: string) => Promise<unknown>,
+): Promise<string> {
   const dir = join(CACHE_DIR, name);
   const marker = join(dir, '.installed');
   const isInstalled = (): boolean => existsSync(marker) && readFileSync(marker, 'utf8') === contents.join('\n');
