@@ -60,7 +60,7 @@ export function manPage(program: Command, date: Date): string {
       text(
         'Each setting is a flag (--data-dir), an environment variable (SALTSCOPE_DATA_DIR) and a key (data-dir) in the ' +
           'YAML file that --config names. A flag overrides a variable, and a variable overrides the file. ' +
-          '"history" stands for the commands runs, changes, drift, states and compare.',
+          '"history" stands for the commands runs, changes, drift, states and compare, and "explain" also for report.',
       ),
       ...groups.flatMap((title) => [
         `.SS ${text(title)}`,
@@ -85,7 +85,7 @@ export function manPage(program: Command, date: Date): string {
       'EXIT STATUS',
       text(
         '0 on success, 1 if a command fails, and 2 if a flag or setting is invalid. ' +
-          "watch exits with 3 if the run's result is unknown.",
+          'With watch ID or --exit-code, 1 also means that the run did not succeed, and 3 that its result is unknown.',
       ),
     ),
   ];
