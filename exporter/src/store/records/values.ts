@@ -1,5 +1,5 @@
 /**
- * The values that several records share, in formats 1 and 2. In this folder, the strings on the right are the names on disk, and
+ * The values that several records share, in every format. In this folder, the strings on the right are the names on disk, and
  * never change. A field may only be added if it is optional.
  */
 import type { Call, CustomEvent, State, TraceParent } from '../../salt/facts.ts';
