@@ -80,7 +80,7 @@ describe.each(['salt', 'root'])('with a master that runs as %s', (user) => {
     await sh(ORCHESTRATE);
     await expectRuns(1);
     expect(await sh('saltscope changes')).toContain('wait for the test');
-    const [, script] = /src="([^"]+\.js)"/.exec(await sh(`curl -sf -H 'Accept: text/html' ${URL}/`));
+    const [script] = /assets\/[\w-]+\.js/.exec(await sh(`curl -sf -H 'Accept: text/html' ${URL}/`));
     await sh(`curl -sf --compressed --output /dev/null ${URL}/${script}`);
     expect(await sh(`curl -sf ${URL}/metrics`)).not.toMatch(/^saltscope_spans?_\w+(?:\{.*\})? [1-9]/m);
     expect(await sh('curl -sf http://127.0.0.1:16686/api/services')).not.toContain('salt');
