@@ -1,6 +1,8 @@
 /** The streams that the benchmark sends, written to a file first so that making them costs the run nothing. */
-import { closeSync, openSync, statSync, writeSync } from 'node:fs';
+import { closeSync, openSync, rmSync, statSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { formatFrame } from '../../exporter/src/salt/frames.ts';
+import { makeTempDir } from '../lab/processes.ts';
 import { fleet, MILLI, type RunPlan, Scene, SECOND } from '../support/scene.ts';
 import { fleetStates } from './fleet-states.ts';
 
@@ -14,6 +16,8 @@ export interface Stream {
   /** How many of the events are the returns of minions. */
   returns: number;
   bytes: number;
+  /** It is sent evenly over this time, and otherwise as fast as it is read. */
+  seconds?: number;
 }
 
 const jobs =
@@ -76,4 +80,11 @@ export function writeLoad(load: Load, path: string): Stream {
   flush();
   closeSync(file);
   return { path, events, returns, bytes: statSync(path).size };
+}
+
+/** Gives `work` a load in a file, which it then deletes. */
+export async function withStream<T>(name: string, load: Load, work: (stream: Stream) => Promise<T>): Promise<T> {
+  const stream = writeLoad(load, join(makeTempDir('load'), 'events.bus'));
+  console.log(`\n${name}: ${stream.events.toLocaleString('en')} events, ${(stream.bytes / 1e6).toFixed(0)} MB`);
+  return work(stream).finally(() => rmSync(stream.path));
 }

@@ -1,14 +1,12 @@
 /** `npm run bench [-- PART...]`: the figures of docs/performance.md. */
 import { spawnSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { EXPORTER_ENTRY } from '../../demo/exporter.ts';
-import { makeTempDir } from '../lab/processes.ts';
+import { idle, largeMaster, soak } from './daemon.ts';
 import { notingTheft, quantile } from './figures.ts';
-import { highstate, type Load, manyRuns, orchestration, ping, type Stream, writeLoad } from './loads.ts';
+import { highstate, type Load, manyRuns, orchestration, ping, withStream } from './loads.ts';
 import { type Cost, measureBaseline, measureSaltExporter, measureSaltscope, type Onlooker } from './measure.ts';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
@@ -16,12 +14,6 @@ const hasSaltExporter = spawnSync('salt-exporter', ['-version']).error === undef
 
 const costText = ({ cpuSeconds, peakMiB }: Cost): string => `${cpuSeconds.toFixed(2)} CPU s, ${peakMiB.toFixed(0)} MiB`;
 const ratio = (ours: number, theirs: number): string => `${(ours / theirs).toFixed(2)} times`;
-
-async function withStream<T>(name: string, load: Load, work: (stream: Stream) => Promise<T>): Promise<T> {
-  const stream = writeLoad(load, join(makeTempDir('load'), 'events.bus'));
-  console.log(`\n${name}: ${stream.events.toLocaleString('en')} events, ${(stream.bytes / 1e6).toFixed(0)} MB`);
-  return work(stream).finally(() => rmSync(stream.path));
-}
 
 /** The programs take turns, so that a noisy moment hits all alike. CPU is the median, and memory the highest. */
 const compare = (name: string, load: Load) => (): Promise<void> =>
@@ -95,7 +87,6 @@ async function latency(): Promise<void> {
 
 async function start(): Promise<void> {
   const small = fileURLToPath(new URL('../recordings/salt-3007/nested.bus', import.meta.url));
-  console.log(`\nIdle: ${costText(await measureSaltscope())}`);
   const commands = {
     'saltscope --help': [EXPORTER_ENTRY, '--help'],
     'saltscope replay': [EXPORTER_ENTRY, 'replay', small],
@@ -113,31 +104,34 @@ async function start(): Promise<void> {
   }
 }
 
-async function soak(): Promise<void> {
-  const sample: Onlooker = async ({ cost }, isOver) => {
-    const sizes: number[] = [];
-    for (; !isOver(); await sleep(250)) sizes.push(cost().nowMiB);
-    const tenth = (index: number): number[] =>
-      sizes.slice((sizes.length * index) / 10, (sizes.length * (index + 1)) / 10);
-    const medians = Array.from({ length: 10 }, (_, index) => quantile(tenth(index), 0.5).toFixed(0));
-    console.log(`  Resident MiB in each tenth of the time: ${medians.join(' ')}`);
-  };
-  await withStream('10,000 runs among pings', manyRuns(10_000, 2, 900), (stream) => measureSaltscope(stream, sample));
+/** The cost of one more run, in an exporter that has warmed up. */
+async function smallRuns(): Promise<void> {
+  const cpuOf = async (count: number): Promise<number> =>
+    (await withStream(`${count} runs of ten steps on one node`, manyRuns(count, 10), measureSaltscope)).cpuSeconds;
+  const [few, many] = [await cpuOf(1000), await cpuOf(3000)];
+  console.log(`  A run: ${few.toFixed(1)} ms among the first thousand, and then ${((many - few) / 2).toFixed(1)} ms`);
 }
 
 const PARTS: Record<string, () => Promise<unknown>> = {
   highstate: compare('Highstate, 10 jobs on 1,000 minions with 200 states', highstate(1000, 10)),
   ping: compare('Ping, 300 jobs on 1,000 minions', ping(1000, 300)),
   orchestration: compare('Orchestration, 10 steps on 1,000 minions with 50 states and progress events', orchestration),
+  cold: async () => {
+    await compare('Highstate, the first 2 jobs', highstate(1000, 2))();
+    await compare('Ping, the first 100 jobs', ping(1000, 100))();
+  },
+  runs: smallRuns,
   scale,
   latency,
+  idle,
   start,
+  large: largeMaster,
   soak,
   history: () => import('./history.ts'),
   panel: () => import('./panel.ts'),
   estimate: () => import('./estimate.ts'),
 };
-const ON_REQUEST = ['soak', 'history', 'panel', 'estimate'];
+const ON_REQUEST = ['large', 'soak', 'history', 'panel', 'estimate'];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !Object.hasOwn(PARTS, name));

@@ -29,7 +29,10 @@ export interface Cost {
 }
 
 /** Runs beside a stream for as long as `isOver` says no. */
-export type Onlooker = (exporter: { url: string; cost: () => Cost }, isOver: () => boolean) => Promise<void>;
+export type Onlooker = (
+  exporter: { url: string; pid: number; cost: () => Cost },
+  isOver: () => boolean,
+) => Promise<void>;
 
 function secondsIn(statFile: string): number {
   const fields = readFileSync(statFile, 'utf8').split(') ')[1]!.split(' ');
@@ -52,6 +55,17 @@ async function untilQuiet(pid: number): Promise<Cost> {
   }
 }
 
+async function* chunksOf({ path, bytes, seconds }: Stream): AsyncGenerator<Buffer> {
+  const start = performance.now();
+  let sent = 0;
+  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+    const early = start + (1000 * (seconds ?? 0) * sent) / bytes - performance.now();
+    if (early > 0) await sleep(early);
+    sent += chunk.length;
+    yield chunk;
+  }
+}
+
 async function feeding<T>(
   command: (socket: string, dir: string) => [program: string, args: string[], env?: NodeJS.ProcessEnv],
   work: (pid: number, send: (stream: Stream | undefined) => Promise<void>) => Promise<T>,
@@ -69,7 +83,7 @@ async function feeding<T>(
   const send = async (stream: Stream | undefined): Promise<void> => {
     const [socket] = await connected;
     socket.on('error', () => undefined);
-    if (stream) await pipeline(createReadStream(stream.path), socket, { end: false });
+    if (stream) await pipeline(chunksOf(stream), socket, { end: false });
   };
   try {
     return await Promise.race([died, work(child.pid!, send)]);
@@ -146,7 +160,7 @@ export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Pr
       // The first request also loads the client, which is no part of the exporter's time.
       if (onlooker) await (await fetch(`${url}/healthz`)).text();
       let isOver = false;
-      const looking = onlooker?.({ url, cost: () => costOf(pid) }, () => isOver);
+      const looking = onlooker?.({ url, pid, cost: () => costOf(pid) }, () => isOver);
       await send(stream);
       if (onlooker) await sleep(QUIET_MILLIS);
       isOver = true;
