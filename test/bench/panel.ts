@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, Page } from 'playwright-core';
 import { DEFAULT_POLL_MILLIS } from '../../grafana-plugin/shared/query.ts';
 import { FleetRun } from '../grafana/fleet.ts';
-import { rebuild } from '../grafana/panel-page.ts';
+import { setup as rebuild } from '../grafana/build.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { quantile } from './figures.ts';
@@ -113,7 +113,7 @@ async function measure(browser: Browser, nodeCount: number, layout: Layout): Pro
   await stage.stop();
 }
 
-await rebuild(['13.2']);
+await rebuild();
 const browser = await startChromium();
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Chromium ${browser.version()} without a GPU`);
 await measure(browser, 100, 'Rows');

@@ -1,7 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
 import { fleetHistory, ODD_STATE } from '../grafana/history.ts';
-import { rebuild } from '../grafana/panel-page.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { recording } from '../lab/played-bus.ts';
@@ -19,7 +18,6 @@ const cells = (table, heading) =>
 let browser;
 
 beforeAll(async () => {
-  await rebuild(GRAFANA_VERSIONS);
   browser = await startChromium();
 });
 afterAll(() => browser?.close());

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
-import { rebuild } from '../grafana/panel-page.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { recording } from '../lab/played-bus.ts';
@@ -12,7 +11,6 @@ const incident = (name, minutesAgo = 0) => recording(`incidents/${name}`, undefi
 let browser;
 
 beforeAll(async () => {
-  await rebuild([grafanaVersion]);
   browser = await startChromium();
 });
 afterAll(() => browser?.close());

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startExporter } from '../../demo/exporter.ts';
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
 import { startPreview } from '../../grafana-plugin/preview/server.ts';
-import { NO_COLLECTOR, PanelPage, rebuild } from '../grafana/panel-page.ts';
+import { NO_COLLECTOR, PanelPage } from '../grafana/panel-page.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { makeTempDir } from '../lab/processes.ts';
 import { startPrometheus } from '../lab/prometheus.ts';
@@ -27,7 +27,6 @@ const rowHas = (pages, node, text) =>
   everyPage(pages, (page) => page.node(node).innerText(), expect.stringContaining(text));
 
 beforeAll(async () => {
-  await rebuild(GRAFANA_VERSIONS);
   const extraFileRoots = [fileURLToPath(new URL('../grafana/salt', import.meta.url))];
   salt = await startSalt({ minions: ['db1', 'web1', 'web2'], api: false, extraFileRoots });
   stops.push(salt.stop);

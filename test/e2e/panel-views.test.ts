@@ -1,7 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { axeViolations } from '../grafana/axe.ts';
 import { FleetRun } from '../grafana/fleet.ts';
-import { rebuild } from '../grafana/panel-page.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { recording } from '../lab/played-bus.ts';
@@ -26,7 +25,6 @@ live.push(
 let browser, stage;
 
 beforeAll(async () => {
-  await rebuild(['13.2']);
   browser = await startChromium();
   const events = [good, stopped, highstates, previous, deploy, live].flat();
   stage = await startStage(browser, { events, scraped: true });

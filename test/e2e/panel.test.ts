@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { GRAFANA_VERSIONS } from '../../grafana-plugin/preview/bundle.ts';
 import { FleetRun } from '../grafana/fleet.ts';
-import { rebuild } from '../grafana/panel-page.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { recording } from '../lab/played-bus.ts';
@@ -15,7 +14,6 @@ const deploy = recording('demo/deploy');
 let browser;
 
 beforeAll(async () => {
-  await rebuild(GRAFANA_VERSIONS);
   browser = await startChromium();
 });
 afterAll(() => browser?.close());

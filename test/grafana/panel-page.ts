@@ -1,14 +1,7 @@
 import type { Browser, Locator, Page } from 'playwright-core';
-import { buildPlugins } from '../../grafana-plugin/bundle.ts';
-import { buildPage, type GrafanaVersion } from '../../grafana-plugin/preview/bundle.ts';
 
 /** Options for an exporter that sends its spans nowhere. */
 export const NO_COLLECTOR = { otlpEndpoint: '', env: { OTEL_TRACES_EXPORTER: 'none' } };
-
-/** Builds the plugins and the pages afresh, since `startPreview` would reuse old builds. */
-export async function rebuild(versions: readonly GrafanaVersion[]): Promise<void> {
-  await Promise.all([buildPlugins(), ...versions.map(buildPage)]);
-}
 
 /** The preview page in a browser, as its user sees it. */
 export class PanelPage {
