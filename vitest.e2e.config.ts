@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { longestFirst } from './test/support/longest-first.ts';
+import { longestFirst } from './scripts/longest-first.ts';
 
 const MINUTE_MILLIS = 60_000;
 
