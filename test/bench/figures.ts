@@ -12,7 +12,7 @@ function cpuTicks(): { busy: number; stolen: number } {
 }
 
 /** Does the work, and says so if a virtual machine's host held it up, since that stretches every time on the clock. */
-export async function notingTheft(work: () => Promise<unknown>): Promise<void> {
+export async function notingTheft(work: () => unknown): Promise<void> {
   const before = cpuTicks();
   await work();
   const after = cpuTicks();

@@ -85,7 +85,7 @@ async function latency(): Promise<void> {
   }
 }
 
-async function start(): Promise<void> {
+function start(): void {
   const small = fileURLToPath(new URL('../recordings/salt-3007/nested.bus', import.meta.url));
   const commands = {
     'saltscope --help': [EXPORTER_ENTRY, '--help'],
@@ -112,7 +112,7 @@ async function smallRuns(): Promise<void> {
   console.log(`  A run: ${few.toFixed(1)} ms among the first thousand, and then ${((many - few) / 2).toFixed(1)} ms`);
 }
 
-const PARTS: Record<string, () => Promise<unknown>> = {
+const PARTS: Record<string, () => unknown> = {
   highstate: compare('Highstate, 10 jobs on 1,000 minions with 200 states', highstate(1000, 10)),
   ping: compare('Ping, 300 jobs on 1,000 minions', ping(1000, 300)),
   orchestration: compare('Orchestration, 10 steps on 1,000 minions with 50 states and progress events', orchestration),

@@ -15,7 +15,8 @@ const bindable = (value: Value | undefined): Value => (typeof value === 'string'
 function bind(parameters: Parameters): Parameters {
   if (Array.isArray(parameters)) return parameters.map(bindable);
   const bound: Record<string, Value> = {};
-  for (const name in parameters) bound[name] = bindable((parameters as typeof bound)[name]);
+  const named = parameters as typeof bound;
+  for (const name in named) bound[name] = bindable(named[name]);
   return bound;
 }
 
