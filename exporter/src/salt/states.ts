@@ -65,8 +65,13 @@ export function judgeRows(
 }
 
 /** Describes a state. `index` is its position among those that ran with it. */
-export function describeState(row: StateRow, index: number, time: Interval, policy: Policy): State {
-  const known = policy.states.of(row);
+export function describeState(
+  row: StateRow,
+  index: number,
+  time: Interval,
+  policy: Policy,
+  known = policy.states.of(row),
+): State {
   const [id, name] = [row.field('__id__') ?? known.id, row.field('name') ?? known.name];
   const clean = policy.states.scrubbed(known);
   return {
@@ -86,10 +91,10 @@ export function describeState(row: StateRow, index: number, time: Interval, poli
 
 /** Describes one of the states that ran together. Those that `names:` makes of one ID run one after another. */
 function describeStateAt(rows: StateRow[], index: number, time: Interval, policy: Policy): State {
-  const state = describeState(rows[index]!, index, time, policy);
+  const known = policy.states.of(rows[index]!);
+  const state = describeState(rows[index]!, index, time, policy, known);
   if (state.name === state.id) return state;
-  const { declaration } = policy.states.of(rows[index]!);
-  const isOfSameId = (row: StateRow | undefined): boolean => row?.key().startsWith(declaration) === true;
+  const isOfSameId = (row: StateRow | undefined): boolean => row?.key().startsWith(known.declaration) === true;
   return isOfSameId(rows[index - 1]) || isOfSameId(rows[index + 1]) ? { ...state, sharesId: true } : state;
 }
 
