@@ -1,9 +1,6 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { stringify } from 'yaml';
 import { accepts, answersOk, fetchJson, freePort, LOOPBACK } from './loopback.ts';
-import { discarding, makeTempDir, startDaemon, waitFor } from './processes.ts';
-import { installJaeger } from './programs.ts';
+import { runJaegerProgram } from './otel-collector.ts';
+import { waitFor } from './processes.ts';
 
 /** Attributes by name. */
 export type Attributes = Record<string, string | number | boolean>;
@@ -98,8 +95,6 @@ function toSpans({ spans, processes }: StoredTrace): Span[] {
 
 /** Starts Jaeger with OTLP over HTTP and gRPC, and its query API. */
 export async function startJaeger(options: JaegerOptions = {}): Promise<Jaeger> {
-  const program = await installJaeger();
-  const dir = makeTempDir('jaeger');
   const httpPort = options.otlpHttpPort ?? (await freePort());
   const grpcPort = options.otlpGrpcPort ?? (await freePort());
   const queryPort = await freePort();
@@ -117,18 +112,10 @@ export async function startJaeger(options: JaegerOptions = {}): Promise<Jaeger> 
     receivers: { otlp: { protocols: { http: at(httpPort), grpc: at(grpcPort) } } },
     exporters: { jaeger_storage_exporter: { trace_storage: 'memory' } },
   };
-  const configFile = join(dir, 'jaeger.yml');
-  writeFileSync(configFile, stringify(config));
   const queryUrl = `http://${LOOPBACK}:${queryPort}`;
-  const daemon = await startDaemon({
-    name: 'Jaeger',
-    program,
-    args: ['--config', configFile],
-    // Jaeger would otherwise send traces of its own queries to the default OTLP port.
-    env: { OTEL_TRACES_SAMPLER: 'always_off' },
-    logFile: join(dir, 'jaeger.log'),
-    ready: async () => (await accepts({ host: LOOPBACK, port: httpPort })) && answersOk(`${queryUrl}/api/services`),
-  });
+  const ready = async (): Promise<boolean> =>
+    (await accepts({ host: LOOPBACK, port: httpPort })) && answersOk(`${queryUrl}/api/services`);
+  const { logs, stop } = await runJaegerProgram('Jaeger', config, ready);
 
   const trace: Jaeger['trace'] = async (traceId) => {
     const response = await fetch(`${queryUrl}/api/traces/${traceId}`);
@@ -155,7 +142,7 @@ export async function startJaeger(options: JaegerOptions = {}): Promise<Jaeger> 
       const { data } = await fetchJson<{ data: StoredTrace[] | null }>(`${queryUrl}/api/traces?${query.toString()}`);
       return (data ?? []).map(toSpans);
     },
-    logs: daemon.logs,
-    stop: discarding(daemon, dir),
+    logs,
+    stop,
   };
 }

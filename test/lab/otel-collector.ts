@@ -18,10 +18,30 @@ export interface CollectorConfig {
   service: { pipelines: object };
 }
 
+/** Runs Jaeger's program with this configuration, and returns once `ready` says so. */
+export async function runJaegerProgram(
+  name: string,
+  config: object,
+  ready: () => Promise<boolean>,
+): Promise<{ logs: () => string; stop: () => Promise<void> }> {
+  const program = await installJaeger();
+  const dir = makeTempDir('jaeger');
+  const configFile = join(dir, 'config.yml');
+  writeFileSync(configFile, stringify(config));
+  const daemon = await startDaemon({
+    name,
+    program,
+    args: ['--config', configFile],
+    // Jaeger would otherwise send traces of its own queries to the default OTLP port.
+    env: { OTEL_TRACES_SAMPLER: 'always_off' },
+    logFile: join(dir, 'jaeger.log'),
+    ready,
+  });
+  return { logs: daemon.logs, stop: discarding(daemon, dir) };
+}
+
 /** Starts a Collector. Jaeger 2 is a distribution of it, and with this configuration runs none of Jaeger's own parts. */
 export async function startOtelCollector({ exporters, service }: CollectorConfig): Promise<OtelCollector> {
-  const program = await installJaeger();
-  const dir = makeTempDir('otel-collector');
   const [http, grpc] = [await freePort(), await freePort()];
   const protocols = { http: { endpoint: `${LOOPBACK}:${http}` }, grpc: { endpoint: `${LOOPBACK}:${grpc}` } };
   const config = {
@@ -29,19 +49,12 @@ export async function startOtelCollector({ exporters, service }: CollectorConfig
     exporters,
     service: { ...service, telemetry: { metrics: { level: 'none' } } },
   };
-  const configFile = join(dir, 'collector.yml');
-  writeFileSync(configFile, stringify(config));
-  const daemon = await startDaemon({
-    name: 'The Collector',
-    program,
-    args: ['--config', configFile],
-    env: { OTEL_TRACES_SAMPLER: 'always_off' },
-    logFile: join(dir, 'collector.log'),
-    ready: async () => (await accepts({ host: LOOPBACK, port: http })) && accepts({ host: LOOPBACK, port: grpc }),
-  });
+  const ready = async (): Promise<boolean> =>
+    (await accepts({ host: LOOPBACK, port: http })) && accepts({ host: LOOPBACK, port: grpc });
+  const { stop } = await runJaegerProgram('The Collector', config, ready);
   return {
     otlpHttpUrl: `http://${LOOPBACK}:${http}`,
     otlpGrpcUrl: `http://${LOOPBACK}:${grpc}`,
-    stop: discarding(daemon, dir),
+    stop,
   };
 }
