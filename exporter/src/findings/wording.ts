@@ -67,8 +67,8 @@ export const moreLine = (count: number, command?: string): string => `… ${coun
 export const countText = (count: number): string => (count < 1000 ? String(count) : count.toLocaleString('en'));
 
 /** Such as "nginx 1.22 → 1.24". */
-export const packageText = (change: Record<'name' | 'old' | 'new', string>, arrow = '→'): string =>
-  `${change.name} ${change.old || '(none)'} ${arrow} ${change.new || '(none)'}`;
+export const packageText = (change: Record<'name' | 'old' | 'new', string>, arrow = '→', none = '(none)'): string =>
+  `${change.name} ${change.old || none} ${arrow} ${change.new || none}`;
 
 /** Such as "1 node" or "1,200 nodes". */
 export const nodesText = (count: number): string => `${countText(count)} ${count === 1 ? 'node' : 'nodes'}`;

@@ -1,9 +1,10 @@
 /** Words each log record, and gives it the attributes of its span. */
 import { createHash } from 'node:crypto';
+import { packageText } from '../findings/wording.ts';
 import { printable } from '../printable.ts';
 import { type Micros, SECOND } from '../salt/clock.ts';
 import { COMMAND_KEYS } from '../salt/command-keys.ts';
-import type { CustomEvent, PackageChange } from '../salt/facts.ts';
+import type { CustomEvent } from '../salt/facts.ts';
 import { isBad, type Outcome, type StateCounts, type Verdict } from '../salt/verdict.ts';
 import { ATTR, ATTR_PREFIX } from '../traces/attributes.ts';
 import { type NodeAccount, spanEvent } from '../traces/describe.ts';
@@ -133,9 +134,6 @@ export function nodeFinished(
   );
 }
 
-const packageText = (change: PackageChange): string =>
-  `${change.name} ${change.old || '(none)'} -> ${change.new || '(none)'}`;
-
 function listText(items: readonly string[]): string {
   const more = items.length > NAMED_IN_BODY ? ` and ${items.length - NAMED_IN_BODY} more` : '';
   return items.length > 0 ? `: ${items.slice(0, NAMED_IN_BODY).join(', ')}${more}` : '';
@@ -144,7 +142,7 @@ function listText(items: readonly string[]): string {
 /** `salt.state.changed` or `salt.state.failed`. */
 export function stateFinished(node: string, span: Span, state: HeldState, place: Place): LogRecord {
   const { verdict, millis } = state;
-  const packages = state.packages.map(packageText);
+  const packages = state.packages.map((change) => packageText(change, '->'));
   // The keys of a `pkg` state's changes are its packages.
   const changed = packages.length > 0 ? [] : state.changed;
   const failed = verdict.outcome === 'failed';

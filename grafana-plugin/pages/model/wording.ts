@@ -1,3 +1,4 @@
+import { packageText } from '../../../exporter/src/findings/wording.ts';
 import type { RowOf } from '../../shared/api.ts';
 
 /** The keys of `changes` for any command that ran, which say nothing of what it did. */
@@ -6,7 +7,7 @@ const COMMAND_KEYS = ['pid', 'retcode', 'stderr', 'stdout'].join();
 /** What a state changed: package versions, or else the keys of its `changes`, with any values that are exported. */
 export function changedText({ changed, packages, values }: RowOf<'changes'>): string {
   if (packages.length > 0) {
-    return packages.map((each) => `${each.name} ${each.old || 'none'} → ${each.new || 'none'}`).join(', ');
+    return packages.map((each) => packageText(each, '→', 'none')).join(', ');
   }
   const withValue = (key: string): string => (Object.hasOwn(values, key) ? `${key}=${values[key]}` : key);
   if (changed.toSorted().join() !== COMMAND_KEYS) return changed.map(withValue).join(', ');

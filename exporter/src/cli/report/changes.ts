@@ -1,4 +1,5 @@
 /** What a run changed. It comes from history, since a run itself keeps only a sample of its states. */
+import { packageText } from '../../findings/wording.ts';
 import type { ChangeRow, ChangesAnswer } from '../../history/views.ts';
 import type { RunTimeline } from '../../progress/timeline-views.ts';
 import type { RunSummary } from '../../progress/views.ts';
@@ -36,7 +37,7 @@ export type AskChanges = (query: {
 }) => Promise<ChangesAnswer>;
 
 function whatChanged({ packages, changed, values }: ChangeRow): string[] {
-  if (packages.length > 0) return packages.map((each) => `${each.name} ${each.old || 'none'} → ${each.new || 'none'}`);
+  if (packages.length > 0) return packages.map((each) => packageText(each, '→', 'none'));
   return changed.flatMap((key) => {
     // A failure shows its stderr, and that of a success is noise.
     if (key !== 'stderr' && Object.hasOwn(values, key)) return `${key}=${values[key]}`;
