@@ -33,9 +33,8 @@ const useUntil = (time: Micros): Micros => Math.ceil(time / DAY) * DAY;
 export const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 16);
 
-function saveState(sql: Sql, { key, sls, id: state, function: fun, name }: StateKey, until: Micros): number {
-  const byKey = sql.get<Entry>('SELECT id, used_until AS usedUntil FROM history_states WHERE key = :key', { key });
-  if (byKey && byKey.usedUntil >= until) return byKey.id;
+/** `byKey` is its row, if one has its key. */
+function saveState(sql: Sql, { key, sls, id: state, function: fun, name }: StateKey, byKey: Entry | undefined, until: Micros): number {
   const text = digestOf([sls, state, fun, name]);
   const row = { key: key === NO_KEY ? null : key, text, sls, state, fun, name, until };
   const known =
@@ -86,7 +85,9 @@ export class ListWriter {
     const kept = this.#kept(digest, time);
     if (kept !== undefined) return kept;
     const until = useUntil(time);
-    const ids = JSON.stringify(this.#given.get(digest)!.map((state) => this.#saveState(state, until)));
+    const states = this.#given.get(digest)!;
+    this.#findStates(states);
+    const ids = JSON.stringify(states.map((state) => this.#saveState(state, until)));
     this.#sql.run(
       `INSERT INTO history_lists (digest, used_until, states) VALUES (:digest, :until, :ids)
        ON CONFLICT DO UPDATE SET used_until = :until`,
@@ -102,10 +103,20 @@ export class ListWriter {
     return known && known.usedUntil >= time ? known.id : undefined;
   }
 
+  #findStates(states: readonly StateKey[]): void {
+    const keys = states.map(({ key }) => key).filter((key) => !this.#states.has(key));
+    const rows = this.#sql.collect<[string, number, Micros]>(
+      'json_array(s.key, s.id, s.used_until)',
+      'json_each(?) k CROSS JOIN history_states s ON s.key = k.value',
+      [JSON.stringify(keys)],
+    );
+    for (const [key, id, usedUntil] of rows) this.#states.set(key, { id, usedUntil });
+  }
+
   #saveState(state: StateKey, until: Micros): number {
     const known = this.#states.get(state.key);
     if (known && known.usedUntil >= until) return known.id;
-    const id = saveState(this.#sql, state, until);
+    const id = saveState(this.#sql, state, known, until);
     if (state.key !== NO_KEY) this.#states.set(state.key, { id, usedUntil: until });
     return id;
   }

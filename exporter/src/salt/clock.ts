@@ -65,13 +65,7 @@ export function jidTime(jid: string): Micros | undefined {
 
 /** Reads a state's `start_time`: the time of day on whichever machine ran it, with no date or zone. */
 export function parseTimeOfDay(value: unknown): Micros | undefined {
-  const text = textOf(value) ?? '';
-  if (text.length === 15 && text[2] === ':' && text[5] === ':' && text[8] === '.') {
-    const seconds = digitsAt(text, 0, 2) * 3600 + digitsAt(text, 3, 5) * 60 + digitsAt(text, 6, 8);
-    const micros = seconds * SECOND + digitsAt(text, 9, 15);
-    if (micros >= 0) return micros;
-  }
-  const match = TIME_OF_DAY.exec(text);
+  const match = TIME_OF_DAY.exec(textOf(value) ?? '');
   if (!match) return undefined;
   return (Number(match[1]) * 3600 + Number(match[2]) * 60 + Number(match[3])) * SECOND + fraction(match[4]);
 }

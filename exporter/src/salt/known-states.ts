@@ -86,23 +86,25 @@ export class KnownStates {
       before && isSame('sls') && isSame('id') && isSame('function') && isSame('name') ? before : clean);
   }
 
-  /** The list of these rows' states. The same states give the same object again. */
-  listOf(rows: readonly StateRow[]): StateList {
-    const states: StateKey[] = [];
-    let hash = rows.length;
+  /** The states of these rows, which are in the order that they ran. */
+  allOf(rows: readonly StateRow[]): KnownState[] {
     let before: KnownState | undefined;
-    for (const row of rows) {
+    return rows.map((row) => {
       const expected = before?.next;
       const known: KnownState = expected?.signature && row.hasSignature(expected.signature) ? expected : this.of(row);
       if (before && known !== expected) before.next = known;
-      before = known;
-      hash = mix(hash, known.number);
-      states.push(this.scrubbed(known));
-    }
+      return (before = known);
+    });
+  }
+
+  /** The list of these states. The same states give the same object again. */
+  listOf(all: readonly KnownState[]): StateList {
+    const states = all.map((known) => this.scrubbed(known));
+    const hash = all.reduce((mixed, known) => mix(mixed, known.number), all.length);
     const seen = this.#lists.get(hash);
     if (seen?.states.length === states.length && seen.states.every((state, index) => state === states[index]))
       return seen;
-    const list = { digest: digestOf(states.map(({ key }) => key).join('')), states: states.slice() };
+    const list = { digest: digestOf(states.map(({ key }) => key).join('')), states };
     this.#lists.set(hash, list);
     return list;
   }

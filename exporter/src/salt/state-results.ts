@@ -1,6 +1,7 @@
 /** Reads every state of a return, for history and metrics. Spans only get a sample of them. */
 import { parseDuration } from './clock.ts';
 import type { NotableState, PackageChange, StateKey, StateResults } from './facts.ts';
+import type { KnownState } from './known-states.ts';
 import type { Policy } from './policy.ts';
 import { attemptsOf, type StateRow } from './state-rows.ts';
 import { mapOf, namesOf, type SaltMap } from './values.ts';
@@ -34,14 +35,15 @@ function describeNotable(row: StateRow, index: number, { function: name }: State
   };
 }
 
-/** All of these rows, which are in the order that they ran and have these outcomes. */
+/** All of these rows, which are in the order that they ran and have these states and outcomes. */
 export function readStateResults(
   rows: readonly StateRow[],
+  known: readonly KnownState[],
   outcomes: readonly Outcome[],
   partial: boolean,
   policy: Policy,
 ): StateResults {
-  const list = policy.states.listOf(rows);
+  const list = policy.states.listOf(known);
   const durations = new Float32Array(rows.length);
   const notable: NotableState[] = [];
   for (let index = 0; index < rows.length; index++) {

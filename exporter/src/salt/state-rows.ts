@@ -1,3 +1,4 @@
+import { type Micros, parseTimeOfDay } from './clock.ts';
 import { Deferred, isTruthy, mapOf, nameOf, namesOf, type SaltMap } from './values.ts';
 
 /** Joins the parts of a state's key: module, ID, name and function. */
@@ -19,6 +20,16 @@ export abstract class StateRow {
 
   field(name: StateField): unknown {
     return this.fields()[name];
+  }
+
+  /** A field, or `usual` if it has none. That it is `usual` can be quicker to tell than what it is. */
+  fieldOr(name: '__id__' | 'name', usual: string): unknown {
+    return this.field(name) ?? usual;
+  }
+
+  /** When it started, by its own machine's clock. */
+  timeOfDay(): Micros | undefined {
+    return parseTimeOfDay(this.field('start_time'));
   }
 
   /** Empty if it has none. */

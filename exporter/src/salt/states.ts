@@ -3,11 +3,11 @@ import {
   type LocalTiming,
   type Micros,
   parseDuration,
-  parseTimeOfDay,
   placeOnMasterClock,
   SECOND,
 } from './clock.ts';
 import type { MinionReturn, State, StateAllowance } from './facts.ts';
+import type { KnownState } from './known-states.ts';
 import type { Policy } from './policy.ts';
 import { type Omitted, omittedFrom } from './saved-notes.ts';
 import { readStateResults } from './state-results.ts';
@@ -59,7 +59,7 @@ export function judgeRows(
     if (outcome !== 'unchanged') counts[outcome as keyof StateCounts]++;
   }
   const first = counts.failed || counts.blocked ? outcomes.indexOf(counts.failed ? 'failed' : 'blocked') : undefined;
-  const culprit = first === undefined ? undefined : describeStateAt(rows, first, { start: 0, end: 0 }, policy);
+  const culprit = first === undefined ? undefined : describeStateAt(rows, policy.states.allOf(rows), first, { start: 0, end: 0 }, policy);
   const firstFailed = culprit && { id: stateLabel(culprit), verdict: culprit.verdict };
   return { verdict: statesVerdict(counts, firstFailed, cause), counts, outcomes };
 }
@@ -72,7 +72,8 @@ export function describeState(
   policy: Policy,
   known = policy.states.of(row),
 ): State {
-  const [id, name] = [row.field('__id__') ?? known.id, row.field('name') ?? known.name];
+  const id = row.fieldOr('__id__', known.id);
+  const name = row.fieldOr('name', known.name);
   const clean = policy.states.scrubbed(known);
   return {
     id: id === known.id ? clean.id : (policy.name(id) ?? ''),
@@ -90,12 +91,12 @@ export function describeState(
 }
 
 /** Describes one of the states that ran together. Those that `names:` makes of one ID run one after another. */
-function describeStateAt(rows: StateRow[], index: number, time: Interval, policy: Policy): State {
-  const known = policy.states.of(rows[index]!);
-  const state = describeState(rows[index]!, index, time, policy, known);
+function describeStateAt(rows: StateRow[], known: KnownState[], index: number, time: Interval, policy: Policy): State {
+  const state = describeState(rows[index]!, index, time, policy, known[index]);
   if (state.name === state.id) return state;
-  const isOfSameId = (row: StateRow | undefined): boolean => row?.key().startsWith(known.declaration) === true;
-  return isOfSameId(rows[index - 1]) || isOfSameId(rows[index + 1]) ? { ...state, sharesId: true } : state;
+  const { declaration } = known[index]!;
+  const sharesId = (index > 0 && known[index - 1]!.declaration === declaration) || known[index + 1]?.declaration === declaration;
+  return sharesId ? { ...state, sharesId } : state;
 }
 
 /** What people know a state by: its ID, and its name too where `names:` gives several states that ID. */
@@ -105,7 +106,7 @@ export const stateLabel = ({ id, name, sharesId }: State): string => (sharesId ?
 export function placeRows(rows: StateRow[], notBefore: Micros | undefined, end: Micros): Interval[] {
   const timings: LocalTiming[] = [];
   for (const row of rows) {
-    timings.push({ timeOfDay: parseTimeOfDay(row.field('start_time')), duration: parseDuration(row.duration) });
+    timings.push({ timeOfDay: row.timeOfDay(), duration: parseDuration(row.duration) });
   }
   return placeOnMasterClock(timings, notBefore, end);
 }
@@ -140,11 +141,13 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
     counts.total += omitted.states;
     counts.failed += omitted.failed;
   }
+  let all: KnownState[] | undefined;
+  const known = (): KnownState[] => (all ??= policy.states.allOf(rows));
   return {
     verdict: withOmitted(verdict, omitted, 'failed_state'),
     counts,
-    results: () => readStateResults(rows, outcomes, !!omitted && (omitted.states > 0 || omitted.cutOff), policy),
-    fingerprint: () => parseTimeOfDay(rows[0]?.field('start_time')),
+    results: () => readStateResults(rows, known(), outcomes, !!omitted && (omitted.states > 0 || omitted.cutOff), policy),
+    fingerprint: () => rows[0]?.timeOfDay(),
     states: (keep, notBefore, end) => {
       if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };
       const chosen = choose(rows, outcomes, keep);
@@ -153,7 +156,7 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
       const last = (chosen.at(-1) ?? 0) === rows.length - 1 ? [] : [rows.length - 1];
       const placed = first.concat(chosen, last).map((position) => rows[position]!);
       const times = placeRows(placed, notBefore, end);
-      const kept = chosen.map((at, index) => describeStateAt(rows, at, times[first.length + index]!, policy));
+      const kept = chosen.map((at, index) => describeStateAt(rows, known(), at, times[first.length + index]!, policy));
       const start = times.reduce((least, time) => Math.min(least, time.start), end);
       return { start, end: times.reduce((most, time) => Math.max(most, time.end), start), kept };
     },

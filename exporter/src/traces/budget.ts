@@ -5,6 +5,7 @@ import { isBad } from '../salt/verdict.ts';
 import { ATTR } from './attributes.ts';
 import { type Describer, type NodeAccount, spanEvent } from './describe.ts';
 import { type Span, spanBytes } from './span.ts';
+import { StateSpan } from './state-span.ts';
 
 /** Tempo refuses a trace of more than 5 MB. The rest is left for the few spans that are never held back. */
 export const DEFAULT_BUDGET_BYTES = 4_000_000;
@@ -91,7 +92,10 @@ function finish(group: Group, spans: Span[]): void {
       (((state && stateSpans?.get(state)) ?? span).events ??= []).push(spanEvent(event));
     }
     spans.push(span);
-    for (const state of account.states ?? []) if (stateSpans?.has(state)) spans.push(stateSpans.get(state)!);
+    for (const state of account.states ?? []) {
+      const own = stateSpans?.get(state);
+      if (own) spans.push(own);
+    }
   }
   const attributes = group.parent?.attributes ?? {};
   if (omittedNodes > 0) attributes[ATTR.nodesOmitted] = omittedNodes;
@@ -102,7 +106,7 @@ function finish(group: Group, spans: Span[]): void {
 /** A batch's priority when spans must be dropped: failures are highest, and healthy nodes and states lowest. */
 export function priorityOf(spans: readonly Span[]): number {
   if (spans.some((span) => span.error !== undefined)) return 2;
-  return spans.some(({ attributes }) => attributes[ATTR.node] === undefined) ? 1 : 0;
+  return spans.some((span) => !(span instanceof StateSpan) && span.attributes[ATTR.node] === undefined) ? 1 : 0;
 }
 
 /** The spans of the nodes and states that fit, and the bytes of the trace with them. Parents get counts of the rest. */
@@ -116,7 +120,7 @@ export function fitNodes(
     if (state ? node.stateSpans?.has(state) : node.span) return true;
     const parent = node.span ?? describer.node(node.account, group.parentSpanId, node.events);
     const child = state && describer.state(state, parent);
-    const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (child ? spanBytes(child) : 0);
+    const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (child?.bytes ?? 0);
     if (bytesSent + bytes > ceiling) return false;
     bytesSent += bytes;
     node.span = parent;

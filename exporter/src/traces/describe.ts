@@ -1,13 +1,13 @@
 /** Turns each branch of a run tree into a span. */
 import type { Interval } from '../salt/clock.ts';
 import type { CustomEvent, Fields, State } from '../salt/facts.ts';
-import { stateLabel } from '../salt/states.ts';
 import { isBad, type Result, type Verdict } from '../salt/verdict.ts';
-import { nodeSpanId, stateSpanId, traceIdOf } from '../trees/ids.ts';
+import { nodeSpanId, traceIdOf } from '../trees/ids.ts';
 import type { NodeResult } from '../trees/node-part.ts';
 import type { JobTree, Root, RunTree, StepTree, WorkTree } from '../trees/tree.ts';
 import { ATTR, ATTR_PREFIX } from './attributes.ts';
 import type { Attributes, Span } from './span.ts';
+import { SharedPart, StateSpan } from './state-span.ts';
 
 const PIPELINE_RESULT: Record<Result, string> = {
   success: 'success',
@@ -48,6 +48,8 @@ export class Describer {
   readonly #root: Root;
   readonly #traceId: string;
   readonly #late: boolean;
+  /** By a node's span, and then by verdict. All verdicts of one outcome that have no reason are one object. */
+  readonly #sharedParts = new Map<Span, Map<Verdict, SharedPart>>();
   /** Set by the root, which is described first: every time below it is counted from the root's. */
   #hasInventedTime = false;
 
@@ -119,29 +121,19 @@ export class Describer {
     return span;
   }
 
-  state(state: State, parent: Span): Span {
-    const start = Math.min(Math.max(state.start, parent.start), parent.end);
-    const time = { start, end: Math.min(Math.max(state.end, start), parent.end) };
-    const span = this.#span(
-      'state',
-      stateLabel(state),
-      stateSpanId(parent.spanId, state.order),
-      parent.spanId,
-      time,
-      state.verdict,
-    );
-    const { attributes } = span;
-    attributes[ATTR.jid] = parent.attributes[ATTR.jid]!;
-    attributes[ATTR.node] = parent.name;
-    attributes[ATTR.stateId] = state.id;
-    put(attributes, ATTR.late, parent.attributes[ATTR.late]);
-    put(attributes, ATTR.stateName, state.name !== state.id && state.name);
-    put(attributes, ATTR.function, state.function || undefined);
-    put(attributes, ATTR.sls, state.sls);
-    put(attributes, ATTR.durationUnknown, !state.timed);
-    put(attributes, ATTR.attempts, state.attempts);
-    putAll(attributes, ATTR_PREFIX.changes, state.changes);
-    return span;
+  state(state: State, node: Span): StateSpan {
+    let parts = this.#sharedParts.get(node);
+    if (!parts) this.#sharedParts.set(node, (parts = new Map<Verdict, SharedPart>()));
+    const { verdict } = state;
+    let shared = parts.get(verdict);
+    if (!shared) {
+      const { attributes, error } = this.#span('state', '', '', node.spanId, node, verdict);
+      attributes[ATTR.jid] = node.attributes[ATTR.jid]!;
+      attributes[ATTR.node] = node.name;
+      put(attributes, ATTR.late, node.attributes[ATTR.late]);
+      parts.set(verdict, (shared = new SharedPart(node, attributes, error)));
+    }
+    return new StateSpan(state, shared);
   }
 
   #invented({ jid, call }: WorkTree): string | undefined {

@@ -3,7 +3,7 @@ import type { Interval, Micros } from '../salt/clock.ts';
 /** A span's attributes. */
 export type Attributes = Record<string, string | number | boolean | string[]>;
 
-/** A finished span as plain data, which is how it waits in the store until the collector has it. */
+/** A finished span. It waits in the store as JSON until the collector has it. */
 export interface Span extends Interval {
   traceId: string;
   spanId: string;
@@ -24,25 +24,26 @@ const LINK_BYTES = 40;
 /** Jaeger on Elasticsearch pages at 10,000 spans, so no span counts for less than this share of 4 MB. */
 const MIN_SPAN_BYTES = 400;
 
-function attributeBytes(attributes: Attributes): number {
+/** About what one attribute takes in OTLP's protobuf. */
+export const attributeBytes = (key: string, value: Attributes[string]): number =>
+  ATTRIBUTE_BYTES + key.length + (typeof value === 'number' ? 4 : Buffer.byteLength(String(value)));
+
+function bytesOfAll(attributes: Attributes): number {
   let bytes = 0;
-  for (const key in attributes) {
-    const value = attributes[key]!;
-    bytes += ATTRIBUTE_BYTES + key.length + (typeof value === 'number' ? 4 : Buffer.byteLength(String(value)));
-  }
+  for (const key in attributes) bytes += attributeBytes(key, attributes[key]!);
   return bytes;
 }
 
 /** About what a span takes in OTLP's protobuf, which is what Tempo counts against its limit. */
-export function spanBytes(span: Span): number {
-  let bytes = SPAN_BYTES + Buffer.byteLength(span.name + (span.error ?? '')) + attributeBytes(span.attributes);
-  for (const event of span.events ?? []) bytes += EVENT_BYTES + event.name.length + attributeBytes(event.attributes);
-  for (const link of span.links ?? []) bytes += LINK_BYTES + attributeBytes(link.attributes);
-  return Math.max(MIN_SPAN_BYTES, bytes);
+export function summedBytes(span: Pick<Span, 'name' | 'error' | 'attributes' | 'events' | 'links'>): number {
+  let bytes = SPAN_BYTES + Buffer.byteLength(span.name + (span.error ?? '')) + bytesOfAll(span.attributes);
+  for (const event of span.events ?? []) bytes += EVENT_BYTES + event.name.length + bytesOfAll(event.attributes);
+  for (const link of span.links ?? []) bytes += LINK_BYTES + bytesOfAll(link.attributes);
+  return bytes;
 }
 
-/** The span as if all of it had happened so much later. */
-export function shifted(span: Span, by: Micros): Span {
-  const events = span.events?.map((event) => ({ ...event, at: event.at + by }));
-  return { ...span, start: span.start + by, end: span.end + by, events };
-}
+/** What a span of so many bytes counts for. */
+export const atLeastMinimum = (bytes: number): number => Math.max(MIN_SPAN_BYTES, bytes);
+
+/** What a span takes of its trace's budget. */
+export const spanBytes = (span: Span): number => atLeastMinimum(summedBytes(span));

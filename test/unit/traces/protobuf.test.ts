@@ -1,8 +1,11 @@
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { plainVerdict } from '../../../exporter/src/salt/verdict.ts';
+import { Describer } from '../../../exporter/src/traces/describe.ts';
 import { SPAN_SERIALIZER } from '../../../exporter/src/traces/protobuf/serializer.ts';
-import { toSdkSpans } from '../../../exporter/src/traces/sdk.ts';
+import { record, toSdkSpans } from '../../../exporter/src/traces/sdk.ts';
+import { spanBytes } from '../../../exporter/src/traces/span.ts';
 
 const id = (bytes) =>
   fc.uint8Array({ minLength: bytes - 1, maxLength: bytes - 1 }).map((each) => `${Buffer.from(each).toString('hex')}af`);
@@ -48,21 +51,46 @@ const spans = fc.array(
 );
 
 const hex = (bytes) => Buffer.from(bytes).toString('hex');
+const expectSameBytes = (ours, made = toSdkSpans(ours)) =>
+  expect(hex(SPAN_SERIALIZER.serializeRequest(ours))).toBe(hex(ProtobufTraceSerializer.serializeRequest(made)));
 
 test("any spans give the same bytes as through OpenTelemetry's serializer", () => {
   fc.assert(
     fc.property(spans, (ours) => {
       // An attribute is written in another way the first, the second and the third time in a row.
-      const made = toSdkSpans(ours.flatMap((each, index) => Array(index + 1).fill(each)));
-      expect(hex(SPAN_SERIALIZER.serializeRequest(made))).toBe(hex(ProtobufTraceSerializer.serializeRequest(made)));
+      expectSameBytes(ours.flatMap((each, index) => Array(index + 1).fill(each)));
     }),
     { seed: 4318, numRuns: 150 },
   );
 });
 
+test("any states' spans give the bytes that the SDK makes of them, and take the same of the budget", () => {
+  const verdict = fc.oneof(
+    fc.constantFrom(plainVerdict('changed'), plainVerdict('unchanged')),
+    text.map((reason) => ({ ...plainVerdict('skipped'), reason })),
+    text.map((reason) => ({ ...plainVerdict('failed'), cause: 'failed_state', reason })),
+  );
+  const optional = { sls: text, sharesId: fc.boolean(), attempts: fc.nat(), changes: fc.dictionary(text, text, { maxKeys: 2 }) };
+  const required = { id: text, name: text, function: text, order: fc.nat(), start: time, end: time, timed: fc.boolean(), verdict };
+  const state = fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) });
+  const node = fc.record({ node: text, start: time, late: fc.boolean(), states: fc.array(state, { maxLength: 5 }) });
+  fc.assert(
+    fc.property(fc.array(node, { minLength: 1, maxLength: 2 }), time, (nodes, length) => {
+      const describer = new Describer({ jid: '1', name: 'deploy', master: 'salt', dry: false }, false);
+      const ours = nodes.flatMap((each) => {
+        const account = { ...each, jid: '2', end: each.start + length / 8, verdict: plainVerdict('changed') };
+        const parent = describer.node(account, 'b'.repeat(16), []);
+        return [parent, ...each.states.map((one) => describer.state(one, parent))];
+      });
+      const stored = JSON.parse(JSON.stringify(ours));
+      expectSameBytes(ours, stored.map(record));
+      expect(ours.map((span) => span.bytes ?? spanBytes(span))).toEqual(stored.map(spanBytes));
+    }),
+    { seed: 21, numRuns: 150 },
+  );
+});
+
 test('half of a surrogate pair, as a cut can leave, becomes valid UTF-8', () => {
-  const made = toSdkSpans([
-    { traceId: 'a'.repeat(32), spanId: 'b'.repeat(16), name: 'cut\ud83e', start: 1, end: 2, attributes: {} },
-  ]);
-  expect(Buffer.from(SPAN_SERIALIZER.serializeRequest(made)).includes('\x06cut\ufffd')).toBe(true);
+  const cut = { traceId: 'a'.repeat(32), spanId: 'b'.repeat(16), name: 'cut\ud83e', start: 1, end: 2, attributes: {} };
+  expect(Buffer.from(SPAN_SERIALIZER.serializeRequest([cut])).includes('\x06cut\ufffd')).toBe(true);
 });

@@ -1,4 +1,5 @@
 /** A state's return, read where it lies in the event. Only what it is judged by is decoded at once. */
+import type { Micros } from '../clock.ts';
 import { type StateField, StateRow } from '../state-rows.ts';
 import { isTruthy, type SaltMap } from '../values.ts';
 import { after, keyText, mapAt, nameAt, valueAt } from './decode.ts';
@@ -19,6 +20,34 @@ const FIELDS = new FieldFinder([
   'start_time',
 ]);
 const { index: INDEX, positions: POSITIONS } = FIELDS;
+
+const isStringAt = (bytes: Buffer, at: number): boolean => at !== ABSENT && isStringHead(bytes[at]!);
+
+/** Whether the content of the string at `at`, and what follows it, begins with this text. False unless it is ASCII. */
+function startsWith(bytes: Buffer, at: number, text: string): boolean {
+  const start = contentStart(bytes, at);
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (bytes[start + index] !== code || code >= 0x80) return false;
+  }
+  return true;
+}
+
+/** A `start_time` as msgpack writes it, with the worth of each digit in microseconds. A mark has none. */
+const TIME_FORM = Buffer.from('\xaf00:00:00.000000', 'latin1');
+const DIGIT_MICROS = [0, 36e9, 36e8, 0, 6e8, 6e7, 0, 1e7, 1e6, 0, 1e5, 1e4, 1000, 100, 10, 1];
+
+function usualTimeOfDay(bytes: Buffer, at: number): Micros | undefined {
+  if (at === ABSENT) return undefined;
+  let micros = 0;
+  for (let index = 0; index < TIME_FORM.length; index++) {
+    const digit = bytes[at + index]! - TIME_FORM[index]!;
+    const worth = DIGIT_MICROS[index]!;
+    if (digit < 0 || digit > (worth === 0 ? 0 : 9)) return undefined;
+    micros += digit * worth;
+  }
+  return micros;
+}
 
 /** A row over the map at `start`. Its key is at `keyAt`, or is `ABSENT` in a progress event. */
 export class PackedState extends StateRow {
@@ -98,14 +127,21 @@ export class PackedState extends StateRow {
     }
   }
 
+  override fieldOr(name: '__id__' | 'name', usual: string): unknown {
+    const bytes = this.#bytes;
+    const at = name === 'name' ? this.#nameAt : this.#idAt;
+    const isUsual = isStringAt(bytes, at) && lengthAt(bytes, at) === usual.length && startsWith(bytes, at, usual);
+    return isUsual ? usual : super.fieldOr(name, usual);
+  }
+
+  override timeOfDay(): Micros | undefined {
+    return usualTimeOfDay(this.#bytes, this.#startTimeAt) ?? super.timeOfDay();
+  }
+
   override commentStartsWith(ascii: string): boolean {
     const bytes = this.#bytes;
     const at = this.#commentAt;
-    if (at === ABSENT || !isStringHead(bytes[at]!)) return super.commentStartsWith(ascii);
-    const start = contentStart(bytes, at);
-    for (let index = 0; index < ascii.length; index++) {
-      if (bytes[start + index] !== ascii.charCodeAt(index)) return false;
-    }
-    return lengthAt(bytes, at) >= ascii.length;
+    if (!isStringAt(bytes, at)) return super.commentStartsWith(ascii);
+    return startsWith(bytes, at, ascii) && lengthAt(bytes, at) >= ascii.length;
   }
 }

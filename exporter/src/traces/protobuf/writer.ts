@@ -35,7 +35,16 @@ export class ProtobufWriter {
     return new Uint8Array(this.#bytes.subarray(length, this.#at));
   }
 
-  /** Writes again what `since` gave. */
+  /** Gives what `write` writes, and leaves it out of the message. */
+  aside(write: () => void): Uint8Array {
+    const start = this.#at;
+    write();
+    const fields = this.since(start);
+    this.#at = start;
+    return fields;
+  }
+
+  /** Writes again what `since` or `aside` gave. */
   repeat(fields: Uint8Array): void {
     this.#reserve(fields.length);
     this.#bytes.set(fields, this.#at);
@@ -105,12 +114,18 @@ export class ProtobufWriter {
   time(field: number, seconds: number, nanoseconds: number): void {
     this.#tag(field, FIXED_64);
     // A double cannot hold the whole product, so the seconds are multiplied in two parts.
-    const low = (seconds % 2 ** 16) * 1e9 + nanoseconds;
+    const low = (seconds & 0xffff) * 1e9 + nanoseconds;
     const high = Math.floor(seconds / 2 ** 16) * 1e9 + Math.floor(low / 2 ** 16);
-    this.#view.setUint16(this.#at, low % 2 ** 16, true);
-    this.#view.setUint16(this.#at + 2, high % 2 ** 16, true);
+    this.#view.setUint16(this.#at, low & 0xffff, true);
+    this.#view.setUint16(this.#at + 2, high & 0xffff, true);
     this.#view.setUint32(this.#at + 4, Math.floor(high / 2 ** 16), true);
     this.#at += 8;
+  }
+
+  /** As `time`, from microseconds. */
+  micros(field: number, at: number): void {
+    const seconds = Math.floor(at / 1e6);
+    this.time(field, seconds, Math.floor(at - seconds * 1e6) * 1000);
   }
 
   #tag(field: number, type: number, size = 0): void {

@@ -49,18 +49,19 @@ const state = fc.record(
       ['two', 'lines'],
     ),
     duration: usually(1.5, 2000, '12.5 ms'),
-    start_time: usually('08:59:30.000001', '23:59:59.9'),
+    start_time: usually('08:59:30.000001', '23:59:59.9', '19:07:43.925816', '08:59:3x.000001', '08-59-30.000001'),
     __run_num__: usually(0, 1, 2, 300),
     __state_ran__: usually(true, false),
-    __id__: usually('install'),
+    __id__: usually('install', 'instal', 'Ã©'),
     __sls__: usually('web', 'db'),
-    name: usually('nginx'),
+    name: usually('nginx', 'nginx2', 'nginy', 'é'),
     results: anything,
   },
   { requiredKeys: [] },
 );
 const stateKey = fc.oneof(
   { arbitrary: key.map((id) => `pkg_|-${id}_|-nginx_|-installed`), weight: 15 },
+  { arbitrary: fc.constantFrom('pkg_|-install_|-nginx_|-installed', 'pkg_|-install_|-Ã©_|-installed'), weight: 5 },
   { arbitrary: key, weight: 1 },
 );
 const returned = fc.oneof(
