@@ -111,7 +111,8 @@ export class KnownStates {
 
   #add(cacheKey: string, row: StateRow): KnownState {
     const key = row.key();
-    const { id, name, function: stateFunction } = splitStateKey(key);
+    // A copy, since V8 reads a piece of another string more slowly, and these are read for every span.
+    const { id, name, function: stateFunction } = JSON.parse(JSON.stringify(splitStateKey(key))) as KnownState;
     const declaration = `${key.split(STATE_KEY_SEPARATOR, 1)[0]}${STATE_KEY_SEPARATOR}${id}${STATE_KEY_SEPARATOR}`;
     const known = {
       sls: row.sls(),

@@ -2,46 +2,20 @@
  * Writes OTLP's export request for spans. A property test holds it to the bytes that OpenTelemetry's own serializer
  * gives, which takes several times as long. The numbers are those of the fields in OTLP's `trace.proto`.
  */
-import { type IExportTraceServiceResponse, type ISerializer, ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
+import {
+  type IExportTraceServiceResponse,
+  type ISerializer,
+  ProtobufTraceSerializer,
+} from '@opentelemetry/otlp-transformer';
 import type { api, tracing } from '@opentelemetry/sdk-node';
 import { resource } from '../resource.ts';
-import { limitsValues, SCOPE_NAME, toSdkSpans } from '../sdk.ts';
+import { SCOPE_NAME, toSdkSpans } from '../sdk.ts';
 import type { Span } from '../span.ts';
-import { type AttributeSink, type SharedPart, StateSpan } from '../state-span.ts';
+import { IS_LOCAL, writeAttribute, writeAttributes } from './common.ts';
+import { isPlainState, StateWriter } from './states.ts';
 import { ProtobufWriter } from './writer.ts';
 
 const USUAL_SPAN_BYTES = 560;
-/** The bit of a span's or link's flags which says that the other span is known not to be remote. */
-const IS_LOCAL = 0x100;
-const KIND_INTERNAL = 1;
-/** Fields 10 to 16 of a span with nothing dropped, no events or links, no status, and the sampled flag. */
-const PLAIN_ENDING = Buffer.from('5000600070007a0218008501' + '01010000', 'hex');
-
-function writeValue(out: ProtobufWriter, field: number, value: unknown): void {
-  const start = out.begin(field);
-  if (typeof value === 'string') out.text(1, value);
-  else if (typeof value === 'boolean') out.integer(2, Number(value));
-  else if (typeof value === 'number') {
-    if (Number.isInteger(value) && value >= -(2 ** 63) && value < 2 ** 63) out.integer(3, value);
-    else out.double(4, value);
-  } else if (Array.isArray(value)) {
-    const list = out.begin(5);
-    for (const item of value) writeValue(out, 1, item);
-    out.end(list);
-  }
-  out.end(start);
-}
-
-function writeAttribute(out: ProtobufWriter, field: number, key: string, value: unknown): void {
-  const start = out.begin(field);
-  out.text(1, key);
-  writeValue(out, 2, value);
-  out.end(start);
-}
-
-function writeAttributes(out: ProtobufWriter, field: number, attributes: api.Attributes | undefined): void {
-  for (const key in attributes) writeAttribute(out, field, key, attributes[key]);
-}
 
 /** The attribute that an earlier span had at some position, with its bytes once a second span has had it too. */
 interface Earlier {
@@ -110,59 +84,6 @@ function writeSpan(out: ProtobufWriter, span: tracing.ReadableSpan, earlier: Ear
   out.end(status);
   out.fixed32(16, traceFlags | IS_LOCAL);
   out.end(start);
-}
-
-/** Whether the SDK would pass this span on as it is. */
-const isPlainState = (span: Span): span is StateSpan =>
-  span instanceof StateSpan && span.error === undefined && !span.events && !limitsValues;
-
-/** The fields that are the same in the spans of one `SharedPart`, in the places between those that differ. */
-interface Template {
-  traceId: Uint8Array;
-  parentSpanId: Uint8Array;
-  attributes: Uint8Array;
-}
-
-/** Writes the spans of healthy states, with no object of the SDK's in between. */
-class StateWriter implements AttributeSink {
-  readonly #out: ProtobufWriter;
-  readonly #templates = new Map<SharedPart, Template>();
-
-  constructor(out: ProtobufWriter) {
-    this.#out = out;
-  }
-
-  write(span: StateSpan): void {
-    const out = this.#out;
-    const template = this.#templates.get(span.shared) ?? this.#addTemplate(span.shared);
-    const start = out.begin(2);
-    out.repeat(template.traceId);
-    out.hex(2, span.spanId);
-    out.repeat(template.parentSpanId);
-    out.text(5, span.name);
-    out.integer(6, KIND_INTERNAL);
-    out.micros(7, span.start);
-    out.micros(8, span.end);
-    out.repeat(template.attributes);
-    span.putOwnAttributes(this);
-    out.repeat(PLAIN_ENDING);
-    out.end(start);
-  }
-
-  put(key: string, value: unknown): void {
-    writeAttribute(this.#out, 9, key, value);
-  }
-
-  #addTemplate(shared: SharedPart): Template {
-    const out = this.#out;
-    const template = {
-      traceId: out.aside(() => out.hex(1, shared.node.traceId)),
-      parentSpanId: out.aside(() => out.hex(4, shared.node.spanId)),
-      attributes: out.aside(() => writeAttributes(out, 9, shared.attributes)),
-    };
-    this.#templates.set(shared, template);
-    return template;
-  }
 }
 
 /** All of Saltscope's spans have one resource and one scope. */
