@@ -11,7 +11,8 @@ import type {
 } from '../../runs/state/records.ts';
 import type { Fired } from '../../salt/facts.ts';
 import type { NodePart } from '../../trees/node-part.ts';
-import { inline, list, record, verbatim } from './codec.ts';
+import { type Codec, inline, list, record, verbatim } from './codec.ts';
+import { OPEN_STATES } from './open-states.ts';
 import { CALL, CUSTOM_EVENT, NODE_PART, ROOT, TRACE_PARENT, VERDICT } from './values.ts';
 
 const PARENT = record<ParentRef>({
@@ -86,10 +87,21 @@ export const JOB = record<Job>({
   exported: inline({ sent: 'sent', traceBytes: 'spent' }),
 });
 
+const OPEN_PART: Codec<NodePart> = {
+  encode: (part) =>
+    part.states?.length
+      ? { ...(NODE_PART.encode(part) as object), states: OPEN_STATES.encode(part.states) }
+      : NODE_PART.encode(part),
+  decode(stored) {
+    const { states, ...others } = stored as { states?: unknown };
+    return { ...NODE_PART.decode(others), ...(states !== undefined && { states: OPEN_STATES.decode(states) }) };
+  },
+};
+
 /** The nodes of one job that changed together. A later record overrides an earlier one. */
 export const CHANGED_NODES = record<{ jid: string; parts: NodePart[] }>({
   jid: 'jid',
-  parts: ['parts', list(NODE_PART)],
+  parts: ['parts', list(OPEN_PART)],
 });
 
 const DISPATCH = record<Dispatch>({

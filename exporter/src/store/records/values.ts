@@ -64,7 +64,7 @@ export const CALL = record<Call>({
   invented: 'invented',
 });
 
-const STATE = record<State>({
+export const STATE = record<State>({
   id: 'id',
   name: 'name',
   function: 'function',
