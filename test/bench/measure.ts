@@ -19,6 +19,11 @@ const QUIET_MILLIS = 3000;
 const QUIET_CPU_SECONDS = 0.05;
 const MAX_TRIES = 20;
 
+/** The clone's build, or the command of an installed package. */
+export const SALTSCOPE: [program: string, ...args: string[]] = process.env.BENCH_COMMAND
+  ? [process.env.BENCH_COMMAND]
+  : [process.execPath, ...(process.env.BENCH_NODE_FLAGS?.split(' ') ?? []), EXPORTER_ENTRY];
+
 /** What a whole process has cost since it started. */
 export interface Cost {
   cpuSeconds: number;
@@ -138,21 +143,11 @@ export async function measureSaltscope(stream?: Stream, onlooker?: Onlooker): Pr
   };
   const listen = `${LOOPBACK}:${await freePort()}`;
   const url = `http://${listen}`;
-  const nodeFlags = process.env.BENCH_NODE_FLAGS?.split(' ') ?? [];
+  const [program, ...args] = SALTSCOPE;
   return feeding(
     (socket, dir) => [
-      process.execPath,
-      [
-        ...nodeFlags,
-        EXPORTER_ENTRY,
-        'run',
-        '--source',
-        `ipc://${socket}`,
-        '--listen',
-        listen,
-        '--data-dir',
-        join(dir, 'data'),
-      ],
+      program,
+      [...args, 'run', '--source', `ipc://${socket}`, '--listen', listen, '--data-dir', join(dir, 'data')],
       env,
     ],
     async (pid, send) => {
