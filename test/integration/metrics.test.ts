@@ -50,7 +50,7 @@ test('a failure stands until a real run succeeds: a dry run neither raises nor c
     failures.closed(new Player().play(events).waitOut().closed[0], at / MILLI);
     const page = new Scrape();
     failures.collect(page, [], at / MILLI);
-    return /^salt_run_failure_age_seconds\{/m.test((await page.render(undefined)).body);
+    return /^salt_run_failure_age_seconds\{/m.test(String((await page.render(undefined)).body));
   };
   expect(await failingAfter(0, ['web1'], true)).toBe(false);
   expect(await failingAfter(5, ['web1'], false)).toBe(true);

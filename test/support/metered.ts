@@ -99,7 +99,7 @@ export class Metered {
   async series(name: string) {
     // Open runs are rebuilt at most ten times a second.
     this.wait(0.2);
-    const { body } = await this.metrics.render(undefined);
+    const body = String((await this.metrics.render(undefined)).body);
     return [...body.matchAll(new RegExp(`^${name}(?:\\{(.*)\\})? (\\S+)$`, 'gm'))].map(([, labels = '', value]) => ({
       ...Object.fromEntries(
         [...labels.matchAll(/(\w+)=("(?:[^"\\]|\\.)*")/g)].map(([, key, text]) => [key, JSON.parse(text)]),

@@ -29,8 +29,8 @@ export class Body {
   #etag: string | undefined;
   #compressed: Promise<Buffer<ArrayBuffer>> | undefined;
 
-  constructor(write: () => string, contentType = 'application/json') {
-    this.#content = write;
+  constructor(content: (() => string) | Buffer<ArrayBuffer>, contentType = 'application/json') {
+    this.#content = content;
     this.#contentType = contentType;
   }
 

@@ -20,7 +20,7 @@ import type { ErrorResponse, StatusResponse } from './types.ts';
 
 /** What the handlers read from. */
 export interface Services extends AnswerSources {
-  metrics(accept: string | undefined): Promise<{ contentType: string; body: string }>;
+  metrics(accept: string | undefined): Promise<{ contentType: string; body: Buffer<ArrayBuffer> }>;
   status(): StatusResponse;
   /** If set, every route but the two probes and the pages, which hold no data, requires it. */
   token: string | undefined;
@@ -54,7 +54,7 @@ function addExporterRoutes(app: OpenAPIHono, services: Services): void {
   app.openapi(routes.getOpenApi, (context) => context.json((document ??= openApiDocument(app))));
   app.openapi(routes.getMetrics, async (context) => {
     const { body, contentType } = await services.metrics(context.req.header('Accept'));
-    return new Body(() => body, contentType).send(context);
+    return new Body(body, contentType).send(context);
   });
   app.openapi(routes.getHealth, (context) => context.text('ok\n', 200));
   app.openapi(routes.getReadiness, (context) => {

@@ -1,4 +1,5 @@
 /** Renders `/metrics`. No other module imports prom-client. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Histogram, type Metric, Registry, type RegistryContentType } from 'prom-client';
 import { CATALOG, type Labels, type MetricName } from './catalog.ts';
 import { deleteMatching, labelsKey } from './label-pool.ts';
@@ -43,10 +44,26 @@ const ESCAPED = /[\\"\n]/;
 export const quoted = (value: string): string =>
   ESCAPED.test(value) ? `"${value.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"` : `"${value}"`;
 
+/** Writing the series of so many nodes takes some milliseconds. */
+const NODES_PER_SLICE = 500;
+const TURN_MILLIS = 25;
+
+/** The samples of one metric as text. They become bytes after each slice, since a large fleet has tens of megabytes. */
+class Lines {
+  readonly chunks: Buffer[] = [];
+  text = '';
+
+  flush(): void {
+    if (this.text) this.chunks.push(Buffer.from(this.text));
+    this.text = '';
+  }
+}
+
 /** The samples of one scrape. */
 export class Scrape {
   readonly #samples = new Map<MetricName, { labels: Labels; value: number }[]>();
-  readonly #lines = new Map<MetricName, string[]>();
+  readonly #lines = new Map<MetricName, Lines>();
+  readonly #slices: (() => void)[] = [];
   readonly #histograms = new Map<MetricName, Histogram>();
 
   /** Adds a sample, unless its value is unknown. */
@@ -64,21 +81,29 @@ export class Scrape {
    * over the series of ten thousand nodes, and the socket is not read meanwhile.
    */
   writer(name: MetricName): (labels: string, value: number | null | undefined) => void {
-    const lines: string[] = [];
+    const lines = new Lines();
     this.#lines.set(name, lines);
     return (labels, value) => {
-      if (value !== undefined && value !== null) lines.push(`${name}{${labels}} ${value}`);
+      if (value !== undefined && value !== null) lines.text += `${name}{${labels}} ${value}\n`;
     };
   }
 
+  /** Has `render` call `write` for each of these nodes, and let the socket be read in between. */
+  forEachNode<T>(nodes: readonly T[], write: (node: T) => void): void {
+    for (let from = 0; from < nodes.length; from += NODES_PER_SLICE) {
+      this.#slices.push(() => nodes.slice(from, from + NODES_PER_SLICE).forEach(write));
+    }
+  }
+
   /** OpenMetrics if the `Accept` header asks for it, or else plain text. Only OpenMetrics has exemplars. */
-  async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
+  async render(accept: string | undefined): Promise<{ contentType: string; body: Buffer<ArrayBuffer> }> {
     const isOpenMetrics = /application\/openmetrics-text(?![^,]*;\s*q=0(?:\.0*)?\s*(?:[,;]|$))/i.test(accept ?? '');
     const registry = new Registry<RegistryContentType>();
     if (isOpenMetrics) registry.setContentType(Registry.OPENMETRICS_CONTENT_TYPE);
-    const parts: string[] = [];
+    const parts: Buffer[] = [];
+    await this.#writeNodes();
     for (const name of Object.keys(CATALOG) as MetricName[]) {
-      const lines = this.#lines.get(name) ?? [];
+      const lines = this.#lines.get(name)?.chunks ?? [];
       const values = this.#samples.get(name) ?? [];
       const histogram = this.#histograms.get(name);
       if (!histogram && lines.length + values.length === 0) continue;
@@ -86,10 +111,20 @@ export class Scrape {
       const family = isOpenMetrics && CATALOG[name].type === 'counter' ? name.replace(/_total$/, '') : name;
       const collected = { name, get: () => ({ ...CATALOG[name], name: family, values }) };
       registry.registerMetric(histogram ?? (collected as unknown as Metric));
-      parts.push(await registry.getSingleMetricAsString(name));
-      if (lines.length > 0) parts.push(lines.join('\n'));
+      parts.push(Buffer.from(`${await registry.getSingleMetricAsString(name)}\n`), ...lines);
     }
-    parts.push(isOpenMetrics ? '# EOF\n' : '');
-    return { contentType: registry.contentType, body: parts.join('\n') };
+    if (isOpenMetrics) parts.push(Buffer.from('# EOF\n'));
+    return { contentType: registry.contentType, body: Buffer.concat(parts) };
+  }
+
+  async #writeNodes(): Promise<void> {
+    let turnEnd = performance.now() + TURN_MILLIS;
+    for (const write of [...this.#slices, () => undefined]) {
+      write();
+      for (const lines of this.#lines.values()) lines.flush();
+      if (performance.now() < turnEnd) continue;
+      await nextTurn();
+      turnEnd = performance.now() + TURN_MILLIS;
+    }
   }
 }

@@ -146,7 +146,7 @@ export class Metrics {
   }
 
   /** The page for a request's `Accept` header: OpenMetrics with exemplars, or the text format. */
-  async render(accept: string | undefined): Promise<{ contentType: string; body: string }> {
+  async render(accept: string | undefined): ReturnType<Scrape['render']> {
     const scrape = new Scrape();
     await this.#readKeys(scrape);
     const { liveRuns, health, gauges } = this.#sources;

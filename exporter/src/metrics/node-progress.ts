@@ -27,7 +27,7 @@ export function collectNodeProgress(scrape: Scrape, nodes: readonly { row: NodeR
   const stepsPlanned = scrape.writer('salt_node_steps_planned');
   const start = scrape.writer('salt_node_start_timestamp_seconds');
   const end = scrape.writer('salt_node_end_timestamp_seconds');
-  for (const { row } of nodes.slice(0, CAPS.node)) {
+  scrape.forEachNode(nodes.slice(0, CAPS.node), ({ row }) => {
     const labels = nodeLabels(row.master, row.node);
     const run = `orchestration=${quoted(row.orchestration)},run=${quoted(row.run)},trace_id="${row.traceId}"`;
     info(`${labels},${run},step=${quoted(row.step ?? '')},status="${statusOf(row)}"`, 1);
@@ -39,5 +39,5 @@ export function collectNodeProgress(scrape: Scrape, nodes: readonly { row: NodeR
     stepsPlanned(labels, row.segments.length);
     start(labels, epochSeconds(row.startTime));
     end(labels, epochSeconds(row.endTime));
-  }
+  });
 }

@@ -41,7 +41,7 @@ export function collectNodes(scrape: Scrape, byMaster: ReadonlyMap<string, Reado
   const streaks = scrape.writer('salt_node_highstate_failures');
   const stateRun = stateRunWriter(scrape);
   for (const [master, nodes] of byMaster) {
-    for (const node of nodes.values()) {
+    scrape.forEachNode([...nodes.values()], (node) => {
       const labels = (node.labels ??= nodeLabels(master, node.node));
       seen(labels, node.seen && toSeconds(node.seen));
       heartbeat(labels, node.heartbeat && toSeconds(node.heartbeat));
@@ -51,9 +51,9 @@ export function collectNodes(scrape: Scrape, byMaster: ReadonlyMap<string, Reado
       }
       stateRun(labels, node.highstate);
       stateRun(labels, node.otherRun);
-      if (!node.streak) continue;
+      if (!node.streak) return;
       const { run, traceId, state, count } = node.streak;
       streaks(`${labels},run=${quoted(run)},trace_id=${quoted(traceId)},state=${quoted(state)}`, count);
-    }
+    });
   }
 }

@@ -39,7 +39,7 @@ function setUp(maxStepNames = DEFAULT_METRICS_SETTINGS.maxStepNames) {
     async scrape() {
       const page = new Scrape();
       for (const totals of [runs, jobs]) totals.collect(page);
-      return (await page.render(undefined)).body.split('\n');
+      return (await page.render(undefined)).body.toString().split('\n');
     },
   };
 }

@@ -31,7 +31,9 @@ function setUp() {
   const read = async () => {
     const page = new Scrape();
     totals.collect(page);
-    const lines = (await page.render(undefined)).body.matchAll(/^salt_sls_(\w+)_total\{master="salt",(.*)\} (.*)$/gm);
+    const lines = (await page.render(undefined)).body
+      .toString()
+      .matchAll(/^salt_sls_(\w+)_total\{master="salt",(.*)\} (.*)$/gm);
     const series = [...lines].map(([, name, labels, value]) => [
       `${name} ${labels.replace(/\w+=|"/g, '')}`,
       Number(value),
