@@ -49,6 +49,7 @@ const RUN_COLUMNS: Columns<RunSummary> = {
   stalledSince: 'time',
   nested: 'other',
   onlyNode: 'string',
+  rolledBackNodes: 'number',
 };
 
 const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {

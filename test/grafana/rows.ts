@@ -75,6 +75,7 @@ export function runDetail(jid: string, changes: Partial<RunDetail> = {}): RunDet
     stalledSince: null,
     nested: [],
     onlyNode: null,
+    rolledBackNodes: 0,
     nodeCounts: countByStatus([]),
     steps: [],
     findings: NO_FINDINGS,

@@ -49,15 +49,20 @@ export const isBetweenAttempts = (step: StepTree): boolean => step.mayRetry === 
 
 /**
  * Keeps a failed step open while Salt has not moved on from it, since Salt then waits to retry it. A failure that may have
- * been on show for a while is only taken back once `isQuiet` says that Salt has had the time to move on.
+ * been on show for a while is only taken back once `isQuiet` says that Salt has had the time to move on. Returns a function
+ * that undoes this, if a step was marked.
  */
-export function markRetriedStep(run: RunTree, earlier: readonly UsualStep[], isQuiet: () => boolean): void {
+export function markRetriedStep(
+  run: RunTree,
+  earlier: readonly UsualStep[],
+  isQuiet: () => boolean,
+): (() => void) | undefined {
   // With the extension, a dispatch stands as a step of its own for the moment until its job is announced.
   const hasBegun = (step: StepTree): boolean => !step.waiting && (step.named || !run.planned);
   const begun = mergedSteps(run).filter(hasBegun);
   const step = begun.pop();
-  if (run.verdict || !step || (step.verdict && step.verdict.result !== 'failure')) return;
-  if (begun.some((other) => !other.verdict)) return;
+  if (run.verdict || !step || (step.verdict && step.verdict.result !== 'failure')) return undefined;
+  if (begun.some((other) => !other.verdict)) return undefined;
   const index = earlier.findIndex(({ id, name }) => id === step.id && name === step.name);
   const isRetried = attemptsOf(step) > 1 || earlier[index]?.retried === true;
   const hasEnded = !!step.verdict || (step.upcoming.length === 0 && step.children.every((child) => child.verdict));
@@ -67,7 +72,9 @@ export function markRetriedStep(run: RunTree, earlier: readonly UsualStep[], isQ
   const hasFailed = !!step.verdict || step.children.some((child) => child.verdict?.result === 'failure');
   const isWaiting = (): boolean =>
     hasEnded && hasFailed && !mayBeOnMaster && (lastParts(step).length === 1 || isQuiet());
-  if (isRetried || isWaiting()) {
-    Object.assign(run.steps.findLast(hasBegun)!, { verdict: undefined, mayRetry: true });
-  }
+  if (!isRetried && !isWaiting()) return undefined;
+  const last = run.steps.findLast(hasBegun)!;
+  const { verdict } = last;
+  Object.assign(last, { verdict: undefined, mayRetry: true });
+  return () => void Object.assign(last, { verdict, mayRetry: undefined });
 }

@@ -96,12 +96,15 @@ export class LiveRuns {
       if (now < lastEvent + millis) this.#changesAt = Math.min(this.#changesAt, lastEvent + millis);
       return now >= lastEvent + millis;
     };
-    for (const run of all) {
-      if (run.kind !== 'orchestration') continue;
-      markRetriedStep(run, baselineOf(run.name)?.steps ?? [], () => isSilentFor(MOVES_ON_MILLIS));
-    }
+    const unmarks = all.map((run) =>
+      run.kind === 'orchestration'
+        ? markRetriedStep(run, baselineOf(run.name)?.steps ?? [], () => isSilentFor(MOVES_ON_MILLIS))
+        : undefined,
+    );
     const allowed = stallsAfter(tree, (name) => baselineOf(name)?.proven === true);
     const isStalled = allowed !== undefined && isSilentFor(toMillis(allowed));
+    // A runner that has died retries nothing, so its last failure stands.
+    if (isStalled) for (const unmark of unmarks) unmark?.();
     const hasEnd = tree.kind === 'orchestration' && !isStalled;
     const end = hasEnd ? expectedEnd(tree, root.master, this.baselines, now * 1000) : undefined;
     const view = viewOf(trace, end, isStalled);

@@ -31,6 +31,7 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
     incomplete: 0,
   };
   for (const row of rows) nodeCounts[row.status]++;
+  const rolledBackNodes = rows.filter((row) => row.rolledBack).length;
   return {
     jid: root.jid,
     traceId,
@@ -53,6 +54,7 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
     expectedEndTime: expectedEnd === undefined ? null : toMillis(expectedEnd),
     currentStep: currentStep(tree)?.id ?? null,
     nodeCounts,
+    ...(rolledBackNodes > 0 && { rolledBackNodes }),
     onlyNode: rows.length === 1 ? rows[0]!.node : null,
     invented: tree.call.invented ?? [],
   };

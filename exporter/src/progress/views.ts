@@ -53,6 +53,10 @@ export const RunSummary = z
     nodeCounts: z.object(
       Object.fromEntries(Status.options.map((status) => [status, z.number()])) as Record<Status, z.ZodNumber>,
     ),
+    rolledBackNodes: z
+      .number()
+      .optional()
+      .describe('How many of its nodes were rolled back, whatever their status. Absent if none were.'),
     onlyNode: z.string().nullable().describe('Its node, if it has exactly one, as a scheduled highstate does.'),
     invented: z
       .array(z.enum(['jid', 'time']))

@@ -1,8 +1,8 @@
+import { COMMAND_KEYS } from '../../../exporter/src/salt/command-keys.ts';
 import { packageText } from '../../../exporter/src/findings/wording.ts';
 import type { RowOf } from '../../shared/api.ts';
 
-/** The keys of `changes` for any command that ran, which say nothing of what it did. */
-const COMMAND_KEYS = ['pid', 'retcode', 'stderr', 'stdout'].join();
+const OF_COMMAND = COMMAND_KEYS.toSorted().join();
 
 /** What a state changed: package versions, or else the keys of its `changes`, with any values that are exported. */
 export function changedText({ changed, packages, values }: RowOf<'changes'>): string {
@@ -10,6 +10,6 @@ export function changedText({ changed, packages, values }: RowOf<'changes'>): st
     return packages.map((each) => packageText(each, '→', 'none')).join(', ');
   }
   const withValue = (key: string): string => (Object.hasOwn(values, key) ? `${key}=${values[key]}` : key);
-  if (changed.toSorted().join() !== COMMAND_KEYS) return changed.map(withValue).join(', ');
+  if (changed.toSorted().join() !== OF_COMMAND) return changed.map(withValue).join(', ');
   return ['Ran a command', ...Object.keys(values).map(withValue)].join(', ');
 }

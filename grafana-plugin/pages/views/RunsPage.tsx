@@ -46,18 +46,21 @@ const FILTERS: FilterSet = {
 
 const counts = css({ display: 'flex', gap: 10, '> span': { display: 'flex', alignItems: 'center', gap: 4 } });
 
-function NodeCounts({ nodeCounts }: RunSummary): ReactElement {
+function NodeCounts({ nodeCounts, rolledBackNodes }: RunSummary): ReactElement {
   const present = STATUSES.filter((status) => nodeCounts[status] > 0);
   return (
-    <span className={counts}>
-      {present.length === 0 && 'none'}
-      {present.map((status) => (
-        <span key={status} title={STATUS_LABELS[status]}>
-          <StatusIcon status={status} size={14} />
-          {nodeCounts[status].toLocaleString('en')}
-        </span>
-      ))}
-    </span>
+    <>
+      <span className={counts}>
+        {present.length === 0 && 'none'}
+        {present.map((status) => (
+          <span key={status} title={STATUS_LABELS[status]}>
+            <StatusIcon status={status} size={14} />
+            {nodeCounts[status].toLocaleString('en')}
+          </span>
+        ))}
+      </span>
+      {!!rolledBackNodes && <small>{rolledBackNodes.toLocaleString('en')} rolled back</small>}
+    </>
   );
 }
 

@@ -44,6 +44,14 @@ test('once a step is known to be retried, not even a failed state shows as a fai
   expect(statuses('salt-3008/retry-succeeds', 'salt-3008/retry-succeeds')).not.toContain('failure');
 });
 
+test('once a run has stalled, a failure that Salt might have retried stands', () => {
+  const player = playerAfter().play(untilReturn([{ id: 'install', sls: 'app', nodes: ['a', 'b'], failsOn: ['a'] }]));
+  expect(rowOf(openRuns(player.wait(5000))[0], 'a').status).toBe('running');
+  const [stalled] = openRuns(player.wait(121_000));
+  expect(stalled.summary.stalledSince).not.toBeNull();
+  expect(rowOf(stalled, 'a')).toMatchObject({ status: 'failure', reason: expect.not.stringContaining('retry') });
+});
+
 test('the attempts are one step, and the node fails when Salt moves on from the last', () => {
   const view = liveViews('salt-3008/retry-subset-wait').findLast(({ summary }) => !summary.endTime);
   expect(stepViews(view.trace.tree).map(({ status, attempts }) => [status, attempts])).toEqual([

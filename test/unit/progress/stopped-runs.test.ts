@@ -42,6 +42,7 @@ describe('an upgrade that stops at n2', () => {
     expect(rowOf(view, 'n2')).toMatchObject({ cause: 'failed_state', attempts: 1 });
     expect(rowOf(view, 'n3')).toMatchObject({ reason: 'not reached', cause: null, attempts: 0 });
     expect(view.summary).toMatchObject({ stoppedEarly: true, nodeCounts: { success: 1, failure: 1, skip: 1 } });
+    expect(view.summary.rolledBackNodes).toBe(1);
   });
 
   test('with no earlier run, n3 is not guessed, and not called done either', () => {

@@ -70,8 +70,22 @@ test("any states' spans give the bytes that the SDK makes of them, and take the 
     text.map((reason) => ({ ...plainVerdict('skipped'), reason })),
     text.map((reason) => ({ ...plainVerdict('failed'), cause: 'failed_state', reason })),
   );
-  const optional = { sls: text, sharesId: fc.boolean(), attempts: fc.nat(), changes: fc.dictionary(text, text, { maxKeys: 2 }) };
-  const required = { id: text, name: text, function: text, order: fc.nat(), start: time, end: time, timed: fc.boolean(), verdict };
+  const optional = {
+    sls: text,
+    sharesId: fc.boolean(),
+    attempts: fc.nat(),
+    changes: fc.dictionary(text, text, { maxKeys: 2 }),
+  };
+  const required = {
+    id: text,
+    name: text,
+    function: text,
+    order: fc.nat(),
+    start: time,
+    end: time,
+    timed: fc.boolean(),
+    verdict,
+  };
   const state = fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) });
   const node = fc.record({ node: text, start: time, late: fc.boolean(), states: fc.array(state, { maxLength: 5 }) });
   fc.assert(

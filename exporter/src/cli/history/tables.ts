@@ -6,7 +6,7 @@ import type { ChangeRow, DifferenceRow, DriftRow, StateStatistics } from '../../
 import type { RunSummary } from '../../progress/views.ts';
 import type { Column } from '../terminal/table.ts';
 import { colors, formatSeconds, formatTime, STATUS_LOOK } from '../terminal/text.ts';
-import { countsText, pathOf, runStatusText } from '../terminal/wording.ts';
+import { nodeCountsText, pathOf, runStatusText } from '../terminal/wording.ts';
 
 const MAX_NODES_NAMED = 5;
 
@@ -42,7 +42,7 @@ export const RUN_COLUMNS: Column<RunSummary>[] = [
     type: 'number',
     rank: 2,
   },
-  { title: 'NODES', cell: (run) => run.onlyNode ?? run.node ?? countsText(run.nodeCounts) },
+  { title: 'NODES', cell: (run) => run.onlyNode ?? run.node ?? nodeCountsText(run) },
   MASTER_COLUMN,
   { title: 'USER', cell: (run) => run.user ?? '', rank: 4 },
   { title: 'REASON', cell: (run) => (run.reason === statusWord(run) ? '' : (run.reason ?? '')), rank: 3 },

@@ -26,10 +26,14 @@ export const countsText = (counts: Partial<Record<Status, number>>): string =>
     counts[status] ? `${counts[status].toLocaleString('en')} ${STATUS_LOOK[status].word}` : [],
   ).join(', ');
 
+/** Such as "2 failure, 10 success; 8 rolled back". A node can succeed, and then be rolled back. */
+export const nodeCountsText = ({ nodeCounts, rolledBackNodes }: RunSummary): string =>
+  countsText(nodeCounts) + (rolledBackNodes ? `; ${rolledBackNodes.toLocaleString('en')} rolled back` : '');
+
 /** Such as "12 nodes: 2 failure, 10 success". */
-export function fleetText({ nodeCounts }: RunSummary): string {
-  const total = Object.values(nodeCounts).reduce((sum, count) => sum + count, 0);
-  return total === 0 ? 'no nodes' : `${plural(total, 'node')}: ${countsText(nodeCounts)}`;
+export function fleetText(run: RunSummary): string {
+  const total = Object.values(run.nodeCounts).reduce((sum, count) => sum + count, 0);
+  return total === 0 ? 'no nodes' : `${plural(total, 'node')}: ${nodeCountsText(run)}`;
 }
 
 /** A length of time that is still growing or shrinking, and so is shown in whole seconds. */
