@@ -7,6 +7,7 @@ import {
   CONDA_PACKAGES,
   ETCD3_CLIENT_PACKAGES,
   JAEGER_MODULE_VERSION,
+  SALT_PYTHON,
   SALT_RELEASES,
   type SaltVersion,
   VICTORIA_LOGS_VERSION,
@@ -87,12 +88,20 @@ export async function cached(
   return dir;
 }
 
+const installFromConda = (name: string, packages: string[]): Promise<string> =>
+  cached(name, packages, (dir) =>
+    runChecked(required('micromamba', `install ${packages.join(', ')}`), [
+      ...['create', '--yes', '--quiet', '--prefix', dir, '--override-channels', '--channel', 'conda-forge'],
+      ...packages,
+    ]),
+  );
+
 /** Installs a Salt series into a virtual environment of its own, and returns that environment's `bin` folder. */
 export async function installSalt(version: SaltVersion): Promise<string> {
   const salt = `salt==${SALT_RELEASES[version]}`;
   const extras = version === '3007' ? ['cherrypy', 'python-etcd'] : ['cherrypy'];
-  const venv = await cached(`salt-${version}`, [salt, ...extras], async (dir) => {
-    await runChecked(required('python3', 'install Salt'), ['-m', 'venv', dir]);
+  const venv = await cached(`salt-${version}`, [salt, ...extras, SALT_PYTHON], async (dir) => {
+    await runChecked(join(await installFromConda('python', [SALT_PYTHON]), 'bin', 'python'), ['-m', 'venv', dir]);
     const python = join(dir, 'bin', 'python');
     await runChecked(python, [...PIP_INSTALL, '--no-deps', salt]);
     const requirements = join(dir, 'requirements.txt');
@@ -134,14 +143,7 @@ export const installVictoriaLogs = (): Promise<string> =>
 
 /** Installs the programs that come from conda-forge, and returns the path of one. */
 export async function installCondaProgram(program: keyof typeof CONDA_PACKAGES): Promise<string> {
-  const packages = Object.values(CONDA_PACKAGES);
-  const prefix = await cached('conda', packages, (dir) =>
-    runChecked(required('micromamba', `install ${program}`), [
-      ...['create', '--yes', '--quiet', '--prefix', dir, '--override-channels', '--channel', 'conda-forge'],
-      ...packages,
-    ]),
-  );
-  return join(prefix, 'bin', program);
+  return join(await installFromConda('conda', Object.values(CONDA_PACKAGES)), 'bin', program);
 }
 
 async function installMissingDebianPackages(): Promise<void> {

@@ -49,6 +49,9 @@ function ownFolders(root: string): SaltConfig {
   };
 }
 
+/** Otherwise each of Salt's processes and commands starts a dozen programs to learn about the machine. */
+const CACHED_GRAINS = { grains_cache: true, grains_cache_expiration: 86_400 };
+
 /** The settings in `master.d`, and those that keep a master inside `root` and on loopback. */
 export function masterSettings(root: string, ports: MasterPorts, extraFileRoots: string[]): SaltConfig {
   const fragments = readdirSync(MASTER_FRAGMENTS_DIR)
@@ -59,6 +62,7 @@ export function masterSettings(root: string, ports: MasterPorts, extraFileRoots:
     ...fragments.reduce((all, fragment) => ({ ...all, ...fragment }), {}),
     ...ownFolders(root),
     ...ports,
+    ...CACHED_GRAINS,
     interface: LOOPBACK,
     file_roots: { base: fileRoots },
     pillar_roots: { base: [join(root, 'pillar')] },
@@ -71,6 +75,7 @@ export function masterSettings(root: string, ports: MasterPorts, extraFileRoots:
 export function minionSettings(root: string, ports: MasterPorts, { id, role }: MinionSpec): SaltConfig {
   return {
     ...ownFolders(root),
+    ...CACHED_GRAINS,
     id,
     master: LOOPBACK,
     master_port: ports.ret_port,

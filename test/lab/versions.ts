@@ -10,6 +10,9 @@ export const SALT_VERSIONS = Object.keys(SALT_RELEASES) as SaltVersion[];
 /** The series that the lab starts unless told otherwise. */
 export const DEFAULT_SALT_VERSION: SaltVersion = '3007';
 
+/** Salt runs on conda-forge's Python, which is optimised. On one that pyenv has built, it takes a quarter more CPU. */
+export const SALT_PYTHON = 'python=3.11';
+
 /** The PyPI packages that Salt's etcd returner needs for API v3. */
 export const ETCD3_CLIENT_PACKAGES = ['etcd3-py==0.1.6', 'semantic-version==2.10.0', 'six==1.17.0'];
 
