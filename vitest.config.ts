@@ -18,16 +18,7 @@ export default defineConfig({
     // Many tests only wait for a process.
     maxWorkers: Math.ceil(1.5 * availableParallelism()),
     sequence: {
-      sequencer: longestFirst(
-        'delivery',
-        'store',
-        'history-commands',
-        'metrics',
-        'correlation',
-        'watch',
-        'logs',
-        'migration',
-      ),
+      sequencer: longestFirst('store', 'history-commands', 'metrics', 'correlation', 'watch', 'logs', 'migration'),
     },
     // Only a hang should trip this. No test asserts on time.
     testTimeout: 120_000,

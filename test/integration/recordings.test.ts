@@ -9,6 +9,7 @@ import { parseOtlpJson } from '../lab/otlp-json.ts';
 import { cli, fixture } from '../support/cli.ts';
 import { expectTraces } from '../support/expect-traces.ts';
 import { Player } from '../support/player.ts';
+import { replayed } from '../support/replayed.ts';
 
 const cases = ['recordings', 'odd-events', 'saved-forms'].flatMap((folder) =>
   readdirSync(fixture(folder), { recursive: true, encoding: 'utf8' })
@@ -60,8 +61,12 @@ test('all through a batched deployment, a node that waits says for what', () => 
 });
 
 describe('saltscope replay', () => {
-  const saved = cases.filter((each) => !buses.includes(each) || each.name.includes('3007'));
-  test.concurrent.each(saved)('$name', async ({ input, expected }) => {
+  test.each(buses.filter(({ name }) => name.includes('3007')))('$name', async ({ input, expected }) => {
+    expectTraces((await replayed(readFileSync(input))).spans, expected);
+  });
+
+  const asCommand = cases.filter((each) => !buses.includes(each) || each.name.endsWith('3007/failing-rollback'));
+  test.concurrent.each(asCommand)('$name, as a command', async ({ input, expected }) => {
     const { code, stdout, stderr } = await cli(['replay', input, '--output', 'otlp-json', '--trace-jobs', 'all']);
     expect(code, stderr).toBe(0);
     expectTraces(parseOtlpJson(stdout), expected);

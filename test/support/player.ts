@@ -7,6 +7,7 @@ import { BadEvent } from '../../exporter/src/salt/values.ts';
 import { DEFAULT_BUDGET_BYTES } from '../../exporter/src/traces/budget.ts';
 import { toOtlpJson } from '../../exporter/src/traces/otlp-json.ts';
 import type { Span as OwnSpan } from '../../exporter/src/traces/span.ts';
+import { StateSpan } from '../../exporter/src/traces/state-span.ts';
 import type { Trace } from '../../exporter/src/trees/tree.ts';
 import type { BusEvent } from '../lab/bus.ts';
 import type { Span } from '../lab/jaeger.ts';
@@ -15,6 +16,9 @@ import { parseOtlpJson } from '../lab/otlp-json.ts';
 const TICK_MILLIS = 250;
 /** Longer than every timeout. */
 const A_DAY_MILLIS = 86_400_000;
+
+/** `toEqual` would not see what a state's span is made of. */
+const asStored = (span: OwnSpan): OwnSpan => (span instanceof StateSpan ? span.toJSON() : span);
 
 /** The exporter's pipeline, in this process and with the stamps as its clock. */
 export class Player {
@@ -34,7 +38,7 @@ export class Player {
     this.pipeline = new Pipeline({
       policy,
       tracker: { ...DEFAULT_TRACKER_SETTINGS, traceJobs: 'all', ...settings },
-      spans: { budgetBytes: budget, write: (spans) => spans.forEach((span) => this.sent.push(span)) },
+      spans: { budgetBytes: budget, write: (spans) => spans.forEach((span) => this.sent.push(asStored(span))) },
       onRefused: (limit) => this.refused.push(limit),
       onError: (stage, error, jid) => this.onError(jid, error, stage),
     });
