@@ -34,7 +34,12 @@ export const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 16);
 
 /** `byKey` is its row, if one has its key. */
-function saveState(sql: Sql, { key, sls, id: state, function: fun, name }: StateKey, byKey: Entry | undefined, until: Micros): number {
+function saveState(
+  sql: Sql,
+  { key, sls, id: state, function: fun, name }: StateKey,
+  byKey: Entry | undefined,
+  until: Micros,
+): number {
   const text = digestOf([sls, state, fun, name]);
   const row = { key: key === NO_KEY ? null : key, text, sls, state, fun, name, until };
   const known =

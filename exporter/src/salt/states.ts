@@ -1,11 +1,4 @@
-import {
-  type Interval,
-  type LocalTiming,
-  type Micros,
-  parseDuration,
-  placeOnMasterClock,
-  SECOND,
-} from './clock.ts';
+import { type Interval, type LocalTiming, type Micros, parseDuration, placeOnMasterClock, SECOND } from './clock.ts';
 import type { MinionReturn, State, StateAllowance } from './facts.ts';
 import type { KnownState } from './known-states.ts';
 import type { Policy } from './policy.ts';
@@ -59,7 +52,10 @@ export function judgeRows(
     if (outcome !== 'unchanged') counts[outcome as keyof StateCounts]++;
   }
   const first = counts.failed || counts.blocked ? outcomes.indexOf(counts.failed ? 'failed' : 'blocked') : undefined;
-  const culprit = first === undefined ? undefined : describeStateAt(rows, policy.states.allOf(rows), first, { start: 0, end: 0 }, policy);
+  const culprit =
+    first === undefined
+      ? undefined
+      : describeStateAt(rows, policy.states.allOf(rows), first, { start: 0, end: 0 }, policy);
   const firstFailed = culprit && { id: stateLabel(culprit), verdict: culprit.verdict };
   return { verdict: statesVerdict(counts, firstFailed, cause), counts, outcomes };
 }
@@ -95,7 +91,8 @@ function describeStateAt(rows: StateRow[], known: KnownState[], index: number, t
   const state = describeState(rows[index]!, index, time, policy, known[index]);
   if (state.name === state.id) return state;
   const { declaration } = known[index]!;
-  const sharesId = (index > 0 && known[index - 1]!.declaration === declaration) || known[index + 1]?.declaration === declaration;
+  const sharesId =
+    (index > 0 && known[index - 1]!.declaration === declaration) || known[index + 1]?.declaration === declaration;
   return sharesId ? { ...state, sharesId } : state;
 }
 
@@ -146,7 +143,8 @@ function readStates(unordered: StateRow[], omitted: Omitted | undefined, policy:
   return {
     verdict: withOmitted(verdict, omitted, 'failed_state'),
     counts,
-    results: () => readStateResults(rows, known(), outcomes, !!omitted && (omitted.states > 0 || omitted.cutOff), policy),
+    results: () =>
+      readStateResults(rows, known(), outcomes, !!omitted && (omitted.states > 0 || omitted.cutOff), policy),
     fingerprint: () => rows[0]?.timeOfDay(),
     states: (keep, notBefore, end) => {
       if (rows.length === 0) return { start: notBefore ?? end, end, kept: [] };

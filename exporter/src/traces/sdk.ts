@@ -32,7 +32,9 @@ export const SCOPE_NAME = 'saltscope';
 const tracer = api.trace.getTracer(SCOPE_NAME);
 
 /** Only the SDK knows how these variables cut values short. */
-export const limitsValues = Object.keys(process.env).some((name) => /^OTEL_\w*ATTRIBUTE_VALUE_LENGTH_LIMIT$/.test(name));
+export const limitsValues = Object.keys(process.env).some((name) =>
+  /^OTEL_\w*ATTRIBUTE_VALUE_LENGTH_LIMIT$/.test(name),
+);
 const UNSET: api.SpanStatus = { code: api.SpanStatusCode.UNSET };
 
 /** Has the SDK make a span, with the resource that the `OTEL_*` variables describe. */
