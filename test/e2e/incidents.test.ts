@@ -223,7 +223,8 @@ test('a run whose runner was killed is stalled once nothing has happened for lon
 });
 
 test('after a master restart the late results are shown, and a minion that dies later is blamed on its own run', async () => {
-  const saltscope = await saltscopeForTest();
+  // If the restart is slow, the runner ends while there is no bus, and only the job cache has its return.
+  const saltscope = await saltscopeForTest(['--job-cache', join(salt.cacheDir, 'jobs')]);
   const first = await hangingMigration();
   await salt.master.restart();
   await first.done;
