@@ -128,7 +128,9 @@ export function readCall(raw: RawCall, policy: Policy): Call {
   };
   if (isStateRun && [keywords.exclude, keywords.whitelist].some(isTruthy)) call.excludes = true;
   if (raw.invented) call.invented = raw.invented;
-  if (isStateRun || isOrchestration) call.sls = policy.name(slsOf(name, positional, keywords));
+  // salt-ssh 3006 does not give the arguments, and only they say whether `state.apply` is a highstate.
+  const isSlsUnknown = name === 'state.apply' && raw.arguments === undefined;
+  if ((isStateRun || isOrchestration) && !isSlsUnknown) call.sls = policy.name(slsOf(name, positional, keywords));
   if (isOrchestration) return { ...call, ...describeOrchestration(keywords, policy) };
 
   if (raw.target !== undefined) {

@@ -1,7 +1,7 @@
 /** Recognises the errors that Salt itself words. Any other value in a return may hold a secret, and is never a reason. */
 import type { Cause } from './cause.ts';
 import type { Scrubber } from './scrub.ts';
-import { mapOf, namesOf, textOf } from './values.ts';
+import { isMap, mapOf, namesOf, textOf } from './values.ts';
 
 const MAX_REASON_LENGTH = 500;
 
@@ -57,6 +57,9 @@ export const stateErrorsIn = (value: unknown): string =>
   namesOf(value)
     .filter((text) => isStateError(text) || isFunctionError(text))
     .join('\n');
+
+/** Whether this is ssh's own output, which salt-ssh gives in place of a return. `cmd.run_all` adds a pid. */
+export const isSshOutput = (value: unknown): boolean => isMap(value) && 'stderr' in value && !('pid' in value);
 
 /** The lines of `stderr` in which ssh says why it could not connect. */
 export const sshErrorsIn = (stderr: unknown): string =>

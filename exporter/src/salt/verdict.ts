@@ -4,6 +4,7 @@ import {
   causeOf,
   isFunctionError,
   isInterruption,
+  isSshOutput,
   readable,
   shapeOf,
   sshErrorsIn,
@@ -158,6 +159,9 @@ export function withOmitted(shown: Verdict, omitted: Omitted | undefined, cause:
   return omitted.cutOff ? unknown('the output is cut off before its result') : shown;
 }
 
+const unreachable = (stderr: unknown, scrubber: Scrubber): Verdict =>
+  failure('unreachable', readable(sshErrorsIn(stderr), scrubber) || 'ssh failed with exit code 255');
+
 /** Judges what a state function returned in place of states. Undefined leaves it to the exit code. */
 function statelessVerdict(data: SaltMap, failed: boolean, scrubber: Scrubber): Verdict | undefined {
   const value = data.return;
@@ -186,15 +190,15 @@ export function returnVerdict(data: SaltMap, runsStates: boolean, policy: ErrorP
     // A minion makes its exit code from `result`, but some stores do not keep the code.
     (data.retcode === undefined && mapOf(value)?.result === false);
   if (failed && isInterruption(textOf(value) ?? '')) return failure('interrupted', 'interrupted');
+  // On the bus, salt-ssh gives ssh's error as the return, and on 3006 with no result. A minion's `cmd.run` has both.
+  const isFromSsh = runsStates || (data.retcode === undefined && data.success === undefined);
+  if (isFromSsh && textOf(value)?.startsWith('ssh: ')) return unreachable(value, scrubber);
   const stateless = runsStates ? statelessVerdict(data, failed, scrubber) : undefined;
   if (stateless) return stateless;
   if (!failed) return PLAIN.done;
 
-  // salt-ssh reports a host that it could not reach with ssh's own output and no return. `cmd.run_all` adds a pid.
   const map = value === undefined ? data : mapOf(value);
-  if (retcode === 255 && map && 'stderr' in map && !('pid' in map)) {
-    return failure('unreachable', readable(sshErrorsIn(map.stderr), scrubber) || 'ssh failed with exit code 255');
-  }
+  if (retcode === 255 && isSshOutput(map)) return unreachable(map?.stderr, scrubber);
   // A function's output is never a reason: only the errors that Salt itself words, and the comment on a false result.
   const text = textOf(value) ?? '';
   if (isFunctionError(text) || (data.out === 'nested' && text.startsWith('ERROR'))) {

@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { jidTime, type Micros, SECOND } from '../../salt/clock.ts';
 import { unpack } from '../../salt/event.ts';
-import { BadEvent, isMap, mapOf, namesOf, type SaltMap, tooLarge } from '../../salt/values.ts';
+import { BadEvent, mapOf, namesOf, type SaltMap, tooLarge } from '../../salt/values.ts';
 import { SourceError } from '../source.ts';
+import { cachedReturn } from '../stored/cached-return.ts';
 import { isPublish, type StoredJob, type StoredReturn } from '../stored/job.ts';
 import { breather, type ListedJob } from '../stored/timeline.ts';
 
@@ -151,8 +152,7 @@ export class CacheFolder {
     let isBad = false;
     const read = (): SaltMap | undefined => {
       const value = isBad ? undefined : this.#unpack(path, (error) => ((isBad = true), this.#bad(error)));
-      if (value === undefined) return undefined;
-      return isMap(value) && 'return' in value ? value : { return: value };
+      return value === undefined ? undefined : cachedReturn(value);
     };
     return { node, read, writtenAt: this.trustsTimes ? at : undefined };
   }

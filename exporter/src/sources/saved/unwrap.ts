@@ -1,5 +1,5 @@
 /** Takes the wrappings off what Salt's commands, salt-api and salt-ssh print. `salt/verdict.ts` judges what is inside. */
-import { isFunctionError, isNoReturnText, isStateError, shapeOf } from '../../salt/error-text.ts';
+import { isFunctionError, isNoReturnText, isSshOutput, isStateError, shapeOf } from '../../salt/error-text.ts';
 import { omittedFrom } from '../../salt/saved-notes.ts';
 import { stateRows } from '../../salt/state-rows.ts';
 import { isMap, nameOf, namesOf, type SaltMap } from '../../salt/values.ts';
@@ -43,7 +43,7 @@ function shapeOfReturn({ return: value, retcode }: SaltMap, isHighstate: boolean
   if (isNoReturnText(value) || (isMap(value) && value.failed === true)) return 'absent';
   if (value === false) return 'false';
   if (hasStates(value) || (isHighstate && Array.isArray(value)) || namesOf(value).some(isStateError)) return 'states';
-  const isSshError = isMap(value) && 'stderr' in value && !('pid' in value) && Boolean(retcode);
+  const isSshError = isSshOutput(value) && Boolean(retcode);
   return isSshError || (typeof value === 'string' && isFunctionError(value)) ? 'error' : 'unknown';
 }
 

@@ -1,4 +1,5 @@
-import { isMap, mapOf, namesOf, type SaltMap } from '../../salt/values.ts';
+import { mapOf, namesOf, type SaltMap } from '../../salt/values.ts';
+import { cachedReturn } from './cached-return.ts';
 import type { StoredJob, StoredReturn } from './job.ts';
 
 /** A return that is already in memory. */
@@ -16,8 +17,6 @@ export function describedJob(jid: string, value: unknown): StoredJob | undefined
     jid,
     load: { fun, arg, tgt: tgt === 'unknown-target' ? undefined : tgt, tgt_type, user, metadata },
     minions: job.Minions === undefined ? Object.keys(results) : namesOf(job.Minions),
-    returns: Object.entries(results).map(([node, result]) =>
-      held(node, isMap(result) && 'return' in result ? result : { return: result }),
-    ),
+    returns: Object.entries(results).map(([node, result]) => held(node, cachedReturn(result))),
   };
 }

@@ -1,0 +1,1 @@
+Ü£jid¥20270101053334271982®tgt_type§glob£tgt§ssh1§user§root£fun©test.ping£argê

@@ -1,0 +1,1 @@
+†£jid´20270101053326871224¨tgt_type¤glob£tgt¤ssh1¤user¤root£fun«state.apply£arg‘§failssh

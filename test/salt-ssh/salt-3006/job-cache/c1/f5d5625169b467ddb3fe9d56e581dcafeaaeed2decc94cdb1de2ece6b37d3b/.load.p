@@ -1,0 +1,1 @@
+†£jid´20270101053335621595¨tgt_type¤glob£tgt¤ssh*¤user¤root£fun©state.sls£arg’¦viasshƒ©__kwarg__Ã¥queueÂªconcurrentÂ

@@ -1,0 +1,1 @@
+†£jid´20270101053345350160¨tgt_type¤glob£tgt¤ssh*¤user¤root£fun«state.apply£arg‘¦viassh

@@ -1,0 +1,1 @@
+¦return‘Ù1No matching sls found for 'missing' in env 'base'

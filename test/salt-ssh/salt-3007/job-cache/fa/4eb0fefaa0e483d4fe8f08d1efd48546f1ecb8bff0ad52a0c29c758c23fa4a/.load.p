@@ -1,0 +1,1 @@
+†£jid´20270101053350590210¨tgt_type¤glob£tgt¤ssh1¤user¤root£fun«state.apply£arg‘§failssh

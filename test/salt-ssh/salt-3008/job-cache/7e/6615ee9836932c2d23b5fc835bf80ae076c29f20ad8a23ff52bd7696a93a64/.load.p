@@ -1,0 +1,1 @@
+†£jid´20270101053419607911¨tgt_type¤glob£tgt¤ssh1¤user¤root£fun«state.apply£arg’¦viassh©test=True

@@ -1,0 +1,1 @@
+’¤ssh1§sshdown

@@ -1,0 +1,1 @@
+†£jid´20270101053409366653¨tgt_type¤glob£tgt¤ssh*¤user¤root£fun«state.apply£arg‘¦viassh
