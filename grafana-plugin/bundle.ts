@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { zipSync } from 'fflate';
+import { VERSION } from '../exporter/src/version.ts';
 import { licenceFiles } from '../exporter/licences.ts';
 import { PANEL_ID } from './panel/options.ts';
 import { DATASOURCE_ID } from './shared/query.ts';
@@ -35,7 +36,6 @@ const SUPPLIED_BY_GRAFANA = [
 const read = (...path: string[]): Buffer => readFileSync(join(PLUGIN_ROOT, ...path));
 
 /** The version of both plugins, which is the project's. */
-export const VERSION = (JSON.parse(read('..', 'package.json').toString()) as { version: string }).version;
 
 /** A plugin's code, its source map, and the licences of the libraries in it, by file name. */
 async function compile(folder: string): Promise<Record<string, string>> {

@@ -1,6 +1,6 @@
 import { DataFrameView, type DataFrame } from '@grafana/data';
 import type { RowOf } from '../../exporter/src/contract/types.ts';
-import { nodesText } from '../../exporter/src/contract/wording/problems.ts';
+import { nodesText } from '../../exporter/src/contract/wording/findings.ts';
 import type { TextAnnotation } from './change-annotations.ts';
 
 /** A row of the `problems` frame, as far as it is read. */

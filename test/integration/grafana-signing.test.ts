@@ -7,7 +7,7 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { unzipSync } from 'fflate';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { VERSION } from '../../grafana-plugin/bundle.ts';
+import { VERSION } from '../../exporter/src/version.ts';
 import { makeCertificate } from '../lab/certificate.ts';
 import { makeTempDir, runCommand } from '../lab/processes.ts';
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { describe, expect, test } from 'vitest';
 import { nodeRows } from '../../exporter/src/progress/node-rows.ts';
-import { record, toSdkSpans } from '../../exporter/src/otlp/sdk.ts';
+import { recordSpan, toSdkSpans } from '../../exporter/src/otlp/sdk.ts';
 import { decodeBus } from '../lab/bus.ts';
 import { parseOtlpJson } from '../lab/otlp-json.ts';
 import { cli, fixture } from '../support/cli.ts';
@@ -46,7 +46,7 @@ describe('the short cut for healthy nodes and states gives what the SDK gives', 
   test.each(buses)('$name', ({ input }) => {
     const { sent } = new Player().play(decodeBus(readFileSync(input))).waitOut();
     const text = (spans) => Buffer.from(JsonTraceSerializer.serializeRequest(spans)).toString();
-    expect(text(toSdkSpans(sent))).toBe(text(sent.map(record)));
+    expect(text(toSdkSpans(sent))).toBe(text(sent.map(recordSpan)));
   });
 });
 

@@ -6,7 +6,7 @@ import { statusColor } from '../progress/components/look.ts';
 import { TimeChart } from './TimeChart.tsx';
 
 /** What marks a change in the chart and in its list: S1 for the first suspect, and F1 for the first that may be the fix. */
-export const markOf = (list: 'suspects' | 'fixedBy', index: number): string =>
+export const suspectMark = (list: 'suspects' | 'fixedBy', index: number): string =>
   `${list === 'suspects' ? 'S' : 'F'}${index + 1}`;
 
 /** How many nodes had a problem over time, with the changes that stand out. An open problem goes on until `now`. */
@@ -14,7 +14,7 @@ export function SpreadChart({ problem, now }: { problem: ProblemAnswer; now: num
   const { spread, since, lastSeen, resolvedAt } = problem;
   const marks = (['suspects', 'fixedBy'] as const).flatMap((list) =>
     problem[list].flatMap((change: Suspect, index) =>
-      standsOut(change) ? { time: change.time, text: markOf(list, index), title: changeName(change) } : [],
+      standsOut(change) ? { time: change.time, text: suspectMark(list, index), title: changeName(change) } : [],
     ),
   );
   const first = Math.min(spread[0]?.time ?? since, ...marks.map(({ time }) => time));

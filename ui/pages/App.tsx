@@ -10,7 +10,7 @@ import { useAnswer } from '../progress/hooks/use-answer.ts';
 import { type Dashboard, DashboardContext, useDashboard } from '../progress/hooks/use-dashboard.ts';
 import { useEmission } from '../shared/use-emission.ts';
 import { Frame } from './components/Frame.tsx';
-import { DeadEnd } from './components/Page.tsx';
+import { DeadEnd } from './components/PageLayout.tsx';
 import { API } from './exporter.ts';
 import { useAddress } from './hooks/use-address.ts';
 import { usePreferences } from './hooks/use-preferences.ts';

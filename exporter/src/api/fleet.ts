@@ -6,13 +6,13 @@ import type { History } from '../store/history.ts';
 import { openJobResults } from './jobs.ts';
 import type { RunFinder } from './run-finder.ts';
 
-export interface FleetSources {
+export interface FleetAnswerSources {
   fleet: Pick<Fleet, 'ask'>;
   runFinder: RunFinder;
   history: Pick<History, 'nodesOfJobs'>;
 }
 
-export async function fleet(sources: FleetSources, query: ValidQuery<'fleet'>): Promise<Answers['fleet']> {
+export async function askFleet(sources: FleetAnswerSources, query: ValidQuery<'fleet'>): Promise<Answers['fleet']> {
   const { orchestration, user, metadata, run, saltenv } = query;
   const filters = { orchestration, user, metadata, run, saltenv };
   if (!Object.values(filters).some((values) => values?.length)) return sources.fleet.ask(query);

@@ -10,7 +10,7 @@ export const openJobResults = (runFinder: RunFinder): JobResult[] =>
   runFinder.openTraces().flatMap((trace) => jobResultsOf(trace, isRun(trace.tree)));
 
 /** The open jobs are taken first: one that closes meanwhile is written before history answers. */
-export function jobs(
+export function askJobs(
   { runFinder, history }: { runFinder: RunFinder; history: Pick<History, 'jobs'> },
   query: ValidQuery<'jobs'>,
 ): Promise<Answers['jobs']> {

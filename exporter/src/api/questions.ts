@@ -5,13 +5,13 @@ import type { Fleet } from '../fleet/fleet.ts';
 import type { History } from '../store/history.ts';
 import { NotFound } from './errors.ts';
 import { filterOf } from './filters.ts';
-import { fleet } from './fleet.ts';
+import { askFleet } from './fleet.ts';
 import type { FoundRun } from './found-run.ts';
-import { jobs } from './jobs.ts';
+import { askJobs } from './jobs.ts';
 import type { ValidFilters } from '../contract/questions/parameters.ts';
 import type { RunFinder } from './run-finder.ts';
 import { LAST, LAST_SUCCESS } from './run-ids.ts';
-import { summary } from './summary.ts';
+import { askSummary } from './summary.ts';
 import { type Answers, definitionOf, type Question, type ValidQuery } from '../contract/questions/table.ts';
 import type { Note } from '../contract/types.ts';
 
@@ -125,10 +125,10 @@ export function gapsOf({ history }: AnswerSources, question: Question, query: { 
 
 const ANSWERS: { [Q in Question]: (sources: AnswerSources, query: ValidQuery<Q>) => Promise<Answers[Q]> } = {
   runs,
-  jobs,
+  jobs: askJobs,
   problems: ({ history, now }, query) => history.problems({ ...query, effort: now ? 'quick' : 'whole' }),
   changes: ({ history }, query) => history.changes(query),
-  fleet,
+  fleet: askFleet,
   packages: ({ history, fleet }, query) => {
     const accepted = query.package?.length === 1 ? fleet.rows().filter(({ health }) => health !== null) : [];
     return history.packages({ ...query, fleet: accepted.map(({ node, master }) => [node, master]) });
@@ -136,7 +136,7 @@ const ANSWERS: { [Q in Question]: (sources: AnswerSources, query: ValidQuery<Q>)
   drift: ({ history }, query) => history.drift(query),
   states: ({ history }, query) => history.states(query),
   compare,
-  summary,
+  summary: askSummary,
 };
 
 /** One page of an answer, with the gaps in history that bear on it. Rejects with `NotFound` or `QueryError`. */

@@ -5,11 +5,11 @@ import type { ValidQuery } from '../contract/questions/table.ts';
 import type { SummaryAnswer, SummarySections } from '../contract/summary.ts';
 import type { History } from '../store/history.ts';
 import { filterOf } from './filters.ts';
-import { fleet, type FleetSources } from './fleet.ts';
+import { askFleet, type FleetAnswerSources } from './fleet.ts';
 
 const TOP_PROBLEMS = 25;
 
-interface Sources extends FleetSources {
+interface Sources extends FleetAnswerSources {
   history: Pick<History, 'summary' | 'jobsByUser' | 'nodesOfJobs' | 'problems'>;
   now?: () => number;
 }
@@ -35,7 +35,7 @@ async function problemsIn(
   };
 }
 
-export async function summary(sources: Sources, query: ValidQuery<'summary'>): Promise<SummaryAnswer> {
+export async function askSummary(sources: Sources, query: ValidQuery<'summary'>): Promise<SummaryAnswer> {
   const { cursor, limit, only, ...filters } = query;
   if (cursor !== undefined) throw new QueryError('invalid', '"cursor" is of no use: a summary is one page');
   const { runFinder, history } = sources;
@@ -49,7 +49,7 @@ export async function summary(sources: Sources, query: ValidQuery<'summary'>): P
   const [problems, users, { nodeCount, healthCounts, keyCounts }] = await Promise.all([
     problemsIn(history, window),
     history.jobsByUser(window),
-    fleet(sources, { ...filters, from: undefined, to: undefined, limit: 1 }),
+    askFleet(sources, { ...filters, from: undefined, to: undefined, limit: 1 }),
   ]);
   return { ...period, problems, users, fleet: { nodeCount, healthCounts, keyCounts } };
 }

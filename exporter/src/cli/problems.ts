@@ -4,14 +4,14 @@ import { printableJson } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { listCommand } from './history/command.ts';
 import { csvText } from '../reports/csv.ts';
-import { type HistoryFlags, queryOf } from './history/flags.ts';
+import { type HistoryFlags, filtersOfFlags } from './history/flags.ts';
 import { openAnswerer } from './open-answerer.ts';
 import { isPath, nameOfPath } from './paths.ts';
 import { problemStory } from './terminal/problem.ts';
 import { terminalWidth } from './terminal/text.ts';
 
 /** `saltscope problems [ID] [PATH...]`, in any order. */
-export async function problems(settings: Settings, flags: HistoryFlags, given: string[]): Promise<void> {
+export async function problemsCommand(settings: Settings, flags: HistoryFlags, given: string[]): Promise<void> {
   const [paths, [id, extra]] = [given.filter(isPath), given.filter((each) => !isPath(each))];
   if (id === undefined) return listCommand('problems')(settings, flags, paths);
   if (!/^[\da-v]{10}$/.test(id))
@@ -20,7 +20,7 @@ export async function problems(settings: Settings, flags: HistoryFlags, given: s
       undefined,
       BAD_USAGE,
     );
-  if (extra !== undefined || Object.keys(queryOf(flags)).some((name) => name !== 'limit'))
+  if (extra !== undefined || Object.keys(filtersOfFlags(flags)).some((name) => name !== 'limit'))
     throw new Failure('with an ID, problems takes no filter and no second ID', undefined, BAD_USAGE);
   const answerer = await openAnswerer(paths, settings);
   const problem = await answerer.problem(id);

@@ -90,7 +90,7 @@ export function createProgram(): Command {
       new Option('--full', 'print every node and state of the tree'),
       new Option('--now', 'shift each run to end now, so that a search for recent traces finds it'),
     ],
-    async () => (await import('./replay.ts')).replay,
+    async () => (await import('./replay.ts')).replayCommand,
   );
   command(
     'explain <PATH|ID> [ID]',
@@ -131,13 +131,13 @@ export function createProgram(): Command {
     'problems [ID|PATH...]',
     `${QUESTIONS.problems.summary} With an ID, show that problem. ${PATH_HELP}`,
     historyOptions('problems'),
-    async () => (await import('./problems.ts')).problems,
+    async () => (await import('./problems.ts')).problemsCommand,
   );
   command(
     'compare <A> <B> [PATH]',
     `${QUESTIONS.compare.summary} Each is an ID, or both are saved runs. A may be "last-success". ${PATH_HELP}`,
     historyOptions('compare'),
-    async () => (await import('./history/command.ts')).compare,
+    async () => (await import('./history/command.ts')).compareCommand,
   );
   command(
     'summary [PATH...]',
@@ -146,13 +146,13 @@ export function createProgram(): Command {
       output('the output format', ['markdown', 'html', 'json']),
       ...historyOptions('summary').filter(({ long }) => !['--output', '--only', '--limit', '--cursor'].includes(long!)),
     ],
-    async () => (await import('./summary.ts')).summary,
+    async () => (await import('./summary.ts')).summaryCommand,
   );
   command(
     'record <FILE>',
     'Record the event bus for replay, until Ctrl-C. The file may contain secrets.',
     [],
-    async () => (await import('./record.ts')).record,
+    async () => (await import('./record.ts')).recordCommand,
   );
   command(
     'backup <FILE>',

@@ -16,7 +16,7 @@ const MAX_UNWRITTEN_BYTES = 512 * 1024 * 1024;
 const printStatus = (message: string): void => void process.stderr.write(`${printable(message)}\n`);
 
 /** `saltscope record`. */
-export async function record(settings: Settings, _flags: unknown, path: string): Promise<void> {
+export async function recordCommand(settings: Settings, _flags: unknown, path: string): Promise<void> {
   const sources = await Promise.all(settings.source.map((url) => openSource(url, sourceSettingsOf(settings))));
   const file = await open(path, 'wx', 0o600).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'EEXIST'

@@ -66,7 +66,7 @@ async function writersFor({ output, full }: ReplayFlags): ReturnType<typeof otlp
 }
 
 /** `saltscope replay`. */
-export async function replay(settings: Settings, flags: ReplayFlags, path: string): Promise<void> {
+export async function replayCommand(settings: Settings, flags: ReplayFlags, path: string): Promise<void> {
   const { write, logs } = await writersFor(flags);
   const waiting: Span[][] = [];
   const shifts = new Map<string, number>();

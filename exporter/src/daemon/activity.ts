@@ -6,7 +6,7 @@ const IDLE_AFTER_MILLIS = 2000;
 const MAX_SLEEP_MILLIS = 5000;
 
 /** Says when the daemon's loops have nothing to do: no job is open, and no event has come for a while. */
-export class Activity {
+export class BusActivity {
   readonly #openJobs: { readonly size: number };
   readonly #clock: () => number;
   readonly #wakeup = new Wakeup();

@@ -9,7 +9,7 @@ import type { FrameSink } from '../salt/frames.ts';
 import type { FactReader } from '../salt/reader.ts';
 import { BadEvent } from '../salt/values.ts';
 import type { Backfill, Gap, Source, SourceSink } from '../sources/source.ts';
-import type { Activity } from './activity.ts';
+import type { BusActivity } from './activity.ts';
 import { Backfiller } from './backfill.ts';
 import { EarlierJobs } from './earlier-jobs.ts';
 import { jobCacheFlag } from './job-caches.ts';
@@ -30,7 +30,7 @@ export interface Dependencies {
   fleet: Fleet;
   metrics: Metrics;
   log: Log;
-  activity: Activity;
+  activity: BusActivity;
   /** Milliseconds since the epoch. It never jumps. */
   clock: () => number;
 }

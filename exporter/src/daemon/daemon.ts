@@ -9,7 +9,7 @@ import { Pipeline } from '../pipeline/pipeline.ts';
 import { LiveRuns } from '../progress/live-runs.ts';
 import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import { VERSION } from '../version.ts';
-import { Activity } from './activity.ts';
+import { BusActivity } from './activity.ts';
 import { openAnnotator } from './annotator.ts';
 import type { DaemonConfig } from './config.ts';
 import { openConnections } from './connections.ts';
@@ -65,7 +65,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
   const logRecorder = config.logs.otel && (await logOutput(store.outboxes, state, otel.enabled, problems, onLogError));
   if (logRecorder) pipeline.addOutputs(logRecorder);
 
-  const activity = new Activity(state.graph.jobs, clock);
+  const activity = new BusActivity(state.graph.jobs, clock);
   const connections = await openConnections(settings, saved, { tracker, reader, fleet, metrics, activity, log, clock });
   const notified = { store, pipeline, liveRuns, problems, connections, health, faults };
   const notify =

@@ -16,7 +16,7 @@ import { trackerSettingsOf } from '../settings/parts.ts';
 import { Backoff, pause } from '../sources/retry.ts';
 import { SourceError } from '../sources/source.ts';
 import type { Store } from '../store/store.ts';
-import type { Activity } from './activity.ts';
+import type { BusActivity } from './activity.ts';
 import type { DaemonConfig } from './config.ts';
 import type { Connection } from './connection.ts';
 import type { Positions } from './connections.ts';
@@ -49,7 +49,7 @@ export interface ImportParts {
   state: CorrelationState;
   baselines: Baselines;
   liveRuns: LiveRuns;
-  activity: Activity;
+  activity: BusActivity;
   faults: Faults;
   /** They get jobs out of order, and some twice. None of them may count, send or alert. */
   outputs: readonly Output[];

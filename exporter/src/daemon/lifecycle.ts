@@ -8,7 +8,7 @@ import type { LiveRuns } from '../progress/live-runs.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import { trackerSettingsOf } from '../settings/parts.ts';
 import type { Store } from '../store/store.ts';
-import type { Activity } from './activity.ts';
+import type { BusActivity } from './activity.ts';
 import type { DaemonConfig } from './config.ts';
 import type { Connection } from './connection.ts';
 import { restoreLastRuns } from './data-folder.ts';
@@ -29,7 +29,7 @@ export const clock = (): number => performance.timeOrigin + performance.now();
 /** The daemon's parts, wired and not yet running. */
 export interface DaemonParts {
   connections: readonly Connection[];
-  activity: Activity;
+  activity: BusActivity;
   tracker: Tracker;
   liveRuns: LiveRuns;
   store: Store;

@@ -1,10 +1,10 @@
 import { type SomeWork, takeTurn } from '../turns.ts';
-import type { Activity } from './activity.ts';
+import type { BusActivity } from './activity.ts';
 
 const TICK_MILLIS = 200;
 
 /** Calls `tick` periodically, and again at once while it returns false. Returns a function that stops it. */
-export function keepTicking(tick: SomeWork, activity: Activity, onError: (error: unknown) => void): () => void {
+export function keepTicking(tick: SomeWork, activity: BusActivity, onError: (error: unknown) => void): () => void {
   let next: NodeJS.Immediate | undefined;
   const turn = (): void => {
     next = undefined;

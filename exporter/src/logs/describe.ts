@@ -104,7 +104,7 @@ export function runStarted(root: Root, call: WorkBranch['call'], at: Micros, pla
 }
 
 /** `salt.run.finished`. */
-export const runFinished = (name: string, run: Subject, place: Place): LogRecord =>
+export const runFinishedRecord = (name: string, run: Subject, place: Place): LogRecord =>
   finished('salt.run.finished', run, place, `${name} ${ending(run.verdict, place.dry)}`);
 
 /** `salt.step.finished`. `run` is the name of its orchestration. */

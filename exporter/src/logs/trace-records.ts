@@ -75,7 +75,7 @@ export class TraceRecords {
     this.#add(() => {
       const span = this.#spans.get(tree.spanId) ?? this.#describer.work(tree, undefined);
       if (findings && !place.spanId) Object.assign(span.attributes, findingAttributes(findings));
-      return describe.runFinished(tree.name, { span, verdict: tree.verdict! }, place);
+      return describe.runFinishedRecord(tree.name, { span, verdict: tree.verdict! }, place);
     });
   }
 

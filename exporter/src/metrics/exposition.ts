@@ -41,7 +41,7 @@ export class DurationHistogram {
 const ESCAPED = /[\\"\n]/;
 
 /** A label's value between its quotes. */
-export const quoted = (value: string): string =>
+export const quotedLabel = (value: string): string =>
   ESCAPED.test(value) ? `"${value.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"` : `"${value}"`;
 
 /** Writing the series of so many nodes takes some milliseconds. */

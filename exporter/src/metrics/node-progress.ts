@@ -1,7 +1,7 @@
 /** Each node's progress in its current or last run, which is what the Grafana panel reads from Prometheus. */
 import { resultOf } from '../contract/outcomes.ts';
 import type { NodeRow } from '../contract/runs.ts';
-import { type Scrape, quoted } from './exposition.ts';
+import { type Scrape, quotedLabel } from './exposition.ts';
 import { CAPS } from './label-limits.ts';
 import { nodeLabels } from './node-series.ts';
 
@@ -11,7 +11,7 @@ const hasDetail = (row: NodeRow): boolean =>
   row.cause !== null || row.late || row.notReached || row.rolledBack || row.stoppedEarly;
 
 const detailLabels = (row: NodeRow): string =>
-  `run=${quoted(row.run)},status="${resultOf(row)}",cause=${quoted(row.cause ?? '')},late="${row.late}",` +
+  `run=${quotedLabel(row.run)},status="${resultOf(row)}",cause=${quotedLabel(row.cause ?? '')},late="${row.late}",` +
   `not_reached="${row.notReached}",rolled_back="${row.rolledBack}",stopped_early="${row.stoppedEarly}",outcome="${row.outcome}"`;
 
 /** Adds the gauges of these nodes. */
@@ -27,8 +27,8 @@ export function collectNodeProgress(scrape: Scrape, nodes: readonly { row: NodeR
   const end = scrape.writer('salt_node_end_timestamp_seconds');
   scrape.forEachNode(nodes.slice(0, CAPS.node), ({ row }) => {
     const labels = nodeLabels(row.master, row.node);
-    const run = `orchestration=${quoted(row.orchestration)},run=${quoted(row.run)},trace_id="${row.traceId}"`;
-    info(`${labels},${run},step=${quoted(row.step ?? '')},status="${resultOf(row)}"`, 1);
+    const run = `orchestration=${quotedLabel(row.orchestration)},run=${quotedLabel(row.run)},trace_id="${row.traceId}"`;
+    info(`${labels},${run},step=${quotedLabel(row.step ?? '')},status="${resultOf(row)}"`, 1);
     if (hasDetail(row)) detail(`${labels},${detailLabels(row)}`, 1);
     if (row.attempts > 1) attempts(labels, row.attempts);
     statesDone(labels, row.statesDone);

@@ -5,7 +5,7 @@ import { missedHighstates } from '../fleet/health.ts';
 import type { Node } from '../fleet/known-nodes.ts';
 import type { LastStateRun, MissedJob } from '../fleet/saved.ts';
 import { toSeconds } from '../salt/clock.ts';
-import { type Scrape, quoted } from './exposition.ts';
+import { type Scrape, quotedLabel } from './exposition.ts';
 import type { LabelLimits } from './label-limits.ts';
 
 /** Anybody who can reach a master can add pending keys. */
@@ -15,7 +15,8 @@ const secondsSince = (millis: number, nowMillis: number): number =>
   Math.max(0, Math.round((nowMillis - millis) / 1000));
 
 /** The text of the labels that every per-node series has. */
-export const nodeLabels = (master: string, node: string): string => `master=${quoted(master)},node=${quoted(node)}`;
+export const nodeLabels = (master: string, node: string): string =>
+  `master=${quotedLabel(master)},node=${quotedLabel(node)}`;
 
 function stateRunWriter(scrape: Scrape, limits: LabelLimits): (labels: string, run: LastStateRun | undefined) => void {
   const success = scrape.writer('salt_node_state_run_success');
@@ -27,7 +28,7 @@ function stateRunWriter(scrape: Scrape, limits: LabelLimits): (labels: string, r
   return (ofNode, run) => {
     if (!run) return;
     const sls = run.sls === 'highstate' ? run.sls : limits.value('sls', run.sls, { function: run.function ?? '' });
-    const labels = `${ofNode},sls=${quoted(sls)}`;
+    const labels = `${ofNode},sls=${quotedLabel(sls)}`;
     success(labels, Number(run.succeeded));
     timestamp(labels, toSeconds(run.end));
     duration(labels, run.start && toSeconds(run.end - run.start));
@@ -56,7 +57,7 @@ export function collectMissedJobs(scrape: Scrape, missed: readonly MissedJob[]):
   const write = scrape.writer('salt_node_unanswered');
   for (const { labels, nodes } of missed) {
     const { master = '', run = '', step = '', cause } = labels;
-    const ofJob = `run=${quoted(run)},step=${quoted(step)}${cause ? `,cause=${quoted(cause)}` : ''}`;
+    const ofJob = `run=${quotedLabel(run)},step=${quotedLabel(step)}${cause ? `,cause=${quotedLabel(cause)}` : ''}`;
     for (const node of nodes) write(`${nodeLabels(master, node)},${ofJob}`, 1);
   }
 }
@@ -99,7 +100,7 @@ export function collectNodes(scrape: Scrape, fleet: Fleet, limits: LabelLimits, 
       highstates(labels, node);
       if (!node.streak) return;
       const { run, traceId, state, count } = node.streak;
-      streaks(`${labels},run=${quoted(run)},trace_id=${quoted(traceId)},state=${quoted(state)}`, count);
+      streaks(`${labels},run=${quotedLabel(run)},trace_id=${quotedLabel(traceId)},state=${quotedLabel(state)}`, count);
     });
   }
 }

@@ -34,7 +34,7 @@ const limitsValues = spanValueLimit(process.env) < Infinity;
 const UNSET: api.SpanStatus = { code: api.SpanStatusCode.UNSET };
 
 /** Has the SDK make a span, with the resource that the `OTEL_*` variables describe. */
-export function record(span: Span): tracing.ReadableSpan {
+export function recordSpan(span: Span): tracing.ReadableSpan {
   const { traceId, parentSpanId, attributes } = (current = span);
   const options: api.SpanOptions = {
     // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
@@ -84,5 +84,5 @@ const isPlain = ({ attributes, error, events, links }: Span): boolean =>
 /** The spans as OpenTelemetry's serializers take them. */
 export function toSdkSpans(spans: readonly Span[]): tracing.ReadableSpan[] {
   let recorded: tracing.ReadableSpan | undefined;
-  return spans.map((span) => (recorded && isPlain(span) ? plainSpan(span, recorded) : (recorded = record(span))));
+  return spans.map((span) => (recorded && isPlain(span) ? plainSpan(span, recorded) : (recorded = recordSpan(span))));
 }

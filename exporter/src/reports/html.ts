@@ -8,7 +8,7 @@ import { resultOf } from '../contract/outcomes.ts';
 import { STYLE } from './html-style.ts';
 import { statusHtml, timelineHtml } from './html-timeline.ts';
 import { failedFirst, type Report } from './run-report.ts';
-import { type Item, type Section, sectionsOf } from './sections.ts';
+import { type Item, type ReportSection, sectionsOf } from './sections.ts';
 import { factsOf, outcomeText, resultText, runsText } from './summary.ts';
 import { type Markup, markup } from './text.ts';
 
@@ -33,7 +33,7 @@ function detailHtml({ detail, stderr, note }: Item): Markup {
   return markup`${detail}${lines && markup`<pre>${lines}</pre>`}${note && markup`<p class="note">${note}</p>`}`;
 }
 
-function sectionHtml({ title, items, note }: Section, nodeHtml: NodeHtml): Markup {
+function sectionHtml({ title, items, note }: ReportSection, nodeHtml: NodeHtml): Markup {
   const names = items.reduce((sum, { nodes }) => sum + (nodes?.nodes.length ?? 0), 0);
   const mostNames = names > MAX_NAMES_IN_SECTION ? MAX_NAMES_IN_SECTION / items.length : Infinity;
   const all: { head: string; share: number; has: (item: Item) => unknown; cell: (item: Item) => Markup }[] = [
@@ -84,7 +84,7 @@ function runHtml(report: Report): Markup {
   const link = runLink(externalUrl, run.jid);
   const facts = factsOf(report).map(([name, value]) => markup`<div><dt>${name}</dt><dd>${value}</dd></div>`);
   const { lead, rest } = sectionsOf(report);
-  const sections = (some: Section[]): Markup[] => some.map((section) => sectionHtml(section, nodeHtml));
+  const sections = (some: ReportSection[]): Markup[] => some.map((section) => sectionHtml(section, nodeHtml));
   const timeline =
     report.timeline.steps.length > 0 && markup`<h2>Timeline</h2>\n${timelineHtml(report, nodeHtml, outcomeHtml)}`;
   return markup`<article>

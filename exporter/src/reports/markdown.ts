@@ -5,7 +5,7 @@ import { capitalised } from '../contract/wording/outcomes.ts';
 import { joinPath, unnamedText } from '../contract/wording/findings.ts';
 import { runLink } from '../contract/page-links.ts';
 import { failedFirst, type Report, stepPaths } from './run-report.ts';
-import { type Item, type Section, sectionsOf } from './sections.ts';
+import { type Item, type ReportSection, sectionsOf } from './sections.ts';
 import { factsOf, outcomeText, resultText, runsText } from './summary.ts';
 import { codeSpan } from './text.ts';
 
@@ -38,7 +38,7 @@ function itemText({ status, label, location, detail, stderr = [], note, nodes }:
   ].join('\n');
 }
 
-function sectionText({ title, items, note }: Section, most: number): string[] {
+function sectionText({ title, items, note }: ReportSection, most: number): string[] {
   const leftOut = items.length - most;
   return [
     `### ${title}`,
@@ -49,7 +49,7 @@ function sectionText({ title, items, note }: Section, most: number): string[] {
 }
 
 /** Stands in for the timeline. */
-function stepsSection({ timeline }: Report): Section {
+function stepsSection({ timeline }: Report): ReportSection {
   const paths = stepPaths(timeline);
   const items = timeline.steps.map(({ status, start, end }, index) => {
     const time = start === undefined || end === undefined ? '' : ` after ${formatSeconds((end - start) / 1000)}`;

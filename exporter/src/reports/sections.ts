@@ -28,7 +28,7 @@ export interface Item {
 }
 
 /** A section with no items and no note is left out. */
-export interface Section {
+export interface ReportSection {
   title: string;
   items: Item[];
   note?: string;
@@ -48,7 +48,7 @@ function failureItem(failure: FailureGroup): Item {
   };
 }
 
-function firstFailure({ run: { findings } }: Report): Section {
+function firstFailure({ run: { findings } }: Report): ReportSection {
   const first = findings.failures.find(({ tolerated }) => !tolerated);
   const { rollback } = findings;
   const items = first ? [failureItem(first)] : [];
@@ -64,7 +64,7 @@ function firstFailure({ run: { findings } }: Report): Section {
 }
 
 /** Every node by its outcome, the most urgent first. */
-function nodes({ run, rows }: Report): Section {
+function nodes({ run, rows }: Report): ReportSection {
   // A failure names only its first few nodes. The others need their reason here.
   const needsReasons = run.findings.failures.some(({ count, nodes }) => count > nodes.length);
   const each = rows
@@ -102,7 +102,7 @@ function changeItem({ sls, state, function: name, result, names, changed, nodes 
   };
 }
 
-function changes({ run, changes: { states, partial } }: Report): Section {
+function changes({ run, changes: { states, partial } }: Report): ReportSection {
   const none = states.length > 0 || run.dry ? undefined : run.status === 'running' ? 'none so far' : 'none';
   const note = partial ? 'history no longer has all of this run, so some may be missing' : none;
   const failed = ({ result }: ChangedState): number => Number(result === 'failure');
@@ -121,14 +121,14 @@ const findingItem = ({ label, location, detail }: wording.FindingText, nodes?: N
 });
 
 /** The sections that go before the timeline, and those that go after it. */
-export function sectionsOf(report: Report): { lead: Section[]; rest: Section[] } {
+export function sectionsOf(report: Report): { lead: ReportSection[]; rest: ReportSection[] } {
   const { dry, findings } = report.run;
   const lead = [
     firstFailure(report),
     { title: 'Never ran', items: findings.outcome.neverRan.map((step) => ({ location: wording.locationOf(step) })) },
     nodes(report),
   ];
-  const rest: Section[] = [
+  const rest: ReportSection[] = [
     { title: 'Failed states and steps', items: findings.failures.map(failureItem) },
     changes(report),
     {
@@ -165,6 +165,6 @@ export function sectionsOf(report: Report): { lead: Section[]; rest: Section[] }
       items: findings.differences.map((each) => findingItem(wording.describeDifference(each, formatSeconds))),
     },
   ];
-  const hasContent = ({ items, note }: Section): boolean => items.length > 0 || note !== undefined;
+  const hasContent = ({ items, note }: ReportSection): boolean => items.length > 0 || note !== undefined;
   return { lead: lead.filter(hasContent), rest: rest.filter(hasContent) };
 }

@@ -6,7 +6,7 @@ import type { Policy } from './policy.ts';
 import { parseTraceParent } from './policy.ts';
 import { UNKNOWN_SLS } from './saved-notes.ts';
 import { REDACTED } from './secret-patterns.ts';
-import { isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAt, walk } from './values.ts';
+import { isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAtPath, walk } from './values.ts';
 
 const STATE_FUNCTIONS = new Set([
   ...['apply', 'highstate', 'sls', 'sls_id', 'top', 'single', 'high', 'template', 'template_str', 'test', 'pkg']
@@ -103,14 +103,16 @@ function describeOrchestration(keywords: SaltMap, policy: Policy): Partial<Call>
   walk(pillar, (scalar) => {
     if (typeof scalar === 'string' && hints.size < MAX_HINTS) hints.add(privateDigest(wordDigest(scalar)));
   });
-  const inPillar = policy.metadata(valueAt(pillar, 'metadata'));
+  const inPillar = policy.metadata(valueAtPath(pillar, 'metadata'));
   const given = policy.metadata(keywords.metadata);
   const orchestrationJid = nameOf(keywords.orchestration_jid);
   return {
     orchestrationJid,
     // A runner step always passes both on; a caller who chooses the jid seldom does.
     nested: orchestrationJid !== undefined && 'saltenv' in keywords,
-    node: policy.name(policy.settings.nodeKeys.map((key) => valueAt(pillar, key)).find((v) => typeof v === 'string')),
+    node: policy.name(
+      policy.settings.nodeKeys.map((key) => valueAtPath(pillar, key)).find((v) => typeof v === 'string'),
+    ),
     hints: [...hints],
     metadata: inPillar.metadata || given.metadata ? { ...inPillar.metadata, ...given.metadata } : undefined,
     traceParent: parseTraceParent(keywords.traceparent) ?? given.traceParent ?? inPillar.traceParent,

@@ -1,7 +1,7 @@
 import { jidTime, type Micros } from './clock.ts';
 import type { CustomEvent, Fired } from './facts.ts';
 import type { Policy } from './policy.ts';
-import { mapOf, nameOf, type SaltMap, textOf, valueAt } from './values.ts';
+import { mapOf, nameOf, type SaltMap, textOf, valueAtPath } from './values.ts';
 
 const NODE_NAME = /^[\w.:@-]{1,255}$/;
 const STATE_RESULT = /^salt\/state_result\/[^/]+\/[^/]+\//;
@@ -26,7 +26,7 @@ export function describeEvent(tag: string, at: Micros, data: SaltMap, given: Pol
   const isMilestone = payload.saltscope === 'milestone';
   const { exportEventData } = policy.settings;
   // Data of which nothing is exported is not decoded.
-  if (!payload.ret && (isMilestone || exportEventData.some((key) => valueAt(payload, key) !== undefined))) {
+  if (!payload.ret && (isMilestone || exportEventData.some((key) => valueAtPath(payload, key) !== undefined))) {
     policy.scrubber.learn(payload);
   }
   const about = textOf(payload.node);

@@ -40,7 +40,7 @@ export function formatBody(event: SaltEvent): Buffer {
 }
 
 /** Decodes one msgpack value whole, as Salt writes them, with keys of any type. Throws `BadEvent`. */
-export const unpack = (bytes: Buffer): unknown => skim(bytes, 'nothing');
+export const decodeWhole = (bytes: Buffer): unknown => skim(bytes, 'nothing');
 
 /**
  * Which parts of an event's data are decoded: all, only those that get read, or those of a minion's progress or return.
@@ -49,7 +49,7 @@ export const unpack = (bytes: Buffer): unknown => skim(bytes, 'nothing');
 export type Needed = 'all' | 'outline' | 'progress' | KnownStates;
 
 function decode(event: PackedEvent, needed: Needed): unknown {
-  if (needed === 'all') return unpack(event.packed);
+  if (needed === 'all') return decodeWhole(event.packed);
   if (needed === 'outline') return event.withoutChanges ? event.withoutChanges() : skim(event.packed, 'outline');
   const { packed } = event;
   const usual = needed === 'progress' ? readProgress(packed) : readReturn(packed, needed);

@@ -5,7 +5,7 @@ import type { StateRow } from './state-rows.ts';
 import { Scrubber } from './scrub.ts';
 import { isSecretKey, REDACTED } from './secret-patterns.ts';
 import { StepKeys } from './step-keys.ts';
-import { mapOf, nameOf, textOf, valueAt, walk } from './values.ts';
+import { mapOf, nameOf, textOf, valueAtPath, walk } from './values.ts';
 
 /** The settings that say what may be kept of an event. */
 export interface PolicySettings {
@@ -113,7 +113,7 @@ export class Policy {
   /** The opted-in keys of a map. */
   pick(value: unknown, keys: readonly string[]): Fields | undefined {
     if (keys.length === 0) return undefined;
-    return this.#flatten(Object.fromEntries(keys.map((key) => [key, valueAt(value, key)])));
+    return this.#flatten(Object.fromEntries(keys.map((key) => [key, valueAtPath(value, key)])));
   }
 
   /** The opted-in keys of a state's `changes`. */

@@ -12,7 +12,7 @@ import { inventedIn } from './saved-notes.ts';
 import { progressRow } from './state-rows.ts';
 import { describeState, readMinionReturn } from './states.ts';
 import { readRunReport, stepsIn } from './steps.ts';
-import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, valueAt } from './values.ts';
+import { BadEvent, isTruthy, mapOf, nameOf, namesOf, type SaltMap, valueAtPath } from './values.ts';
 
 const ROOT = 'salt/';
 const FIND_JOB = 'saltutil.find_job';
@@ -96,7 +96,7 @@ export class FactReader {
         if (what !== 'new' && what !== 'complete' && what !== 'halted') return undefined;
         const [data, at] = fromMaster(open());
         const target = readTarget({ target: data.tgt, targetType: data.tgt_type }, this.#policy);
-        const nodes = namesOf(valueAt(data, 'state.all_minions'));
+        const nodes = namesOf(valueAtPath(data, 'state.all_minions'));
         return { kind: 'batched', jid, at, nodes, target, over: what !== 'new' };
       } else if (family === 'beacon') {
         return { kind: 'sighted', at: sentBy(jid, open())[1], nodes: [jid], how: 'beacon' };

@@ -7,7 +7,7 @@ import { omittedFrom } from './saved-notes.ts';
 import { type StateRow, stateRows } from './state-rows.ts';
 import { tableOf } from './state-table.ts';
 import { describeState, inRunOrder, judgeStates, placeRows, readMinionReturn } from './states.ts';
-import { mapOf, nameOf, type SaltMap, valueAt } from './values.ts';
+import { mapOf, nameOf, type SaltMap, valueAtPath } from './values.ts';
 import {
   badArgumentsVerdict,
   FAILED_BY_COMMENT,
@@ -46,7 +46,7 @@ function copiedReturns(row: StateRow, step: State, policy: Policy): Map<string, 
   if (!isStateRun && step.function !== 'salt.function') return returns;
   const comment = row.comment();
   const failed = new Set(listedAfter(comment, 'failed on minions: '));
-  for (const [node, value] of Object.entries(mapOf(valueAt(row.fields(), 'changes.ret')) ?? {})) {
+  for (const [node, value] of Object.entries(mapOf(valueAtPath(row.fields(), 'changes.ret')) ?? {})) {
     if (isStateRun) {
       returns.set(
         node,
@@ -77,7 +77,7 @@ function reportStep(row: StateRow, key: string, state: State, policy: Policy): S
     jid: nameOf(fields.__jid__),
     returns: () => copiedReturns(row, state, policy),
     nested: () => {
-      const value = state.function === 'salt.runner' ? valueAt(fields, 'changes.return') : undefined;
+      const value = state.function === 'salt.runner' ? valueAtPath(fields, 'changes.return') : undefined;
       return mapOf(value)?.outputter === 'highstate' ? readRunReport({ return: value }, true, policy) : undefined;
     },
   };

@@ -107,7 +107,7 @@ export function walk(value: unknown, visit: (scalar: unknown, path: readonly str
 }
 
 /** The value at a dotted path of keys. */
-export function valueAt(value: unknown, path: string): unknown {
+export function valueAtPath(value: unknown, path: string): unknown {
   return path.split('.').reduce((found, key) => {
     const map = mapOf(found);
     return map && Object.hasOwn(map, key) ? map[key] : undefined;

@@ -4,9 +4,9 @@ import { FrameReader, startsWithFrame } from '../salt/frames.ts';
 import { CacheFolder } from './job-cache/folder.ts';
 import { asUtf8, uncompressed } from './saved/bytes.ts';
 import { NOT_SALT_OUTPUT } from './saved/notices.ts';
-import { readText } from './saved/text.ts';
+import { readSavedText } from './saved/text.ts';
 import { type SavedSink, type Selection, SourceError, type SourceSettings } from './source.ts';
-import { deliver, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
+import { sendPlanned, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
 
 type Settings = SourceSettings & Selection;
 
@@ -55,7 +55,7 @@ async function readJobs(jobs: ListedJob[], name: string, sink: SavedSink, settin
   if (events.length === 0 && (settings.since ?? settings.until) !== undefined) {
     throw new SourceError(`${name} has no job in that time`, 'Widen --since and --until.');
   }
-  await deliver(events, sink, sink);
+  await sendPlanned(events, sink, sink);
 }
 
 async function readFolder(path: string, sink: SavedSink, settings: Settings): Promise<void> {
@@ -95,7 +95,7 @@ async function readStream(
     }
     return frames.end();
   }
-  const jobs = await readText(asUtf8(bytes.chunks), sink, settings.maxEventBytes);
+  const jobs = await readSavedText(asUtf8(bytes.chunks), sink, settings.maxEventBytes);
   if (jobs.length > 0) await readJobs(listed(jobs), name, sink, settings);
 }
 

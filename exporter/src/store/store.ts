@@ -13,7 +13,7 @@ import { Gaps, type SavedGaps } from './gaps.ts';
 import { BASELINE } from './records/baseline.ts';
 import { History } from './history.ts';
 import { Maintenance, type StoreSettings } from './maintenance.ts';
-import { migrate, rewrite } from './migrate.ts';
+import { migrate, rewriteIfRoom } from './migrate.ts';
 import type { StoreObserver } from './observer.ts';
 import { Outboxes } from './outboxes.ts';
 import { type IsInHistory, PastRuns } from './past-runs.ts';
@@ -122,7 +122,7 @@ export class Store {
       throw openFailure(folder.path, error);
     });
     if (loaded.needsRewrite)
-      await rewrite(folder, writer, observer).catch((error: Error) => observer.failed('rewrite', error));
+      await rewriteIfRoom(folder, writer, observer).catch((error: Error) => observer.failed('rewrite', error));
     const store = new Store(folder, writer, loaded, settings, observer);
     const { baselines, source_positions: positions } = loaded.records;
     const work = store.checkpoint.load(loaded.records);

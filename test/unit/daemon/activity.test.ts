@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Activity } from '../../../exporter/src/daemon/activity.ts';
+import { BusActivity } from '../../../exporter/src/daemon/activity.ts';
 import { keepTicking } from '../../../exporter/src/daemon/ticker.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -7,7 +7,7 @@ afterEach(() => void vi.useRealTimers());
 
 test('ticks are rare while nothing is open, and come again with the first event', async () => {
   const openJobs = new Set();
-  const activity = new Activity(openJobs, () => performance.now());
+  const activity = new BusActivity(openJobs, () => performance.now());
   const tick = vi.fn(() => true);
   const stop = keepTicking(tick, activity, expect.unreachable);
   const ticksIn = async (millis) => {

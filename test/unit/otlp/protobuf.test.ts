@@ -6,7 +6,7 @@ import { Describer } from '../../../exporter/src/traces/describe.ts';
 import { encodeSpans } from '../../../exporter/src/otlp/protobuf/spans.ts';
 import { decodeSpans } from '../../../exporter/src/otlp/protobuf/decode.ts';
 import { exportRequest } from '../../../exporter/src/otlp/request.ts';
-import { record } from '../../../exporter/src/otlp/sdk.ts';
+import { recordSpan } from '../../../exporter/src/otlp/sdk.ts';
 import { spanBytes } from '../../../exporter/src/traces/span.ts';
 
 const id = (bytes) =>
@@ -50,14 +50,14 @@ const spans = fc.array(span, { maxLength: 4 });
 
 const hex = (bytes) => Buffer.from(bytes).toString('hex');
 const requestOf = (ours) => exportRequest(encodeSpans(ours, expect.unreachable), 0);
-const expectSameBytes = (ours, made = ours.map(record)) =>
+const expectSameBytes = (ours, made = ours.map(recordSpan)) =>
   expect(hex(requestOf(ours))).toBe(hex(ProtobufTraceSerializer.serializeRequest(made)));
 
 test('any spans are read back as they were written', () => {
   fc.assert(
     fc.property(spans, (ours) => {
       const read = encodeSpans(ours, expect.unreachable).flatMap(({ body }) => decodeSpans(body));
-      expectSameBytes(ours, read.map(record));
+      expectSameBytes(ours, read.map(recordSpan));
     }),
     { seed: 4318, numRuns: 100 },
   );
@@ -106,7 +106,7 @@ test("any states' spans give the bytes that the SDK makes of them, and take the 
         return [parent, ...each.states.map((one) => describer.state(one, parent))];
       });
       const stored = JSON.parse(JSON.stringify(ours));
-      expectSameBytes(ours, stored.map(record));
+      expectSameBytes(ours, stored.map(recordSpan));
       expect(ours.map((span) => span.bytes ?? spanBytes(span))).toEqual(stored.map(spanBytes));
     }),
     { seed: 21, numRuns: 150 },

@@ -1,6 +1,6 @@
 import { encode } from '@msgpack/msgpack';
 import { expect, test } from 'vitest';
-import { unpack } from '../../../exporter/src/salt/event.ts';
+import { decodeWhole } from '../../../exporter/src/salt/event.ts';
 import { decoded } from '../../../exporter/src/salt/fast-path/decode.ts';
 import { FrameReader } from '../../../exporter/src/salt/frames.ts';
 import { Policy } from '../../../exporter/src/salt/policy.ts';
@@ -104,9 +104,9 @@ test('a long list that is needed is read whole', () => {
 });
 
 test("a job cache's file is held to the limits, and the next starts afresh", () => {
-  expect(() => unpack(EMPTY_MAPS)).toThrow('more than 500,000 entries in one list or map');
+  expect(() => decodeWhole(EMPTY_MAPS)).toThrow('more than 500,000 entries in one list or map');
   expect(() => decoded.add(Infinity)).toThrow('more than 20,000,000 values');
-  expect(unpack(Buffer.from(encode([{}])))).toEqual([{}]);
+  expect(decodeWhole(Buffer.from(encode([{}])))).toEqual([{}]);
 });
 
 test('JSON is refused before it is parsed, and its strings do not count', () => {

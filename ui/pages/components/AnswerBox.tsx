@@ -2,7 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
-import { Message, RequestFailed, StaleBanner } from '../../progress/components/Notices.tsx';
+import { CenteredMessage, RequestFailed, StaleBanner } from '../../progress/components/Notices.tsx';
 import { COLUMN } from '../../progress/components/look.ts';
 import { ClockContext, useClock } from '../../progress/hooks/use-clock.ts';
 import type { Answer } from '../../progress/hooks/use-answer.ts';
@@ -33,7 +33,7 @@ export function AnswerBox<Body>({ noun, answer, remedy, fills, brief, bare, chil
     if (body) return children(body);
     if (brief)
       return <Remark>{problem ? `The ${noun} could not be loaded. ${problem.message}` : `Loading ${noun}`}</Remark>;
-    if (!problem) return <Message title={`Loading ${noun}`} />;
+    if (!problem) return <CenteredMessage title={`Loading ${noun}`} />;
     const fix = problem.code === 'invalid' && remedy;
     return <RequestFailed title={`The ${noun} could not be loaded`} of={problem} retry={retry} remedy={fix} />;
   };

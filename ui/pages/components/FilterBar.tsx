@@ -4,7 +4,7 @@ import { Button, Combobox, Field, RadioButtonGroup, useStyles2 } from '@grafana/
 import React, { useId, useReducer, useState, type ReactElement, type ReactNode } from 'react';
 import { flexWrap } from '../../progress/components/look.ts';
 import { currentAddress, navigate, useAddress } from '../hooks/use-address.ts';
-import { type Choice, type FilterSet, filtersIn, noFilters, textOf, valuesOf } from '../model/filters.ts';
+import { type Choice, type FilterSet, filtersIn, noFilters, filterText, valuesOf } from '../model/filters.ts';
 import type { AddressParameters } from '../model/routes.ts';
 import { NARROW } from './look.ts';
 import { TextField } from './TextField.tsx';
@@ -68,7 +68,7 @@ export function FilterBar({ set, children }: { set: FilterSet; children?: ReactN
           <TextField
             label={filter.label}
             placeholder={filter.example && `e.g. ${filter.example}`}
-            value={textOf(filters[name] ?? [])}
+            value={filterText(filters[name] ?? [])}
             onCommit={(text) => onChange({ [name]: valuesOf(text, filter) })}
           />
         </div>

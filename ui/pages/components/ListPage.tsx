@@ -4,7 +4,7 @@ import { Button, LinkButton, useStyles2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
 import { rowsOf } from '../../../exporter/src/contract/questions/table.ts';
 import { plural } from '../../../exporter/src/contract/wording/runs.ts';
-import { Message } from '../../progress/components/Notices.tsx';
+import { CenteredMessage } from '../../progress/components/Notices.tsx';
 import { faint, flexWrap } from '../../progress/components/look.ts';
 import { timeInZone, useDashboard } from '../../progress/hooks/use-dashboard.ts';
 import type { Answers, RowOf } from '../../../exporter/src/contract/types.ts';
@@ -15,7 +15,7 @@ import type { AddressParameters } from '../model/routes.ts';
 import { AnswerBox } from './AnswerBox.tsx';
 import { CsvDownload } from './Download.tsx';
 import { FilterBar } from './FilterBar.tsx';
-import { Notes, Page } from './Page.tsx';
+import { AnswerNotes, PageLayout } from './PageLayout.tsx';
 
 interface Props<Name extends ListName> {
   name: Name;
@@ -78,22 +78,22 @@ export function ListPage<Name extends ListName>(props: Props<Name>): ReactElemen
   const renderRows = (): ReactNode => {
     if (rows.length > 0) return props.children(rows, body!);
     return isNarrowed ? (
-      <Message icon="search" title="Nothing matches these filters">
+      <CenteredMessage icon="search" title="Nothing matches these filters">
         <span>Names have to match whole, and * stands for any text.</span>
         {clear}
-      </Message>
+      </CenteredMessage>
     ) : (
-      <Message icon={empty.icon} title={empty.title}>
+      <CenteredMessage icon={empty.icon} title={empty.title}>
         <span>{empty.text}</span>
-      </Message>
+      </CenteredMessage>
     );
   };
   return (
-    <Page title={title} about={about} filters={filtersText(filters)}>
+    <PageLayout title={title} about={about} filters={filtersText(filters)}>
       {props.lead}
       <FilterBar set={filterSet}>{props.narrowControls}</FilterBar>
       {props.above}
-      <Notes notes={body?.notes} />
+      <AnswerNotes notes={body?.notes} />
       <AnswerBox noun={name} answer={answer} remedy={clear}>
         {renderRows}
       </AnswerBox>
@@ -108,7 +108,7 @@ export function ListPage<Name extends ListName>(props: Props<Name>): ReactElemen
         {answer.time && <time>Updated {timeInZone(answer.time, timeZone)}</time>}
         {body && <Pager next={body.next} />}
       </div>
-    </Page>
+    </PageLayout>
   );
 }
 

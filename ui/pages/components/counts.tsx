@@ -34,7 +34,7 @@ const Counts = ({ title, counts }: { title: string; counts: [Status, number, str
 );
 
 /** The counts of the run's page. */
-export const NodeCounts = ({ run }: { run: RunSummary }): ReactElement => (
+export const RunNodeCounts = ({ run }: { run: RunSummary }): ReactElement => (
   <Counts
     title={outcomeCountsText(run, run)}
     counts={shownCounts(run).map(([kind, count]) => [KIND_LOOKS[kind], count, kindLabel(kind)])}

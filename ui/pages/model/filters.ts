@@ -76,7 +76,7 @@ export const noFilters = (set: FilterSet): AddressParameters =>
 /** Filters in a few words, for a title. */
 export const filtersText = (filters: Record<string, string[]>): string =>
   Object.entries(filters)
-    .map(([name, values]) => `${name} ${textOf(values)}`)
+    .map(([name, values]) => `${name} ${filterText(values)}`)
     .join('; ');
 
 /**
@@ -90,7 +90,7 @@ export function valuesOf(text: string, { hasCommas, type }: FilterParameter): st
 }
 
 /** The text that stands for some values in a field. */
-export const textOf = (values: string[]): string =>
+export const filterText = (values: string[]): string =>
   values.slice(1).join(', ') === values[0]?.replace(/\s*,\s+/g, ', ') ? values[0] : values.join(', ');
 
 /** A time for `from` or `to`. It is UTC, so that a link means the same to every reader. */

@@ -4,7 +4,7 @@ import type { FleetRow } from '../../../exporter/src/contract/fleet.ts';
 import { literalGlob } from '../../../exporter/src/contract/matching.ts';
 import type { RunSummary } from '../../../exporter/src/contract/types.ts';
 import { HEALTH_LOOKS, standingOf } from '../../fleet/health.ts';
-import { Message } from '../../progress/components/Notices.tsx';
+import { CenteredMessage } from '../../progress/components/Notices.tsx';
 import { TraceButton } from '../../progress/components/TraceButton.tsx';
 import { labelOf } from '../../shared/labels.ts';
 import { runTitle } from '../../shared/run-text.ts';
@@ -12,8 +12,8 @@ import { AnswerBox } from '../components/AnswerBox.tsx';
 import { StatusText, When } from '../components/cells.tsx';
 import { Facts } from '../components/Facts.tsx';
 import { FilterBar } from '../components/FilterBar.tsx';
-import { NodeTimeline } from '../components/NodeTimeline.tsx';
-import { Notes, Page } from '../components/Page.tsx';
+import { NodeHistory } from '../components/NodeHistory.tsx';
+import { AnswerNotes, PageLayout } from '../components/PageLayout.tsx';
 import { Remark, Section } from '../components/Section.tsx';
 import { useAddress } from '../hooks/use-address.ts';
 import { useList } from '../hooks/use-list.ts';
@@ -73,14 +73,14 @@ export function NodePage({ name }: { name: string }): ReactElement {
   const isNarrowed = Object.keys(window).length > 0;
   if (fleet.body?.nodes.length === 0 && timeline?.entries.length === 0 && !isNarrowed) {
     return (
-      <Page title={name}>
-        <Message icon="search" title="Nothing is known of this node">
+      <PageLayout title={name}>
+        <CenteredMessage icon="search" title="Nothing is known of this node">
           <span>No key, job or run that is kept has exactly this id.</span>
           <LinkButton variant="secondary" href={listHref('fleet', { node: `*${node}*` })}>
             Search the fleet
           </LinkButton>
-        </Message>
-      </Page>
+        </CenteredMessage>
+      </PageLayout>
     );
   }
   const about = (['jobs', 'runs', 'changes', 'states', 'packages'] as const).map((list, at) => (
@@ -97,7 +97,7 @@ export function NodePage({ name }: { name: string }): ReactElement {
     </LinkButton>
   );
   return (
-    <Page title={name} about={about}>
+    <PageLayout title={name} about={about}>
       <AnswerBox noun="node" answer={fleet} brief>
         {({ nodes }) =>
           nodes.length > 0 ? (
@@ -119,7 +119,7 @@ export function NodePage({ name }: { name: string }): ReactElement {
       )}
       <Section title="Timeline" aside="Jobs, changes and problems, newest first">
         <FilterBar set={ONLY_TIME} />
-        <Notes notes={jobs?.notes} />
+        <AnswerNotes notes={jobs?.notes} />
         <AnswerBox
           noun="timeline"
           answer={{ ...failed, body: timeline, retry: () => Object.values(lists).forEach((each) => each.retry()) }}
@@ -128,7 +128,7 @@ export function NodePage({ name }: { name: string }): ReactElement {
           {({ entries, olderTo }) => (
             <>
               {entries.length > 0 ? (
-                <NodeTimeline node={name} entries={entries} />
+                <NodeHistory node={name} entries={entries} />
               ) : (
                 <Remark>No job that acts has reached it{isNarrowed ? ' in this time' : ''}.</Remark>
               )}
@@ -144,6 +144,6 @@ export function NodePage({ name }: { name: string }): ReactElement {
           )}
         </AnswerBox>
       </Section>
-    </Page>
+    </PageLayout>
   );
 }

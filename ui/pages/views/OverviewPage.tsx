@@ -15,7 +15,7 @@ import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { AnswerBox } from '../components/AnswerBox.tsx';
 import { Brief } from '../components/Brief.tsx';
 import { StatusText } from '../components/cells.tsx';
-import { NodeCounts } from '../components/counts.tsx';
+import { RunNodeCounts } from '../components/counts.tsx';
 import { NARROW } from '../components/look.ts';
 import { Remark, Section } from '../components/Section.tsx';
 import { useList } from '../hooks/use-list.ts';
@@ -67,7 +67,7 @@ const RunningRun = ({ run }: { run: RunSummary }): ReactElement => (
   <li className={useStyles2(getStyles).run}>
     <a href={runHref(run.jid)}>{runTitle(run)}</a>
     <RunResult run={run} />
-    <NodeCounts run={run} />
+    <RunNodeCounts run={run} />
     <small>
       <Brief text={detailOf(run) ?? ''} />
       {run.user && `by ${run.user} · `}

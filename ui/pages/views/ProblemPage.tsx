@@ -9,14 +9,14 @@ import { countText } from '../../../exporter/src/contract/wording/findings.ts';
 import { capitalised } from '../../../exporter/src/contract/wording/outcomes.ts';
 import * as wording from '../../../exporter/src/contract/wording/problems.ts';
 import { plural } from '../../../exporter/src/contract/wording/runs.ts';
-import { markOf, SpreadChart } from '../../charts/SpreadChart.tsx';
+import { suspectMark, SpreadChart } from '../../charts/SpreadChart.tsx';
 import { SCROLLS } from '../../progress/components/look.ts';
 import { useAnswer } from '../../progress/hooks/use-answer.ts';
 import { AnswerBox } from '../components/AnswerBox.tsx';
 import { resultHref, StatusText, When } from '../components/cells.tsx';
 import { CopyNames } from '../components/counts.tsx';
 import { Facts } from '../components/Facts.tsx';
-import { DeadEnd, Notes, Page } from '../components/Page.tsx';
+import { DeadEnd, AnswerNotes, PageLayout } from '../components/PageLayout.tsx';
 import { Remark, Section } from '../components/Section.tsx';
 import { type ListColumn, Table } from '../components/Table.tsx';
 import { navigate, useAddress } from '../hooks/use-address.ts';
@@ -73,7 +73,7 @@ function Changes({ problem, list }: Props & { list: 'suspects' | 'fixedBy' }): R
     return listHref('changes', onlyState({ sls, state, function: fun, name: null }));
   };
   const columns: ListColumn<Suspect>[] = [
-    { title: 'Mark', card: 'corner', cell: (row) => wording.standsOut(row) && markOf(list, rows.indexOf(row)) },
+    { title: 'Mark', card: 'corner', cell: (row) => wording.standsOut(row) && suspectMark(list, rows.indexOf(row)) },
     {
       title: 'Change',
       type: 'text',
@@ -195,12 +195,12 @@ export function ProblemPage({ name: id }: { name: string }): ReactElement {
     </>
   );
   return (
-    <Page title={problem ? wording.problemName(problem) : `Problem ${id}`} about={about}>
-      <Notes notes={problem?.notes} />
+    <PageLayout title={problem ? wording.problemName(problem) : `Problem ${id}`} about={about}>
+      <AnswerNotes notes={problem?.notes} />
       <AnswerBox noun="problem" answer={answer} bare>
         {(shown) => <Story problem={shown} now={answer.time!} />}
       </AnswerBox>
-    </Page>
+    </PageLayout>
   );
 }
 

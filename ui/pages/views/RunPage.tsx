@@ -1,10 +1,10 @@
 import React, { useEffect, useMemo, type ReactElement } from 'react';
 import { runPath } from '../../../exporter/src/contract/client.ts';
-import { Message } from '../../progress/components/Notices.tsx';
+import { CenteredMessage } from '../../progress/components/Notices.tsx';
 import type { NodesResponse, RunDetail, RunResponse, RunsResponse } from '../../../exporter/src/contract/types.ts';
 import { LATEST_RUNS, runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { AnswerBox } from '../components/AnswerBox.tsx';
-import { DeadEnd, Notes, Page } from '../components/Page.tsx';
+import { DeadEnd, AnswerNotes, PageLayout } from '../components/PageLayout.tsx';
 import { ProgressBox } from '../components/ProgressBox.tsx';
 import { RunLinks } from '../components/RunLinks.tsx';
 import { API } from '../exporter.ts';
@@ -51,13 +51,13 @@ export function RunPage({ name: id }: { name: string }): ReactElement {
   const retry = (): void => [detail, rows].forEach((each) => each.retry());
   const failed = detail.problem ? detail : rows;
   return (
-    <Page title={run ? `${runStatusLabel(run)}: ${runTitle(run)} ${run.jid}` : `Run ${id}`} bare>
+    <PageLayout title={run ? `${runStatusLabel(run)}: ${runTitle(run)} ${run.jid}` : `Run ${id}`} bare>
       {run && <RunLinks run={run} />}
-      <Notes notes={run?.notes} />
+      <AnswerNotes notes={run?.notes} />
       <AnswerBox noun="run" answer={{ ...failed, body: progress, retry }} fills>
         {(shown) => <ProgressBox progress={shown} chosen={shown.run.jid} />}
       </AnswerBox>
-    </Page>
+    </PageLayout>
   );
 }
 
@@ -67,18 +67,18 @@ export function LatestPage(): ReactElement {
   const [nodes, runs] = [rows.body?.nodes, useRecentRuns()?.runs];
   const progress = useMemo(() => nodes && { nodes, runs: runs ?? [], run: undefined }, [nodes, runs]);
   return (
-    <Page title={LATEST_RUNS} bare>
+    <PageLayout title={LATEST_RUNS} bare>
       <AnswerBox noun="nodes" answer={{ ...rows, body: progress }} fills>
         {(shown) =>
           shown.nodes.length > 0 ? (
             <ProgressBox progress={shown} chosen="" />
           ) : (
-            <Message icon={NO_RUNS.icon} title="No run has reached a node yet">
+            <CenteredMessage icon={NO_RUNS.icon} title="No run has reached a node yet">
               <span>{NO_RUNS.text}</span>
-            </Message>
+            </CenteredMessage>
           )
         }
       </AnswerBox>
-    </Page>
+    </PageLayout>
   );
 }

@@ -14,7 +14,7 @@ import { metadataTexts, runStatusLabel, runTitle } from '../../shared/run-text.t
 import { Activity } from '../components/Activity.tsx';
 import { Brief } from '../components/Brief.tsx';
 import { fieldColumn, hasMasters, StatusText } from '../components/cells.tsx';
-import { NodeCounts, StatusCounts } from '../components/counts.tsx';
+import { RunNodeCounts, StatusCounts } from '../components/counts.tsx';
 import { ListPage } from '../components/ListPage.tsx';
 import { Section } from '../components/Section.tsx';
 import { type ListColumn, Table } from '../components/Table.tsx';
@@ -76,7 +76,7 @@ const columnsFor = (runs: RunSummary[]): ListColumn<RunSummary>[] => [
   {
     title: 'Nodes',
     cell: (run) =>
-      run.onlyNode === null ? <NodeCounts run={run} /> : <a href={nodeHref(run.onlyNode)}>{run.onlyNode}</a>,
+      run.onlyNode === null ? <RunNodeCounts run={run} /> : <a href={nodeHref(run.onlyNode)}>{run.onlyNode}</a>,
   },
   { title: 'Detail', type: 'text', card: 'line', cell: (run) => detailOf(run) && <Brief text={detailOf(run)!} /> },
   fieldColumn('runs', 'startTime', 'Started'),

@@ -6,7 +6,7 @@ import { AnswerBox } from '../components/AnswerBox.tsx';
 import { nodeLink, stateColumn, stateKey, StatusText } from '../components/cells.tsx';
 import { figureColumns, type FigureLink, SortField } from '../components/figures.tsx';
 import { ListPage } from '../components/ListPage.tsx';
-import { DeadEnd, Page } from '../components/Page.tsx';
+import { DeadEnd, PageLayout } from '../components/PageLayout.tsx';
 import { Section } from '../components/Section.tsx';
 import { type ListColumn, Table } from '../components/Table.tsx';
 import { setWindow, useAddress } from '../hooks/use-address.ts';
@@ -66,11 +66,11 @@ export function StatePage(): ReactElement {
   const states = statesAmong(days.body?.states ?? []);
   if (states.length > 1) {
     return (
-      <Page title="Several states match" about="Choose one.">
+      <PageLayout title="Several states match" about="Choose one.">
         <AnswerBox noun="states" answer={days}>
           {() => <Table label="States" columns={[stateColumn()]} rows={states} rowKey={stateKey} />}
         </AnswerBox>
-      </Page>
+      </PageLayout>
     );
   }
   const [state] = states;

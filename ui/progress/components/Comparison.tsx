@@ -9,7 +9,7 @@ import { timeInZone, useDashboard } from '../hooks/use-dashboard.ts';
 import { Differences } from './Differences.tsx';
 import { Elapsed } from './Elapsed.tsx';
 import { COLUMN, focusRing, SCROLLS, textButton } from './look.ts';
-import { Message, RequestFailed } from './Notices.tsx';
+import { CenteredMessage, RequestFailed } from './Notices.tsx';
 import { Some } from './Some.tsx';
 
 const MAX_ROWS = 1000;
@@ -40,14 +40,14 @@ function Answer({ run, onChoose, onOpen }: Props): ReactElement {
   const { body, problem, retry } = useAnswer<Answers['compare']>(`compare?${search.toString()}`, 'differences', 0);
   if (problem?.code === 'no_earlier_success') {
     return (
-      <Message icon="info-circle" title="No earlier good run">
+      <CenteredMessage icon="info-circle" title="No earlier good run">
         The exporter has no earlier run of {runTitle(run)} that succeeded, was not a dry run, and shared a node with
         this one.
-      </Message>
+      </CenteredMessage>
     );
   }
   if (problem) return <RequestFailed title="The runs could not be compared" of={problem} retry={retry} />;
-  if (!body) return <Message title="Comparing" />;
+  if (!body) return <CenteredMessage title="Comparing" />;
   const { a, b, differences, onlyInA, onlyInB, note, next } = body;
   const otherMetadata = metadataTexts(a).filter((pair) => !metadataTexts(b).includes(pair));
   return (
@@ -70,9 +70,9 @@ function Answer({ run, onChoose, onOpen }: Props): ReactElement {
         </p>
       )}
       {differences.length === 0 && (
-        <Message icon="check-circle" title="No differences">
+        <CenteredMessage icon="check-circle" title="No differences">
           No step or state newly failed, was fixed, added or removed, or took twice as long and a second more.
-        </Message>
+        </CenteredMessage>
       )}
     </>
   );

@@ -20,7 +20,7 @@ interface MessageProps {
 }
 
 /** Shown instead of the node list when it is empty. */
-export function Message({ icon, title, bad, children }: MessageProps): ReactElement {
+export function CenteredMessage({ icon, title, bad, children }: MessageProps): ReactElement {
   const styles = useStyles2(getStyles);
   const { colors } = useTheme2();
   return (
@@ -44,14 +44,14 @@ export function RequestFailed(props: {
   remedy?: ReactNode;
 }): ReactElement {
   return (
-    <Message icon="exclamation-triangle" title={props.title} bad>
+    <CenteredMessage icon="exclamation-triangle" title={props.title} bad>
       <span>{props.of.message}</span>
       {props.remedy || (
         <Button variant="secondary" onClick={props.retry}>
           Try again
         </Button>
       )}
-    </Message>
+    </CenteredMessage>
   );
 }
 

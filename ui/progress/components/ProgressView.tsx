@@ -18,7 +18,7 @@ import { OtherRuns } from './OtherRuns.tsx';
 import { OutcomeSummary } from './OutcomeSummary.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { RunPicker } from './RunPicker.tsx';
-import { Steps } from './Steps.tsx';
+import { StepList } from './StepList.tsx';
 import { COLUMN, SCROLLS, stack } from './look.ts';
 
 const NARROW_BELOW = 620;
@@ -104,7 +104,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
                 <OutcomeSummary run={run} onOpen={onOpen} />
               )}
               {showSteps && run?.steps && run.steps.length > 0 && (
-                <Steps steps={run.steps} traceId={run.traceId} width={mainWidth} />
+                <StepList steps={run.steps} traceId={run.traceId} width={mainWidth} />
               )}
               {options.showFindings && run && (!short || nodes.length === 0) && (
                 <FindingsSummary run={run} folded={folded} onOpen={onOpen} />

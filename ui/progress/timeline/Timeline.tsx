@@ -4,7 +4,7 @@ import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement, useMemo } from 'react';
 import { runPath } from '../../../exporter/src/contract/client.ts';
 import type { RunTimeline } from '../../../exporter/src/contract/types.ts';
-import { Message } from '../components/Notices.tsx';
+import { CenteredMessage } from '../components/Notices.tsx';
 import { faint } from '../components/look.ts';
 import { useAnswer } from '../hooks/use-answer.ts';
 import { useDashboard } from '../hooks/use-dashboard.ts';
@@ -25,12 +25,12 @@ export function Timeline({ jid, ...props }: ChartProps & { jid: string | undefin
     problem && `The ${timeline ? 'bars could not be renewed' : 'steps could not be loaded'}. ${problem.message}`;
   if (!jid) why = 'These nodes are in several runs. Choose one run to see its steps.';
   if (!api) why = 'To see the steps, use the Saltscope data source.';
-  if (!timeline && !why) return <Message title="Loading the timeline" />;
+  if (!timeline && !why) return <CenteredMessage title="Loading the timeline" />;
   if (!source)
     return (
-      <Message icon="info-circle" title="No node has a start time">
+      <CenteredMessage icon="info-circle" title="No node has a start time">
         {why}
-      </Message>
+      </CenteredMessage>
     );
   return (
     <>

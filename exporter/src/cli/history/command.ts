@@ -7,7 +7,7 @@ import { badUsage } from '../../failure.ts';
 import type { Settings } from '../../settings/table.ts';
 import { openAnswerer } from '../open-answerer.ts';
 import { isPath } from '../paths.ts';
-import { type HistoryFlags, inFlagWords, queryOf } from './flags.ts';
+import { type HistoryFlags, inFlagWords, filtersOfFlags } from './flags.ts';
 import { printAnswer } from './print.ts';
 
 /** Checks a query as the exporter would, so that a slip is reported before a large job cache is read. Throws `Failure`. */
@@ -33,17 +33,17 @@ async function ask(
 export const listCommand =
   (question: Exclude<Question, 'compare'>) =>
   (settings: Settings, flags: HistoryFlags, paths: string[]): Promise<void> =>
-    ask(question, queryOf(flags), paths, flags, settings);
+    ask(question, filtersOfFlags(flags), paths, flags, settings);
 
 /** `compare A B [PATH]`. The path may also come first, as in `explain`, and A and B may both be paths. */
-export async function compare(
+export async function compareCommand(
   settings: Settings,
   flags: HistoryFlags,
   first: string,
   second: string,
   third?: string,
 ): Promise<void> {
-  const query = queryOf(flags);
+  const query = filtersOfFlags(flags);
   if (third !== undefined) {
     const [a, b, path] = isPath(first) && !isPath(third) ? [second, third, first] : [first, second, third];
     return ask('compare', { ...query, a, b }, [path], flags, settings);

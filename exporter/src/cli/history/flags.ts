@@ -21,7 +21,7 @@ export const historyOptions = (question: Question): Option[] => [
 ];
 
 /** The parameters of the flags that were given. */
-export const queryOf = (flags: HistoryFlags): PageFilters =>
+export const filtersOfFlags = (flags: HistoryFlags): PageFilters =>
   Object.fromEntries([...FLAGS].flatMap(([name, flag]) => (flags[flag] === undefined ? [] : [[name, flags[flag]]])));
 
 /** A message of the API, with flags in place of the parameters that it quotes. A quoted value follows "is" or "run". */

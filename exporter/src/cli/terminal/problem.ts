@@ -1,6 +1,7 @@
 /** Prints one problem on one screen, and its lines in `explain`. */
 import type { ProblemAnswer, ProblemRow, Suspect } from '../../contract/problems.ts';
 import { formatTime, roughly } from '../../contract/wording/durations.ts';
+import { nodesText } from '../../contract/wording/findings.ts';
 import * as wording from '../../contract/wording/problems.ts';
 import type { RunResponse } from '../../contract/types.ts';
 import { printable } from '../../printable.ts';
@@ -77,7 +78,7 @@ export function problemStory(problem: ProblemAnswer, layout: Layout, link: strin
     ...section('Suspects', [
       ...(suspects[0] && wording.standsOut(suspects[0]) ? [] : lines(wording.firstSuspectText(problem), layout)),
       ...changeLines(suspects, SHOWN.suspects, 'failing', layout),
-      ...(newOnNodes > 0 && problem.comparedNodes > 0 ? [`the state is new on ${wording.nodesText(newOnNodes)}`] : []),
+      ...(newOnNodes > 0 && problem.comparedNodes > 0 ? [`the state is new on ${nodesText(newOnNodes)}`] : []),
     ]),
     ...section('Fixed after', [
       ...changeLines(problem.fixedBy, SHOWN.fixes, 'recovered', layout),

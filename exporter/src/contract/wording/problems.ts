@@ -1,11 +1,10 @@
 /** How problems are worded, in the commands, the reports, log records and notifications alike. */
 import type { ProblemRow, Suspect } from '../problems.ts';
 import { formatTime } from './durations.ts';
+import { nodesText } from './findings.ts';
 import type { RunDetail } from '../findings.ts';
 
 type Failing = Pick<ProblemRow, 'kind' | 'sls' | 'state' | 'function' | 'subject'>;
-
-export const nodesText = (count: number): string => `${count} ${count === 1 ? 'node' : 'nodes'}`;
 
 /** What fails, in a few words: "nginx", "step deploy", "highstate" or "service.restart nginx". */
 export function problemName({ kind, sls, state, function: name, subject }: Failing): string {

@@ -7,7 +7,7 @@ import { type DifferenceKind, DIFFERENCES } from '../../contract/queries.ts';
 import type { DifferenceRow } from '../../contract/history.ts';
 
 /** A difference on some nodes. A side is absent where that run lacks the step or state. */
-export interface Found {
+export interface FoundDifference {
   difference: DifferenceKind;
   step: OutlineStep;
   /** With its row on the first of the nodes, since a name can differ by node. Absent for a whole step. */
@@ -23,7 +23,7 @@ export interface Dry {
   b: boolean;
 }
 
-const lost = ({ a, b }: Pick<Found, 'a' | 'b'>): number => (b?.duration ?? 0) - (a?.duration ?? 0);
+const lost = ({ a, b }: Pick<FoundDifference, 'a' | 'b'>): number => (b?.duration ?? 0) - (a?.duration ?? 0);
 
 /**
  * What was skipped says nothing, so it is neither fixed nor slower. A failure that only B has is always reported.
@@ -50,18 +50,18 @@ export function certainlyLacked<Key>(keys: Key[], other: { has(key: Key): boolea
 /** The differences within one step. */
 export class StepDifferences {
   readonly step: OutlineStep;
-  readonly #found = new Map<string, Found>();
+  readonly #found = new Map<string, FoundDifference>();
 
   constructor(step: OutlineStep) {
     this.step = step;
   }
 
-  get all(): Found[] {
+  get all(): FoundDifference[] {
     return [...this.#found.values()];
   }
 
   /** A group keeps the endings of the node that lost the most time. */
-  add(difference: DifferenceKind, state: Found['state'], node: string, a?: Ending, b?: Ending): void {
+  add(difference: DifferenceKind, state: FoundDifference['state'], node: string, a?: Ending, b?: Ending): void {
     const key = `${difference} ${state?.identity}`;
     const group = this.#found.get(key) ?? { difference, step: this.step, state, nodes: [], a, b };
     this.#found.set(key, group);
@@ -74,7 +74,7 @@ export class StepDifferences {
 export type DifferenceKey = [kind: number, step: string, sls: string, state: string, rest: string];
 
 export function describe(
-  { difference, step, state: saved, nodes, a, b }: Found,
+  { difference, step, state: saved, nodes, a, b }: FoundDifference,
   about: Pick<DifferenceRow, 'sls' | 'state' | 'function' | 'name'>,
 ): { key: DifferenceKey; row: DifferenceRow } {
   const failed = (difference === 'fixed' ? a : b)?.verdict;

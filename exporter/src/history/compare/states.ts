@@ -1,6 +1,6 @@
 /** Compares the states of two runs, node by node. */
 import { isBad } from '../../salt/verdict.ts';
-import { certainlyLacked, differenceOf, type Found, StepDifferences } from './differences.ts';
+import { certainlyLacked, differenceOf, type FoundDifference, StepDifferences } from './differences.ts';
 import { type KeptResult, resultsReader, type StateRunResults } from '../node-states.ts';
 import { LONE_JOB, type Outline, type OutlineStep } from './outline.ts';
 import { checkDeadline } from '../../contract/queries.ts';
@@ -42,7 +42,7 @@ export class StateComparison {
     this.#read = resultsReader(sql);
   }
 
-  compare(a: Outline, b: Outline, isCompared: (node: string) => boolean, deadline: number): Found[] {
+  compare(a: Outline, b: Outline, isCompared: (node: string) => boolean, deadline: number): FoundDifference[] {
     for (const [stepsA, stepsB] of pairsOf(a, b)) {
       for (const node of new Set(stepsB.flatMap(({ jobs }) => [...jobs.keys()].filter(isCompared)))) {
         checkDeadline(deadline, '"node"');

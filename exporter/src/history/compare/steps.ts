@@ -1,6 +1,6 @@
 /** Compares the steps of two runs. */
 import { isBad, plainVerdict } from '../../salt/verdict.ts';
-import { certainlyLacked, differenceOf, type Dry, type Found, StepDifferences } from './differences.ts';
+import { certainlyLacked, differenceOf, type Dry, type FoundDifference, StepDifferences } from './differences.ts';
 import type { Outline, OutlineStep } from './outline.ts';
 
 type IsCompared = (node: string) => boolean;
@@ -41,7 +41,7 @@ function ownDifference(a: OutlineStep, b: OutlineStep, dry: Dry, isCompared: IsC
   return [...failed.nodes.values()].some(({ verdict }) => isBad(verdict?.result)) ? undefined : difference;
 }
 
-function compareStep(a: OutlineStep, b: OutlineStep, dry: Dry, isCompared: IsCompared): Found[] {
+function compareStep(a: OutlineStep, b: OutlineStep, dry: Dry, isCompared: IsCompared): FoundDifference[] {
   const byNode = new StepDifferences(b);
   for (const node of comparedNodes(b, isCompared)) {
     // A node that the step did not reach in A had no failure there.
@@ -66,8 +66,8 @@ function compareStep(a: OutlineStep, b: OutlineStep, dry: Dry, isCompared: IsCom
 }
 
 /** How the steps differ. A step's nodes count, and those of its nested steps. */
-export function compareSteps(a: Outline, b: Outline, isCompared: IsCompared): Found[] {
-  const alone = (difference: 'added' | 'removed', step: OutlineStep): Found => ({
+export function compareSteps(a: Outline, b: Outline, isCompared: IsCompared): FoundDifference[] {
+  const alone = (difference: 'added' | 'removed', step: OutlineStep): FoundDifference => ({
     difference,
     step,
     nodes: comparedNodes(step, isCompared),

@@ -20,7 +20,7 @@ import type { Sql } from '../sql.ts';
 import type { DriftAnswer, DriftRow } from '../../contract/history.ts';
 import { Lookups } from './lookups.ts';
 import { replay } from './replay.ts';
-import { COLUMNS, isStreak, rowOf } from './saved-series.ts';
+import { COLUMNS, isStreak, seriesRow } from './saved-series.ts';
 import type { DriftSeries } from './series.ts';
 
 /** A statement cannot be interrupted, so each looks at this many nodes before the deadline is checked. */
@@ -77,7 +77,7 @@ export function findDrift(sql: Sql, query: DriftQuery, deadline: number): DriftA
     const replayed = nodes.filter((id) => past.has(id));
     if (replayed.length === 0) return sql.all(SELECT, all);
     const rows = replayed.flatMap((id) =>
-      past.get(id)!.flatMap((each) => (isStreak(each) ? [] : [[id, ...rowOf(each)]])),
+      past.get(id)!.flatMap((each) => (isStreak(each) ? [] : [[id, ...seriesRow(each)]])),
     );
     return sql.all(SELECT_PAST, { ...all, replayed: listParameter(replayed), past: JSON.stringify(rows) });
   };

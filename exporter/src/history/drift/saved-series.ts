@@ -3,7 +3,7 @@
  * changes, which the next state run ends. Those are one JSON value in the node's row, which is far cheaper to rewrite.
  */
 import type { Micros } from '../../salt/clock.ts';
-import { keyOf, RECURRING, RECURRING_AFTER, type DriftSeries } from './series.ts';
+import { seriesKey, RECURRING, RECURRING_AFTER, type DriftSeries } from './series.ts';
 import { Insert, type Sql } from '../sql.ts';
 
 /** A node's series as they were read. */
@@ -39,7 +39,7 @@ export const SERIES_OF_NODE = `(SELECT json_group_array(json_array(${COLUMNS.joi
 export const isStreak = ({ kind, times }: DriftSeries): boolean => kind === RECURRING && times.length < RECURRING_AFTER;
 
 /** The values of `COLUMNS`. */
-export function rowOf({ state, kind, stateRun, position, list, context, inHighstate, times }: DriftSeries): Row {
+export function seriesRow({ state, kind, stateRun, position, list, context, inHighstate, times }: DriftSeries): Row {
   return [state, kind, stateRun, position, list, context, inHighstate, times[0]!, times[1] ?? null, times[2] ?? null];
 }
 
@@ -93,11 +93,11 @@ export function streaksOf(series: readonly DriftSeries[]): string | null {
 export function saveDrift(sql: Sql, node: number, saved: SavedSeries, series: readonly DriftSeries[]): void {
   const drift = series.filter((each) => !isStreak(each));
   if (drift.length + saved.rows.length === 0) return;
-  const [keys, untouched] = [new Set(drift.map(keyOf)), new Set(saved.rows)];
-  for (const { state, kind } of saved.rows.filter((each) => !keys.has(keyOf(each)))) {
+  const [keys, untouched] = [new Set(drift.map(seriesKey)), new Set(saved.rows)];
+  for (const { state, kind } of saved.rows.filter((each) => !keys.has(seriesKey(each)))) {
     sql.run('DELETE FROM history_series WHERE node = ? AND state = ? AND kind = ?', [node, state, kind]);
   }
-  sql.insert(REPLACE, [node], drift.filter((each) => !untouched.has(each)).flatMap(rowOf));
+  sql.insert(REPLACE, [node], drift.filter((each) => !untouched.has(each)).flatMap(seriesRow));
 }
 
 /** Deletes the series whose latest result is in this state run. */

@@ -25,7 +25,7 @@ export interface DriftSeries extends LatestResult {
   stateRun: number;
 }
 
-export const keyOf = ({ state, kind }: Pick<DriftSeries, 'state' | 'kind'>): number =>
+export const seriesKey = ({ state, kind }: Pick<DriftSeries, 'state' | 'kind'>): number =>
   state * DRIFT_KINDS.length + kind;
 
 /**
@@ -51,7 +51,7 @@ export class NodeDrift {
   /** `lastHighstate` is called only if it matters. */
   constructor(lookups: Lookups, series: readonly DriftSeries[], lastHighstate = (): number | undefined => undefined) {
     this.#lookups = lookups;
-    this.#series = new Map(series.map((each) => [keyOf(each), each]));
+    this.#series = new Map(series.map((each) => [seriesKey(each), each]));
     this.#lastHighstate = () => this.#setLastHighstate(lastHighstate());
   }
 
@@ -61,7 +61,7 @@ export class NodeDrift {
   }
 
   isFailing(state: number): boolean {
-    return this.#series.has(keyOf({ state, kind: FAILING }));
+    return this.#series.has(seriesKey({ state, kind: FAILING }));
   }
 
   add(record: StateRunRecord): void {
@@ -79,7 +79,7 @@ export class NodeDrift {
       for (const series of this.#series.values()) this.#review(series, record, isRoutine);
       if (record.wholeHighstate) this.#setLastHighstate(record.list);
     }
-    for (const series of extended) this.#series.set(keyOf(series), series);
+    for (const series of extended) this.#series.set(seriesKey(series), series);
   }
 
   #setLastHighstate(list: number | undefined): number | undefined {
@@ -96,7 +96,7 @@ export class NodeDrift {
   #extend(kind: number, record: StateRunRecord, position: number): DriftSeries {
     const { id: stateRun, list, context, time } = record;
     const state = this.#lookups.list(list).identities[position]!;
-    const key = keyOf({ state, kind });
+    const key = seriesKey({ state, kind });
     const earlier = this.#series.get(key);
     this.#series.delete(key);
     const times = earlier ? [...earlier.times, time].slice(0, RECURRING_AFTER) : [time];
@@ -112,9 +112,9 @@ export class NodeDrift {
       position < 0
         ? this.#lookups.compiles(record, series) || this.#isLeftOut(series, record)
         : endsSeries(series.kind, record, position, isRoutine);
-    if (isOver) this.#series.delete(keyOf(series));
+    if (isOver) this.#series.delete(seriesKey(series));
     else if (position >= 0 && record.highstate && series.inHighstate === null)
-      this.#series.set(keyOf(series), { ...series, inHighstate: record.time });
+      this.#series.set(seriesKey(series), { ...series, inHighstate: record.time });
   }
 
   /** Whether a run lacks a state that it would have, if the state were still meant for the node and out of line. */

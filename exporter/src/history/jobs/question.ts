@@ -6,7 +6,7 @@ import { checkDeadline, type JobsQuery } from '../../contract/queries.ts';
 import { compareKeys, Page } from '../paging.ts';
 import { inList, listParameter, selectJobs } from '../selection.ts';
 import type { Sql } from '../sql.ts';
-import { type FoundJob, jobMatcher, type OpenJobs, rowOf, wantedGroup } from './rows.ts';
+import { type FoundJob, jobMatcher, type OpenJobs, jobRow, wantedGroup } from './rows.ts';
 import { LONG_JOB_MILLIS } from './schema.ts';
 import {
   findJobRecord,
@@ -128,7 +128,7 @@ export function findJobs(sql: Sql, query: JobsQuery, open: OpenJobs, deadline: n
     const { jid, started, result, nodes } = job.record;
     if (openJids.has(jid) || !isOnPage([started, jid])) continue;
     const only = nodes < 0 ? sql.value<string>('SELECT name FROM job_node_names WHERE id = ?', [-nodes]) : undefined;
-    if (stored.push(rowOf(job, readText(sql, result), only, query)) > page.limit) break;
+    if (stored.push(jobRow(job, readText(sql, result), only, query)) > page.limit) break;
   }
   // A batch can close before its ping does.
   const isOwn = ({ jid }: JobRow): boolean => (findJobRecord(sql, jid)?.jid ?? jid) === jid;

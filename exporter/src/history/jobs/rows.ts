@@ -4,7 +4,14 @@ import { callMatcher, globMatcher, soleName } from '../../contract/matching.ts';
 import type { JobsQuery } from '../../contract/queries.ts';
 import type { Status } from '../../contract/runs.ts';
 import { type JobResult, statusOfGroup } from '../../trees/job-results.ts';
-import { callOf, type JobRecord, resultOf, type StoredCall, type StoredGroup, type StoredResult } from './stored.ts';
+import {
+  callOf,
+  type JobRecord,
+  storedResult,
+  type StoredCall,
+  type StoredGroup,
+  type StoredResult,
+} from './stored.ts';
 
 const NO_NODES = { waiting: 0, running: 0, success: 0, failure: 0, skip: 0, no_return: 0, incomplete: 0 };
 
@@ -41,7 +48,7 @@ export interface FoundJob extends Pick<JobRecord, 'jid' | 'run' | 'started' | 'l
   group?: StoredGroup;
 }
 
-export function rowOf(job: FoundJob, result: StoredResult, onlyNode: string | undefined, query: JobsQuery): JobRow {
+export function jobRow(job: FoundJob, result: StoredResult, onlyNode: string | undefined, query: JobsQuery): JobRow {
   const { jid, call, group } = job;
   const isOneNode = soleName(query.node) !== undefined;
   return {
@@ -89,7 +96,7 @@ export function openJobs(jobs: readonly JobResult[], query: JobsQuery): OpenJobs
     );
     if (query.node?.length && !group) return [];
     const only = job.groups.length === 1 && job.groups[0]!.nodes.length === 1 ? job.groups[0]!.nodes[0] : undefined;
-    return rowOf({ jid, run, started, lasted: ended - started, call, group }, resultOf(job), only, query);
+    return jobRow({ jid, run, started, lasted: ended - started, call, group }, storedResult(job), only, query);
   });
   return { rows, jids: [...parts, ...jobs.map(({ job }) => job.jid)] };
 }

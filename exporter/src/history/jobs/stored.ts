@@ -80,7 +80,7 @@ export const callOf = (job: JobResult): StoredCall => ({
   metadata: JSON.parse(filteredMetadata(job.job.metadata)) as StoredCall['metadata'],
 });
 
-export function resultOf(result: JobResult): StoredResult {
+export function storedResult(result: JobResult): StoredResult {
   const { job, target, verdict, groups, slices, inRun } = result;
   const counts: StoredResult['counts'] = {};
   for (const group of groups) {

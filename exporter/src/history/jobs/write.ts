@@ -4,7 +4,7 @@ import { atOnce, inLockstep, type Steps } from '../../lockstep.ts';
 import { type JobResult, type LateNode, type NodeGroup, statusOfGroup } from '../../trees/job-results.ts';
 import { type Sql, storable } from '../sql.ts';
 import { jobId, removeJobIfEmpty } from '../tables/jobs.ts';
-import { callOf, findJobRecord, readJob, resultOf, type StoredGroup, toRanges } from './stored.ts';
+import { callOf, findJobRecord, readJob, storedResult, type StoredGroup, toRanges } from './stored.ts';
 import { DAY_MILLIS } from '../../contract/time-text.ts';
 
 const REMOVED_AT_ONCE = 500;
@@ -61,7 +61,7 @@ function* save(sql: Sql, job: JobResult, now: number): Steps<number> {
   const values = [
     ...[id, started, Math.max(0, Math.floor(job.end / 1000) - started), now],
     textId(sql, 'call', callOf({ ...job, groups }), until),
-    textId(sql, 'result', resultOf({ ...job, groups }), until),
+    textId(sql, 'result', storedResult({ ...job, groups }), until),
     all.length === 1 ? -all[0]! : textId(sql, 'nodes', toRanges(all), until),
     ...[textId(sql, 'groups', stored, until), run === jid ? null : run, timesOf(groups, ids)],
   ];

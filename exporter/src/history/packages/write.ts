@@ -8,7 +8,7 @@ import { type PackageRow, readSets, readVersions, setId, versionIds } from './se
 type Key = [time: Micros, stateRun: number, position: number];
 
 /** A row of `history_packages`, but for its set. */
-export interface Report {
+export interface PackageReport {
   key: Key;
   node: number;
   state: number;
@@ -16,12 +16,18 @@ export interface Report {
   kind: number;
 }
 
-function insert(sql: Sql, { key, node, state, at, kind }: Report, set: number): void {
+function insert(sql: Sql, { key, node, state, at, kind }: PackageReport, set: number): void {
   sql.run('INSERT INTO history_packages VALUES (?, ?, ?, ?, ?, ?, ?, ?)', [...key, node, state, at, kind, set]);
 }
 
 /** Keeps how a listing differs from the one before, which can then go unless it is the node's first. */
-function replaceListing(sql: Sql, report: Report, set: number, ids: number[], packages: readonly PackageRow[]): void {
+function replaceListing(
+  sql: Sql,
+  report: PackageReport,
+  set: number,
+  ids: number[],
+  packages: readonly PackageRow[],
+): void {
   const [last, ...earlier] = sql.collect<[at: Micros, set: number, ...Key]>(
     'json_array(at, members, time, state_run, position)',
     `(SELECT * FROM history_packages WHERE node = ?1 AND kind = ${REPORT.listed} AND state_run <> ?2
@@ -45,7 +51,7 @@ function replaceListing(sql: Sql, report: Report, set: number, ids: number[], pa
     sql.run('DELETE FROM history_packages WHERE (time, state_run, position) = (?, ?, ?)', lastKey);
 }
 
-export function addReport(sql: Sql, report: Report, packages: readonly PackageRow[]): void {
+export function addReport(sql: Sql, report: PackageReport, packages: readonly PackageRow[]): void {
   const ids = versionIds(sql, packages, report.key[0]);
   const set = setId(sql, ids);
   insert(sql, report, set);

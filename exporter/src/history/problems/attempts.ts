@@ -13,7 +13,7 @@ import { DAY } from '../tables/blocks.ts';
 import { saveContext } from '../tables/contexts.ts';
 import { ProblemCatalog } from './catalog.ts';
 import { Episodes } from './episodes.ts';
-import { OPEN, type Origin } from './schema.ts';
+import { OPEN, type Beginning } from './schema.ts';
 import { MovedSets } from './status.ts';
 
 /** An attempt, with the job that it was. */
@@ -27,7 +27,7 @@ export interface JobAttempt extends Attempt {
   isRoutine?: boolean;
 }
 
-type Row = [time: Micros, failed: number[], passed: string[] | null, origin: Origin];
+type Row = [time: Micros, failed: number[], passed: string[] | null, origin: Beginning];
 const OF_PLACE = 'history_attempts WHERE scope = ?1 AND node = ?2';
 
 function attemptOfReturn(returned: PlainReturn): JobAttempt | undefined {
@@ -48,7 +48,7 @@ function insert(sql: Sql, catalog: ProblemCatalog, attempt: JobAttempt, storedAt
   if (sql.value(same, [scope, node, time, reach, job.jid])) return false;
   const found = failures.map((each) => catalog.find(each.key, each.verdict.reason ?? '', node, time, () => each));
   const failed = [...new Set(found)].sort((a, b) => a - b);
-  const origin: Origin = [job.jid, job.run, job.user ?? null, master, attempt.imported === true];
+  const origin: Beginning = [job.jid, job.run, job.user ?? null, master, attempt.imported === true];
   if (failed.length > 0)
     catalog.count(failed, time, saveContext(sql, job, { master, call: null, saltenv: null }, time));
   sql.run('INSERT INTO history_attempts VALUES (?, ?, ?, ?, ?, ?, ?)', [

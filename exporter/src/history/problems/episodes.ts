@@ -5,7 +5,7 @@
 import type { Micros } from '../../salt/clock.ts';
 import type { Sql } from '../sql.ts';
 import { DAY } from '../tables/blocks.ts';
-import { OPEN, type Origin } from './schema.ts';
+import { OPEN, type Beginning } from './schema.ts';
 import type { MovedSets } from './status.ts';
 
 export interface Episode {
@@ -15,7 +15,7 @@ export interface Episode {
   /** Its latest failure. */
   last: Micros;
   ended: Micros;
-  origin: Origin;
+  origin: Beginning;
 }
 
 /** What one run says of a node's problems. */
@@ -25,10 +25,10 @@ export interface Observation {
   failed: readonly number[];
   /** Whether it ends a problem that did not fail in it. */
   ends(problem: number): boolean;
-  origin(): Origin;
+  origin(): Beginning;
 }
 
-type Row = [id: number, members: number[], since: Micros, last: Micros, ended: Micros, origin: Origin];
+type Row = [id: number, members: number[], since: Micros, last: Micros, ended: Micros, origin: Beginning];
 
 function setId(sql: Sql, problems: readonly number[]): number {
   const members = JSON.stringify(problems);

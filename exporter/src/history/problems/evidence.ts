@@ -4,7 +4,7 @@ import type { Micros } from '../../salt/clock.ts';
 import type { Sql } from '../sql.ts';
 import { removedUntil } from '../write/retention.ts';
 import { episodesOf, OPEN } from './schema.ts';
-import { findChanges } from './suspects.ts';
+import { findChangesBefore } from './suspects.ts';
 
 export type Evidence = Pick<ProblemRow, 'suspects' | 'fixedBy' | 'comparedNodes' | 'newOnNodes'>;
 
@@ -29,8 +29,8 @@ export function* weigh(sql: Sql, id: number): Generator<number, Weighed> {
   const kept = evidence !== null && since <= (removedUntil(sql) ?? 0) ? (JSON.parse(evidence) as Evidence) : undefined;
   const before = kept
     ? { ...kept, changes: kept.suspects, settledUntil: 0 }
-    : yield* findChanges(sql, { ...search, turns: began, to: 'failure' });
-  const after = yield* findChanges(sql, { ...search, turns: ended, to: 'success' });
+    : yield* findChangesBefore(sql, { ...search, turns: began, to: 'failure' });
+  const after = yield* findChangesBefore(sql, { ...search, turns: ended, to: 'success' });
   const until = Math.max(before.settledUntil ?? NaN, after.settledUntil ?? NaN);
   const { changes: suspects, comparedNodes, newOnNodes } = before;
   return { suspects, fixedBy: after.changes, comparedNodes, newOnNodes, settledUntil: until >= 0 ? until : undefined };

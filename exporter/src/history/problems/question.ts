@@ -17,7 +17,7 @@ import { listParameter, selectContexts, selectStateRuns, selectWindow, stateMatc
 import type { Sql } from '../sql.ts';
 import { coverage } from '../write/retention.ts';
 import { briefOf, readProblems, rowMaker, runOf, type SavedProblem } from './rows.ts';
-import { episodesOf, OPEN, type Origin } from './schema.ts';
+import { episodesOf, OPEN, type Beginning } from './schema.ts';
 
 const MAX_POINTS = 200;
 const IN = 'IN (SELECT value FROM json_each(?))';
@@ -47,7 +47,7 @@ function onNodes(sql: Sql, query: ProblemsQuery): number[] | undefined {
 function episodesOn(sql: Sql, problem: number, node: string, query: ProblemsQuery): ProblemRow['onNode'] {
   const { from, to } = selectWindow(query);
   return sql
-    .collect<[Micros, Micros, Origin]>(
+    .collect<[Micros, Micros, Beginning]>(
       'json_array(since, ended, json(origin))',
       `history_episodes e CROSS JOIN history_problem_members m ON m.problems = e.problems
        WHERE node = ? AND m.problem = ? AND since <= ? AND ended >= ?`,
@@ -149,7 +149,7 @@ export function findProblem(sql: Sql, id: string, effort: Effort = 'whole'): Pro
   const saved = findSaved(sql, id);
   if (!saved) return undefined;
   const episodes = sql
-    .collect<[string, Micros, Micros, Micros, Origin]>(
+    .collect<[string, Micros, Micros, Micros, Beginning]>(
       'json_array(node, since, last, ended, json(origin))',
       episodesOf('?'),
       [saved.row],

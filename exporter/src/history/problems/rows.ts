@@ -4,7 +4,7 @@ import type { Effort } from '../../contract/queries.ts';
 import { foldedId } from '../../trees/problem-ids.ts';
 import { packId, type Sql } from '../sql.ts';
 import { type Evidence, weigh } from './evidence.ts';
-import { OPEN, type Origin } from './schema.ts';
+import { OPEN, type Beginning } from './schema.ts';
 
 const MAX_NAMED_NODES = 100;
 
@@ -19,7 +19,7 @@ export interface SavedProblem extends Pick<ProblemRow, Copied | Times> {
   row: number;
   back: number;
   openNodes: number;
-  origin: Origin;
+  origin: Beginning;
   evidence: string | null;
   settled: number;
 }
@@ -35,7 +35,7 @@ export const readProblems = (sql: Sql, condition: string, values: (string | numb
   sql.collect(SAVED, `history_problems WHERE since IS NOT NULL AND ${condition}`, values);
 
 /** The run of the job in which something began, as it is known by now. */
-export function runOf(sql: Sql, [jid, run]: Origin): string {
+export function runOf(sql: Sql, [jid, run]: Beginning): string {
   return sql.value('SELECT run FROM history_jobs WHERE packed_jid = ?', [packId(jid)]) ?? run;
 }
 

@@ -4,7 +4,7 @@
 export const OPEN = Number.MAX_SAFE_INTEGER;
 
 /** Where an episode, or a problem, began. `run` is a guess while the job's run is open. */
-export type Origin = [jid: string, run: string, user: string | null, master: string, imported: boolean];
+export type Beginning = [jid: string, run: string, user: string | null, master: string, imported: boolean];
 
 export const PROBLEM_TABLES = `
 -- "key" says what fails: see trees/problem-ids.ts. status.ts keeps "since" to "open_nodes", and evidence.ts the rest.

@@ -15,7 +15,7 @@ import { oldestTime } from '../tables/state-runs.ts';
 import { type PackedStateRun, RESULT_COLUMNS, type ResultDetails } from '../write/packed.ts';
 import { ProblemCatalog } from './catalog.ts';
 import { type Episode, Episodes } from './episodes.ts';
-import { OPEN, type Origin } from './schema.ts';
+import { OPEN, type Beginning } from './schema.ts';
 import { MovedSets } from './status.ts';
 
 type Failed = [position: number, reason: string | null, details: string | null];
@@ -205,10 +205,10 @@ export class StateFailures {
     return this.#identities.get(problem);
   }
 
-  #originOf({ id }: StateRunRecord, isLive: boolean): Origin {
+  #originOf({ id }: StateRunRecord, isLive: boolean): Beginning {
     const select = `SELECT json_array(j.jid, coalesce(j.run, j.jid), c.user, c.master) FROM history_state_runs sr ${RUN_JOINS}
       WHERE sr.id = ?`;
-    const [jid, run, user, master] = JSON.parse(this.#sql.value(select, [id])!) as Origin;
+    const [jid, run, user, master] = JSON.parse(this.#sql.value(select, [id])!) as Beginning;
     return [jid, run, user, master, !isLive || this.#imported.has(id)];
   }
 }

@@ -28,7 +28,7 @@ export interface Search {
   affected: ReadonlySet<string>;
 }
 
-export interface Found {
+export interface FoundSuspects {
   changes: Suspect[];
   comparedNodes: number;
   newOnNodes: number;
@@ -96,7 +96,7 @@ class Comparison {
     return { runs, end, start: !earlier.some(({ result }) => result) && earlier.some(lacksIt) ? 'new' : -1 };
   }
 
-  compare(turns: ReadonlyMap<string, Micros>): Found {
+  compare(turns: ReadonlyMap<string, Micros>): FoundSuspects {
     let [comparedNodes, newOnNodes] = [0, 0];
     let [firstStart, firstEnd, lastEnd]: (NodeRun | undefined)[] = [];
     for (const [node, turn] of turns) {
@@ -281,7 +281,7 @@ class Comparison {
  * After each hour that it has read, it yields what that cost, in state runs. Where a problem spread for long, only its
  * first nodes are compared.
  */
-export function* findChanges(sql: Sql, search: Search): Generator<number, Found> {
+export function* findChangesBefore(sql: Sql, search: Search): Generator<number, FoundSuspects> {
   const times = [...search.turns.values()].sort((a, b) => a - b);
   if (times.length === 0) return { changes: [], comparedNodes: 0, newOnNodes: 0, settledUntil: 0 };
   const last = Math.min(times.at(-1)!, timeAfter(sql, times[0]!, MAX_READ / 3) ?? Infinity);

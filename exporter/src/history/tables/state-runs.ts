@@ -6,7 +6,7 @@ import { editRecords, type RecordLocation } from './blocks.ts';
 import type { SavedList } from './catalog.ts';
 import { CHANGE_COLUMNS, PACKAGE_COLUMNS, type PackedStateRun, RESULT_COLUMNS } from '../write/packed.ts';
 import type { PackageRow } from '../packages/sets.ts';
-import { addReport, type Report } from '../packages/write.ts';
+import { addReport, type PackageReport } from '../packages/write.ts';
 import type { StateRunRecord } from './records.ts';
 import { onDaysBetween } from './schema.ts';
 import { Insert, packId, type Sql, type Value } from '../sql.ts';
@@ -123,7 +123,13 @@ export function* insertStateRun(
       Micros,
       string,
     ];
-    const report: Report = { key: [time, id, position], node, state: list.rowAt(position), at: time - lead, kind };
+    const report: PackageReport = {
+      key: [time, id, position],
+      node,
+      state: list.rowAt(position),
+      at: time - lead,
+      kind,
+    };
     yield;
     addReport(sql, report, JSON.parse(rows) as PackageRow[]);
   }

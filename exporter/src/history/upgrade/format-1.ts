@@ -5,7 +5,7 @@ import { jobsInRun, type StateRun } from '../../trees/state-run.ts';
 import { allWork, type JobTree, type Trace } from '../../trees/tree.ts';
 
 /** What a stored job says of its call. */
-export const callOf = ({
+export const callOfTree = ({
   call,
   origin,
 }: JobTree): Pick<StateRun, 'function' | 'sls' | 'dry' | 'highstate' | 'scheduled'> => ({
@@ -25,7 +25,7 @@ export function keptStateRuns(trace: Trace): StateRun[] {
       const { end, verdict, counts, states = [] } = part.late ?? part;
       if (end === undefined || !verdict || !(counts || failedToCompile(verdict))) return [];
       const { node, fingerprint } = part;
-      const about = { ...callOf(work), job, node, master: trace.root.master, time: end, didNotCompile: !counts };
+      const about = { ...callOfTree(work), job, node, master: trace.root.master, time: end, didNotCompile: !counts };
       return [{ ...about, verdict, results: columnsOf(states, true), copy: false, imported: true, fingerprint }];
     });
   });

@@ -8,7 +8,7 @@ import { Lookups } from '../drift/lookups.ts';
 import { replay } from '../drift/replay.ts';
 import { parseSeries, saveDrift, SERIES_OF_NODE, streaksOf } from '../drift/saved-series.ts';
 import { upgradePackages } from '../packages/upgrade.ts';
-import { callOf, keptStateRuns } from './format-1.ts';
+import { callOfTree, keptStateRuns } from './format-1.ts';
 import { removeJobIfEmpty } from '../tables/jobs.ts';
 import { createHistorySchema } from '../tables/schema.ts';
 import type { Sql } from '../sql.ts';
@@ -158,7 +158,7 @@ function correctFlags(sql: Sql, runs: StoredRuns): void {
       if (trace?.root.jid !== row.run) trace = runs.trace(row.run);
       const job = trace && allWork(trace.tree).find(({ jid }) => jid === row.jid);
       if (job?.kind !== 'job') continue;
-      const call = callOf(job);
+      const call = callOfTree(job);
       call.dry &&= dry;
       if (call.dry === dry && !call.highstate && !call.scheduled) continue;
       // Whether the call left states out was not kept.

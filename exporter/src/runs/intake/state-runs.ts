@@ -7,7 +7,7 @@ import type { NodeResult } from '../../trees/node-part.ts';
 import { isHighstate, type JobInRun, type StateRun } from '../../trees/state-run.ts';
 import { userOf } from '../../trees/tree.ts';
 import type { JobGraph } from '../state/graph.ts';
-import { type ClosedJob, type Job, nameOf } from '../state/records.ts';
+import { type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
 
 /** Where an open job lies in its run, as far as is known now. */
 export function placeOfJob(graph: JobGraph, job: Job): JobInRun {
@@ -16,13 +16,21 @@ export function placeOfJob(graph: JobGraph, job: Job): JobInRun {
   const starter = ({ call, seen }: Job): string | undefined => userOf({ call, schedule: seen.schedule });
   const [run, traceId] = [root.jid, traceIdOf(root)];
   if (!job.links.parent)
-    return { jid, run, traceId, orchestrations: [nameOf(job)], steps: [], user: starter(job), metadata: call.metadata };
+    return {
+      jid,
+      run,
+      traceId,
+      orchestrations: [slsOrFunction(job)],
+      steps: [],
+      user: starter(job),
+      metadata: call.metadata,
+    };
   const chain = graph.withAncestors(job).reverse();
   return {
     jid,
     run,
     traceId,
-    orchestrations: chain.filter((each, depth) => depth === 0 || each.call.isOrchestration).map(nameOf),
+    orchestrations: chain.filter((each, depth) => depth === 0 || each.call.isOrchestration).map(slsOrFunction),
     steps: chain.flatMap((each) => graph.stepOf(each)?.id ?? graph.dispatchOf(each)?.name ?? []),
     user: starter(chain[0]!),
     metadata: graph.metadataOf(job),

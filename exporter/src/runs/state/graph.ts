@@ -1,6 +1,14 @@
 import type { Fields } from '../../salt/facts.ts';
 import type { Root } from '../../trees/tree.ts';
-import { type Dispatch, type Job, nameOf, type OrchestrationJid, type Role, roleOf, type Step } from './records.ts';
+import {
+  type Dispatch,
+  type Job,
+  slsOrFunction,
+  type OrchestrationJid,
+  type Role,
+  roleOf,
+  type Step,
+} from './records.ts';
 
 /** Metadata as it stands one level down. The nearer value wins. */
 export function inherit(above: Fields | undefined, own: Fields | undefined): Fields | undefined {
@@ -131,6 +139,6 @@ export class JobGraph {
     const top = this.withAncestors(job).at(-1)!;
     const { jid, master, call, seen } = top;
     const { dry, traceParent } = call;
-    return seen.resumed?.root ?? { jid, master, name: nameOf(top), dry, traceParent, peer: seen.peer };
+    return seen.resumed?.root ?? { jid, master, name: slsOrFunction(top), dry, traceParent, peer: seen.peer };
   }
 }

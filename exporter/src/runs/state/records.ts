@@ -255,7 +255,7 @@ export const roleOf = ({ links: { parent } }: Job): Role | undefined =>
 export const linkOf = (job: Job): Link | undefined => job.links.parent?.link;
 
 /** The name that people know a job by. */
-export const nameOf = ({ call }: Job): string => call.sls ?? call.function;
+export const slsOrFunction = ({ call }: Job): string => call.sls ?? call.function;
 
 /** Among the jobs of a batch: the nodes that its probe found, and that no slice has reached yet. */
 export function unreachedNodes(jobs: readonly Job[]): string[] {

@@ -12,7 +12,7 @@ import {
   isFinished,
   type Job,
   linkOf,
-  nameOf,
+  slsOrFunction,
   roleOf,
   unreachedByBatch,
 } from '../state/records.ts';
@@ -111,7 +111,7 @@ function buildTree(graph: JobGraph, job: Job, inherited: Fields | undefined): Wo
   const { client, sls, runsStates, user, target, dry, node, invented } = call;
   const common: Common = {
     jid: job.jid,
-    name: nameOf(job),
+    name: slsOrFunction(job),
     call: {
       client,
       function: call.function,

@@ -11,7 +11,7 @@ import { claimEventsOfNestedRun } from '../linking/custom-events.ts';
 import type { Listener } from '../listener.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
 import type { JobGraph } from '../state/graph.ts';
-import { type ClosedJob, type Job, nameOf } from '../state/records.ts';
+import { type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
 import { buildTrace } from './build-tree.ts';
 import { spanIdOfDispatch, spanIdOfStep, spanJidOf } from './step-span-ids.ts';
 
@@ -50,7 +50,7 @@ function closedRecord(graph: JobGraph, job: Job, traced: boolean, traceEnd: Micr
     jid: job.jid,
     root: graph.rootOf(job),
     traced,
-    name: nameOf(job),
+    name: slsOrFunction(job),
     start: job.start,
     end: isOrchestration ? traceEnd : job.end,
     metadata: { ...graph.metadataOf(job) },

@@ -1,4 +1,4 @@
-import { BadEvent, mapOf, textOf, valueAt } from '../../salt/values.ts';
+import { BadEvent, mapOf, textOf, valueAtPath } from '../../salt/values.ts';
 import type { HttpResponse, HttpServer } from '../http.ts';
 import { LineSplitter } from '../lines.ts';
 import { parseSaltJson } from '../salt-json.ts';
@@ -41,7 +41,7 @@ function responseError({ server }: EtcdTarget, version: 2 | 3, { status, value, 
       'For API v3, use a certificate without a CN, and log in with etcds://user:password@host:port/root.',
     );
   }
-  const reason = textOf(valueAt(value, 'message') ?? valueAt(value, 'error.message')) ?? `status ${status}`;
+  const reason = textOf(valueAtPath(value, 'message') ?? valueAtPath(value, 'error.message')) ?? `status ${status}`;
   const fix = /auth|user|permission|credentials/i.test(reason)
     ? 'Give a user who may read the keys: etcd://user:password@host:port/root.'
     : "Check that --source is etcd's client port.";
@@ -66,11 +66,11 @@ export function etcdV2(target: EtcdTarget): EtcdApi {
           "Set the returner's etcd.ttl, or lower it.",
         );
       }
-      const isEmpty = valueAt(response.value, 'errorCode') === V2_KEY_NOT_FOUND;
+      const isEmpty = valueAtPath(response.value, 'errorCode') === V2_KEY_NOT_FOUND;
       if (response.status === 404 && !isEmpty) return undefined;
       const index = Number(response.headers['x-etcd-index']);
       if ((response.status !== 200 && !isEmpty) || !(index >= 0)) throw responseError(target, 2, response);
-      return { keys: keysOfV2(valueAt(response.value, 'node')), index };
+      return { keys: keysOfV2(valueAtPath(response.value, 'node')), index };
     },
     async watch(after, onWrite, signal) {
       // A streamed watch of v2 cannot begin in the past, so each write takes a request.
@@ -80,13 +80,13 @@ export function etcdV2(target: EtcdTarget): EtcdApi {
           headers,
           isStream: true,
         });
-        if (valueAt(value, 'errorCode') === V2_INDEX_CLEARED) return;
-        const next = Number(valueAt(value, 'node.modifiedIndex'));
+        if (valueAtPath(value, 'errorCode') === V2_INDEX_CLEARED) return;
+        const next = Number(valueAtPath(value, 'node.modifiedIndex'));
         if (status === 200 && value === undefined) throw new SourceError(`${server.name} ended the watch`, RECONNECTS);
         if (!(next > index)) throw responseError(target, 2, { status, value });
         index = next;
         // A key that expires or is deleted comes with no value, and is ignored.
-        keysOfV2(valueAt(value, 'node')).forEach(onWrite);
+        keysOfV2(valueAtPath(value, 'node')).forEach(onWrite);
       }
     },
   };
@@ -101,7 +101,7 @@ export function etcdV3(target: EtcdTarget): EtcdApi {
   const range = { key: base64(`${root}/`), range_end: base64(`${root}0`) };
   const authorize = async (signal: AbortSignal): Promise<Record<string, string>> => {
     const response = login && (await server.fetch('/v3/auth/authenticate', { signal, json: login }));
-    const token = textOf(valueAt(response?.value, 'token'));
+    const token = textOf(valueAtPath(response?.value, 'token'));
     return token ? { authorization: token } : {};
   };
   return {
@@ -113,10 +113,10 @@ export function etcdV3(target: EtcdTarget): EtcdApi {
         const json = { ...range, key, limit: V3_PAGE_KEYS, revision: index };
         const { status, value, text } = await server.fetch('/v3/kv/range', { signal, headers, json });
         if (status === 404) return undefined;
-        index ||= Number(valueAt(value, 'header.revision'));
+        index ||= Number(valueAtPath(value, 'header.revision'));
         if (status !== 200 || !(index > 0)) throw responseError(target, 3, { status, value, text });
-        keys.push(...keysOfV3(valueAt(value, 'kvs')));
-        if (!valueAt(value, 'more')) return { keys, index };
+        keys.push(...keysOfV3(valueAtPath(value, 'kvs')));
+        if (!valueAtPath(value, 'more')) return { keys, index };
       }
     },
     async watch(after, onWrite, signal) {
@@ -131,13 +131,13 @@ export function etcdV3(target: EtcdTarget): EtcdApi {
       for await (const chunk of body as AsyncIterable<Buffer>) {
         lines.push(chunk);
         for (const message of messages.splice(0)) {
-          const result = mapOf(valueAt(message, 'result'));
+          const result = mapOf(valueAtPath(message, 'result'));
           if (Number(result?.compact_revision) > 0) return;
           if (!result || result.canceled) {
             const value = result ? { message: result.cancel_reason } : message;
             throw responseError(target, 3, { status: statusCode, value });
           }
-          keysOfV3([result.events ?? []].flat().map((event) => valueAt(event, 'kv'))).forEach(onWrite);
+          keysOfV3([result.events ?? []].flat().map((event) => valueAtPath(event, 'kv'))).forEach(onWrite);
         }
       }
       throw new SourceError(`${server.name} ended the watch`, RECONNECTS);

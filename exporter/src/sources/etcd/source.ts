@@ -2,7 +2,7 @@ import type { Micros } from '../../salt/clock.ts';
 import { HttpServer } from '../http.ts';
 import { Backoff, pause, scoped } from '../retry.ts';
 import { type Source, SourceError, type SourceSettings, type SourceSink } from '../source.ts';
-import { deliver, inOrder, listed, planSelection } from '../stored/timeline.ts';
+import { sendPlanned, inOrder, listed, planSelection } from '../stored/timeline.ts';
 import { type EtcdApi, type EtcdTarget, etcdV2, etcdV3, RequestRejected } from './api.ts';
 import { checkValue, type EtcdKey, jobsInKeys, parseKey, SHARED_JID } from './keys.ts';
 import { WriteReader } from './writes.ts';
@@ -52,7 +52,7 @@ class StoreReader {
     this.hasSaltKeys ||= snapshot.keys.some(({ key }) => parseKey(key));
     const { jobs, partial } = jobsInKeys(writtenAfter(snapshot.keys, after));
     const plans = await planSelection(listed(jobs), { since: after > 0 ? undefined : this.#since }, { signal });
-    await deliver(inOrder(plans), this.writes, { signal });
+    await sendPlanned(inOrder(plans), this.writes, { signal });
     signal.throwIfAborted();
     for (const key of snapshot.keys) {
       const error = key.index > after && checkValue(key);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { jidTime, type Micros, SECOND } from '../../salt/clock.ts';
-import { unpack } from '../../salt/event.ts';
+import { decodeWhole } from '../../salt/event.ts';
 import { BadEvent, mapOf, namesOf, type SaltMap, tooLarge } from '../../salt/values.ts';
 import { SourceError } from '../source.ts';
 import { cachedReturn } from '../stored/cached-return.ts';
@@ -170,7 +170,7 @@ export class CacheFolder {
     }
     const bytes = ifExists(path, (each) => readFileSync(each));
     try {
-      return bytes && unpack(bytes);
+      return bytes && decodeWhole(bytes);
     } catch (error) {
       if (!(error instanceof BadEvent)) throw error;
       const { kind, message } = error;

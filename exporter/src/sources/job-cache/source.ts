@@ -3,7 +3,7 @@ import type { FrameSink } from '../../salt/frames.ts';
 import { pause } from '../retry.ts';
 import { type Source, SourceError, type SourceSettings } from '../source.ts';
 import { type JobPlan, type Planned, planJob } from '../stored/job.ts';
-import { breather, deliver, inOrder, planSelection } from '../stored/timeline.ts';
+import { breather, sendPlanned, inOrder, planSelection } from '../stored/timeline.ts';
 import { CacheFolder, writtenAt } from './folder.ts';
 
 /** What is remembered of a job's folder. */
@@ -65,7 +65,7 @@ class CacheWatcher {
       }
       await yieldIfDue();
     }
-    await deliver(inOrder(plans), this.#sink, { signal });
+    await sendPlanned(inOrder(plans), this.#sink, { signal });
     for (const [dir, watched] of read) this.#jobs.set(dir, watched);
   }
 

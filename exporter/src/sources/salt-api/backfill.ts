@@ -1,7 +1,7 @@
-import { BadEvent, mapOf, textOf, valueAt } from '../../salt/values.ts';
+import { BadEvent, mapOf, textOf, valueAtPath } from '../../salt/values.ts';
 import { type Backfill, SourceError } from '../source.ts';
 import { describedJob } from '../stored/outputs.ts';
-import { deliver, inOrder, type ListedJob, planGap } from '../stored/timeline.ts';
+import { sendPlanned, inOrder, type ListedJob, planGap } from '../stored/timeline.ts';
 import type { SaltApiClient } from './client.ts';
 
 /** Salt's own probes, and a backfill's lookups, which are jobs too and would multiply with every gap. */
@@ -15,7 +15,7 @@ export function apiBackfill(client: SaltApiClient): Backfill {
       const all = mapOf(await client.runner(session, 'jobs.list_jobs', {}, signal));
       // Not every kind of job cache can list its jobs, but the open ones can still be asked for.
       const jobs = (all ? Object.keys(all) : gap.jids)
-        .filter((jid) => !SKIPPED_FUNCTIONS.test(textOf(valueAt(all?.[jid], 'Function')) ?? ''))
+        .filter((jid) => !SKIPPED_FUNCTIONS.test(textOf(valueAtPath(all?.[jid], 'Function')) ?? ''))
         .map((jid): ListedJob => ({
           jid,
           async read() {
@@ -24,7 +24,7 @@ export function apiBackfill(client: SaltApiClient): Backfill {
             return describedJob(jid, job);
           },
         }));
-      await deliver(inOrder(await planGap(jobs, gap, { signal })), sink, { signal });
+      await sendPlanned(inOrder(await planGap(jobs, gap, { signal })), sink, { signal });
       if (!all) {
         const message = `${client.server.name} cannot list its jobs, so jobs that started during the gap are missing`;
         throw new SourceError(message, 'Run "salt-run jobs.list_jobs" on the master to see why.');

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { BadEvent, textOf, valueAt } from '../../salt/values.ts';
+import { BadEvent, textOf, valueAtPath } from '../../salt/values.ts';
 import { HttpServer } from '../http.ts';
 import { SourceError, type SourceSettings } from '../source.ts';
 
@@ -19,7 +19,7 @@ const PAM_NEEDS_ROOT =
   'A master that does not run as root cannot check the PAM password of another local user: use the file eauth, ' +
   'as in operate/sources.md of the manual.';
 
-const firstReturn = (body: unknown): unknown => [valueAt(body, 'return')].flat()[0];
+const firstReturn = (body: unknown): unknown => [valueAtPath(body, 'return')].flat()[0];
 
 /** The few calls of salt-api that Saltscope makes. */
 export class SaltApiClient {
@@ -52,10 +52,10 @@ export class SaltApiClient {
       );
     }
     const login = firstReturn(value);
-    const token = textOf(valueAt(login, 'token'));
+    const token = textOf(valueAtPath(login, 'token'));
     if (status !== 200 || !token) throw this.#unexpected('/login', status);
     // Both times are on the master's clock, which need not agree with ours.
-    const lifetimeMillis = (Number(valueAt(login, 'expire')) - Number(valueAt(login, 'start'))) * 1000;
+    const lifetimeMillis = (Number(valueAtPath(login, 'expire')) - Number(valueAtPath(login, 'start'))) * 1000;
     return { token, lifetimeMillis: Math.min(lifetimeMillis > 0 ? lifetimeMillis : Infinity, LONGEST_SESSION_MILLIS) };
   }
 
@@ -87,7 +87,7 @@ export class SaltApiClient {
     const json = [{ client: 'runner', fun, ...keywords }];
     const { status, value } = await this.server.fetch('/', { signal, json, headers: { 'x-auth-token': token } });
     const result = firstReturn(value);
-    if (status === 400 || status === 401 || status === 403 || valueAt(result, 'error') !== undefined) {
+    if (status === 400 || status === 401 || status === 403 || valueAtPath(result, 'error') !== undefined) {
       throw new SourceError(
         `${this.server.name} does not let ${this.#user} run ${fun}`,
         "Give that user '@runner': ['jobs.list_jobs', 'jobs.list_job'] in external_auth, and add runner to " +

@@ -4,10 +4,10 @@ import { formatStamp, type Micros, SECOND } from '../../salt/clock.ts';
 import { shapeOf } from '../../salt/error-text.ts';
 import { OMITTED, UNKNOWN_SLS } from '../../salt/saved-notes.ts';
 import type { StateRow } from '../../salt/state-rows.ts';
-import { mapOf, type SaltMap, textOf, valueAt } from '../../salt/values.ts';
+import { mapOf, type SaltMap, textOf, valueAtPath } from '../../salt/values.ts';
 import type { StoredJob } from '../stored/job.ts';
 import { held } from '../stored/outputs.ts';
-import { estimateStart, statesOf, stepsOf, UNDATED } from '../stored/timing.ts';
+import { estimateStart, orderedRows, stepsOf, UNDATED } from '../stored/timing.ts';
 import { UNNAMED_NODE } from './highstate-text.ts';
 import type { InventJid, PrintedJob } from './printed-jobs.ts';
 import type { LineRange } from './records.ts';
@@ -35,7 +35,7 @@ function onlySls(runs: StateRow[][]): string | undefined {
 function nameNestedRuns(output: unknown, jid: string, depth = 0): void {
   for (const [order, step] of stepsOf(output).entries()) {
     const fields = step.fields();
-    const nested = valueAt(fields, 'changes.return');
+    const nested = valueAtPath(fields, 'changes.return');
     if (mapOf(nested)?.outputter !== 'highstate' || fields.__jid__ !== undefined || depth > MAX_NESTING) continue;
     fields.__jid__ = `unknown-${jid}-${order}`;
     nameNestedRuns(nested, `${jid}-${order}`, depth + 1);
@@ -58,7 +58,7 @@ interface Heading {
 
 function stateRun(entries: Entry[], { jid, isTest }: Heading, inventJid: InventJid): StoredJob {
   const minions = entries.map(({ node }) => node);
-  const runs = entries.map(({ data }) => statesOf(data.return)).filter((states) => states.length > 0);
+  const runs = entries.map(({ data }) => orderedRows(data.return)).filter((states) => states.length > 0);
   const start = (): Micros =>
     runs.length > 0
       ? runs.reduce((least, states) => Math.min(least, estimateStart(states)), Infinity)

@@ -7,7 +7,7 @@ import { LineSplitter } from '../lines.ts';
 import type { SavedSink } from '../source.ts';
 import { eventOf, planJob, type StoredJob } from '../stored/job.ts';
 import { held } from '../stored/outputs.ts';
-import { lengthOf, statesOf, UNDATED } from '../stored/timing.ts';
+import { lengthOf, orderedRows, UNDATED } from '../stored/timing.ts';
 import { readTextBlock } from './highstate-text.ts';
 import { NOT_SALT_OUTPUT, noticeIn } from './notices.ts';
 import { buildJobs } from './printed-jobs.ts';
@@ -169,7 +169,7 @@ class RecordReader {
     if (!jid || !node) return false;
     // Only its time tells one job under `req` from another, and a minion's own file has none.
     const isUntimed = jid === SHARED_JID || jidTime(jid) === undefined;
-    const next = this.#latest + lengthOf(statesOf(fields.return)) + 1;
+    const next = this.#latest + lengthOf(orderedRows(fields.return)) + 1;
     const data = isUntimed ? { ...fields, _stamp: formatStamp(parseStamp(fields._stamp) ?? next) } : fields;
     const plan = planJob({ jid, load: fields, returns: [held(node, data)], hasInventedJid: jid === SHARED_JID });
     this.#latest = Math.max(this.#latest, plan.end);
@@ -197,7 +197,11 @@ class RecordReader {
 }
 
 /** Reads a text in any saved form. Events go to the sink as they are found; whole jobs are returned. */
-export async function readText(chunks: AsyncIterable<Buffer>, sink: SavedSink, maxBytes: number): Promise<StoredJob[]> {
+export async function readSavedText(
+  chunks: AsyncIterable<Buffer>,
+  sink: SavedSink,
+  maxBytes: number,
+): Promise<StoredJob[]> {
   const found: [TextRecord, Producer][] = [];
   const scanner = new ProducerScanner(maxBytes, (record, producer) => found.push([record, producer]));
   const lines = new LineSplitter(maxBytes, (line) => scanner.line(line));

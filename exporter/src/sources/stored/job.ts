@@ -2,14 +2,14 @@ import { formatStamp, type Interval, jidTime, type Micros, parseStamp } from '..
 import type { SaltEvent } from '../../salt/event.ts';
 import { INVENTED } from '../../salt/saved-notes.ts';
 import type { StateRow } from '../../salt/state-rows.ts';
-import { mapOf, nameOf, type SaltMap, textOf, valueAt } from '../../salt/values.ts';
+import { mapOf, nameOf, type SaltMap, textOf, valueAtPath } from '../../salt/values.ts';
 import {
   estimateEnd,
   isUndated,
   MASTER_PATIENCE,
   MINION_PATIENCE,
   place,
-  statesOf,
+  orderedRows,
   stepsOf,
   UNDATED,
 } from './timing.ts';
@@ -73,7 +73,7 @@ export const isPublish = (load: SaltMap): boolean =>
 
 function claimOf(row: StateRow, interval: Interval): StepClaim {
   const jid = nameOf(row.fields().__jid__);
-  const copies = Object.entries(mapOf(valueAt(row.fields(), 'changes.ret')) ?? {});
+  const copies = Object.entries(mapOf(valueAtPath(row.fields(), 'changes.ret')) ?? {});
   const dispatches = row.ran && row.key().startsWith('salt_|-') && !row.key().endsWith('wait_for_event');
   return {
     ...interval,
@@ -123,7 +123,7 @@ function planMinionJob(job: StoredJob): JobPlan {
   const isLocal = startedOnMinion(load);
   const { fun, user, tgt, tgt_type, schedule } = load;
   const arg = load.arg ?? load.fun_args;
-  const metadata = load.metadata ?? valueAt(load, 'kwargs.metadata');
+  const metadata = load.metadata ?? valueAtPath(load, 'kwargs.metadata');
   const shared = { fun, fun_args: arg, user, metadata, ...(isLocal && { tgt, schedule }) };
   const named = jidTime(jid);
 
@@ -132,7 +132,7 @@ function planMinionJob(job: StoredJob): JobPlan {
     const data = stored.read();
     const stamp = parseStamp(data?._stamp);
     if (stamp !== undefined || (isLocal && named !== undefined)) return stamp ?? named!;
-    const estimate = estimateEnd(statesOf(data?.return), named ?? UNDATED, MINION_PATIENCE);
+    const estimate = estimateEnd(orderedRows(data?.return), named ?? UNDATED, MINION_PATIENCE);
     // `ts` is the whole second in which the minion sent its return.
     const sent = typeof data?.ts === 'number' ? parseStamp(new Date(data.ts * 1000).toJSON()) : undefined;
     return Math.max(estimate, sent ?? 0);

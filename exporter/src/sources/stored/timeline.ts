@@ -113,7 +113,7 @@ export function inOrder(plans: JobPlan[]): Planned[] {
 }
 
 /** Sends planned events to a sink. */
-export async function deliver(events: Planned[], sink: FrameSink, pace: Pace = {}): Promise<void> {
+export async function sendPlanned(events: Planned[], sink: FrameSink, pace: Pace = {}): Promise<void> {
   const breathe = breather();
   for (const [index, planned] of events.entries()) {
     if (pace.signal?.aborted) return;

@@ -28,11 +28,11 @@ export const MINION_PATIENCE: Micros = 60 * SECOND;
 const MOMENT: Micros = 1000;
 
 /** The states of a minion's return, in the order that they ran. */
-export const statesOf = (value: unknown): StateRow[] => inRunOrder(stateRows(value) ?? []);
+export const orderedRows = (value: unknown): StateRow[] => inRunOrder(stateRows(value) ?? []);
 
 /** The steps of an orchestration's return, in the order that they ran. */
 export function stepsOf(value: unknown): StateRow[] {
-  return Object.values(mapOf(mapOf(value)?.data) ?? {}).flatMap(statesOf);
+  return Object.values(mapOf(mapOf(value)?.data) ?? {}).flatMap(orderedRows);
 }
 
 const timingsOf = (rows: StateRow[]): LocalTiming[] =>

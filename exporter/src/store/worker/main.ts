@@ -5,7 +5,7 @@ import { expose } from 'comlink';
 import { FILES, openFailure } from '../format.ts';
 import { Sql } from '../../history/sql.ts';
 import { nodeEndpoint } from './endpoint.ts';
-import { migrate } from './migration.ts';
+import { migrateFolder } from './migration.ts';
 import { lockFolder, openForWriting } from './open.ts';
 import { readerOf } from './reader.ts';
 import { Writer } from './writer.ts';
@@ -21,7 +21,7 @@ const { role, path } = workerData as Assignment;
 let isLocked = false;
 
 function open(): object {
-  if (role === 'migration') return { migrate: (stop: Int32Array) => migrate(path, stop) };
+  if (role === 'migration') return { migrate: (stop: Int32Array) => migrateFolder(path, stop) };
   const openForReading = (): Sql => Sql.open(join(path, FILES.database), 'ro');
   if (role === 'reader') return readerOf(openForReading());
   if (role === 'backup') return { copyTo: (file: string) => openForReading().run('VACUUM INTO ?', [file]) };

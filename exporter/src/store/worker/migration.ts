@@ -154,7 +154,7 @@ function failureOf(path: string, error: Error & { code?: string }): Failure {
 }
 
 /** Migrates the folder, unless another exporter just has. It stops early once the shared `stop` is set. Throws `Failure`. */
-export async function migrate(path: string, stop: Int32Array): Promise<Migrated | 'stopped' | undefined> {
+export async function migrateFolder(path: string, stop: Int32Array): Promise<Migrated | 'stopped' | undefined> {
   lockFolder(path);
   const format = await readFormat(path);
   if (format?.format !== 1) return undefined;

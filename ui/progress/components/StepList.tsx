@@ -45,14 +45,14 @@ function StepDetail({ step, traceId, width }: Omit<Props, 'steps'> & { step: Ste
       </div>
       {step.reason && <div className={isBadStatus(step.status) ? styles.failure : undefined}>{step.reason}</div>}
       {step.steps.length > 0 && (
-        <Steps steps={step.steps} traceId={traceId} width={width} label={`Steps of ${step.id}`} />
+        <StepList steps={step.steps} traceId={traceId} width={width} label={`Steps of ${step.id}`} />
       )}
     </div>
   );
 }
 
 /** A run's steps in order. A click unfolds one, with the steps of its nested run. */
-export function Steps({ steps, traceId, width, label = 'Steps' }: Props): ReactElement {
+export function StepList({ steps, traceId, width, label = 'Steps' }: Props): ReactElement {
   const styles = useStyles2(getStyles);
   const [openIndex, setOpenIndex] = useState<number>();
   const open = openIndex === undefined ? undefined : steps[openIndex];

@@ -2,7 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2, IconName } from '@grafana/data';
 import { LinkButton, useStyles2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
-import { Message, NoteList, StaleBanner } from '../../progress/components/Notices.tsx';
+import { CenteredMessage, NoteList, StaleBanner } from '../../progress/components/Notices.tsx';
 import { StatusIcon } from '../../progress/components/StatusIcon.tsx';
 import { flexRow, flexWrap, link, outlined, WRAPPED } from '../../progress/components/look.ts';
 import { ClockContext, useTicks } from '../../progress/hooks/use-clock.ts';
@@ -42,12 +42,12 @@ function Banners(): ReactElement {
 }
 
 /** What an answer lacks, beyond what the page's banner says. */
-export const Notes = ({ notes }: { notes: Note[] | undefined }): ReactElement => (
+export const AnswerNotes = ({ notes }: { notes: Note[] | undefined }): ReactElement => (
   <NoteList notes={notes?.filter(({ code }) => code !== 'importing')} />
 );
 
 /** A page's title and heading, its banners, and the clock of its durations. */
-export function Page({ title, filters, about, bare, children }: Props): ReactElement {
+export function PageLayout({ title, filters, about, bare, children }: Props): ReactElement {
   const style = useStyles2(getStyle);
   useTitle(filters ? `${title}: ${filters}` : title);
   return (
@@ -66,14 +66,14 @@ export function Page({ title, filters, about, bare, children }: Props): ReactEle
 export function DeadEnd(props: { title: string; icon?: IconName; list?: PageName; children: string }): ReactElement {
   const { list = 'runs' } = props;
   return (
-    <Page title={props.title} bare>
-      <Message icon={props.icon ?? 'exclamation-triangle'} title={props.title} bad>
+    <PageLayout title={props.title} bare>
+      <CenteredMessage icon={props.icon ?? 'exclamation-triangle'} title={props.title} bad>
         <span>{props.children}</span>
         <LinkButton variant="secondary" href={listHref(list)}>
           Show all {list}
         </LinkButton>
-      </Message>
-    </Page>
+      </CenteredMessage>
+    </PageLayout>
   );
 }
 

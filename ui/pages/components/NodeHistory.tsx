@@ -96,7 +96,7 @@ function shownOf(entry: NodeEntry, node: string, timeZone: string): Shown {
 }
 
 /** What happened on a node, newest first. */
-export function NodeTimeline({ node, entries }: { node: string; entries: NodeEntry[] }): ReactElement {
+export function NodeHistory({ node, entries }: { node: string; entries: NodeEntry[] }): ReactElement {
   const { timeZone } = useDashboard();
   return (
     <ol aria-label="Timeline" className={useStyles2(getStyle)}>
