@@ -16,7 +16,7 @@ export class LoggedPlayer extends Player {
   constructor(...options: ConstructorParameters<typeof Player>) {
     super(...options);
     this.restart();
-    const hooks = ['stateRunEnded', 'returnedLate', 'eventFired', 'traceClosed', 'chunkExported'];
+    const hooks = ['stateRunEnded', 'returnedLate', 'eventFired', 'chunkExported'];
     for (const hook of hooks) this.#output[hook] = (...args) => this.#recorder[hook](...args);
     this.pipeline.addOutputs({ stage: 'logs', ...this.#output });
   }

@@ -51,10 +51,14 @@ export class Player {
     return this.sent.length > 0 ? parseOtlpJson(Buffer.from(toOtlpJson(this.sent)).toString()) : [];
   }
 
+  factOf(event: BusEvent) {
+    return this.pipeline.reader.read(parseBody(formatBody(event)), this.now * 1000);
+  }
+
   play(events: BusEvent[], master = 'salt'): this {
     for (const event of events) {
       try {
-        const fact = this.pipeline.reader.read(parseBody(formatBody(event)), this.now * 1000);
+        const fact = this.factOf(event);
         if (!fact) continue;
         this.now = Math.max(this.now, fact.at / 1000);
         if (this.now - this.#ticked >= TICK_MILLIS) this.wait(0);

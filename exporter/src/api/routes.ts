@@ -24,6 +24,8 @@ import type { StatusResponse } from '../contract/types.ts';
 export interface Services extends AnswerSources {
   metrics(this: void, accept: string | undefined): Promise<Exposition>;
   status(): StatusResponse;
+  /** Resolves once no run is halfway from open to finished. */
+  settled?: () => Promise<void>;
   /** If set, every route but the two probes and the pages, which hold no data, requires it. */
   token: string | undefined;
   /** Who may read if there is no token. By default, only this machine, under a loopback name. */
@@ -34,7 +36,7 @@ export interface Services extends AnswerSources {
   refused: OnRefused;
 }
 
-function addMiddleware(app: OpenAPIHono, { token, anonymous, refused }: Services): void {
+function addMiddleware(app: OpenAPIHono, { token, anonymous, refused, settled }: Services): void {
   const probes = [routes.getHealth.path, routes.getReadiness.path];
   // HSTS covers every port of a host, so it would lock browsers out of a plain-HTTP Grafana beside the exporter.
   app.use(secureHeaders({ strictTransportSecurity: false }));
@@ -54,6 +56,7 @@ function addMiddleware(app: OpenAPIHono, { token, anonymous, refused }: Services
     context.header('Allow', 'GET, HEAD');
     return errorResponse(context, 'read_only', 'every route is read-only');
   });
+  if (settled) app.use(except(probes, (_, next) => settled().then(next)));
 }
 
 function addExporterRoutes(app: OpenAPIHono, services: Services): void {

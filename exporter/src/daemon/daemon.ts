@@ -8,6 +8,7 @@ import { jobsOutput } from '../pipeline/jobs-output.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { LiveRuns } from '../progress/live-runs.ts';
 import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
+import { inTurns } from '../turns.ts';
 import { VERSION } from '../version.ts';
 import { BusActivity } from './activity.ts';
 import { openAnnotator } from './annotator.ts';
@@ -94,6 +95,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
     now: Date.now,
     fleet,
     metrics: (accept) => metrics.render(accept),
+    settled: () => inTurns(tracker.finishClosing),
     refusals: health.httpRefused,
     status: () => ({
       version: VERSION,

@@ -8,6 +8,7 @@ import type { LiveRuns } from '../progress/live-runs.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import { trackerSettingsOf } from '../settings/parts.ts';
 import type { Store } from '../store/store.ts';
+import { inTurns } from '../turns.ts';
 import type { BusActivity } from './activity.ts';
 import type { DaemonConfig } from './config.ts';
 import type { Connection } from './connection.ts';
@@ -55,6 +56,8 @@ export async function runUntilStopped(
   const { connections, activity, tracker, liveRuns, store, annotator, logRecorder } = parts;
   const { outboxes } = store;
   const tick = (isTimeUp: () => boolean): boolean => {
+    // The next write waits for a trace that is closing, and has its turn before another begins to.
+    if (tracker.isClosing) return (tracker.finishClosing(isTimeUp), false);
     // No job is closed while its missed returns are being fetched, or while its spans would outrun the disk.
     const mayClose = !store.isBusy && !connections.some(({ isBackfilling }) => isBackfilling);
     // The spans of a scheduled run that are sent before the next write never touch the disk.
@@ -68,14 +71,17 @@ export async function runUntilStopped(
   const refreshing = setInterval(() => void parts.refreshFleet(), REFRESH_FLEET_MILLIS);
   const sweepLogs = (): void => {
     try {
-      logRecorder!.sweep(clock());
+      if (!tracker.isClosing) logRecorder!.sweep(clock());
     } catch (error) {
       parts.faults.onError('logs', error);
     }
   };
   const sweeping = logRecorder && setInterval(sweepLogs, SWEEP_LOGS_MILLIS);
   const closing = new AbortController();
-  const storing = store.run(parts.stageChanges, closing.signal, () => activity.whileIdle(closing.signal));
+  const storing = store.run(parts.stageChanges, closing.signal, {
+    whileIdle: () => activity.whileIdle(closing.signal),
+    beforeStage: () => inTurns(tracker.finishClosing),
+  });
   const sending = sendOutboxes(config, outboxes, parts.health, closing.signal);
   const notifying = Promise.resolve(parts.notify?.(stopping));
   restoreLastRuns(store.runs, liveRuns, stopping).catch((error: Error) =>
@@ -100,6 +106,7 @@ export async function runUntilStopped(
     clearInterval(refreshing);
     clearInterval(sweeping);
     parts.server.stop();
+    tracker.finishClosing();
     logRecorder?.writePostponed(() => false);
     const deadline = clock() + DRAIN_MILLIS;
     const isSending = (): boolean =>

@@ -27,7 +27,6 @@ export const spanOutput = (store: Store, budgetBytes: number): SpanOutput => ({
   write(spans, onError) {
     for (const batch of encodeSpans(spans, onError)) store.outboxes.traces.add(batch, Date.now());
   },
-  defer: (build) => store.outboxes.traces.fillSoon(build),
 });
 
 /** Queues log records for the log store, and goes on with what the last exporter held for them. */
@@ -73,10 +72,10 @@ export function historyOutput(store: Store, liveRuns: LiveRuns, log: Log): Outpu
     stage: 'history',
     stateRunEnded: (stateRun) => history.add(stateRun),
     returnedLate: (late) => late.closed && runs.addLateReturn(late.root.jid, late),
-    traceClosed({ trace, findings, rows }) {
+    traceClosed({ trace, arrival, findings, rows }) {
       if (!findings || !rows) return;
       const now = Date.now();
-      const view = liveRuns.close(trace, rows, now);
+      const view = liveRuns.close(trace, arrival, rows, now);
       const { name, jid, status, kind } = view.summary;
       runs.add(view, findings, now);
       log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);

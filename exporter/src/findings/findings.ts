@@ -1,5 +1,6 @@
 /** Works out why a run failed or was slow. */
 import { type Baseline, Baselines } from '../baselines/baselines.ts';
+import { atOnce, type Steps } from '../lockstep.ts';
 import { type FoundFailure, failuresOf } from '../progress/failures.ts';
 import type { RunView } from '../progress/live-runs.ts';
 import { nodeRows } from '../progress/node-rows.ts';
@@ -60,12 +61,18 @@ const uneventfulFindings = (tree: WorkTree, rows: readonly NodeRow[]): Findings 
 });
 
 /** The findings of a run so far. `baselines` must not include this run yet. */
-export function findingsOf(trace: Trace, baselines: Baselines, rows: readonly NodeRow[] = nodeRows(trace)): Findings {
+export const findingsOf = (trace: Trace, baselines: Baselines, rows: readonly NodeRow[] = nodeRows(trace)): Findings =>
+  atOnce(findingsInSteps(trace, baselines, rows));
+
+/** As `findingsOf`. Each step looks at every node a few times. */
+export function* findingsInSteps(trace: Trace, baselines: Baselines, rows: readonly NodeRow[]): Steps<Findings> {
   const { root, tree } = trace;
   if (isUneventful(tree)) return uneventfulFindings(tree, rows);
   const baselineOf = (name: string): Baseline | undefined => baselines.of(root.master, name);
+  yield;
   const locations = stepLocations([tree]);
   const failures = failuresOf(tree);
+  yield;
   const groups = groupFailures(failures);
   const first = groups.find((group) => !group.first.tolerated)?.first;
   const [slowStarts, warnings] = [slowStartsOf(tree, locations), warningsOf(tree, locations)];
@@ -75,9 +82,14 @@ export function findingsOf(trace: Trace, baselines: Baselines, rows: readonly No
         tree,
         groups.map((group) => group.first),
       );
+  yield;
+  const [outcome, retries] = [outcomeOf(tree, rows, locations), retriesOf(tree, locations)];
+  yield;
+  const [wouldChange, criticalPath] = [pendingChangesOf(tree, locations), criticalPathOf(tree)];
+  yield;
   return {
     ...(problem !== undefined && { problem }),
-    outcome: outcomeOf(tree, rows, locations),
+    outcome,
     firstFailure: first ? { ...locationAndReason(first), node: first.node ?? null } : null,
     failures: groups.map(({ first: failure, nodes }) => ({
       ...locationAndReason(failure),
@@ -87,9 +99,9 @@ export function findingsOf(trace: Trace, baselines: Baselines, rows: readonly No
       nodes: [...nodes].slice(0, MAX_NAMED_NODES),
     })),
     ...aftermathOf(first, locations),
-    retries: retriesOf(tree, locations),
-    wouldChange: pendingChangesOf(tree, locations),
-    ...criticalPathOf(tree),
+    retries,
+    wouldChange,
+    ...criticalPath,
     stragglers: stragglersOf(tree, locations),
     differences: [
       ...newFailures(failures, baselineOf),

@@ -63,8 +63,6 @@ export class LogRecorder {
   readonly #events: held.HeldMap<held.HeldEvent>;
   readonly #starts: held.HeldMap<held.HeldStart>;
   readonly #recentEvents = new LRUCache<string, true>({ max: RECENT_EVENTS });
-  /** How many traces have left the tracker, and are yet to get their spans. */
-  #closing = 0;
   /** A late return whose states follow in the next call. */
   #late: { late: LateReturn; spans: readonly Span[] } | undefined;
 
@@ -135,12 +133,7 @@ export class LogRecorder {
     else this.#writeEvents([fired]);
   }
 
-  traceClosed(): void {
-    this.#closing++;
-  }
-
   chunkExported(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): void {
-    if (chunk.last) this.#closing--;
     const user = chunk.last ? userOf(chunk.tree) : this.#config.state.graph.job(chunk.root.jid)?.call.user;
     const trace = new TraceRecords(chunk.root, user, spans, this.#guard, chunk.late);
     const releases = new Map<held.WaitingReturn, () => void>();
@@ -180,9 +173,11 @@ export class LogRecorder {
     return this.#postponed.size === 0;
   }
 
-  /** Records the starts that are now certain, and what no open job will bring. It is to be called every second or so. */
+  /**
+   * Records the starts that are now certain, and what no open job will bring. It is to be called every second or so, but
+   * not while a trace is closing.
+   */
   sweep(nowMillis: number): void {
-    if (this.#closing > 0) return;
     const { graph, settings } = this.#config.state;
     this.#writeStarts();
     for (const { jid } of this.#starts.values()) if (!graph.jobs.has(jid)) this.#starts.take(jid);

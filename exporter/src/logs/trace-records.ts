@@ -33,7 +33,7 @@ export interface NodeInJob {
 }
 
 /** The records of so many states are made together with their chunk. That takes some tens of milliseconds. */
-const STATES_AT_ONCE = 2000;
+const STATES_AT_ONCE = 500;
 
 /** Collects the records of one trace. */
 export class TraceRecords {

@@ -3,7 +3,7 @@ import type { Findings } from '../contract/findings.ts';
 import type { ErrorStage } from '../metrics/health.ts';
 import type { NodeRow } from '../contract/runs.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
-import type { Job } from '../runs/state/records.ts';
+import type { Arrival, Job } from '../runs/state/records.ts';
 import type { CustomEvent, Sighted } from '../salt/facts.ts';
 import type { SharedTraces } from '../traces/shared-traces.ts';
 import type { Span } from '../traces/span.ts';
@@ -15,6 +15,7 @@ import type { Trace } from '../trees/tree.ts';
 /** A top-level job or run that is over. */
 export interface ClosedTrace {
   trace: Trace;
+  arrival: Arrival;
   /** False where `--trace-jobs` gives it no spans. */
   traced: boolean;
   /** As `StateRun.imported`. */
@@ -53,6 +54,4 @@ export interface SpanOutput {
   sharedTraces?: SharedTraces;
   /** Takes spans of one trace. It tells `onError` of each that a bug makes it lose. */
   write(spans: Span[], onError: (error: unknown) => void): void;
-  /** Lets a trace's last spans be built a little later. Closing a large trace and building them each take long. */
-  defer?(build: () => void): void;
 }

@@ -1,14 +1,14 @@
 import { Baselines } from '../baselines/baselines.ts';
 import { addExpectations } from '../baselines/expectations.ts';
-import { findingsOf } from '../findings/findings.ts';
+import { findingsInSteps } from '../findings/findings.ts';
 import type { Findings } from '../contract/findings.ts';
 import { globMatcher } from '../contract/matching.ts';
-import type { Steps } from '../lockstep.ts';
+import { atOnce, type Steps } from '../lockstep.ts';
 import type { ErrorStage } from '../metrics/health.ts';
 import { nodeRows } from '../progress/node-rows.ts';
 import { markRollbackSteps } from '../progress/rollbacks.ts';
 import type { NodeRow } from '../contract/runs.ts';
-import type { LateReturn, TraceChunk } from '../runs/listener.ts';
+import type { LastChunk, LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { Limit, TrackerSettings } from '../runs/settings.ts';
 import { Tracker } from '../runs/tracker.ts';
 import type { Policy } from '../salt/policy.ts';
@@ -19,6 +19,9 @@ import { SharedTraces } from '../traces/shared-traces.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import { isRun, type Root, type Trace } from '../trees/tree.ts';
 import type { Output, SpanOutput } from './outputs.ts';
+
+/** So many spans are written in one step, which takes some tens of milliseconds. */
+const SPANS_PER_STEP = 4000;
 
 type About = Partial<Pick<Root, 'jid' | 'peer'>>;
 
@@ -75,7 +78,7 @@ export class Pipeline {
       },
       minionsSeen: (fact, master) => this.#notify({}, (output) => output.minionsSeen?.(fact, master)),
       eventFired: (event, master) => this.#notify({}, (output) => output.eventFired?.(event, master)),
-      chunkReady: (chunk) => this.#export(chunk),
+      chunkReady: (chunk) => atOnce(this.#export(chunk)),
       traceClosed: (chunk, traced) => this.#close(chunk, traced),
       returnedLate: (late) => this.#exportLate(late),
       refused: (limit) => config.onRefused(limit),
@@ -87,38 +90,42 @@ export class Pipeline {
     this.#outputs.push(...outputs);
   }
 
-  *#close(chunk: TraceChunk, traced: boolean): Steps {
-    const { filter, spans, imported } = this.#config;
-    const { root, traceId, tree } = chunk;
+  *#close(chunk: LastChunk, traced: boolean): Steps {
+    const { filter, imported } = this.#config;
+    const { root, traceId, tree, arrival } = chunk;
     const trace = { root, traceId, tree };
     if (filter?.(trace) === false) return;
     if (filter) this.#passed.add(root.jid);
     yield;
-    const { findings, rows } = (isRun(tree) && this.#guard('history', root.jid, () => this.#analyse(trace))) || {};
-    const closed = { trace, traced, imported, findings, rows };
+    const { findings, rows } = isRun(tree) ? yield* this.#analyse(trace) : {};
+    const closed = { trace, arrival, traced, imported, findings, rows };
     for (const output of this.#outputs) {
       yield;
       this.#tell(output, root, () => output.traceClosed?.(closed));
     }
     yield;
-    if (!traced) this.#notify(root, (output) => output.chunkExported?.(chunk, [], findings));
-    else if (spans?.defer) spans.defer(() => this.#export(chunk, findings));
-    else this.#export(chunk, findings);
+    if (traced) yield* this.#export(chunk, findings);
+    else this.#notify(root, (output) => output.chunkExported?.(chunk, [], findings));
   }
 
   /** Compares a finished run with the earlier ones, and only then makes it one of them. */
-  #analyse(trace: Trace): { findings: Findings; rows: NodeRow[] } {
-    const rows = nodeRows(markRollbackSteps(addExpectations(trace, this.baselines), this.isRollback));
-    const findings = findingsOf(trace, this.baselines, rows);
-    this.baselines.learn(trace);
-    return { findings, rows };
+  *#analyse(trace: Trace): Steps<{ findings?: Findings; rows?: NodeRow[] }> {
+    try {
+      const rows = nodeRows(markRollbackSteps(addExpectations(trace, this.baselines), this.isRollback));
+      const findings = yield* findingsInSteps(trace, this.baselines, rows);
+      this.baselines.learn(trace);
+      return { findings, rows };
+    } catch (error) {
+      this.#config.onError('history', error, trace.root.jid);
+      return {};
+    }
   }
 
   /** Gives the bytes of the trace's budget that the spans took. */
-  #export(chunk: TraceChunk, found?: Findings): number {
+  *#export(chunk: TraceChunk, found?: Findings): Steps<number> {
     const suspect = found?.problem && this.#config.suspectOf?.(found.problem);
     const findings = suspect ? { ...found, suspect } : found;
-    const built = this.#writeSpans(chunk.root, (budget, sharedBytes, guard) => {
+    const built = yield* this.#writeSpans(chunk.root, (budget, sharedBytes, guard) => {
       const settings = { budget, stateSpans: this.#config.tracker.stateSpans };
       if (sharedBytes === undefined) return chunkSpans(chunk, settings, guard, findings);
       // More runs may follow in a caller's trace, so the end of this one leaves room too.
@@ -132,26 +139,30 @@ export class Pipeline {
   #exportLate(late: LateReturn): void {
     if (this.#config.filter && late.closed && !this.#passed.has(late.root.jid)) return;
     const built = late.needsSpan
-      ? this.#writeSpans(late.root, (budget, sharedBytes = 0, guard) => lateSpans(late, budget - sharedBytes, guard))
+      ? atOnce(this.#writeSpans(late.root, (budget, shared = 0, guard) => lateSpans(late, budget - shared, guard)))
       : undefined;
     this.#notify({ jid: late.jid, peer: late.root.peer }, (output) => output.returnedLate?.(late, built?.spans ?? []));
   }
 
   /** If the run is in a caller's trace, `build` is told how many bytes all runs have sent to that. */
-  #writeSpans(
+  *#writeSpans(
     { jid, traceParent, peer }: Root,
     build: (budget: number, sharedBytes: number | undefined, guard: Guard) => BuiltSpans,
-  ): BuiltSpans | undefined {
+  ): Steps<BuiltSpans | undefined> {
     const { spans: output } = this.#config;
     if (!output || peer !== undefined) return undefined;
     const onError = (error: unknown): void => this.#config.onError('spans', error, jid);
     const guard = guardOf(onError);
-    return guard(() => {
-      const built = build(output.budgetBytes, traceParent && this.#sharedTraces.bytesOf(traceParent.traceId), guard);
-      output.write(built.spans, onError);
-      if (traceParent) this.#sharedTraces.add(traceParent.traceId, built.bytes);
-      return built;
-    });
+    const sharedBytes = traceParent && this.#sharedTraces.bytesOf(traceParent.traceId);
+    const built = guard(() => build(output.budgetBytes, sharedBytes, guard));
+    if (!built) return undefined;
+    if (traceParent) this.#sharedTraces.add(traceParent.traceId, built.bytes);
+    for (let from = 0; from < built.spans.length; from += SPANS_PER_STEP) {
+      yield;
+      guard(() => output.write(built.spans.slice(from, from + SPANS_PER_STEP), onError));
+    }
+    yield;
+    return built;
   }
 
   #emitStateRun(jid: string, build: () => StateRun): void {

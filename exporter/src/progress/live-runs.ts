@@ -1,7 +1,7 @@
 /** What is going on now: the open runs, and each node's current or last run. */
 import type { Baselines } from '../baselines/baselines.ts';
 import { addExpectations, expectedEnd } from '../baselines/expectations.ts';
-import type { Job } from '../runs/state/records.ts';
+import { type Arrival, arrivalOf, type Job } from '../runs/state/records.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { Sighted } from '../salt/facts.ts';
@@ -117,6 +117,7 @@ export class LiveRuns {
 
   /** The top-level jobs of any function that are open, or the one that has this jid in it. They are built anew. */
   openTraces(jid?: string): Trace[] {
+    this.#tracker.finishClosing();
     const { graph, exports } = this.#tracker.state;
     const jobs = jid === undefined ? [...exports.unsent] : [graph.job(jid) ?? []].flat();
     return this.#tracker.openTraces([...new Set(jobs.map((job) => graph.withAncestors(job).at(-1)!))]);
@@ -124,6 +125,8 @@ export class LiveRuns {
 
   /** Rebuilds the views of the runs that have changed, as `open` would. It gives false if `isTimeUp` made it leave some. */
   refresh(isTimeUp: () => boolean): boolean {
+    // A run that is closing is neither open nor finished.
+    if (!this.#tracker.finishClosing(isTimeUp)) return false;
     const now = this.#clock();
     const refreshing = (this.#refreshing ??= this.#beginRefresh(now));
     if (!refreshing) return true;
@@ -190,7 +193,9 @@ export class LiveRuns {
     const { root, tree } = markRollbackSteps(addExpectations(trace, this.baselines), this.#isRollback);
     const baselineOf = (name: string) => this.baselines.of(root.master, name);
     const all = [...allWork(tree)];
-    const lastEvent = this.#lastArrival(all);
+    // Silence is timed by this, since the master's clock may differ from ours.
+    const arrival = arrivalOf(this.#tracker.state.graph.jobsOf(all.map(({ jid }) => jid)));
+    const lastEvent = arrival.lastMillis;
     const isSilentFor = (millis: number): boolean => {
       if (now < lastEvent + millis) changesAt = Math.min(changesAt, lastEvent + millis);
       return now >= lastEvent + millis;
@@ -209,27 +214,18 @@ export class LiveRuns {
     const view = viewOf(trace, end, isStalled);
     if (isStalled) view.summary.stalledSince = toMillis(tree.end);
     // A run that has ended stays open for a moment, and must rank as it will once it has closed.
-    if (tree.verdict) view.order = this.#order.at(this.#wallClock(), this.#ageOf(tree, now));
+    if (tree.verdict) view.order = this.#order.at(this.#wallClock(), this.#ageOf(tree, arrival, now));
     return { view, changesAt, silentSince: tree.verdict || isStalled ? undefined : lastEvent };
   }
 
-  /** When the last event of these jobs came. Silence is timed by that, since the master's clock may differ from ours. */
-  #lastArrival(all: readonly WorkTree[]): number {
-    const { graph } = this.#tracker.state;
-    return graph
-      .jobsOf(all.map(({ jid }) => jid))
-      .reduce((latest, job) => Math.max(latest, job.arrivedMillis - (job.silentBeforeMillis ?? 0)), 0);
-  }
-
   /** How long ago a run ended. What comes from a job cache may be old, and only its stamps tell how old. */
-  #ageOf(tree: WorkTree, now: number): number {
-    const isStored = this.#tracker.state.graph.job(tree.jid)?.seen.stored;
-    return isStored ? this.#wallClock() - toMillis(tree.end) : now - this.#lastArrival([...allWork(tree)]);
+  #ageOf(tree: WorkTree, { stored, lastMillis }: Arrival, now: number): number {
+    return stored ? this.#wallClock() - toMillis(tree.end) : now - lastMillis;
   }
 
   /** Records a run that the tracker is closing, and gives its view. */
-  close(trace: Trace, rows: NodeRow[], closedAt: number): RunView {
-    const age = this.#ageOf(trace.tree, this.#tracker.state.nowMillis);
+  close(trace: Trace, arrival: Arrival, rows: NodeRow[], closedAt: number): RunView {
+    const age = this.#ageOf(trace.tree, arrival, this.#tracker.state.nowMillis);
     const view = { trace, rows, summary: summarise(trace, rows), order: this.#order.next(closedAt, age) };
     this.remember(view, closedAt);
     return view;
@@ -258,9 +254,10 @@ export class LiveRuns {
    * here, and `older` adds to those. A node that went down before `until` has not returned.
    */
   nodes(wanted?: (run: RunSummary) => boolean, older: NodeInRun[] = [], until = Infinity): NodeInRun[] {
-    const last = this.#last.all(wanted);
     const open = this.open().flatMap((view) => (wanted?.(view.summary) === false ? [] : ownRows(view)));
-    const lists = [older, last, open].map((list) => list.filter(({ row }) => !this.#deletedKeys.hides(row)));
+    const lists = [older, this.#last.all(wanted), open].map((list) =>
+      list.filter(({ row }) => !this.#deletedKeys.hides(row)),
+    );
     return currentOrLast(...lists).map((each) => unlessDown(each, this.downNodes, until));
   }
 }

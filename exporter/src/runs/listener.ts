@@ -6,7 +6,7 @@ import type { NodePart } from '../trees/node-part.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import type { Root, Trace } from '../trees/tree.ts';
 import type { Limit } from './settings.ts';
-import type { Job } from './state/records.ts';
+import type { Arrival, Job } from './state/records.ts';
 
 /** A finished part of a trace. Its branches that are marked as sent have been exported before. */
 export interface TraceChunk extends Trace {
@@ -17,6 +17,11 @@ export interface TraceChunk extends Trace {
   late: boolean;
   /** It holds the top of the trace, and nothing follows it. */
   last?: boolean;
+}
+
+/** The rest of a trace whose jobs have left the tracker. */
+export interface LastChunk extends TraceChunk {
+  arrival: Arrival;
 }
 
 /** A return that came after Salt, or Saltscope, had stopped waiting for it. */
@@ -43,8 +48,11 @@ export interface Listener {
   eventFired(event: CustomEvent, master: string): void;
   /** A step's job is finished ahead of its run. It gives the bytes of the trace's budget that its spans took. */
   chunkReady(chunk: TraceChunk): number;
-  /** A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no spans. */
-  traceClosed(last: TraceChunk, traced: boolean): Steps;
+  /**
+   * A top-level job or run is over. `traced` is false where `--trace-jobs` gives it no spans. Between the steps of a
+   * large one, the other methods may be called for other runs.
+   */
+  traceClosed(last: LastChunk, traced: boolean): Steps;
   returnedLate(late: LateReturn): void;
   refused(limit: Limit): void;
   /** A bug threw while this job was being closed or turned into a tree. The other jobs are not affected. */

@@ -37,6 +37,9 @@ import { closeTrace, discardTopJob, exportEarly } from './tree-building/export.t
 
 export type { Origin };
 
+/** A trace with so many nodes, over all its jobs, is handed to the listener in turns. */
+const LARGE_TRACE_NODES = 200;
+
 /**
  * Puts runs back together from facts. It does no I/O, and is told the time.
  *
@@ -55,6 +58,8 @@ export class Tracker {
   readonly #heldBack = new WeakSet<Job>();
   /** The jobs that the last tick had no time for, the oldest last. */
   #leftOfRound: Job[] | undefined;
+  /** A large trace that has left `state`, and the steps that the listener has yet to take for it. */
+  #closing: { jid: string; steps: Steps } | undefined;
 
   constructor(settings: TrackerSettings, listener: Listener) {
     this.state = new CorrelationState(settings, (limit) => listener.refused(limit));
@@ -68,6 +73,9 @@ export class Tracker {
   /** Takes in a fact that arrived at `nowMillis`. */
   accept(fact: Fact, from: Origin, nowMillis: number): void {
     const { state } = this;
+    // A late event of a run has to follow that run's end.
+    if (this.#closing && 'jid' in fact && state.exports.closed.peek(fact.jid)?.root.jid === this.#closing.jid)
+      this.finishClosing();
     state.nowMillis = nowMillis;
     const origin = this.#masters.originOf(fact, from);
     switch (fact.kind) {
@@ -100,10 +108,34 @@ export class Tracker {
     }
   }
 
+  /** Whether a trace is no longer open, and the listener does not have all of it. No checkpoint may be taken then. */
+  get isClosing(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  /** Goes on with that trace. It gives false if `isTimeUp` made it leave some. */
+  readonly finishClosing = (isTimeUp: () => boolean = () => false): boolean => {
+    const closing = this.#closing;
+    if (!closing) return true;
+    // A step may lead back here.
+    this.#closing = undefined;
+    try {
+      while (!closing.steps.next().done) {
+        if (!isTimeUp()) continue;
+        this.#closing = closing;
+        return false;
+      }
+    } catch (error) {
+      this.#listener.failed(closing.jid, error as Error);
+    }
+    return true;
+  };
+
   /** Exports what is due by `nowMillis`. It gives false if `isTimeUp` made it leave some for the next tick. */
   tick(nowMillis: number, isTimeUp: () => boolean = () => false): boolean {
     const { state } = this;
     const { unsent } = state.exports;
+    if (!this.finishClosing(isTimeUp)) return false;
     state.nowMillis = nowMillis;
     const runsMissingDispatches = state.jobs.missingDispatches();
     const before = unsent.size;
@@ -111,7 +143,7 @@ export class Tracker {
     this.#leftOfRound = undefined;
     while (round.length > 0) {
       // Each tick exports something, however long it takes to get there.
-      if (unsent.size < before && isTimeUp()) {
+      if (unsent.size < before && (isTimeUp() || !this.finishClosing(isTimeUp))) {
         this.#leftOfRound = round;
         return false;
       }
@@ -119,23 +151,25 @@ export class Tracker {
       if (!unsent.has(job)) continue;
       try {
         const due = checkDeadlines(state, job, runsMissingDispatches);
-        if (due?.action === 'close') atOnce(this.#close(job, due.reason));
+        if (due?.action === 'close') this.#beginClosing(job, due.reason);
         else if (due && !this.#heldBack.has(job) && canExportEarly(state, job)) exportEarly(state, job, this.#listener);
       } catch (error) {
         this.#onError(job, error);
       }
     }
-    return true;
+    return !this.#closing || (!isTimeUp() && this.finishClosing(isTimeUp));
   }
 
-  /** Closes the jobs that were complete on arrival, without their grace. A checkpoint that follows need not hold them. */
+  /** Prepares for a checkpoint: it ends what is closing, and closes the jobs that were complete on arrival without their grace. */
   closeCompleteJobs(): void {
+    this.finishClosing();
     const complete = [...this.state.exports.unsent].filter(isCompleteOnArrival);
     inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN));
   }
 
   /** Closes every trace, because no more events will come. */
   finish(reason: string): void {
+    this.finishClosing();
     // Runs go first, since each lets go of the jobs that only might have been its own.
     const { unsent } = this.state.exports;
     for (const job of [...unsent]) if (job.call.isOrchestration) atOnce(this.#closeIfTop(job, reason));
@@ -297,14 +331,19 @@ export class Tracker {
   *#closeIfTop(job: Job, reason: string): Steps {
     const { graph, exports } = this.state;
     try {
-      if (exports.unsent.has(job) && !graph.parentOf(job)) yield* this.#close(job, reason);
+      if (exports.unsent.has(job) && !graph.parentOf(job))
+        yield* closeTrace(this.state, finishTrace(this.state, job, reason), this.#listener);
     } catch (error) {
       this.#onError(job, error);
     }
   }
 
-  #close(top: Job, reason: string): Steps {
-    return closeTrace(this.state, finishTrace(this.state, top, reason), this.#listener);
+  #beginClosing(top: Job, reason: string): void {
+    const finished = finishTrace(this.state, top, reason);
+    const { jid } = this.state.graph.rootOf(top);
+    const steps = closeTrace(this.state, finished, this.#listener);
+    if (finished.members.reduce((sum, { nodes }) => sum + nodes.parts.size, 0) < LARGE_TRACE_NODES) atOnce(steps);
+    else this.#closing = { jid, steps };
   }
 
   /** A job that throws must not stop those behind it, at this tick, at the next, or after a restart. */

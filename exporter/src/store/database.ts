@@ -30,7 +30,7 @@ const STALLED_MILLIS = 20_000;
 /** About what a state of a late return, and one of a list, takes in memory. */
 const STATE_BYTES = { late: 500, listed: 200 };
 /** Packing this much of a run's JSON takes about 30 ms. */
-const CHARS_PER_TURN = 2_000_000;
+const CHARS_PER_TURN = 500_000;
 
 /** A number as a key, so that keys sort by it. */
 export const sortable = (value: number): string => String(Math.floor(value)).padStart(15, '0');

@@ -82,7 +82,6 @@ export class Outbox {
   readonly #unwritten = new Set<Entry>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0, bytes: 0 };
   readonly #added = new Wakeup();
-  readonly #deferred: (() => void)[] = [];
 
   constructor(table: OutboxTable, kind: OutboxKind, observer: OutboxObserver) {
     this.#table = table;
@@ -142,11 +141,6 @@ export class Outbox {
     return this.#added.sleep(this.#entries.size > 0 ? NOT_READY_MILLIS : EMPTY_MILLIS, signal);
   }
 
-  /** Calls `fill`, which adds items, once others have had a turn, and in any case before the next write. */
-  fillSoon(fill: () => void): void {
-    if (this.#deferred.push(fill) === 1) setImmediate(() => this.#fill());
-  }
-
   /** The oldest batches, up to so many bytes and at least one, except those in `skip`. */
   async peek(maxBytes: number, skip: ReadonlySet<number>): Promise<Waiting[]> {
     const waiting: Waiting[] = [];
@@ -176,7 +170,6 @@ export class Outbox {
 
   /** Hands the database the batches that it does not have yet. */
   stage(): void {
-    this.#fill();
     for (const entry of this.#unwritten) {
       const { id: position, count, priority, since } = entry;
       this.#database.enqueue({ position, signal: this.#kind.signal, count, priority, since }, entry.body!);
@@ -234,10 +227,6 @@ export class Outbox {
     this.#database.setAside(entry.id);
     this.#forget(entry);
     this.#observer.damaged(entry.count, keyOf(entry), error);
-  }
-
-  #fill(): void {
-    for (const fill of this.#deferred.splice(0)) fill();
   }
 
   /** Drops the lowest priority first, and within it the oldest. */

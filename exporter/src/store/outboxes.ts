@@ -50,7 +50,6 @@ export class Outboxes {
 
   /** Hands the database the batches that it does not have yet. */
   stage(): void {
-    // Spans go first: building the last of them gives rise to log records.
     for (const outbox of [...this.#limited, this.held]) outbox.stage();
   }
 

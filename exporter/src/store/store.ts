@@ -40,6 +40,14 @@ export interface OpenedStore {
   positions: Record<string, Micros>;
 }
 
+/** What can hold a write back. */
+export interface WriteWaits {
+  /** When all is written and sent: until something happens. */
+  whileIdle?(): Promise<void>;
+  /** Until the changes can be handed over without a long pause. */
+  beforeStage?(): Promise<void>;
+}
+
 /** The data folder, opened. */
 export class Store {
   readonly outboxes: Outboxes;
@@ -189,16 +197,15 @@ export class Store {
   /**
    * Writes until `signal` aborts, then once more, and closes. `stage` hands over what has changed. It goes to disk
    * together with the spans and the history that it gave rise to, so that a crash can never keep only some of them.
-   * When all is written and sent, `whileIdle` may hold the next one back until something happens.
    */
-  async run(stage: (isLast: boolean) => void, signal: AbortSignal, whileIdle?: () => Promise<void>): Promise<void> {
+  async run(stage: (isLast: boolean) => void, signal: AbortSignal, waits: WriteWaits = {}): Promise<void> {
     this.#notes.clear();
     const maintaining = Promise.all([this.#maintain(signal), this.#catchUp(signal)]);
     for (let startedAt = performance.now(); !signal.aborted;) {
       await pause(this.writable ? Math.max(0, startedAt + WRITE_MILLIS - performance.now()) : RETRY_MILLIS, signal);
       startedAt = performance.now();
-      await this.#write(() => stage(false), signal);
-      if (this.writable && !this.#database.hasChanges && this.outboxes.isEmpty) await whileIdle?.();
+      await this.#write(() => stage(false), signal, waits);
+      if (this.writable && !this.#database.hasChanges && this.outboxes.isEmpty) await waits.whileIdle?.();
     }
     await maintaining;
     await this.#write(() => stage(true), signal);
@@ -241,7 +248,7 @@ export class Store {
     this.#observer.failed('write', error);
   }
 
-  async #write(stage: () => void, signal: AbortSignal): Promise<void> {
+  async #write(stage: () => void, signal: AbortSignal, waits: WriteWaits = {}): Promise<void> {
     const report = (written: Written | undefined): void => {
       for (const { jid, error } of written?.rejected ?? []) this.#observer.rejected(jid, error);
       for (const run of written?.updated ?? []) this.runs.onUpdated?.(run);
@@ -253,6 +260,7 @@ export class Store {
         await this.#maintenance.makeRoom(signal);
         report(await this.#database.retry());
       }
+      await waits.beforeStage?.();
       stage();
       this.outboxes.stage();
       const gaps = this.history.gaps.takeChanged();

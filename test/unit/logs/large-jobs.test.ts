@@ -20,7 +20,7 @@ describe('a job with thousands of changed states', () => {
     expect(onPostponed).toHaveBeenCalledOnce();
     const counts = [uids(player).length];
     for (let isDone = false; !isDone; counts.push(uids(player).length)) isDone = player.writePostponed(() => true);
-    expect(counts).toEqual(Array.from({ length: 11 }, (_, turn) => 2000 + turn * STATES));
+    expect(counts).toEqual(Array.from({ length: 26 }, (_, turn) => 500 + turn * STATES));
     expect(texts(player)).toEqual(texts(play()));
     expect(player.held.size).toBe(0);
   });

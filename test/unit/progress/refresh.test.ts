@@ -8,7 +8,10 @@ function halfRefreshed() {
   const jids = fleet(4).map((node, index) => scene.job(SCENE_START + index, { sls: 'app', nodes: [node] }).jid);
   const player = new Player().play(scene.take());
   const live = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now);
-  player.pipeline.addOutputs({ stage: 'history', traceClosed: ({ trace, rows }) => live.close(trace, rows, 0) });
+  player.pipeline.addOutputs({
+    stage: 'history',
+    traceClosed: ({ trace, arrival, rows }) => live.close(trace, arrival, rows, 0),
+  });
   expect([live.refresh(() => true), live.refresh(() => true)]).toEqual([false, false]);
   return { jids, player, live };
 }

@@ -26,7 +26,7 @@ function latestAfter(...runs) {
   const { reader } = player.pipeline;
   player.pipeline.addOutputs({
     stage: 'history',
-    traceClosed: ({ trace }) => live.close(trace, viewOf(trace).rows, player.now),
+    traceClosed: ({ trace, arrival }) => live.close(trace, arrival, viewOf(trace).rows, player.now),
   });
   const jids = runs.map(([master, age, stored]) => {
     player.now += 10_000;

@@ -34,13 +34,13 @@ describe('a write', () => {
     const scene = new Scene();
     scene.job(SCENE_START, { sls: 'web', nodes: fleet(2), failsOn: ['node1'] });
     playerInto(store).play(scene.take()).waitOut();
-    store.outboxes.traces.fillSoon(() => store.outboxes.traces.add(batchOf(['the root'], 1), 0));
+    store.outboxes.traces.add(batchOf(['the root'], 1), 0);
     store.savePosition('salt', 5);
   }
   const counts = (sql) =>
     ['source_positions', 'outbox', 'failures', 'runs'].map((table) => sql.value(`SELECT count(*) FROM ${table}`));
 
-  test('has the facts, the deferred spans, the history and the run, or none of them', async () => {
+  test('has the facts, the spans, the history and the run, or none of them', async () => {
     const { store, path, observer, start } = await openStore();
     const sql = connect(path);
     // The last table of the batch fails as on a full disk: SQLite ends the transaction.

@@ -38,11 +38,11 @@ export function claimDispatch(
   if (dispatch.spanJid !== undefined && step.spanJid !== undefined && dispatch.spanJid !== step.spanJid) return [];
   steps.update(run, step, { spanJid: step.spanJid ?? dispatch.spanJid, target: step.target ?? dispatch.call.target });
   dispatches.claim(dispatch);
-  for (const probe of graph.jobsIn(dispatch, 'probe')) links.toStep(probe, run, step, linkOf(probe)!, 'probe');
-  for (const job of graph.jobsIn(dispatch, 'job')) {
-    if (job.exported.sent || !hasNamedJob) links.toStep(job, run, step, linkOf(job)!);
-  }
-  const others = graph.jobsOf(dispatch.jobs);
+  const [probes, jobs] = [graph.jobsIn(dispatch, 'probe'), graph.jobsIn(dispatch, 'job')];
+  const all = graph.jobsOf(links.takeJobs(dispatch));
+  for (const probe of probes) links.toStep(probe, run, step, linkOf(probe)!, 'probe');
+  for (const job of jobs) if (job.exported.sent || !hasNamedJob) links.toStep(job, run, step, linkOf(job)!);
+  const others = all.filter((job) => graph.dispatchOf(job) === dispatch);
   for (const job of others) links.unlink(job);
   return others;
 }

@@ -51,6 +51,11 @@ export class Links {
     if (dispatch) this.#sure.delete(dispatch);
   }
 
+  /** Empties a dispatch's list, rather than take thousands of slices off it one by one. Each is yet to be moved or unlinked. */
+  takeJobs(dispatch: Dispatch): string[] {
+    return this.#changes.editOrchestrationJid(dispatch.orchestrationJid, dispatch).jobs.splice(0);
+  }
+
   /** Takes a job from its parent. A spare of the same dispatch takes its place. */
   unlink(job: Job): void {
     const dispatch = this.#graph.dispatchOf(job);

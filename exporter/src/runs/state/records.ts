@@ -225,6 +225,20 @@ export interface ClosedJob {
   readonly run?: string;
 }
 
+/** How the events of a run's jobs reached the exporter. */
+export interface Arrival {
+  /** When the last came, on the exporter's clock. */
+  lastMillis: number;
+  /** As `JobSeen.stored`, of the run itself. */
+  stored: boolean;
+}
+
+/** `jobs` are those of a run, itself first. */
+export const arrivalOf = (jobs: readonly Job[]): Arrival => ({
+  lastMillis: jobs.reduce((latest, job) => Math.max(latest, job.arrivedMillis - (job.silentBeforeMillis ?? 0)), 0),
+  stored: jobs[0]?.seen.stored === true,
+});
+
 /** Whether a job has all its returns. */
 export const isFinished = ({ call, nodes, verdict }: Job): boolean =>
   call.client === 'minion' ? nodes.pending === 0 && !nodes.batch : verdict !== undefined;

@@ -11,7 +11,7 @@ import { claimEventsOfNestedRun } from '../linking/custom-events.ts';
 import type { Listener } from '../listener.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
 import type { JobGraph } from '../state/graph.ts';
-import { type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
+import { arrivalOf, type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
 import { buildTrace } from './build-tree.ts';
 import { spanIdOfDispatch, spanIdOfStep, spanJidOf } from './step-span-ids.ts';
 
@@ -71,20 +71,19 @@ function remove(state: CorrelationState, job: Job, closed?: ClosedJob): void {
   state.removeJob(job);
 }
 
-/** Exports the rest of a trace, and keeps of its jobs only what a late or repeated event needs. */
-export function* closeTrace(state: CorrelationState, { top, members, end }: FinishedTrace, listener: Listener): Steps {
+/** Keeps of a trace's jobs only what a late or repeated event needs, and gives the steps that export the rest of it. */
+export function closeTrace(state: CorrelationState, { top, members, end }: FinishedTrace, listener: Listener): Steps {
   const trace = buildTrace(state.graph, top);
   const { traceJobs } = state.settings;
   // A batch can fail in a later slice, or by stopping short.
   const traced = isTraced(top, traceJobs) || (traceJobs === 'default' && isBad(trace.tree.verdict?.result));
   const late = !!top.seen.resumed;
   const parentSpanId = late ? jobSpanId(top.jid) : trace.root.traceParent?.spanId;
-  yield* listener.traceClosed(
-    { ...trace, parentSpanId, bytesSent: top.exported.traceBytes ?? 0, late, last: true },
-    traced,
-  );
+  const { root, traceId, tree } = trace;
+  const [bytesSent, arrival] = [top.exported.traceBytes ?? 0, arrivalOf(members)];
   const records = members.map((member) => closedRecord(state.graph, member, traced, end));
   members.forEach((member, index) => remove(state, member, records[index]));
+  return listener.traceClosed({ root, traceId, tree, parentSpanId, bytesSent, late, last: true, arrival }, traced);
 }
 
 /** Removes a top-level job that cannot be closed. Each job below it that is still unsent becomes a trace of its own. */
