@@ -9,6 +9,8 @@ import type { SavedHistory } from './history/saved.ts';
 import { nameOfPath } from './paths.ts';
 import type { ProblemAnswer } from '../contract/problems.ts';
 
+type Asked = [question: Question, query: object];
+
 /** Answers from saved runs. In a comparison of two paths, each stands for the last run there. */
 export class SavedAnswerer implements Answerer {
   readonly #paths: string[];
@@ -24,7 +26,7 @@ export class SavedAnswerer implements Answerer {
   }
 
   async ask<Q extends Question>(question: Q, query: ValidQuery<Q>): Promise<Answers[Q]> {
-    const history = await this.#read();
+    const history = await this.#read([question, query as object]);
     const { a = '', b = '' } = query as { a?: string; b?: string };
     const empty = [a, b].find((path) => this.#lastRuns.has(path) && this.#lastRuns.get(path) === undefined);
     if (empty !== undefined) throw new Failure(`${nameOfPath(empty)} has no orchestration or state run`);
@@ -60,14 +62,16 @@ export class SavedAnswerer implements Answerer {
     return Promise.resolve(null);
   }
 
-  async #read(): Promise<SavedHistory> {
+  /** With a question, it keeps only what that needs. */
+  async #read(asked?: Asked): Promise<SavedHistory> {
     if (this.#history) return this.#history;
-    this.#history = await this.#newHistory();
+    this.#history = await this.#newHistory(asked);
     for (const path of this.#paths) this.#lastRuns.set(path, await this.#history.read(path));
     return this.#history;
   }
 
-  async #newHistory(): Promise<SavedHistory> {
-    return new (await import('./history/saved.ts')).SavedHistory(this.#settings);
+  async #newHistory(asked?: Asked): Promise<SavedHistory> {
+    const { SavedHistory, needsRuns } = await import('./history/saved.ts');
+    return new SavedHistory(this.#settings, !asked || needsRuns(...asked));
   }
 }

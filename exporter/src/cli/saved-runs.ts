@@ -1,6 +1,7 @@
 /** Puts the runs in a saved file back together, by the same code as live ones, with the stamps as the clock. */
 import { plural } from '../contract/wording/runs.ts';
 import type { Baselines } from '../baselines/baselines.ts';
+import { tuneV8 } from '../daemon/v8-flags.ts';
 import { Failure } from '../failure.ts';
 import { refreshFindings } from '../findings/findings.ts';
 import type { ClosedTrace } from '../pipeline/outputs.ts';
@@ -17,11 +18,13 @@ import { addLateResults } from '../trees/late-returns.ts';
 import { wasGivenUp } from '../trees/node-part.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
+import { isFolder } from './paths.ts';
 import { progress } from './terminal/progress.ts';
 
 /** Nobody waits for a replay's spans, so a run stays open long enough to take in what follows its return. */
 const GRACE_MILLIS = 30_000;
-const TICK_MILLIS = 1000;
+/** A tick looks at every open job, so it comes less often while many are open. */
+const TICK_MILLIS = { least: 1000, perJob: 20 };
 const MAX_WARNINGS = 20;
 
 const linesText = (first: number, last: number): string =>
@@ -34,6 +37,8 @@ const lacksReturns = ({ tree }: Trace): boolean =>
 export interface SavedRunsOutput {
   /** What earlier runs looked like. The runs that are read are added to it. */
   baselines?: Baselines;
+  /** As in `PipelineConfig`. */
+  skipsAnalysis?: boolean;
   trace?: (closed: ClosedTrace) => void;
   /** A trace that `trace` was given has got late returns since. This comes at the end. */
   updated?: (closed: ClosedTrace) => void;
@@ -47,6 +52,7 @@ export interface SavedRunsOutput {
 
 /** Reads the runs at `path`, reports what was skipped on standard error, and returns the number of traces. */
 export async function readSavedRuns(path: string, settings: Settings, output: SavedRunsOutput): Promise<number> {
+  if (isFolder(path)) tuneV8();
   const warnings = new Set<string>();
   const warn = (message: string): void => {
     if (warnings.has(message) || warnings.size > MAX_WARNINGS) return;
@@ -66,6 +72,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       clusterJobs: 'all',
     },
     baselines: output.baselines,
+    skipsAnalysis: output.skipsAnalysis,
     rollbackSteps: settings.rollbackStep,
     spans: output.spans && { budgetBytes: settings.traceBudget, write: output.spans },
     filter: settings.jid.length > 0 ? isChosen : undefined,
@@ -108,7 +115,8 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
           now = Math.max(now, fact.at / 1000);
           // The fact goes first: a final return after a long silence must not find its run timed out.
           tracker.accept(fact, origin, now);
-          if (now - ticked >= TICK_MILLIS) tracker.tick((ticked = now));
+          const pause = Math.max(TICK_MILLIS.least, TICK_MILLIS.perJob * tracker.state.exports.unsent.size);
+          if (now - ticked >= Math.min(pause, GRACE_MILLIS)) tracker.tick((ticked = now));
         } catch (error) {
           if (!(error instanceof BadEvent)) throw error;
           badEvent(error);

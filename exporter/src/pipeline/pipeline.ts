@@ -35,6 +35,8 @@ export interface PipelineConfig {
   rollbackSteps?: readonly string[];
   /** Without it, no spans are built. */
   spans?: SpanOutput;
+  /** No output needs a run's findings or rows. */
+  skipsAnalysis?: boolean;
   /** Marks its returns and traces as `imported`. */
   imported?: boolean;
   /** The first suspect of an open problem, in words. */
@@ -91,13 +93,13 @@ export class Pipeline {
   }
 
   *#close(chunk: LastChunk, traced: boolean): Steps {
-    const { filter, imported } = this.#config;
+    const { filter, imported, skipsAnalysis } = this.#config;
     const { root, traceId, tree, arrival } = chunk;
     const trace = { root, traceId, tree };
     if (filter?.(trace) === false) return;
     if (filter) this.#passed.add(root.jid);
     yield;
-    const { findings, rows } = isRun(tree) ? yield* this.#analyse(trace) : {};
+    const { findings, rows } = isRun(tree) && !skipsAnalysis ? yield* this.#analyse(trace) : {};
     const closed = { trace, arrival, traced, imported, findings, rows };
     for (const output of this.#outputs) {
       yield;

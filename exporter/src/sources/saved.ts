@@ -2,11 +2,12 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { FrameReader, startsWithFrame } from '../salt/frames.ts';
 import { CacheFolder } from './job-cache/folder.ts';
+import { eventsInOrder } from './job-cache/past.ts';
 import { asUtf8, uncompressed } from './saved/bytes.ts';
 import { NOT_SALT_OUTPUT } from './saved/notices.ts';
 import { readSavedText } from './saved/text.ts';
 import { type SavedSink, type Selection, SourceError, type SourceSettings } from './source.ts';
-import { sendPlanned, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
+import { breather, sendPlanned, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
 
 type Settings = SourceSettings & Selection;
 
@@ -64,7 +65,16 @@ async function readFolder(path: string, sink: SavedSink, settings: Settings): Pr
   const jobs = await folder.list(sink.listing);
   if (jobs.length === 0) return;
   sink.detected({ name: 'job cache', stored: true });
-  await readJobs(jobs, path, sink, settings);
+  if ((settings.jids ?? settings.since ?? settings.until) !== undefined) return readJobs(jobs, path, sink, settings);
+  const breathe = breather();
+  const events = eventsInOrder(jobs, {
+    progress: (done, total) => sink.progress(done, total),
+    mayGoOn: async () => (await sink.drained(), await breathe(), true),
+    unreadable(error) {
+      throw error;
+    },
+  });
+  for await (const event of events) sink.event(event);
 }
 
 async function* bytesOf(path: string, size: number, sink: SavedSink): AsyncIterable<Buffer> {

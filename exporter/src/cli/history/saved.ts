@@ -16,7 +16,8 @@ import { viewOf } from '../../progress/live-runs.ts';
 import type { RunSummary } from '../../contract/runs.ts';
 import type { Settings } from '../../settings/table.ts';
 import { openMemoryStore } from '../../store/memory.ts';
-import type { StateRun } from '../../trees/state-run.ts';
+import { jobsInRun, type StateRun } from '../../trees/state-run.ts';
+import { isRun } from '../../trees/tree.ts';
 import { nameOfPath } from '../paths.ts';
 import { readSavedRuns } from '../saved-runs.ts';
 import { progress } from '../terminal/progress.ts';
@@ -26,6 +27,13 @@ import type { ProblemAnswer } from '../../contract/problems.ts';
 
 /** So many runs and state runs wait for the database at most. */
 const BATCH_SIZE = 200;
+
+/** These are answered from the states alone, unless they ask for a run. */
+const OF_STATES: readonly Question[] = ['changes', 'drift', 'states', 'packages'];
+
+/** Whether an answer needs jobs and runs to be analysed and stored, which takes half of the time. */
+export const needsRuns = (question: Question, { run }: { run?: readonly string[] }): boolean =>
+  !OF_STATES.includes(question) || !!run?.length;
 
 /** The history of some saved runs. */
 export class SavedHistory {
@@ -37,9 +45,11 @@ export class SavedHistory {
   readonly #lastRuns = new LastRunsOfNodes();
   readonly #names: string[] = [];
   readonly #clocks: { nowMillis: number }[] = [];
+  readonly #keepsRuns: boolean;
   #waiting = 0;
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, keepsRuns = true) {
+    this.#keepsRuns = keepsRuns;
     this.#settings = settings;
     this.#fleet = new SavedRunsFleet(settings.master, this.#store.history);
   }
@@ -54,10 +64,15 @@ export class SavedHistory {
     },
     opened: (pipeline: Pipeline): void => {
       this.#clocks.push(pipeline.tracker.state);
-      pipeline.addOutputs(jobsOutput(this.#store.history), this.#fleet.outputFor(pipeline), {
-        stage: 'history',
-        traceClosed: () => void this.#waiting++,
-      });
+      const jobs = jobsOutput(this.#store.history);
+      pipeline.addOutputs(
+        this.#keepsRuns ? jobs : { stage: 'history', plainReturned: jobs.plainReturned },
+        this.#fleet.outputFor(pipeline),
+        {
+          stage: 'history',
+          traceClosed: () => void this.#waiting++,
+        },
+      );
     },
     drained: async (): Promise<void> => {
       if (this.#waiting >= BATCH_SIZE) await this.#commit();
@@ -71,7 +86,13 @@ export class SavedHistory {
       const run = this.#addRun(closed);
       if (run && (!newest || newestFirst(run, newest) < 0)) newest = run;
     };
-    await readSavedRuns(path, this.#settings, { ...this.input, baselines: this.#baselines, trace, updated: trace });
+    const link = ({ trace }: ClosedTrace): void => this.#store.history.link(isRun(trace.tree) ? jobsInRun(trace) : []);
+    await readSavedRuns(path, this.#settings, {
+      ...this.input,
+      ...(this.#keepsRuns
+        ? { baselines: this.#baselines, trace, updated: trace }
+        : { skipsAnalysis: true, trace: link }),
+    });
     await this.#finish();
     this.#names.push(nameOfPath(path));
     return newest?.jid;

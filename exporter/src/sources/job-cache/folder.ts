@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { jidTime, type Micros, SECOND } from '../../salt/clock.ts';
 import { decodeWhole } from '../../salt/event.ts';
@@ -33,6 +33,24 @@ function ifExists<T>(path: string, read: (path: string) => T): T | undefined {
   }
 }
 
+const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** A file's bytes, or null if it has more than so many. Most are so small that asking for the size would double the cost. */
+function readUpTo(path: string, maxBytes: number): Buffer | null {
+  const file = openSync(path, 'r');
+  try {
+    const length = readSync(file, scratch, 0, scratch.length, 0);
+    const isWhole = length < scratch.length;
+    if ((isWhole ? length : fstatSync(file).size) > maxBytes) return null;
+    return isWhole ? Buffer.from(scratch.subarray(0, length)) : readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** For a path that `join` has made. Normalizing it again takes about as long as opening the file. */
+const within = (dir: string, name: string): string => `${dir}/${name}`;
+
 const namesIn = (dir: string): string[] => ifExists(dir, (path) => readdirSync(path)) ?? [];
 
 /** When a file or folder was last written. */
@@ -62,7 +80,7 @@ export class CacheFolder {
 
   /** The folder of every job. Throws `SourceError` if the cache is missing or cannot be read. */
   async folders(): Promise<string[]> {
-    if (existsSync(join(this.#path, LOAD))) return [this.#path];
+    if (existsSync(join(this.#path, LOAD))) return [join(this.#path, '.')];
     const root = existsSync(join(this.#path, 'jobs')) ? join(this.#path, 'jobs') : this.#path;
     const names = ifExists(root, (path) => readdirSync(path));
     if (!names) {
@@ -100,7 +118,7 @@ export class CacheFolder {
 
   /** The job in one folder, without reading its returns. */
   listing(dir: string): CachedJob | undefined {
-    const named = ifExists(join(dir, JID), (path) => readFileSync(path, 'utf8').trim());
+    const named = ifExists(within(dir, JID), (path) => readFileSync(path, 'utf8').trim());
     // Salt empties and rewrites that file at each return, and does not write it for a jid that the caller chose.
     const jid = named || this.#load(dir).jid;
     if (typeof jid !== 'string') return undefined;
@@ -126,14 +144,14 @@ export class CacheFolder {
     if (known?.at === at) return known.dirs;
     const dirs = namesIn(path)
       .sort()
-      .map((name) => join(path, name));
+      .map((name) => within(path, name));
     // Two writes can share one tick of the file system's clock, so a fresh listing is not kept.
     if (Date.now() * 1000 - at > CLOCK_TICK) this.#buckets.set(path, { at, dirs });
     return dirs;
   }
 
   #load(dir: string, bad = this.#bad): SaltMap {
-    const load = { ...mapOf(this.#unpack(join(dir, LOAD), bad)) };
+    const load = { ...mapOf(this.#unpack(within(dir, LOAD), bad)) };
     delete load.return;
     return load;
   }
@@ -144,14 +162,14 @@ export class CacheFolder {
     if (load.fun === 'saltutil.find_job') return undefined;
     const names = namesIn(dir).sort();
     const lists = names.filter((name) => MINION_LIST.test(name));
-    const minions = [...new Set(lists.flatMap((name) => namesOf(this.#unpack(join(dir, name), this.#bad))))];
+    const minions = [...new Set(lists.flatMap((name) => namesOf(this.#unpack(within(dir, name), this.#bad))))];
     // Looking for a return below a file would throw, which costs more than reading one.
     const nodes = names.filter((name) => name !== JID && name !== LOAD && !lists.includes(name));
     return { jid, load, minions, returns: nodes.flatMap((name) => this.#return(dir, name) ?? []) };
   }
 
   #return(dir: string, node: string): StoredReturn | undefined {
-    const path = join(dir, node, RETURN);
+    const path = within(within(dir, node), RETURN);
     const at = writtenAt(path);
     if (at === undefined) return undefined;
     let isBad = false;
@@ -163,12 +181,8 @@ export class CacheFolder {
   }
 
   #unpack(path: string, bad: (error: BadEvent) => void): unknown {
-    const size = ifExists(path, (each) => statSync(each))?.size ?? 0;
-    if (size > this.#maxBytes) {
-      bad(tooLarge(path, this.#maxBytes));
-      return undefined;
-    }
-    const bytes = ifExists(path, (each) => readFileSync(each));
+    const bytes = ifExists(path, (each) => readUpTo(each, this.#maxBytes));
+    if (bytes === null) return void bad(tooLarge(path, this.#maxBytes));
     try {
       return bytes && decodeWhole(bytes);
     } catch (error) {
