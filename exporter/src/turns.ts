@@ -12,6 +12,16 @@ export function takeTurn(work: SomeWork): boolean {
   return work(() => performance.now() >= end);
 }
 
+/** Makes a function to await in a long loop, which lets others have their turns. */
+export function breather(): () => Promise<void> {
+  let last = performance.now();
+  return async () => {
+    if (performance.now() - last < TURN_MILLIS) return;
+    await nextTurn();
+    last = performance.now();
+  };
+}
+
 /** Does all of `work`, and lets others have their turns in between. */
 export async function inTurns(work: SomeWork): Promise<void> {
   while (!takeTurn(work)) await nextTurn();

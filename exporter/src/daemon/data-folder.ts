@@ -70,6 +70,7 @@ export function changeStager(
   const positions = new Map(Object.entries(saved.positions));
   let gapJids = JSON.stringify(saved.gapJids);
   let ranUntil = 0;
+  const saveRows = (): void => store.saveNote(FLEET_ROWS_NOTE, packFleetRows(fleet.rows()));
   return (isLast) => {
     tracker.closeCompleteJobs();
     store.checkpoint.stage(tracker.state);
@@ -85,7 +86,9 @@ export function changeStager(
     gapJids = JSON.stringify(gaps);
     const { all, recent } = fleet.dueNotes(isLast);
     if (all) store.saveNote(NOTES.fleet, all);
-    if (all) store.saveNote(FLEET_ROWS_NOTE, packFleetRows(fleet.rows()));
+    // Only the SQL view reads the rows. For a large fleet they take as long again, so they go with the next write.
+    if (all && isLast) saveRows();
+    else if (all) setImmediate(saveRows);
     if (recent) store.saveNote(NOTES.recentFleet, recent);
   };
 }

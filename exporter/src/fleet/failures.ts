@@ -1,7 +1,7 @@
 import { realRuns } from '../baselines/real-runs.ts';
 import type { Micros } from '../salt/clock.ts';
 import { isBad } from '../salt/verdict.ts';
-import type { Trace, WorkTree } from '../trees/tree.ts';
+import { allWork, type Trace, type WorkTree } from '../trees/tree.ts';
 import { failedSteps } from './failed-steps.ts';
 import { FLEET_LIMITS, type Overflow } from './limits.ts';
 import { Reruns } from './reruns.ts';
@@ -14,6 +14,12 @@ const RETENTION_MILLIS = 24 * 3_600_000;
 
 const isNested = (step: FailedStep, { labels, node }: FailedRun): boolean =>
   step.orchestration !== labels.orchestration || (step.node ?? node) !== node;
+
+/** A quick look, since thousands of open runs can be asked at each scrape. */
+const hasFailure = (tree: WorkTree): boolean =>
+  allWork(tree).some(
+    (run) => run.kind === 'orchestration' && [run, ...run.steps].some(({ verdict }) => isBad(verdict?.result)),
+  );
 
 /** The runs and steps that failed, until a rerun has ended or a day has passed. */
 export class Failures {
@@ -44,8 +50,10 @@ export class Failures {
     for (const { root, tree } of open) this.#addReruns(root.master, tree, undefined, false);
     this.#markSuperseded();
     this.#expire(nowMillis);
-    const current = open.flatMap((trace) => this.#outcomeOf(trace, nowMillis) ?? []);
-    const isOpen = new Set(current.map(({ labels, run }) => `${labels.master}\0${run}`));
+    const current = open.flatMap((trace) => (hasFailure(trace.tree) && this.#outcomeOf(trace, nowMillis)) || []);
+    const failed = new Set(this.#failures.map(({ run }) => run));
+    const reopened = open.filter(({ root, tree }) => failed.has(root.jid) && realRuns(tree).length > 0);
+    const isOpen = new Set(reopened.map(({ root }) => `${root.master}\0${root.jid}`));
     const ended = this.#failures.filter(({ labels, run }) => !isOpen.has(`${labels.master}\0${run}`));
     return [...ended, ...current].map((failure) => {
       const isRecent = nowMillis - failure.knownMillis < SUPERSEDED_RETENTION_MILLIS;

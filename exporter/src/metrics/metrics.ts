@@ -5,7 +5,7 @@ import type { Job } from '../runs/state/records.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import type { Trace } from '../trees/tree.ts';
-import { inTurns } from '../turns.ts';
+import { breather, inTurns } from '../turns.ts';
 import { Scrape } from './exposition.ts';
 import { collectFleet, collectHealth } from './fleet-series.ts';
 import type { Health, HealthGauges, SourceMetrics } from './health.ts';
@@ -85,11 +85,17 @@ export class Metrics {
     const { liveRuns, health, gauges, fleet } = this.#sources;
     const pki = await fleet.readKeys();
     if (pki) scrape.add('saltscope_pki_readable', { master: pki.master }, Number(pki.isReadable));
-    await inTurns((isTimeUp) => liveRuns.refresh(isTimeUp));
+    const refresh = (): Promise<void> => inTurns((isTimeUp) => liveRuns.refresh(isTimeUp));
+    await refresh();
+    const breathe = breather();
     const { nodeMetrics, nodeExpiryMillis, externalUrl, traceUrl } = this.#settings;
     const nowMillis = this.#sources.now();
     const views = liveRuns.open();
     const open = views.map(({ trace }) => trace);
+    // No run may close before these two have it as open.
+    collectFinishedRuns(scrape, fleet, open, nowMillis, nodeMetrics);
+    const missed = fleet.unanswered.current(open, nowMillis);
+    await breathe();
     const own = views.filter(({ trace }) => trace.root.peer === undefined);
     collectRunning(scrape, own, {
       baselines: liveRuns.baselines,
@@ -98,8 +104,7 @@ export class Metrics {
       nowMillis,
     });
     this.#runs.begin(open, liveRuns.baselines);
-    collectFinishedRuns(scrape, fleet, open, nowMillis, nodeMetrics);
-    const missed = fleet.unanswered.current(open, nowMillis);
+    await breathe().then(refresh);
     const rows = fleet.currentRows();
     collectHealth(scrape, rows, fleet.masters);
     collectFleet(scrape, fleet, missed, this.#limits);
@@ -108,6 +113,7 @@ export class Metrics {
       collectMissedJobs(scrape, missed);
       collectWaits(scrape, fleet, rows, nowMillis);
       collectNodes(scrape, fleet, this.#limits, nowMillis);
+      await breathe().then(refresh);
       const isShown = ({ row, run }: NodeInRun): boolean =>
         !row.dry && nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis;
       collectNodeProgress(scrape, liveRuns.nodes().filter(isShown));

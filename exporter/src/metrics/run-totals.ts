@@ -6,6 +6,7 @@ import { allWork, type RunTree, type Trace } from '../trees/tree.ts';
 import type { Labels } from './catalog.ts';
 import { DurationHistogram, type Scrape } from './exposition.ts';
 import type { LabelLimits } from './label-limits.ts';
+import { labelsKey } from './label-pool.ts';
 import { SeriesMap } from './series-map.ts';
 
 /** With both there from the start, `increase()` sees the first failure after a success. */
@@ -64,12 +65,16 @@ export class RunTotals {
     );
     const [before, now] = [this.#initializedMillis, this.#limits.now()];
     this.#initializedMillis = new Map();
+    const initialized = new Set<string>();
     for (const { root, run, nested } of runs) {
       const last = before.get(run.jid) ?? -Infinity;
       const isDue = now - last >= REINITIALIZE_MILLIS;
       this.#initializedMillis.set(run.jid, isDue ? now : last);
       if (!isDue) continue;
       const labels = this.#limits.orchestration(root.master, run.name, run.metadata);
+      const key = `${nested} ${run.name} ${labelsKey(labels)}`;
+      if (initialized.has(key)) continue;
+      initialized.add(key);
       for (const result of USUAL_RESULTS) this.#runs.series({ ...labels, nested: String(nested), result });
       this.#runDurations.initialize({ ...labels, result: 'success' });
       for (const { id, skipped } of baselines.of(root.master, run.name)?.steps ?? []) {

@@ -163,7 +163,7 @@ export class Tracker {
   /** Prepares for a checkpoint: it ends what is closing, and closes the jobs that were complete on arrival without their grace. */
   closeCompleteJobs(): void {
     this.finishClosing();
-    const complete = [...this.state.exports.unsent].filter(isCompleteOnArrival);
+    const complete = [...this.state.exports.unasked].filter(isCompleteOnArrival);
     inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN));
   }
 

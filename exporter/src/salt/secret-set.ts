@@ -26,7 +26,7 @@ export class SecretSet {
   readonly #maxBytes: number;
   /** The oldest first. */
   readonly #entries = new Map<string, { secret: string; gram: number }>();
-  readonly #byGram = new Map<number, Set<string>>();
+  readonly #byGram = new Map<number, string[]>();
   #recent: string[] = [];
 
   constructor(maxBytes: number) {
@@ -51,7 +51,7 @@ export class SecretSet {
     while (at > 0 && this.#byGram.has(gramAt(secret, at))) at--;
     const gram = gramAt(secret, at);
     this.#entries.set(secret, { secret, gram });
-    this.#byGram.set(gram, (this.#byGram.get(gram) ?? new Set<string>()).add(secret));
+    if (!this.#byGram.get(gram)?.push(secret)) this.#byGram.set(gram, [secret]);
     this.#recent = [...this.#recent.slice(1 - MAX_RECENT), secret];
     this.version++;
     this.bytes += bytesOf(secret);
@@ -60,12 +60,12 @@ export class SecretSet {
 
   /** The secrets that are part of this text. */
   foundIn(text: string): string[] {
-    let candidates: Set<Set<string>> | undefined;
+    let candidates: Set<string[]> | undefined;
     for (let at = 0; this.bytes > 0 && at + GRAM <= text.length; at++) {
       const secrets = this.#byGram.get(gramAt(text, at));
       if (secrets) (candidates ??= new Set()).add(secrets);
     }
-    return candidates ? [...candidates].flatMap((some) => [...some].filter((secret) => text.includes(secret))) : [];
+    return candidates ? [...candidates].flatMap((some) => some.filter((secret) => text.includes(secret))) : [];
   }
 
   /** False if no secret that was added after `version` is part of this text. */
@@ -82,7 +82,8 @@ export class SecretSet {
       if (this.bytes <= this.#maxBytes * 0.9) return;
       this.#entries.delete(secret);
       const secrets = this.#byGram.get(gram)!;
-      if (secrets.delete(secret) && secrets.size === 0) this.#byGram.delete(gram);
+      secrets.splice(secrets.indexOf(secret), 1);
+      if (secrets.length === 0) this.#byGram.delete(gram);
       this.bytes -= bytesOf(secret);
     }
   }

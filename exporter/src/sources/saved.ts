@@ -1,13 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { FrameReader, startsWithFrame } from '../salt/frames.ts';
+import { breather } from '../turns.ts';
 import { CacheFolder } from './job-cache/folder.ts';
 import { eventsInOrder } from './job-cache/past.ts';
 import { asUtf8, uncompressed } from './saved/bytes.ts';
 import { NOT_SALT_OUTPUT } from './saved/notices.ts';
 import { readSavedText } from './saved/text.ts';
 import { type SavedSink, type Selection, SourceError, type SourceSettings } from './source.ts';
-import { breather, sendPlanned, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
+import { sendPlanned, inOrder, listed, type ListedJob, planSelection } from './stored/timeline.ts';
 
 type Settings = SourceSettings & Selection;
 

@@ -58,8 +58,18 @@ function insert(sql: Sql, catalog: ProblemCatalog, attempt: JobAttempt, storedAt
   return true;
 }
 
-function replay(sql: Sql, catalog: ProblemCatalog, scope: string, node: string, from: Micros): Episodes {
+/** What some new attempts of one scope and node have in common. */
+interface Place {
+  scope: string;
+  node: string;
+  from: Micros;
+  isLive: boolean;
+  hasFailed: boolean;
+}
+
+function replay(sql: Sql, catalog: ProblemCatalog, { scope, node, from, hasFailed }: Place): Episodes {
   const episodes = new Episodes(sql, node, scope, from);
+  if (episodes.isEmpty && !hasFailed) return episodes;
   for (const episode of episodes.open.filter(({ last }) => last >= from)) {
     const select = `SELECT time FROM ${OF_PLACE} AND time < ?3 AND ?4 IN (SELECT value FROM json_each(failed))
       ORDER BY time DESC LIMIT 1`;
@@ -82,19 +92,22 @@ function replay(sql: Sql, catalog: ProblemCatalog, scope: string, node: string, 
 /** Adds attempts in any order. One that is met again changes nothing. */
 export function addAttempts(sql: Sql, attempts: readonly JobAttempt[], storedAt: Micros): void {
   const [catalog, moved] = [new ProblemCatalog(sql), new MovedSets()];
-  const places = new Map<string, { scope: string; node: string; from: Micros; isLive: boolean }>();
+  const places = new Map<string, Place>();
   const isOpen = `SELECT 1 FROM history_episodes WHERE node = ? AND scope = ? AND ended = ${OPEN}`;
   const mayBeOpen = ({ scope, node }: Attempt): boolean =>
     catalog.known(scope).size > 0 && (places.has(`${scope} ${node}`) || sql.value(isOpen, [node, scope]) === 1);
   for (const attempt of attempts) {
     const { scope, node, time, imported } = attempt;
     if ((attempt.isRoutine && !mayBeOpen(attempt)) || !insert(sql, catalog, attempt, storedAt)) continue;
-    const { from = time, isLive = false } = places.get(`${scope} ${node}`) ?? {};
-    places.set(`${scope} ${node}`, { scope, node, from: Math.min(from, time), isLive: isLive || !imported });
+    const place = places.get(`${scope} ${node}`) ?? { scope, node, from: time, isLive: false, hasFailed: false };
+    places.set(`${scope} ${node}`, place);
+    place.from = Math.min(place.from, time);
+    place.isLive ||= !imported;
+    place.hasFailed ||= attempt.failures.length > 0;
   }
-  for (const { scope, node, from, isLive } of places.values()) {
-    if (node === '' || catalog.known(scope).size > 0)
-      replay(sql, catalog, scope, node, from).save(moved, storedAt, isLive);
+  for (const place of places.values()) {
+    if (place.node === '' || catalog.known(place.scope).size > 0)
+      replay(sql, catalog, place).save(moved, storedAt, place.isLive);
   }
   catalog.save();
   moved.save(sql);

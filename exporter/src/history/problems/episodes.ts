@@ -65,6 +65,11 @@ export class Episodes {
     );
   }
 
+  /** Whether none lasted until `from`. */
+  get isEmpty(): boolean {
+    return this.#rows.length === 0;
+  }
+
   /** Before the first run is added, the caller has to set back each `last` that is not before `from`. */
   get open(): readonly Episode[] {
     return this.#open;

@@ -9,6 +9,7 @@ const MAX_CLOSED_CHARACTERS = 8_000_000;
 export class Exports {
   readonly #changes: Changes;
   readonly #unsent = new Set<Job>();
+  readonly #unasked = new Set<Job>();
   readonly #closed = new LRUCache<string, ClosedJob>({
     max: MAX_CLOSED_JOBS,
     maxSize: MAX_CLOSED_CHARACTERS,
@@ -25,21 +26,29 @@ export class Exports {
     return this.#unsent;
   }
 
+  /** Those of them that a minion began by itself. */
+  get unasked(): ReadonlySet<Job> {
+    return this.#unasked;
+  }
+
   get closed(): Pick<LRUCache<string, ClosedJob>, 'get' | 'peek' | 'has' | 'values'> {
     return this.#closed;
   }
 
   track(job: Job): void {
-    if (!job.exported.sent) this.#unsent.add(job);
+    if (job.exported.sent) return;
+    this.#unsent.add(job);
+    if (job.seen.origin) this.#unasked.add(job);
   }
 
   forget(job: Job): void {
     this.#unsent.delete(job);
+    this.#unasked.delete(job);
   }
 
   markSent(job: Job): void {
     this.#changes.editJob(job, job.exported).sent = true;
-    this.#unsent.delete(job);
+    this.forget(job);
   }
 
   addTraceBytes(top: Job, bytes: number): void {

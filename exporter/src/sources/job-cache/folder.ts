@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { jidTime, type Micros, SECOND } from '../../salt/clock.ts';
 import { decodeWhole } from '../../salt/event.ts';
 import { BadEvent, mapOf, namesOf, type SaltMap, tooLarge } from '../../salt/values.ts';
+import { breather } from '../../turns.ts';
 import { SourceError } from '../source.ts';
 import { cachedReturn } from '../stored/cached-return.ts';
 import { isPublish, type StoredJob, type StoredReturn } from '../stored/job.ts';
-import { breather, type ListedJob } from '../stored/timeline.ts';
+import type { ListedJob } from '../stored/timeline.ts';
 
 const JID = 'jid';
 const LOAD = '.load.p';

@@ -1,9 +1,10 @@
 import { type Micros, SECOND } from '../../salt/clock.ts';
 import type { FrameSink } from '../../salt/frames.ts';
+import { breather } from '../../turns.ts';
 import { pause } from '../retry.ts';
 import { type Source, SourceError, type SourceSettings } from '../source.ts';
 import { type JobPlan, type Planned, planJob } from '../stored/job.ts';
-import { breather, sendPlanned, inOrder, planSelection } from '../stored/timeline.ts';
+import { sendPlanned, inOrder, planSelection } from '../stored/timeline.ts';
 import { CacheFolder, writtenAt } from './folder.ts';
 
 /** What is remembered of a job's folder. */

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { jidTime, type Micros } from '../../salt/clock.ts';
 import type { FrameSink } from '../../salt/frames.ts';
+import { breather } from '../../turns.ts';
 import type { Gap, Selection } from '../source.ts';
 import { eventOf, type JobPlan, type Planned, planJob, type StoredJob } from './job.ts';
 
@@ -17,18 +17,6 @@ export interface Pace {
   signal?: AbortSignal;
   progress?(done: number, total: number): void;
   drained?(): Promise<void>;
-}
-
-const BREATH_MILLIS = 10;
-
-/** Makes a function to await in a long loop, which lets the sockets of other sources be read meanwhile. */
-export function breather(): () => Promise<void> {
-  let last = performance.now();
-  return async () => {
-    if (performance.now() - last < BREATH_MILLIS) return;
-    await nextTurn();
-    last = performance.now();
-  };
 }
 
 /** Lists jobs that are already in memory. */

@@ -3,12 +3,19 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 
 /** zlib's default buffers are made for long texts, and most records are short. */
 const CHUNK_BYTES = 2048;
+/** So are its tables, which take longer to clear than a short text takes to compress. */
+const SHORT = { chars: 7000, options: { windowBits: 13, memLevel: 6 } };
 
 const bytesOf = (text: string | undefined): Buffer | undefined => (text === undefined ? undefined : Buffer.from(text));
 
 /** A dictionary is text that the JSON is likely to repeat. `unpack` needs the same one. */
 export const pack = (json: string, { dictionary, level }: { dictionary?: string; level?: number } = {}): Buffer =>
-  deflateRawSync(json, { chunkSize: CHUNK_BYTES, level, dictionary: bytesOf(dictionary) });
+  deflateRawSync(json, {
+    chunkSize: CHUNK_BYTES,
+    level,
+    dictionary: bytesOf(dictionary),
+    ...(json.length + (dictionary?.length ?? 0) < SHORT.chars && SHORT.options),
+  });
 
 export const unpackText = (packed: Buffer, dictionary?: string): string =>
   inflateRawSync(packed, {
