@@ -2,7 +2,15 @@
  * Shortens a command line to what is safe by its place and shape: programs, subcommands, flags' names and paths.
  * Any other word may be a password. Where the shell's syntax is not understood, more is redacted and never less.
  */
-import { ONE_DASH_FLAGS, SHELLS, SUBCOMMANDS, TAKES_NAMES, TAKES_TEXT, WRAPPERS } from './command-words.ts';
+import {
+  ONE_DASH_FLAGS,
+  SHELLS,
+  SUBCOMMANDS,
+  TAKES_NAMES,
+  TAKES_SUBCOMMAND,
+  TAKES_TEXT,
+  WRAPPERS,
+} from './command-words.ts';
 import { REDACTED } from './secret-patterns.ts';
 
 const MAX_LENGTH = 2048;
@@ -63,7 +71,6 @@ function location(word: string): string | undefined {
 class Command {
   readonly #depth: number;
   #program: string | undefined;
-  #isScript = false;
   #previous = '';
   #position = 0;
   /** An operand was redacted, so the subcommands are over. */
@@ -91,7 +98,6 @@ class Command {
     const text = unquoted(word).replace(/^\(+/, '');
     const isProgram = isFile(text) || /^(?:\[\[?|\})$/.test(text) || text.split('/').every(isName);
     this.#program = isProgram ? text.replace(/^.*[/\\]/, '').replace(/\.exe$/, '') : 'echo';
-    this.#isScript = /[./\\]/.test(text);
     // `cmd.script` can take its script from a URL.
     return isProgram ? word : (location(word) ?? REDACTED);
   }
@@ -121,8 +127,8 @@ class Command {
   #isSubcommand(word: string, program: string, isFirst: boolean): boolean {
     if (isFirst && program === 'openssl') return /^[a-z\d]{1,10}$/.test(word);
     if (this.#inOperands || !SUBCOMMAND.test(word) || TAKES_TEXT.test(program)) return false;
-    // A script's first argument can be anything, where an installed program's is nearly always a subcommand.
-    if (isFirst && !this.#isScript && !CMDLET.test(program)) return true;
+    // An unknown program's first argument can be anything.
+    if (isFirst && TAKES_SUBCOMMAND.has(program)) return true;
     const parts = word.split(/[_:-]/);
     return parts.every((part) => SUBCOMMANDS.has(part)) && !(isFirst && BEFORE_SECRET.test(word));
   }

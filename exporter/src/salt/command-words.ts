@@ -17,6 +17,12 @@ export const TAKES_NAMES = words(`
   a2enmod a2dismod a2ensite a2dissite a2enconf a2disconf update-alternatives modprobe rmmod
   cd ls cat cp mv rm ln mkdir rmdir touch chmod chown chgrp tar stat which id getent pgrep pkill killall sleep`);
 
+/** The first argument of these is a subcommand, or a build's target. */
+export const TAKES_SUBCOMMAND = words(`
+  git docker podman kubectl kubeadm helm crictl vault consul nomad terraform aws az gcloud certbot
+  npm yarn pnpm pip pip3 gem bundle composer cargo go make mvn gradle rake rails django-admin
+  ip ufw nmcli hostnamectl timedatectl localectl loginctl apachectl rabbitmqctl etcdctl zfs zpool virsh choco`);
+
 /** Interpreters, and programs that print or hash their arguments, take no subcommand. */
 export const TAKES_TEXT =
   /^(?:echo|printf?|yes|expect|send|logger|[ef]?grep|sed|awk|test|set|sh|py|pl|rb)$|^write-|pass|pwd|crypt|hash|secret|token|auth|login|unlock|key|cred/i;
@@ -24,7 +30,7 @@ export const TAKES_TEXT =
 /** The long flags of these begin with one dash. */
 export const ONE_DASH_FLAGS = words('openssl keytool find java terraform packer vault consul nomad go powershell pwsh');
 
-/** Subcommands that are kept further on than straight after the program. */
+/** Subcommands that are kept after any program, and further on than straight after it. */
 export const SUBCOMMANDS = words(`
   add agent apply auth backup bootstrap build bundle cache cert certonly check checkout clean clear clone cluster
   collectstatic commit compile compose config configure connect container copy cordon cp create daemon database db
