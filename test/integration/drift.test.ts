@@ -296,6 +296,14 @@ describe("the master's clock", () => {
     expect(await play(7, 'a:changed').drift({ to: hourAt(6) })).toEqual(failing);
   });
 
+  it('does not step back by days: such returns on the bus are old ones', async () => {
+    const history = new BusHistory().play({ hour: -1, states: 'a:unchanged' });
+    history.play({ hour: -73, states: 'a:failed' }, { hour: -72, states: 'a:failed' });
+    expect(await history.drift()).toEqual([]);
+    expect(await history.metric('salt_node_highstate_failures')).toEqual([]);
+    expect(await history.metric('salt_node_last_seen_timestamp_seconds')).toEqual([String(hourAt(-1) / 1000)]);
+  });
+
   it('can give one stamp in the future: the next return fixes the node', async () => {
     const history = new BusHistory().play({ hour: 90_000, states: 'a:failed' }, { hour: 2, states: 'a:changed' });
     history.play({ hour: 1, states: 'a:failed', stored: true });

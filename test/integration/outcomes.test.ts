@@ -188,6 +188,13 @@ describe("a node's latest run", () => {
     await expectAlsoAfterRestart(running, [`web1 ${last}`, `web2 ${last}`]);
   });
 
+  test('is not one of days ago that is sent again', async () => {
+    const running = await runningForTest();
+    const last = await apply(running, now - 60 * SECOND, 'app');
+    await apply(running, now - 72 * HOUR, 'app', ['web1']);
+    await expectAlsoAfterRestart(running, [`web1 ${last}`, `web2 ${last}`]);
+  });
+
   test('is gone once its key is deleted, and back once one is accepted', async () => {
     const running = await runningForTest();
     const jid = await apply(running, now - 60 * SECOND, 'app', ['web1']);

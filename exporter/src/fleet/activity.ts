@@ -45,7 +45,7 @@ export class NodeActivity {
 
   answered({ master, call, jid, peer }: ReturnedJob, part: Readonly<NodePart>, nowMillis: number): void {
     const { start, end = start, verdict, counts } = part;
-    const live = !part.stored;
+    const live = !part.stored && this.#nodes.isLive(part.node, end, nowMillis);
     // Saved output has a return for a minion that did not answer.
     const node = verdict && verdict.result !== 'no_return' && this.#nodes.seen(master, part.node, end, live, nowMillis);
     if (!node) return;
@@ -74,7 +74,8 @@ export class NodeActivity {
     node.streak = { run: '', traceId: '', ...node.streak, count: (node.streak?.count ?? 0) + 1, jid, state };
   }
 
-  stateRunEnded({ job, master, node: name, time, dry, highstate, live = false }: StateRun, nowMillis: number): void {
+  stateRunEnded({ job, master, node: name, time, dry, highstate, live: isOffBus }: StateRun, nowMillis: number): void {
+    const live = isOffBus === true && this.#nodes.isLive(name, time, nowMillis);
     const node = this.#nodes.seen(master, name, time, live, nowMillis);
     if (!node || dry || !highstate) return;
     if (node.highstate?.jid === job.jid) node.highstate.run = job.run;
@@ -137,10 +138,11 @@ export class NodeActivity {
       // The connection of a host that has hung or lost power stays for minutes, so only a new one shows that it is back.
       if (how === 'presence' && this.#nodes.get(name)?.down && before?.has(name) !== false) continue;
       // A return with grains may be from the job cache.
-      const node = this.#nodes.seen(master, name, at, !grains, nowMillis);
+      const live = !grains && this.#nodes.isLive(name, at, nowMillis);
+      const node = this.#nodes.seen(master, name, at, live, nowMillis);
       if (!node) continue;
-      if (how === 'beacon') node.heartbeat = at;
-      if (how === 'start') this.#noteActive(node, at, true);
+      if (how === 'beacon' && live) node.heartbeat = at;
+      if (how === 'start') this.#noteActive(node, at, live);
       const isLatest = at >= node.seen!;
       for (const grain of ['saltVersion', 'os'] as const)
         if (grains?.[grain] && (isLatest || !node[grain])) node[grain] = grains[grain];

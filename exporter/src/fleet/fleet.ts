@@ -1,6 +1,7 @@
 import type { FleetAnswer, FleetRow } from '../contract/fleet.ts';
 import type { ValidQuery } from '../contract/questions/table.ts';
 import type { NodesInHistory } from '../history/nodes.ts';
+import { isReplayed } from '../history/order.ts';
 import type { LiveRuns } from '../progress/live-runs.ts';
 import type { LateReturn } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
@@ -140,7 +141,8 @@ export class Fleet {
     if (tree.kind === 'job' && (tree.children.length === 0 || tree.batch)) return;
     // A run that has just ended on the bus comes after all that are known, whatever their stamps say.
     if (!tree.rebuilt && !tree.gap && tree.verdict?.result !== 'incomplete') {
-      const correct = (time: number): number => (time > tree.end + MAX_DISORDER ? tree.start - 1 : time);
+      const correct = (time: number): number =>
+        time > tree.end + MAX_DISORDER && !isReplayed(tree.end, time, nowMillis * 1000) ? tree.start - 1 : time;
       this.lastRuns.correctTimes(root.master, correct);
       this.failures.correctTimes(root.master, correct);
     }

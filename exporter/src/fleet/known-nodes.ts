@@ -1,4 +1,5 @@
 import type { KnownHighstates } from '../history/nodes.ts';
+import { isReplayed } from '../history/order.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { Keys } from './keys.ts';
 import { FLEET_LIMITS, type Overflow } from './limits.ts';
@@ -106,6 +107,12 @@ export class KnownNodes {
   /** A node, which is added unless the cap is reached or its key has gone since this time. */
   ensure(master: string, name: string, at: Micros): Node | undefined {
     return this.get(name) ?? (this.#keys.isGone(master, name, at) ? undefined : this.#add(master, name));
+  }
+
+  /** Whether an event off the bus is of the present, and no old one that was sent again. */
+  isLive(name: string, at: Micros, nowMillis: number): boolean {
+    const { seen = 0, down } = this.get(name) ?? {};
+    return !isReplayed(at, Math.max(seen, down?.since ?? 0), nowMillis * 1000);
   }
 
   /** Notes a sign of life, and gives the node as `ensure` does. A `live` one is the latest, whatever its stamp. */

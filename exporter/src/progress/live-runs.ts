@@ -1,6 +1,7 @@
 /** What is going on now: the open runs, and each node's current or last run. */
 import type { Baselines } from '../baselines/baselines.ts';
 import { addExpectations, expectedEnd } from '../baselines/expectations.ts';
+import { DAY_MILLIS } from '../contract/time-text.ts';
 import { type Arrival, arrivalOf, type Job } from '../runs/state/records.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import type { Micros } from '../salt/clock.ts';
@@ -218,9 +219,10 @@ export class LiveRuns {
     return { view, changesAt, silentSince: tree.verdict || isStalled ? undefined : lastEvent };
   }
 
-  /** How long ago a run ended. What comes from a job cache may be old, and only its stamps tell how old. */
+  /** How long ago a run ended. What comes from a job cache or is sent again may be old, and only its stamps tell how old. */
   #ageOf(tree: WorkTree, { stored, lastMillis }: Arrival, now: number): number {
-    return stored ? this.#wallClock() - toMillis(tree.end) : now - lastMillis;
+    const byStamps = this.#wallClock() - toMillis(tree.end);
+    return stored || byStamps > DAY_MILLIS ? byStamps : now - lastMillis;
   }
 
   /** Records a run that the tracker is closing, and gives its view. */

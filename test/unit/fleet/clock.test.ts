@@ -28,3 +28,10 @@ test('a failure with a stamp in the future ends with the next good run', async (
   play(metered, 0, []);
   expect(await resultsOf(metered)).toEqual({ last: ['success'], failing: [] });
 });
+
+test('a days-old success that is sent again is no rerun of a failure', async () => {
+  const metered = new Metered();
+  play(metered, 0, ['web1']);
+  play(metered, -72, []);
+  expect(await resultsOf(metered)).toEqual({ last: ['failure'], failing: ['deploy'] });
+});
