@@ -77,12 +77,14 @@ describe.each(['salt', 'root'])('with a master that runs as %s', (user) => {
   });
 
   step('with no edit, it knows the keys, and one that goes while it is stopped', async () => {
+    // The fleet is listed by health, and web1 is down if it missed a ping while it started.
     const keys = async () =>
-      JSON.parse(await sh('saltscope fleet --output json')).nodes.map(({ node, key }) => `${node} ${key}`);
+      JSON.parse(await sh('saltscope fleet --output json'))
+        .nodes.map(({ node, key }) => `${node} ${key}`)
+        .sort();
     const pki = '/etc/salt/pki/master';
     await sh(`cp -p ${pki}/minions/web1 ${pki}/minions_pre/new1; cp -p ${pki}/minions/web1 ${pki}/minions/old1`);
-    const seen = await sh('saltscope fleet; saltscope jobs --function "*"');
-    expect(await keys(), seen).toEqual(['old1 accepted', 'web1 accepted', 'new1 pending']);
+    expect(await keys()).toEqual(['new1 pending', 'old1 accepted', 'web1 accepted']);
     await sh(`systemctl stop saltscope; rm ${pki}/minions/old1 ${pki}/minions_pre/new1; systemctl start saltscope`);
     await ready();
     expect(await keys()).toEqual(['web1 accepted']);
