@@ -35,8 +35,6 @@ const SUPPLIED_BY_GRAFANA = [
 
 const read = (...path: string[]): Buffer => readFileSync(join(PLUGIN_ROOT, ...path));
 
-/** The version of both plugins, which is the project's. */
-
 /** A plugin's code, its source map, and the licences of the libraries in it, by file name. */
 async function compile(folder: string): Promise<Record<string, string>> {
   const { outputFiles, metafile } = await build({

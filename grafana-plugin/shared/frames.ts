@@ -62,6 +62,7 @@ const RUN_COLUMNS: Columns<RunSummary> = {
   saltenv: 'string',
   rolledBackNodes: 'number',
   folded: 'other',
+  untraced: 'boolean',
 };
 
 const COLUMNS: { [Name in keyof FrameRows]: Columns<FrameRows[Name]> } = {

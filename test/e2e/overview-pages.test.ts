@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { deploymentAt, historyBefore } from '../../demo/deployments.ts';
+import { startCollector } from '../lab/collector.ts';
 import { eventually, startPages } from '../support/pages.ts';
 import { HOUR_MILLIS, scheduledHour } from '../support/scheduled-fleet.ts';
 
@@ -11,7 +12,7 @@ const hour = (Math.floor(now / HOUR_MILLIS) - 200) * HOUR_MILLIS;
 const deploy = deploymentAt('failing', now - 600_000);
 const { jid } = deploy[0].data;
 const CHRONY = '/state?sls=base.time&state=chrony';
-let pages, tab, page, main;
+let collector, pages, tab, page, main;
 
 const textOf = (locator) => eventually(() => locator.innerText());
 const address = () => eventually(() => tab.address);
@@ -29,12 +30,17 @@ async function download(name) {
 }
 
 beforeAll(async () => {
-  pages = await startPages({ args: ['--trace-url', 'https://traces.example.com/t/{traceId}'] });
+  collector = await startCollector();
+  const env = { ...collector.env, OTEL_TRACES_EXPORTER: 'otlp' };
+  pages = await startPages({ args: ['--trace-url', 'https://traces.example.com/t/{traceId}'], env });
   ({ tab, page, main } = pages);
   await tab.load('/');
 });
 afterEach(() => pages.reset());
-afterAll(() => pages?.stop());
+afterAll(async () => {
+  await pages?.stop();
+  await collector?.stop();
+});
 
 describe('a new exporter', () => {
   it.each([

@@ -4,6 +4,7 @@ import { GRAFANA_VERSIONS } from '../../demo/preview/bundle.ts';
 import { FleetRun } from '../grafana/fleet.ts';
 import { startStage } from '../grafana/stage.ts';
 import { startChromium } from '../lab/chromium.ts';
+import { startCollector } from '../lab/collector.ts';
 import { recording } from '../lab/played-bus.ts';
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 100 });
@@ -21,8 +22,10 @@ afterAll(() => browser?.close());
 describe.each(GRAFANA_VERSIONS)("on Grafana %s's packages, the demo deployment", (grafanaVersion) => {
   let stage;
   beforeAll(async () => {
-    stage = await startStage(browser, { grafanaVersion, events: [...previous, ...deploy] });
-    return () => stage.stop();
+    const collector = await startCollector();
+    const env = { ...collector.env, OTEL_TRACES_EXPORTER: 'otlp' };
+    stage = await startStage(browser, { grafanaVersion, env, events: [...previous, ...deploy] });
+    return () => stage.stop().finally(() => collector.stop());
   });
   afterEach(() => expect(stage.errors()).toEqual([]));
 

@@ -49,13 +49,15 @@ describe('the import of the job cache', () => {
       const saved = JSON.parse(stdout.replaceAll('"saved"', '"salt"'));
       const live = await running.json(`${question}?limit=1000`);
       expect(saved[question].length).toBeGreaterThan(0);
-      expect(live[question], question).toEqual(saved[question]);
+      const own = question === 'runs' && { untraced: true };
+      expect(live[question], question).toEqual(saved[question].map((row) => ({ ...row, ...own })));
       expect(live.notes).toEqual([]);
     }
     const metrics = await (await running.get('/metrics')).text();
     expect(metrics.match(/^salt_\w*(failure|silence|_total)\w*\b.* [^0].*/gm)).toBeNull();
     expect(metrics.match(/^saltscope_(spans|log_records|internal_errors)\w*\b.* [^0]\S*$/gm)).toBeNull();
     expect(running.collector.spans).toEqual([]);
+    expect(new Set((await running.json('nodes')).nodes.map(({ traceId }) => traceId))).toEqual(new Set(['']));
   });
 
   test('keeps to retention and --since, is done once, and is done again for --since', async () => {

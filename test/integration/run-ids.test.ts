@@ -117,3 +117,13 @@ test.each(['job-cache', 'salt-3008/job-cache'])("in %s, a nested run's jid finds
   const found = [run.jid, run.nested[0].jid, run.traceId].map((id) => explained([cache, '--jid', id]));
   expect(await Promise.all(found)).toEqual([[run.jid], [run.jid], [run.jid]]);
 });
+
+test('a run that is asked for by its jid in a job cache has the problem that it has among all', async () => {
+  const cache = fixture('saved-forms/job-cache');
+  const { runs } = JSON.parse((await cli(['explain', cache, '-o', 'json'])).stdout);
+  const { jid, problem } = runs.find((run) => run.problem);
+  const [all, one] = await Promise.all([cli(['explain', cache]), cli(['explain', cache, jid])]);
+  const [said] = /^Problem .*(?:\n(?: |Suspect).*)*/m.exec(one.stdout);
+  expect(said).toContain(`${problem}: `);
+  expect(all.stdout).toContain(said);
+});

@@ -1,10 +1,10 @@
 /** Responds with files. Their writers are loaded at the first download. */
 import type { Context } from 'hono';
 import { CSV_TYPE, NEXT_HEADER, REPORT_FORMATS, type ReportFormat } from '../contract/downloads.ts';
-import { byText } from '../contract/lists.ts';
 import { type Answers, type Question, rowsOf } from '../contract/questions/table.ts';
+import { type ReportHistory, reportOf } from '../reports/run-report.ts';
 import { Body } from './bodies.ts';
-import { answer, type AnswerSources, findRun } from './questions.ts';
+import { answer, type AnswerSources, findRun, gapsInRun } from './questions.ts';
 
 /** As an attachment, so that a browser never shows it under the exporter's own origin. */
 function sendFile(context: Context, text: string, type: string, name: string): Promise<Response> {
@@ -33,22 +33,18 @@ export async function sendReport(
   sources: AnswerSources,
   { id, format, externalUrl }: { id: string; format: ReportFormat; externalUrl: string | null },
 ): Promise<Response> {
-  const [{ REPORT_WRITERS }, { changesOf }] = await Promise.all([
-    import('../reports/formats.ts'),
-    import('../reports/changes.ts'),
-  ]);
+  const { REPORT_WRITERS } = await import('../reports/formats.ts');
   const found = await findRun(sources.runFinder, id);
   const [run, rows, timeline] = await Promise.all([found.detail(), found.rows(), found.timeline()]);
-  const changes = await changesOf(run, timeline, (query) => answer(sources, 'changes', query));
-  const problem = run.findings.problem === undefined ? undefined : await sources.history.problem(run.findings.problem);
-  const report = {
-    run,
-    rows: rows.toSorted((a, b) => byText(a.node, b.node)),
-    timeline,
-    changes,
-    problem,
-    externalUrl,
+  const history: ReportHistory = {
+    changes: (query) => answer(sources, 'changes', query),
+    problem: (id) => sources.history.problem(id),
   };
+  const report = await reportOf(
+    { run: { ...run, ...gapsInRun(sources, found) }, rows, timeline },
+    history,
+    externalUrl,
+  );
   const { type, extension } = REPORT_FORMATS[format];
   return sendFile(context, REPORT_WRITERS[format]([report]), type, `run-${run.jid}.${extension}`);
 }

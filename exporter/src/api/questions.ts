@@ -1,5 +1,6 @@
 /** Answers the questions, for the routes and for the commands when they read a saved run. */
 import { noted } from '../contract/codes.ts';
+import { soleName } from '../contract/matching.ts';
 import { QueryError } from '../contract/queries.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { History } from '../store/history.ts';
@@ -123,6 +124,12 @@ export function gapsOf({ history }: AnswerSources, question: Question, query: { 
   return [...(question === 'runs' ? [] : history.backlog), ...history.gaps.within(window)];
 }
 
+/** The gaps that history has in the time of a run, if any. */
+export function gapsInRun({ history }: AnswerSources, { summary }: FoundRun): { notes?: Note[] } {
+  const notes = history.gaps.within({ from: summary.startTime, to: summary.endTime ?? undefined });
+  return notes.length > 0 ? { notes } : {};
+}
+
 const ANSWERS: { [Q in Question]: (sources: AnswerSources, query: ValidQuery<Q>) => Promise<Answers[Q]> } = {
   runs,
   jobs: askJobs,
@@ -130,7 +137,7 @@ const ANSWERS: { [Q in Question]: (sources: AnswerSources, query: ValidQuery<Q>)
   changes: ({ history }, query) => history.changes(query),
   fleet: askFleet,
   packages: ({ history, fleet }, query) => {
-    const accepted = query.package?.length === 1 ? fleet.rows().filter(({ health }) => health !== null) : [];
+    const accepted = soleName(query.package) === undefined ? [] : fleet.rows().filter(({ health }) => health !== null);
     return history.packages({ ...query, fleet: accepted.map(({ node, master }) => [node, master]) });
   },
   drift: ({ history }, query) => history.drift(query),

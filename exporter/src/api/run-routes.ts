@@ -7,7 +7,7 @@ import { NotFound } from './errors.ts';
 import { filterOf } from './filters.ts';
 import type { FoundRun } from './found-run.ts';
 import { NodesBody } from './node-lists.ts';
-import { answer, type AnswerSources, findRun, gapsOf } from './questions.ts';
+import { answer, type AnswerSources, findRun, gapsInRun, gapsOf } from './questions.ts';
 import { ResponseCache } from './response-cache.ts';
 import { LAST } from './run-ids.ts';
 import { type Question, QUESTION_NAMES, type ValidQuery } from '../contract/questions/table.ts';
@@ -19,12 +19,8 @@ export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources & { status
   const { history } = sources;
   /** For the key of a response that tells of gaps. */
   const allGaps = (): Note[] => history.gaps.within({});
-  const notesOf = ({ summary }: FoundRun): { notes?: Note[] } => {
-    const notes = history.gaps.within({ from: summary.startTime, to: summary.endTime ?? undefined });
-    return notes.length > 0 ? { notes } : {};
-  };
   const detailBody = async (run: FoundRun): Promise<Body> =>
-    jsonBody<RunResponse>({ ...(await run.detail()), ...notesOf(run) });
+    jsonBody<RunResponse>({ ...(await run.detail()), ...gapsInRun(sources, run) });
 
   app.openapi(routes.listFinishedRuns, async (context) => {
     const { cursor } = context.req.valid('query');
@@ -49,7 +45,7 @@ export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources & { status
       const run = await findRun(finder, jid, { node: [name] });
       const node = await run.node(name);
       if (!node) throw new NotFound(`run ${run.summary.jid} has no node ${JSON.stringify(name)}`);
-      return jsonBody<NodeResponse>({ ...node, ...notesOf(run) });
+      return jsonBody<NodeResponse>({ ...node, ...gapsInRun(sources, run) });
     }),
   );
   app.openapi(routes.getTimeline, (context) =>

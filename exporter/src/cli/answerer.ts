@@ -2,12 +2,9 @@
 import type { PageFilters } from '../contract/page-links.ts';
 import type { Answers, Question, ValidQuery } from '../contract/questions/table.ts';
 import type { RunResponse } from '../contract/types.ts';
-import type { Report } from '../reports/run-report.ts';
+import type { WholeRun } from '../reports/run-report.ts';
 import type { RunChoice } from './chosen-runs.ts';
 import type { ProblemAnswer } from '../contract/problems.ts';
-
-/** A run with its nodes and its timeline. */
-export type WholeRun = Pick<Report, 'run' | 'rows' | 'timeline'>;
 
 /** Each method rejects with `Failure`. */
 export interface Answerer {

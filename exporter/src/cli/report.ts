@@ -1,11 +1,9 @@
-import { changesOf } from '../reports/changes.ts';
 import { REPORT_WRITERS } from '../reports/formats.ts';
-import type { Report } from '../reports/run-report.ts';
+import { type Report, type ReportHistory, reportOf } from '../reports/run-report.ts';
 import type { Settings } from '../settings/table.ts';
 import { type ChoiceFlags, RunChoice } from './chosen-runs.ts';
 import { withExitCode } from './exit-codes.ts';
 import { openAnswerer } from './open-answerer.ts';
-import { problemsOf } from './answerer.ts';
 
 interface ReportFlags extends ChoiceFlags {
   output: keyof typeof REPORT_WRITERS;
@@ -16,15 +14,12 @@ export async function readReports(choice: RunChoice, settings: Settings): Promis
   const answerer = await openAnswerer(choice.paths, settings);
   const runs = await answerer.wholeRuns(choice);
   const externalUrl = await answerer.externalUrl();
-  const problems = await problemsOf(
-    runs.map(({ run }) => run),
-    answerer,
-  );
+  const history: ReportHistory = {
+    changes: (query) => answerer.ask('changes', query),
+    problem: (id) => answerer.problem(id),
+  };
   const reports: Report[] = [];
-  for (const [at, whole] of runs.entries()) {
-    const changes = await changesOf(whole.run, whole.timeline, (query) => answerer.ask('changes', query));
-    reports.push({ ...whole, changes, problem: problems[at], externalUrl });
-  }
+  for (const whole of runs) reports.push(await reportOf(whole, history, externalUrl));
   return reports;
 }
 

@@ -1,8 +1,9 @@
 import type { Answers, Question, ValidQuery } from '../contract/questions/table.ts';
 import type { RunResponse } from '../contract/types.ts';
 import { Failure } from '../failure.ts';
+import type { WholeRun } from '../reports/run-report.ts';
 import type { Settings } from '../settings/table.ts';
-import type { Answerer, WholeRun } from './answerer.ts';
+import type { Answerer } from './answerer.ts';
 import type { RunChoice } from './chosen-runs.ts';
 import { explainSaved, readsOnlyChosen } from './explain-saved.ts';
 import type { SavedHistory } from './history/saved.ts';
@@ -19,6 +20,8 @@ export class SavedAnswerer implements Answerer {
   #history: SavedHistory | undefined;
   /** Of a job cache, only the chosen runs were read, which show neither when a problem began nor its spread. */
   #isPartial = false;
+  /** So all of it is read for a run that has a problem. */
+  #whole: SavedAnswerer | undefined;
 
   constructor(paths: string[], settings: Settings) {
     this.#paths = paths;
@@ -44,7 +47,9 @@ export class SavedAnswerer implements Answerer {
   }
 
   async problem(id: string): Promise<ProblemAnswer | undefined> {
-    return this.#isPartial ? undefined : (await this.#read()).problem(id);
+    if (!this.#isPartial) return (await this.#read()).problem(id);
+    this.#whole ??= new SavedAnswerer(this.#paths, { ...this.#settings, jid: [], since: undefined, until: undefined });
+    return this.#whole.problem(id);
   }
 
   async wholeRuns(choice: RunChoice): Promise<WholeRun[]> {

@@ -1,4 +1,5 @@
 /** The addresses of the exporter's pages. `dashboards/alerts.yml` builds the same ones in Prometheus's templates. */
+import type { RunSummary } from './runs.ts';
 
 /** Filters by the API's parameter names. A list repeats its parameter. */
 export type PageFilters = Readonly<Record<string, string | number | readonly string[] | null | undefined>>;
@@ -40,6 +41,9 @@ export const pageLink = (base: string, address: PageAddress): string =>
 
 /** What `--trace-url` has in place of a trace's id. */
 export const TRACE_ID = '{traceId}';
+
+/** The id of a run's trace, which is empty if it has none. */
+export const sentTraceId = (run: Pick<RunSummary, 'traceId' | 'untraced'>): string => (run.untraced ? '' : run.traceId);
 
 /** The link to a trace, or null if the exporter has no `--trace-url`. */
 export const traceLink = (traceUrl: string | null, traceId: string): string | null =>

@@ -42,6 +42,10 @@ export const RunSummary = z
   .object({
     jid: z.string().describe('The jid that its caller got.'),
     traceId: z.string(),
+    untraced: z
+      .literal(true)
+      .optional()
+      .describe('No spans were sent for it, as for an imported run, so it has no trace.'),
     kind: z.enum(['orchestration', 'job']),
     name: z.string().describe('Its SLS, or else its function.'),
     master: z.string(),
@@ -133,7 +137,7 @@ export const NodeRow = z
     run: z.string().describe('The jid of the top-level run.'),
     orchestration: z.string(),
     master: z.string(),
-    traceId: z.string(),
+    traceId: z.string().describe('Empty if the run is `untraced`.'),
     spanId: z.string().nullable(),
     status: describedStatus('A node that failed stays failed, even while a later step runs on it.'),
     outcome: OutcomeKind.describe(

@@ -39,5 +39,7 @@ export async function daemonConfigOf(settings: Settings, env: NodeJS.ProcessEnv)
       throw badUsage(`--pki-dir: ${error.message}`);
     });
   }
-  return { settings, otel, logs, ...checked, log: openLog(settings) };
+  // With no traces there is none to link to, also for open runs and for alerts.
+  const traceUrl = otel.enabled ? settings.traceUrl : undefined;
+  return { settings: { ...settings, traceUrl }, otel, logs, ...checked, log: openLog(settings) };
 }

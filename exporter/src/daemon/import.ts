@@ -119,6 +119,7 @@ async function importOnce(
     baselines: Object.hasOwn(parts.positions, master) ? undefined : parts.baselines,
     rollbackSteps: settings.rollbackStep,
     imported: true,
+    untraced: true,
     filter: ({ root }) => !isLive(root.jid),
     onRefused: faults.onRefused,
     onError: faults.onError,

@@ -1,6 +1,6 @@
 /** The message of each event: what, where, since when, the error, the first suspect, who ran it, and a link. */
 import type { FailureGroup, NodeList, RunDetail } from '../contract/findings.ts';
-import { type PageAddress, pageLink, traceLink } from '../contract/page-links.ts';
+import { type PageAddress, pageLink, sentTraceId, traceLink } from '../contract/page-links.ts';
 import type { ProblemRow, Suspect } from '../contract/problems.ts';
 import type { NodeRow, RunSummary } from '../contract/runs.ts';
 import { formatSeconds, formatTime, roughly } from '../contract/wording/durations.ts';
@@ -64,7 +64,7 @@ export function runFinished(run: RunSummary, found: RunDetail['findings'], setti
       rollback && `${capitalised(rollback.label)} ${quoted(rollback.location)}: ${rollback.detail}`,
       startedLine(run),
     ),
-    links: linksTo(settings, { page: 'run', id: jid }, `explain ${jid}`, run.traceId),
+    links: linksTo(settings, { page: 'run', id: jid }, `explain ${jid}`, sentTraceId(run)),
     isBad: status !== 'success',
     rows: { run },
     problem: found.problem,

@@ -37,6 +37,8 @@ export interface PipelineConfig {
   spans?: SpanOutput;
   /** No output needs a run's findings or rows. */
   skipsAnalysis?: boolean;
+  /** Marks its runs as having no trace. Without `spans`, a saved or backfilled run may still have one. */
+  untraced?: boolean;
   /** Marks its returns and traces as `imported`. */
   imported?: boolean;
   /** The first suspect of an open problem, in words. */
@@ -98,6 +100,7 @@ export class Pipeline {
     const trace = { root, traceId, tree };
     if (filter?.(trace) === false) return;
     if (filter) this.#passed.add(root.jid);
+    if (!traced || this.#config.untraced) tree.untraced = true;
     yield;
     const { findings, rows } = isRun(tree) && !skipsAnalysis ? yield* this.#analyse(trace) : {};
     const closed = { trace, arrival, traced, imported, findings, rows };

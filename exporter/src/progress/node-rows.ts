@@ -106,7 +106,7 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
     run: root.jid,
     orchestration: root.name,
     master: root.master,
-    traceId,
+    traceId: tree.untraced ? '' : traceId,
     // A hash for each of ten thousand healthy nodes would be wasted: the budget gives few of them a span.
     spanId:
       part?.verdict && shown?.job && (status !== 'success' || part.late || shown.job.nodes.length <= 1000)

@@ -45,6 +45,7 @@ export function summarise({ root, traceId, tree }: Trace, rows: readonly NodeRow
   return {
     jid: root.jid,
     traceId,
+    ...(tree.untraced && { untraced: true }),
     kind: tree.kind,
     name: root.name,
     master: root.master,

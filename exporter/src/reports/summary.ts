@@ -1,4 +1,5 @@
 /** The words at the top of a report. Only `factsOf` gives text from Salt. */
+import { sentTraceId } from '../contract/page-links.ts';
 import { formatSeconds } from '../contract/wording/durations.ts';
 import { countsText, plural, runStatusText, startText } from '../contract/wording/runs.ts';
 import { capitalised, outcomeCountsText } from '../contract/wording/outcomes.ts';
@@ -31,12 +32,13 @@ export function factsOf({ run, problem }: Report): [name: string, value: string]
     'for node': run.node,
     master: run.master,
     jid: run.jid + (run.invented.includes('jid') ? ' (invented)' : ''),
-    trace: run.traceId,
+    trace: sentTraceId(run),
     metadata: Object.entries(run.metadata)
       .map(([key, value]) => `${key}=${value}`)
       .join(', '),
     ...aboutProblemOf(run, problem),
     warning: run.gap && 'some events were missed',
+    history: run.notes?.map(({ text }) => text).join(' '),
   };
   return Object.entries(facts).flatMap(([name, value]) => (value ? [[capitalised(name), value]] : []));
 }

@@ -14,6 +14,7 @@ const SELECTION = /^(?:hold|install|deinstall|purge|locked|unlocked)$/;
 /** `kernelpkg.latest_active` reports a reboot, and `chocolatey.source_present` a source, in the shape of a package. */
 const CHANGES_PACKAGES =
   /^(?:pkg\.\w+|kernelpkg\.(?:latest_installed|upgrade|remove|cleanup)|(?:pip|chocolatey)\.(?:(?:un)?install|upgrade|update|remove|uptodate)(?:e?d)?)$/;
+const LISTING = 'pkg.list_pkgs';
 /** Any other argument of `pkg.list_pkgs`, such as `removed` or `root`, lists something else than what is installed. */
 const LISTS_INSTALLED = /^(?:__\w+|versions_as_list|attr|use_context|saltenv|refresh|include_\w+)$/;
 /** A module that fails halfway prints its changes into the error. */
@@ -181,10 +182,15 @@ export function packageContents(
 ): ReturnContents | undefined {
   if (!/(?:pkg|pip|chocolatey)\./.test(name)) return undefined;
   const scrub: Scrub = (text) => policy.name(text)!;
-  const isListing = name === 'pkg.list_pkgs';
-  let packages: PackageChange[] = [];
-  if (isListing) packages = given !== null && listsInstalled(given) ? listed(value, scrub) : [];
-  else if (name.includes(',')) packages = packagesChangedByEach(mapOf(value), scrub);
-  else if (acts(name)) packages = packagesChangedBy(name, value, scrub);
-  return packages.length > 0 ? { packages: { list: packages, isListing } } : undefined;
+  const isCompound = name.includes(',');
+  let list: PackageChange[] = [];
+  if (isCompound) list = packagesChangedByEach(mapOf(value), scrub);
+  else if (acts(name)) list = packagesChangedBy(name, value, scrub);
+  if (list.length > 0) return { packages: { list, isListing: false } };
+
+  // A compound job has a list of arguments for each function, and returns by function.
+  const at = name.split(',').indexOf(LISTING);
+  const [own, returned] = isCompound ? [(given as unknown[] | null)?.[at], mapOf(value)?.[LISTING]] : [given, value];
+  if (at >= 0 && given !== null && listsInstalled(own)) list = listed(returned, scrub);
+  return list.length > 0 ? { packages: { list, isListing: true } } : undefined;
 }

@@ -81,6 +81,8 @@ export interface JobResult extends JobFacts, Interval {
   arguments?: Fields;
   /** It is an orchestration or a state run, or has one above it, so its run is kept with its steps and states. */
   inRun: boolean;
+  /** As `WorkBranch.untraced`. */
+  untraced?: boolean;
   /** It is Salt's look at the target of a step. That shows who answers, but is no job of its own. */
   probe?: boolean;
   /** For a batch: the jids of its later slices. */
@@ -135,6 +137,7 @@ export function jobResultsOf({ root, traceId, tree }: Trace, inRun: boolean): Jo
       slices: slices?.slice(1).map((slice) => slice.jid),
       ping: job?.ping,
       inRun,
+      untraced: inRun ? undefined : tree.untraced,
       start,
       end,
       verdict,

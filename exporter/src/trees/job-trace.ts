@@ -29,6 +29,7 @@ export function traceOfJob(result: JobResult): Trace {
       arguments: result.arguments,
     },
     origin: result.origin,
+    untraced: result.untraced,
     schedule: result.schedule,
     batch: result.slices && true,
     metadata: job.metadata,

@@ -45,6 +45,8 @@ export interface WorkBranch extends Branch {
   rebuilt?: boolean;
   /** Its spans have gone out ahead of its parent's. */
   sent?: boolean;
+  /** At the top of a closed trace: no spans were sent for it. */
+  untraced?: boolean;
 }
 
 /** A job of minions, or a runner or wheel job. */

@@ -90,6 +90,28 @@ test("a late return changes its node, and a late answer to a batch's ping does n
   expect(nodesOf(sql)).toEqual(['j web1 success', 'j web2 failure']);
 });
 
+test('a job on its own is judged anew after a late return, and one in a run is not', () => {
+  const unanswered = (jid, more) =>
+    job(jid, { web1: 'done', web2: 'never_answered' }, { verdict: plainVerdict('never_answered'), ...more });
+  const sql = open(unanswered('good'), unanswered('bad'), unanswered('step', { inRun: true }));
+  const late = (jid, outcome) => ({
+    jid,
+    function: 'cmd.run',
+    node: 'web2',
+    verdict: plainVerdict(outcome),
+    end: 9000,
+  });
+  addLateNodes(sql, [late('good', 'done'), late('bad', 'failed'), late('step', 'done')], 2);
+  expect(list(sql).map(({ jid, status }) => `${jid} ${status}`)).toEqual([
+    'step no_return',
+    'good success',
+    'bad failure',
+  ]);
+  expect(list(sql, { result: ['success'] })).toMatchObject([
+    { reason: null, nodeCounts: { success: 2, no_return: 0 } },
+  ]);
+});
+
 test('retention removes a job with all that only it had', () => {
   const sql = open(job('old', { gone: 'done', web1: 'failed' }, { subject: 'old-subject', ping: 'ping' }));
   addJobs(sql, [job('new', { web1: 'done', web2: 'done' })], 3 * DAY);

@@ -223,3 +223,10 @@ describe('10,000 nodes, of which 2,000 fail in a way of their own', () => {
     expect([cases.length, cases.filter(isRed).length]).toEqual([10_000, 2000]);
   });
 });
+
+test('every format tells of a gap in history in the time of the run', async () => {
+  const [report] = await reportsAt(fixture(RECORDINGS[0]));
+  const run = { ...report.run, notes: [{ code: 'lost', text: 'Returns of master east are missing.' }] };
+  for (const write of [htmlReport, markdownReport, junitReport])
+    expect(write([{ ...report, run }])).toContain('Returns of master east are missing.');
+});

@@ -144,3 +144,10 @@ test('takes a listing only if it is of all that is installed', () => {
   for (const value of [{}, 'not available', { curl: '7.1', jq: { odd: 1 } }, { error: 'locked' }])
     expect(read(value, [])).toBeUndefined();
 });
+
+test('takes a listing from a compound job, by the arguments of its own function', () => {
+  const value = { 'test.ping': true, 'pkg.list_pkgs': { curl: '7.1' } };
+  const read = (given: unknown) => packageContents('test.ping,pkg.list_pkgs', value, given, new Policy())?.packages;
+  expect(read([[], []])).toEqual({ list: [{ name: 'curl', old: null, new: '7.1' }], isListing: true });
+  expect(read([[], [{ removed: true }]])).toBeUndefined();
+});

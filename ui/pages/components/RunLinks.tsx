@@ -23,7 +23,7 @@ export function RunLinks({ run }: { run: RunSummary }): ReactElement {
         </a>
       ))}
       <div>
-        {status?.traceUrl === null && (
+        {status?.traceUrl === null && !run.untraced && (
           <span title="With --trace-url, the exporter links to the trace">
             Trace id <span style={{ userSelect: 'all' }}>{run.traceId}</span>
           </span>

@@ -1,5 +1,6 @@
 /** The pages' addresses. They are relative to the document's base, which takes in a proxy's prefix. */
 import { orUndefined } from '../../../exporter/src/contract/attempt.ts';
+import { isGlob } from '../../../exporter/src/contract/matching.ts';
 import { pageLink, queryOf } from '../../../exporter/src/contract/page-links.ts';
 
 /** A page in the navigation bar. */
@@ -36,5 +37,5 @@ export const problemHref = (id: string): string => pageLink('.', { page: 'proble
 /** The address for what was typed into "Go to": a jid, a trace id, or a node's name or glob. */
 export function hrefOfName(name: string): string {
   if (/^(?:\d{20}(?:_\d+)?|[\da-f]{32}|last)$/i.test(name)) return runHref(name);
-  return /[*?]/.test(name) ? listHref('runs', { node: name }) : nodeHref(name);
+  return isGlob(name) ? listHref('runs', { node: name }) : nodeHref(name);
 }

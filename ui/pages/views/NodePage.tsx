@@ -2,6 +2,7 @@ import { LinkButton } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
 import type { FleetRow } from '../../../exporter/src/contract/fleet.ts';
 import { literalGlob } from '../../../exporter/src/contract/matching.ts';
+import { sentTraceId } from '../../../exporter/src/contract/page-links.ts';
 import type { RunSummary } from '../../../exporter/src/contract/types.ts';
 import { HEALTH_LOOKS, standingOf } from '../../fleet/health.ts';
 import { CenteredMessage } from '../../progress/components/Notices.tsx';
@@ -46,7 +47,7 @@ function factsOf(row: FleetRow, lastRun: RunSummary | undefined): Record<string,
       <>
         <a href={runHref(lastRun.jid, { node })}>{runTitle(lastRun)}</a>
         <small>
-          <TraceButton traceId={lastRun.traceId} of="its last run" look="text" />
+          <TraceButton traceId={sentTraceId(lastRun)} of="its last run" look="text" />
         </small>
       </>
     ),

@@ -1,4 +1,5 @@
 import React, { type ReactElement } from 'react';
+import { literalGlob, soleName } from '../../../exporter/src/contract/matching.ts';
 import type { PackageVersionRow } from '../../../exporter/src/contract/packages.ts';
 import { HOW_TO_LEARN, versionText } from '../../../exporter/src/contract/questions/packages.ts';
 import { countText } from '../../../exporter/src/contract/wording/findings.ts';
@@ -15,9 +16,10 @@ const FILTERS = filterSetOf('packages', ['package', 'version', 'node']);
 
 function PackagesTable({ rows }: { rows: PackageVersionRow[] }): ReactElement {
   const address = useAddress();
-  const hrefOf = ({ name }: PackageVersionRow): string => address.with({ package: name, cursor: undefined });
+  const hrefOf = ({ name }: PackageVersionRow): string =>
+    address.with({ package: literalGlob(name), cursor: undefined });
   const asked = address.search.getAll('package');
-  const isOne = asked.length === 1 && !/[*?[]/.test(asked[0]!);
+  const isOne = soleName(asked) !== undefined;
   const total = rows.reduce((sum, { nodeCount }) => sum + nodeCount, 0);
   const columns: ListColumn<PackageVersionRow>[] = [
     {

@@ -36,7 +36,7 @@ export function CenteredMessage({ icon, title, bad, children }: MessageProps): R
   );
 }
 
-/** A `Message` for a request that failed. `remedy` stands in for "Try again". */
+/** A `CenteredMessage` for a request that failed. `remedy` stands in for "Try again". */
 export function RequestFailed(props: {
   title: string;
   of: Error;

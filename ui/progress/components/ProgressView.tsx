@@ -2,6 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { memo, useMemo, type ReactElement } from 'react';
+import { sentTraceId } from '../../../exporter/src/contract/page-links.ts';
 import { useDashboard } from '../hooks/use-dashboard.ts';
 import { useEscapeOutside } from '../hooks/use-escape.ts';
 import { useFocusReturn } from '../hooks/use-focus-return.ts';
@@ -104,7 +105,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
                 <OutcomeSummary run={run} onOpen={onOpen} />
               )}
               {showSteps && run?.steps && run.steps.length > 0 && (
-                <StepList steps={run.steps} traceId={run.traceId} width={mainWidth} />
+                <StepList steps={run.steps} traceId={sentTraceId(run)} width={mainWidth} />
               )}
               {options.showFindings && run && (!short || nodes.length === 0) && (
                 <FindingsSummary run={run} folded={folded} onOpen={onOpen} />

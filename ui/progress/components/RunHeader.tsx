@@ -2,6 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Badge, Button, useStyles2, useTheme2 } from '@grafana/ui';
 import React, { type ReactElement, type ReactNode } from 'react';
+import { sentTraceId } from '../../../exporter/src/contract/page-links.ts';
 import { roughly } from '../../../exporter/src/contract/wording/durations.ts';
 import { plural } from '../../../exporter/src/contract/wording/runs.ts';
 import { isStalled } from '../../../exporter/src/contract/wording/outcomes.ts';
@@ -105,7 +106,7 @@ export function RunHeader({ progress: { run, nodes }, picker, narrow, comparing,
             Compare
           </Button>
         )}
-        {run && <TraceButton traceId={run.traceId} of="the run" />}
+        {run && <TraceButton traceId={sentTraceId(run)} of="the run" />}
       </div>
       <div className={styles.facts}>
         {run ? (

@@ -25,7 +25,7 @@ export interface StoredCall extends Pick<
 }
 
 /** The rest of its row in an answer. */
-export interface StoredResult extends Pick<JobResult, 'target' | 'verdict' | 'arguments'> {
+export interface StoredResult extends Pick<JobResult, 'target' | 'verdict' | 'arguments' | 'untraced'> {
   counts: Partial<Record<Status, number>>;
   /** Only for a job on its own that joined a caller's trace. */
   traceId?: string;
@@ -81,14 +81,14 @@ export const callOf = (job: JobResult): StoredCall => ({
 });
 
 export function storedResult(result: JobResult): StoredResult {
-  const { job, target, verdict, groups, slices, inRun } = result;
+  const { job, target, verdict, groups, slices, inRun, untraced } = result;
   const counts: StoredResult['counts'] = {};
   for (const group of groups) {
     const status = statusOfGroup(group, result);
     counts[status] = (counts[status] ?? 0) + group.nodes.length;
   }
   const traceId = inRun || job.traceId === traceIdOf(job) ? undefined : job.traceId;
-  return { target, verdict, arguments: result.arguments, counts, traceId, batch: slices && true };
+  return { target, verdict, arguments: result.arguments, counts, traceId, untraced, batch: slices && true };
 }
 
 export const readText = <T>(sql: Sql, id: number): T =>

@@ -1,6 +1,8 @@
 /** Writes finished jobs, and deletes the oldest. */
 import { createHash } from 'node:crypto';
+import { groupBy } from '../../contract/lists.ts';
 import { atOnce, inLockstep, type Steps } from '../../lockstep.ts';
+import { verdictOfNodes } from '../../runs/tree-building/build-tree.ts';
 import { type JobResult, type LateNode, type NodeGroup, statusOfGroup } from '../../trees/job-results.ts';
 import { type Sql, storable } from '../sql.ts';
 import { jobId, removeJobIfEmpty } from '../tables/jobs.ts';
@@ -74,7 +76,7 @@ function* save(sql: Sql, job: JobResult, now: number): Steps<number> {
   return id;
 }
 
-/** Gives a job's nodes that had not returned the verdicts of these groups. The job's own verdict stays, as a run's does. */
+/** Gives a job's nodes that had not returned the verdicts of these groups. A job on its own is then judged anew. */
 function withLate(job: JobResult, late: readonly NodeGroup[]): JobResult {
   const hasReturned = ({ verdict }: NodeGroup): boolean =>
     verdict?.result === 'success' || verdict?.result === 'failure';
@@ -86,7 +88,11 @@ function withLate(job: JobResult, late: readonly NodeGroup[]): JobResult {
   const returned = new Set(job.groups.filter(hasReturned).flatMap(({ nodes }) => nodes));
   const added = late.filter(hasReturned).map((group) => ({ ...without(group, returned), late: true }));
   const moved = new Set(added.flatMap(({ nodes }) => nodes));
-  return { ...job, groups: [...job.groups.map((group) => without(group, moved)), ...added] };
+  const groups = [...job.groups.map((group) => without(group, moved)), ...added];
+  // A run acted on the verdict that it had, and so did a batch that stopped short.
+  if (job.inRun || moved.size === 0 || groups.some(({ verdict }) => !verdict)) return { ...job, groups };
+  const parts = groups.flatMap(({ nodes, verdict }) => nodes.map((node) => ({ node, verdict })));
+  return { ...job, groups, verdict: verdictOfNodes(parts, job.dry) };
 }
 
 const nodeCount = ({ groups }: JobResult): number => groups.reduce((sum, { nodes }) => sum + nodes.length, 0);
@@ -130,9 +136,7 @@ function* addJob(sql: Sql, job: JobResult, now: number): Steps {
 
 /** Adds returns to jobs that had stopped waiting for them. */
 export function addLateNodes(sql: Sql, returns: readonly LateNode[], now: number): void {
-  const byJid = new Map<string, LateNode[]>();
-  for (const each of returns) if (!byJid.get(each.jid)?.push(each)) byJid.set(each.jid, [each]);
-  for (const [jid, nodes] of byJid) {
+  for (const [jid, nodes] of groupBy(returns, (each) => each.jid)) {
     const record = findJobRecord(sql, jid);
     const job = record && readJob(sql, record);
     // An answer to a batch's ping is none to its job.

@@ -1,7 +1,7 @@
 /** The question `packages`. It replays each node's reports for the packages of one page, so any order of arrival will do. */
 import type { PackagesAnswer, PackageVersionRow } from '../../contract/packages.ts';
 import { checkDeadline, type PackagesQuery } from '../../contract/queries.ts';
-import { globMatcher } from '../../contract/matching.ts';
+import { globMatcher, soleName } from '../../contract/matching.ts';
 import { compareKeys, Page } from '../paging.ts';
 import type { Sql } from '../sql.ts';
 import { coverage } from '../write/retention.ts';
@@ -48,7 +48,7 @@ function addVersions(sql: Sql, packages: readonly Package[]): void {
 
 export function findPackages(sql: Sql, query: PackagesQuery, deadline: number): PackagesAnswer {
   const page = new Page<Key>('packages', [0, '', '', 0, '', ''], query);
-  const [only] = query.package?.length === 1 && !/[*?]/.test(query.package[0]!) ? query.package : [];
+  const only = soleName(query.package);
   const reports = selectReports(sql, query);
   let packages = selectPackages(sql, query.package);
   if (only === undefined) packages = packages.filter(({ name }) => name >= (page.after?.[1] ?? ''));

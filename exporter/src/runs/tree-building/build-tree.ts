@@ -21,7 +21,7 @@ import { withCauseOf } from './causes.ts';
 
 type Common = Omit<WorkBranch, keyof Interval | 'events'>;
 
-function verdictOfNodes(nodes: NodePart[], dry: boolean): Verdict {
+export function verdictOfNodes(nodes: Pick<NodePart, 'node' | 'verdict'>[], dry: boolean): Verdict {
   if (nodes.length === 0) return plainVerdict('done');
   // Most nodes share one verdict object, so a large healthy job is judged by a handful.
   const healthy = new Set<Verdict>();

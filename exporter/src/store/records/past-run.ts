@@ -35,7 +35,7 @@ const STEP = record<StepTree>({
 
 const WORK: Codec<WorkTree> = record<WorkTree>({
   ...sameNames('kind', 'jid', 'name', 'start', 'end', 'spanId', 'link', 'droppedEvents', 'gap', 'rebuilt'),
-  ...sameNames('sent', 'origin', 'schedule', 'probe', 'batch', 'ping', 'unreached', 'planned', 'late'),
+  ...sameNames('sent', 'origin', 'schedule', 'probe', 'batch', 'ping', 'unreached', 'planned', 'late', 'untraced'),
   call: ['call', CALL],
   verdict: ['verdict', VERDICT],
   metadata: ['metadata', verbatim()],

@@ -23,7 +23,7 @@ describe("frames of Saltscope's data source", () => {
   it('carry every property of a node and of a run', () => {
     const row = nodeRow('web1', { event: { name: 'drained', time: 5 }, statesDone: 0, statesTotal: 3 });
     expect(fromFrame('nodes', toFrame('nodes', [row]))).toEqual([row]);
-    const run = runDetail('1', { saltenv: 'base', folded: { counts: { success: 2 } } });
+    const run = runDetail('1', { saltenv: 'base', untraced: true, folded: { counts: { success: 2 } } });
     expect(fromFrame('run', toFrame('run', [run]))).toEqual([run]);
   });
 
