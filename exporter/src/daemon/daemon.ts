@@ -8,7 +8,6 @@ import { jobsOutput } from '../pipeline/jobs-output.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { LiveRuns } from '../progress/live-runs.ts';
 import { metricsSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
-import { inTurns } from '../turns.ts';
 import { VERSION } from '../version.ts';
 import { BusActivity } from './activity.ts';
 import { openAnnotator } from './annotator.ts';
@@ -16,7 +15,7 @@ import type { DaemonConfig } from './config.ts';
 import { openConnections } from './connections.ts';
 import { changeStager, openDataFolder } from './data-folder.ts';
 import { prepareImports } from './import.ts';
-import { clock, runUntilStopped } from './lifecycle.ts';
+import { clock, runUntilStopped, whileClosing } from './lifecycle.ts';
 import { historyOutput, logOutput, metricsOutput, spanOutput } from './outputs.ts';
 import { reportFaults } from './faults.ts';
 import { serve } from './server.ts';
@@ -96,7 +95,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
     now: Date.now,
     fleet,
     metrics: (accept) => metrics.render(accept),
-    settled: () => inTurns(tracker.finishClosing),
+    settled: () => whileClosing(tracker),
     refusals: health.httpRefused,
     status: () => ({
       version: VERSION,

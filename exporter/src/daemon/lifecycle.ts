@@ -27,6 +27,9 @@ const DRAIN_MILLIS = 2000;
 /** Milliseconds since the epoch. It never jumps. */
 export const clock = (): number => performance.timeOrigin + performance.now();
 
+/** Waits for the tick to finish a large trace. If each that waits took a step too, their steps would add up to a long pause. */
+export const whileClosing = (tracker: Tracker): Promise<void> => inTurns(() => !tracker.isClosing);
+
 /** The daemon's parts, wired and not yet running. */
 export interface DaemonParts {
   connections: readonly Connection[];
@@ -80,7 +83,7 @@ export async function runUntilStopped(
   const closing = new AbortController();
   const storing = store.run(parts.stageChanges, closing.signal, {
     whileIdle: () => activity.whileIdle(closing.signal),
-    beforeStage: () => inTurns(tracker.finishClosing),
+    beforeStage: () => whileClosing(tracker),
   });
   const sending = sendOutboxes(config, outboxes, parts.health, closing.signal);
   const notifying = Promise.resolve(parts.notify?.(stopping));

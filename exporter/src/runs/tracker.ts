@@ -37,9 +37,6 @@ import { closeTrace, discardTopJob, exportEarly } from './tree-building/export.t
 
 export type { Origin };
 
-/** A trace with so many nodes, over all its jobs, is handed to the listener in turns. */
-const LARGE_TRACE_NODES = 200;
-
 /**
  * Puts runs back together from facts. It does no I/O, and is told the time.
  *
@@ -342,8 +339,8 @@ export class Tracker {
     const finished = finishTrace(this.state, top, reason);
     const { jid } = this.state.graph.rootOf(top);
     const steps = closeTrace(this.state, finished, this.#listener);
-    if (finished.members.reduce((sum, { nodes }) => sum + nodes.parts.size, 0) < LARGE_TRACE_NODES) atOnce(steps);
-    else this.#closing = { jid, steps };
+    if (finished.isLarge) this.#closing = { jid, steps };
+    else atOnce(steps);
   }
 
   /** A job that throws must not stop those behind it, at this tick, at the next, or after a restart. */

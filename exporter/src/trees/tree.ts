@@ -158,15 +158,17 @@ export const mapNodes = (tree: WorkTree, nodesOf: (job: JobTree) => NodePart[]):
         })),
       };
 
+const mayHaveSteps = (work: WorkTree): boolean => work.kind !== 'job' || work.children.length > 0;
+
 /** Every step in a tree with the orchestration that it belongs to, each before the steps nested in it. */
 export function* allSteps(tree: WorkTree): Generator<{ step: StepTree; run: RunTree }> {
   if (tree.kind === 'job') {
-    for (const child of tree.children) yield* allSteps(child);
+    for (const child of tree.children) if (mayHaveSteps(child)) yield* allSteps(child);
     return;
   }
   for (const step of tree.steps) {
     yield { step, run: tree };
-    for (const child of step.children) yield* allSteps(child);
+    for (const child of step.children) if (mayHaveSteps(child)) yield* allSteps(child);
   }
 }
 
@@ -189,7 +191,9 @@ export function lastParts(step: StepTree): NodePart[] {
 /** The nodes that missed the probe of a batch or subset, and that Salt therefore passed over. */
 export function skippedByProbe(step: StepTree): { part: NodePart; job: JobTree }[] {
   const probes = step.children.filter((child): child is JobTree => child.kind === 'job' && child.probe === true);
-  const reached = new Set(probes.length > 0 ? lastParts(step).map(({ node }) => node) : []);
+  const hasMissed = probes.some((job) => job.nodes.some((part) => isBad(part.verdict?.result)));
+  if (!hasMissed) return [];
+  const reached = new Set(lastParts(step).map(({ node }) => node));
   return probes.flatMap((job) =>
     job.nodes.filter((part) => isBad(part.verdict?.result) && !reached.has(part.node)).map((part) => ({ part, job })),
   );

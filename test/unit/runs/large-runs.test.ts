@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
+import { allWork } from '../../../exporter/src/trees/tree.ts';
 import { Player } from '../../support/player.ts';
 import { fleet, Scene, SCENE_START, SECOND } from '../../support/scene.ts';
 
@@ -68,4 +69,19 @@ describe('a large run', () => {
     expect(tracker.state.exports.closed.has(jid)).toBe(true);
     expect(player.sent).toEqual(setUp().player.wait(0).sent);
   });
+});
+
+test('a batch of many slices is built whole after its jobs have left the tracker', () => {
+  const scene = new Scene();
+  scene.run(SCENE_START, {
+    sls: 'orch.roll',
+    steps: [{ id: 'roll', sls: 'app', nodes: NODES, target: '*', batch: 1 }],
+  });
+  const player = new Player().play(scene.take());
+  const [open] = player.tracker.openTraces();
+  while (!player.tracker.isClosing) player.tracker.tick((player.now += 1000), ONE_STEP);
+  expect(player.tracker.state.graph.jobs.size).toBe(0);
+  const jidsOf = ({ tree }) => allWork(tree).map(({ jid }) => jid);
+  expect(player.wait(0).closed.map(jidsOf)).toEqual([jidsOf(open!)]);
+  expect(jidsOf(open!)).toHaveLength(NODES.length + 2);
 });

@@ -13,7 +13,11 @@ export interface FinishedTrace {
   members: Job[];
   /** The stamp of their latest event. */
   end: Micros;
+  /** It has so many nodes, over all its jobs, that it is exported in turns. */
+  isLarge: boolean;
 }
+
+const LARGE_TRACE_NODES = 200;
 
 const MISSED = unfinished('its return was not seen, and may have come while events were being missed');
 
@@ -56,5 +60,6 @@ export function finishTrace(state: CorrelationState, top: Job, reason: string): 
     state.nodes.giveUp(member, member === top ? member.end : end, member.seen.gap ? MISSED : undefined);
     if (member.call.client !== 'minion' && !member.verdict) state.jobs.setVerdict(member, unfinished(reason));
   }
-  return { top, members, end };
+  const nodes = members.reduce((sum, member) => sum + member.nodes.parts.size, 0);
+  return { top, members, end, isLarge: nodes >= LARGE_TRACE_NODES };
 }

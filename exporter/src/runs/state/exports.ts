@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Changes } from './changes.ts';
 import type { ClosedJob, Job } from './records.ts';
 
-const MAX_CLOSED_JOBS = 10_000;
+export const MAX_CLOSED_JOBS = 10_000;
 const MAX_CLOSED_CHARACTERS = 8_000_000;
 
 /** Owns what has been exported: which open jobs have been sent, and the most recent jobs whose traces have closed. */

@@ -107,12 +107,23 @@ export class JobGraph {
   }
 
   /** The job and all below it, with the spares and probes that its tree does not show. */
-  withDescendants(job: Job): Job[] {
-    const all = this.orchestrationJidOf(job)?.dispatches ?? [];
-    if (all.length + job.links.calls.length + job.plan.steps.length === 0) return [job];
-    const dispatches = all.filter((each) => each.jobs.length > 0 && this.runOf(each) === job);
-    const jids = [...job.links.calls, ...[...job.plan.steps, ...dispatches].flatMap((each) => each.jobs)];
-    return [job, ...this.jobsOf(jids).flatMap((child) => this.withDescendants(child))];
+  withDescendants(job: Job, found: Job[] = []): Job[] {
+    found.push(job);
+    const addAll = (jids: readonly string[]): void => {
+      for (const jid of jids) {
+        const child = this.jobs.get(jid);
+        if (child) this.withDescendants(child, found);
+      }
+    };
+    addAll(job.links.calls);
+    for (const step of job.plan.steps) addAll(step.jobs);
+    for (const each of this.orchestrationJidOf(job)?.dispatches ?? []) if (this.runOf(each) === job) addAll(each.jobs);
+    return found;
+  }
+
+  /** A graph that still has these jobs when they are no longer open. */
+  copy(): JobGraph {
+    return new JobGraph(new Map(this.jobs), new Map(this.orchestrationJids));
   }
 
   /** Whether a job is `ancestor`, or lies below it. */

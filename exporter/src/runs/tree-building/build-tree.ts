@@ -69,7 +69,7 @@ function buildRun(graph: JobGraph, run: Job, common: Common): RunTree {
 }
 
 /** The first slice of a batch stands for the whole of it. */
-function describeBatch(
+export function describeBatch(
   graph: JobGraph,
   first: Job,
   batch: CommandBatch,
@@ -90,10 +90,12 @@ function buildJob(graph: JobGraph, job: Job, common: Common): JobTree {
   const nodes = [...job.nodes.parts.values()];
   const batch = batchOf(job);
   const children = graph.jobsOf(job.links.calls).map((child) => buildTree(graph, child, common.metadata));
-  return {
-    kind: 'job',
-    ...common,
-    ...spanning(job, children),
+  const { start, end } = spanning(job, children);
+  // Spreading `common` into a new object would take a third of the time of a batch's tree.
+  const tree: JobTree = Object.assign(common, {
+    kind: 'job' as const,
+    start,
+    end,
     verdict:
       job.call.client !== 'minion' ? job.verdict : isFinished(job) ? verdictOfNodes(nodes, job.call.dry) : undefined,
     origin: job.seen.origin,
@@ -102,8 +104,8 @@ function buildJob(graph: JobGraph, job: Job, common: Common): JobTree {
     events: [...job.events.list],
     nodes,
     children,
-    ...(batch?.certain && { ...describeBatch(graph, job, batch), ping: batch.ping }),
-  };
+  });
+  return batch?.certain ? { ...tree, ...describeBatch(graph, job, batch), ping: batch.ping } : tree;
 }
 
 function buildTree(graph: JobGraph, job: Job, inherited: Fields | undefined): WorkTree {

@@ -4,15 +4,17 @@ import type { Micros } from '../../salt/clock.ts';
 import { isBad } from '../../salt/verdict.ts';
 import { jobSpanId } from '../../trees/ids.ts';
 import { wasGivenUp } from '../../trees/node-part.ts';
+import type { Root, Trace } from '../../trees/tree.ts';
 import type { FinishedTrace } from '../completion/finish-trace.ts';
 import { isTraced } from '../completion/tracing-policy.ts';
 import { placeOfJob } from '../intake/state-runs.ts';
 import { claimEventsOfNestedRun } from '../linking/custom-events.ts';
 import type { Listener } from '../listener.ts';
 import type { CorrelationState } from '../state/correlation-state.ts';
-import type { JobGraph } from '../state/graph.ts';
-import { arrivalOf, type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
-import { buildTrace } from './build-tree.ts';
+import { MAX_CLOSED_JOBS } from '../state/exports.ts';
+import { JobGraph } from '../state/graph.ts';
+import { arrivalOf, batchOf, type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
+import { buildTrace, describeBatch } from './build-tree.ts';
 import { spanIdOfDispatch, spanIdOfStep, spanJidOf } from './step-span-ids.ts';
 
 /** Fixes the span id of a job's step for good, and gives it. */
@@ -42,13 +44,13 @@ export function exportEarly(state: CorrelationState, job: Job, listener: Listene
   for (const member of graph.withDescendants(job)) exports.markSent(member);
 }
 
-function closedRecord(graph: JobGraph, job: Job, traced: boolean, traceEnd: Micros): ClosedJob {
+function closedRecord(graph: JobGraph, job: Job, root: Root, traced: boolean, traceEnd: Micros): ClosedJob {
   const { isOrchestration } = job.call;
   const returned = [...job.nodes.parts.values()].filter((part) => part.late ?? !wasGivenUp(part));
   const missing = job.call.runsStates && returned.length < job.nodes.parts.size ? placeOfJob(graph, job) : undefined;
   return {
     jid: job.jid,
-    root: graph.rootOf(job),
+    root,
     traced,
     name: slsOrFunction(job),
     start: job.start,
@@ -72,18 +74,34 @@ function remove(state: CorrelationState, job: Job, closed?: ClosedJob): void {
 }
 
 /** Keeps of a trace's jobs only what a late or repeated event needs, and gives the steps that export the rest of it. */
-export function closeTrace(state: CorrelationState, { top, members, end }: FinishedTrace, listener: Listener): Steps {
-  const trace = buildTrace(state.graph, top);
-  const { traceJobs } = state.settings;
+export function closeTrace(state: CorrelationState, finished: FinishedTrace, listener: Listener): Steps {
+  const { top, members, end, isLarge } = finished;
+  const { graph, settings } = state;
+  const [root, batch] = [graph.rootOf(top), batchOf(top)];
   // A batch can fail in a later slice, or by stopping short.
-  const traced = isTraced(top, traceJobs) || (traceJobs === 'default' && isBad(trace.tree.verdict?.result));
+  const hasBatchFailed = (): boolean => !!batch?.certain && isBad(describeBatch(graph, top, batch).verdict?.result);
+  const traced = isTraced(top, settings.traceJobs) || (settings.traceJobs === 'default' && hasBatchFailed());
+  // The tree of thousands of jobs is a step of its own.
+  const source = isLarge && members.length > 1 ? graph.copy() : buildTrace(graph, top);
+  // There is no room for more records. The top's goes last, so that those of its own slices do not push it out.
+  const kept = [...members.slice(Math.max(1, members.length + 2 - MAX_CLOSED_JOBS)), top];
+  const records = kept.map((member) => closedRecord(graph, member, root, traced, end));
+  kept.forEach((member, index) => remove(state, member, records[index]));
+  for (const member of members.slice(1, members.length + 1 - kept.length)) remove(state, member);
+  return exportRest(finished, source, traced, listener);
+}
+
+function* exportRest(
+  { top, members }: FinishedTrace,
+  source: JobGraph | Trace,
+  traced: boolean,
+  listener: Listener,
+): Steps {
+  const { root, traceId, tree } = source instanceof JobGraph ? buildTrace(source, top) : source;
   const late = !!top.seen.resumed;
-  const parentSpanId = late ? jobSpanId(top.jid) : trace.root.traceParent?.spanId;
-  const { root, traceId, tree } = trace;
+  const parentSpanId = late ? jobSpanId(top.jid) : root.traceParent?.spanId;
   const [bytesSent, arrival] = [top.exported.traceBytes ?? 0, arrivalOf(members)];
-  const records = members.map((member) => closedRecord(state.graph, member, traced, end));
-  members.forEach((member, index) => remove(state, member, records[index]));
-  return listener.traceClosed({ root, traceId, tree, parentSpanId, bytesSent, late, last: true, arrival }, traced);
+  yield* listener.traceClosed({ root, traceId, tree, parentSpanId, bytesSent, late, last: true, arrival }, traced);
 }
 
 /** Removes a top-level job that cannot be closed. Each job below it that is still unsent becomes a trace of its own. */
