@@ -14,8 +14,8 @@ function decode(cursor: string): unknown[] {
 
 /** Compares sort keys of the same shape, for an ascending order. */
 export function compareKeys(a: SortKey, b: SortKey): number {
-  const at = a.findIndex((value, index) => value !== b[index]);
-  return at < 0 ? 0 : a[at]! < b[at]! ? -1 : 1;
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return a[at]! < b[at]! ? -1 : 1;
+  return 0;
 }
 
 /** One page of a question. */

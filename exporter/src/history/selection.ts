@@ -1,6 +1,6 @@
 /** Turns a query's filters into the ids that they match. Undefined stands for no filter. */
 import type { Micros } from '../salt/clock.ts';
-import { callMatcher, type FilteredCall, globMatcher } from '../contract/matching.ts';
+import { callMatcher, type FilteredCall, globMatcher, isGlob } from '../contract/matching.ts';
 import { QueryError, type RunFilters, type StateFilters } from '../contract/queries.ts';
 import { packId, type Sql } from './sql.ts';
 import { packageMatcher, selectChangeSets } from './packages/sets.ts';
@@ -28,6 +28,8 @@ export function selectWindow({ from = 0, to = Infinity }: RunFilters): { from: M
 
 export function selectNodes(sql: Sql, { node }: StateFilters): number[] | undefined {
   if (!isGiven(node)) return undefined;
+  if (!node.some(isGlob))
+    return sql.collect('id', 'history_nodes WHERE name IN (SELECT value FROM json_each(?))', [JSON.stringify(node)]);
   const matches = globMatcher(node);
   return sql
     .collect<[number, string]>('json_array(id, name)', 'history_nodes')

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { groupBy } from '../../../exporter/src/contract/lists.ts';
 import { STATE_SORTS } from '../../../exporter/src/contract/queries.ts';
 import { ChangesAnswer, CompareAnswer, DriftAnswer, StatesAnswer } from '../../../exporter/src/contract/history.ts';
 import type { StateRun } from '../../../exporter/src/trees/state-run.ts';
-import { allPages, at, jobOf, openHistory, type Result, stateRun } from '../../support/history/fixtures.ts';
+import { allPages, at, HOUR, jobOf, openHistory, type Result, stateRun } from '../../support/history/fixtures.ts';
 import { Model } from '../../support/history/model.ts';
 import { job as jobTree } from '../../support/history/trees.ts';
 
@@ -120,6 +121,8 @@ function build(given) {
 const sorted = (rows) =>
   rows.toSorted((a, b) => `${a.node} ${a.master} ${a.state}`.localeCompare(`${b.node} ${b.master} ${b.state}`));
 
+const resultsIn = (rows) => rows.reduce((sum, { results }) => sum + results, 0);
+
 function expectStates(rows, expected, sort: string) {
   const values = rows.map((row) => row[sort] ?? -1);
   expect(values).toEqual(values.toSorted((a, b) => b - a));
@@ -193,6 +196,18 @@ it('answers as a model does that keeps every result, whatever the repeats, order
         expect(sorted(drift)).toEqual(sorted(model.drift(asked)));
         const states = allPages((cursor) => StatesAnswer.parse(reader.states({ ...asked, cursor })), 'states');
         expectStates(states, model.states(asked), asked.sort);
+        const statesOf = (more) => allPages((cursor) => reader.states({ ...asked, ...more, cursor }), 'states');
+        const [byNode, byDay] = [statesOf({ by: 'node' }), statesOf({ by: 'day' })];
+        for (const rows of [byNode, byDay]) expect(resultsIn(rows)).toBe(resultsIn(states));
+        for (const [node, rows] of groupBy(byNode, (row) => row.node))
+          expect(rows).toMatchObject(statesOf({ node: [node] }));
+        for (const [day, rows] of groupBy(byDay, (row) => row.day)) {
+          const window = {
+            from: Math.max(day, asked.from ?? 0),
+            to: Math.min(day + 24 * HOUR - 1, asked.to ?? Infinity),
+          };
+          expect(rows).toMatchObject(statesOf(window));
+        }
         const differences = allPages(
           (cursor) => CompareAnswer.parse(reader.compare(a!, b!, { ...asked, cursor })),
           'differences',

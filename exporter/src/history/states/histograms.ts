@@ -34,11 +34,6 @@ export class Histograms {
     this.#wanted = wanted;
   }
 
-  /** How many states it has counts for. */
-  get size(): number {
-    return this.#offsets.size;
-  }
-
   /** Adds a record's codes, or with -1 takes them away. */
   add(record: StateRunRecord, by: 1 | -1 = 1): void {
     const { offsets, positions } = this.#lists.get(record.list) ?? this.#addList(record.list);

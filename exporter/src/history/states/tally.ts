@@ -5,7 +5,7 @@ import { CHANGED, FAILED, type StateRunRecord } from '../tables/records.ts';
 import type { WantedList, WantedLists } from './wanted-lists.ts';
 
 /** A node is flaky for a state that has gone from failure to success there this often. */
-const FLAKY_AFTER = 2;
+export const FLAKY_AFTER = 2;
 
 /** What has been counted for a state. */
 export interface StateTally {
@@ -34,24 +34,23 @@ interface Failing {
 interface CountedList extends Pick<WantedList, 'positions' | 'indexes'> {
   id: number;
   states: Counted[];
+  /** How many nodes have run only this list, with a result for each state. They are counted for its states all at once. */
+  plainNodes: number;
 }
 
-/** A list that a node has run. */
-interface NodeList {
-  list: CountedList;
-  /** The indexes of the states that have had no result on the node yet. Undefined once all have. */
-  withoutResult: number[] | undefined;
-}
+/** The indexes of a list's states that have had no result on a node yet. Undefined once all have. */
+type WithoutResult = number[] | undefined;
 
 interface NodeTally {
-  last: NodeList | undefined;
-  /** By id. Undefined while `last` is its only one. */
-  lists: Map<number, NodeList> | undefined;
+  last: CountedList | undefined;
+  withoutResult: WithoutResult;
+  /** The other lists that it has run. */
+  others: Map<CountedList, WithoutResult> | undefined;
   /** The states that had a result in the lists that are no longer in memory. */
-  seen: Counted[];
+  seen: Counted[] | undefined;
   failing: Failing[] | undefined;
-  /** The id of a state for each time that it went from failure to success. */
-  recoveries: number[];
+  /** A state for each time that it went from failure to success. */
+  recoveries: Counted[] | undefined;
 }
 
 const uncounted = (state: number): Counted => ({
@@ -64,7 +63,38 @@ const uncounted = (state: number): Counted => ({
   lastNode: undefined,
 });
 
-const hasResult = (code: number): boolean => code !== NOT_RUN && code !== WOULD_CHANGE;
+export const hasResult = (code: number): boolean => code !== NOT_RUN && code !== WOULD_CHANGE;
+
+/** Of the states at `indexes`, or of all, those that have no result in this record. */
+function stillWithoutResult({ positions }: CountedList, record: StateRunRecord, indexes?: number[]): WithoutResult {
+  let left: WithoutResult;
+  for (let at = 0; at < (indexes ?? positions).length; at++) {
+    const index = indexes ? indexes[at]! : at;
+    if (!hasResult(record.code(positions[index]!))) (left ??= []).push(index);
+  }
+  return left;
+}
+
+function countFlaky(recoveries: Counted[]): void {
+  const counts = new Map<Counted, number>();
+  for (const state of recoveries) {
+    if (counts.set(state, (counts.get(state) ?? 0) + 1).get(state) === FLAKY_AFTER) state.flakyNodes++;
+  }
+}
+
+/** Counts a node for the states that have had their first result on it, and adds them to `seen` if that is given. */
+function countNode(node: NodeTally, last: CountedList, seen?: Counted[]): void {
+  for (const state of node.seen ?? []) state.lastNode = node;
+  for (const [list, withoutResult] of [...(node.others ?? []), [last, node.withoutResult] as const]) {
+    const without = withoutResult && new Set(withoutResult);
+    list.states.forEach((state, index) => {
+      if (state.lastNode === node || without?.has(index)) return;
+      state.lastNode = node;
+      state.nodes++;
+      seen?.push(state);
+    });
+  }
+}
 
 function trackFailures(
   node: NodeTally,
@@ -76,7 +106,7 @@ function trackFailures(
     const { state } = before;
     if (failed?.some((each) => each.state === state)) continue;
     const index = states[before.index] === state ? before.index : states.indexOf(state);
-    if (index >= 0 && hasResult(record.code(positions[index]!))) node.recoveries.push(state.state);
+    if (index >= 0 && hasResult(record.code(positions[index]!))) (node.recoveries ??= []).push(state);
     else (failed ??= []).push(before);
   }
   node.failing = failed;
@@ -88,8 +118,8 @@ export class Tally {
   readonly #maxLists: number;
   readonly #states = new Map<number, Counted>();
   readonly #lists = new Map<number, CountedList>();
-  /** By id. */
-  readonly #nodes = new Map<number, NodeTally>();
+  /** By id. They are used again after `finish`. */
+  readonly #nodes: NodeTally[] = [];
 
   constructor(wanted: WantedLists, maxLists = MAX_LISTS_IN_MEMORY) {
     this.#wanted = wanted;
@@ -98,11 +128,10 @@ export class Tally {
 
   /** Adds a real run. Each node's have to come in order. */
   add(record: StateRunRecord): void {
-    const node = this.#nodes.get(record.node) ?? this.#addNode(record.node);
-    const own = node.last?.list.id === record.list ? node.last : this.#switchList(node, record);
-    if (own.withoutResult) this.#noteResults(own, record);
+    const node = this.#nodes[record.node] ?? this.#addNode(record.node);
+    const list = node.last?.id === record.list ? node.last : this.#switchList(node, record);
+    node.withoutResult &&= stillWithoutResult(list, record, node.withoutResult);
 
-    const { list } = own;
     let failed: Failing[] | undefined;
     for (let at = 0, { markCount } = record; at < markCount; at++) {
       const mark = record.mark(at);
@@ -117,62 +146,43 @@ export class Tally {
     if (failed || node.failing) trackFailures(node, list, record, failed);
   }
 
-  /** The wanted states that have a result. No record may be added after this. */
+  /** The wanted states that have a result. The next record begins a new count. */
   finish(): StateTally[] {
-    this.#nodes.forEach((node) => {
-      this.#countNode(node);
-      if (node.recoveries.length < FLAKY_AFTER) return;
-      const ids = Int32Array.from(node.recoveries).sort();
-      for (let at = 0, count = 0; at < ids.length; at++) {
-        count = ids[at] === ids[at - 1] ? count + 1 : 1;
-        if (count === FLAKY_AFTER) this.#states.get(ids[at]!)!.flakyNodes++;
-      }
-    });
-    this.#nodes.clear();
-    return [...this.#states.values()].filter(({ nodes }) => nodes > 0);
-  }
-
-  #noteResults(own: NodeList, record: StateRunRecord): void {
-    const indexes = own.withoutResult!;
-    let left = 0;
-    for (const index of indexes) if (!hasResult(record.code(own.list.positions[index]!))) indexes[left++] = index;
-    if (left === 0) own.withoutResult = undefined;
-    else if (left < indexes.length) indexes.length = left;
-  }
-
-  /** Counts a node for the states that have had their first result on it, and adds them to `seen` if that is given. */
-  #countNode(node: NodeTally, seen?: Counted[]): void {
-    for (const state of node.seen) state.lastNode = node;
-    for (const { list, withoutResult } of node.lists?.values() ?? (node.last ? [node.last] : [])) {
-      const without = withoutResult && new Set(withoutResult);
-      list.states.forEach((state, index) => {
-        if (state.lastNode === node || without?.has(index)) return;
-        state.lastNode = node;
-        state.nodes++;
-        seen?.push(state);
-      });
+    for (const node of this.#nodes) {
+      const { last, recoveries } = node;
+      if (last && (node.others ?? node.seen ?? node.withoutResult)) countNode(node, last);
+      else if (last) last.plainNodes++;
+      if (recoveries && recoveries.length >= FLAKY_AFTER) countFlaky(recoveries);
+      node.last = node.withoutResult = node.others = node.seen = node.failing = node.recoveries = undefined;
     }
+    for (const { states, plainNodes } of this.#lists.values())
+      for (const state of plainNodes > 0 ? new Set(states) : []) state.nodes += plainNodes;
+    const counted = [...this.#states.values()].filter(({ nodes }) => nodes > 0);
+    this.#states.clear();
+    this.#lists.clear();
+    return counted;
   }
 
   #forgetLists(): void {
-    this.#nodes.forEach((node) => {
-      this.#countNode(node, node.seen);
-      node.lists = undefined;
-      node.last = undefined;
-    });
+    for (const node of this.#nodes) {
+      if (node.last) countNode(node, node.last, (node.seen ??= []));
+      node.last = node.withoutResult = node.others = undefined;
+    }
     this.#lists.clear();
   }
 
   #addNode(id: number): NodeTally {
-    const node: NodeTally = {
-      last: undefined,
-      lists: undefined,
-      seen: [],
-      failing: undefined,
-      recoveries: [],
-    };
-    this.#nodes.set(id, node);
-    return node;
+    while (this.#nodes.length <= id) {
+      this.#nodes.push({
+        last: undefined,
+        withoutResult: undefined,
+        others: undefined,
+        seen: undefined,
+        failing: undefined,
+        recoveries: undefined,
+      });
+    }
+    return this.#nodes[id]!;
   }
 
   #addState(state: number): Counted {
@@ -186,20 +196,15 @@ export class Tally {
     const { rows, identities, positions, indexes } = this.#wanted.of(id);
     const states = identities.map((state) => this.#states.get(state) ?? this.#addState(state));
     states.forEach((state, index) => (state.row = rows[index]!));
-    const list = { id, states, positions, indexes };
+    const list = { id, states, positions, indexes, plainNodes: 0 };
     this.#lists.set(id, list);
     return list;
   }
 
-  #switchList(node: NodeTally, record: StateRunRecord): NodeList {
+  #switchList(node: NodeTally, record: StateRunRecord): CountedList {
     const list = this.#lists.get(record.list) ?? this.#addList(record.list);
-    if (node.last) node.lists ??= new Map([[node.last.list.id, node.last]]);
-    let own = node.lists?.get(list.id);
-    if (!own) {
-      const isWhole = list.positions.every((position) => hasResult(record.code(position)));
-      own = { list, withoutResult: isWhole ? undefined : list.positions.map((_position, index) => index) };
-      node.lists?.set(list.id, own);
-    }
-    return (node.last = own);
+    if (node.last) (node.others ??= new Map()).set(node.last, node.withoutResult);
+    node.withoutResult = node.others?.has(list) ? node.others.get(list) : stillWithoutResult(list, record);
+    return (node.last = list);
   }
 }

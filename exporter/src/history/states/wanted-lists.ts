@@ -28,8 +28,10 @@ export function wantedLists(listOf: ListReader, isWanted: (state: number) => boo
     return { rows: pick(rows), identities: pick(identities), positions, indexes };
   };
   const of = (id: number): WantedList => {
+    const known = lists.get(id);
+    if (known) return known;
     if (lists.size >= MAX_LISTS_IN_MEMORY) lists.clear();
-    return lists.get(id) ?? lists.set(id, read(id)).get(id)!;
+    return lists.set(id, read(id)).get(id)!;
   };
   return { of, isWanted };
 }
