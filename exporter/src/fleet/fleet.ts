@@ -1,4 +1,5 @@
 import type { FleetAnswer, FleetRow } from '../contract/fleet.ts';
+import { globMatcher } from '../contract/matching.ts';
 import type { ValidQuery } from '../contract/questions/table.ts';
 import type { NodesInHistory } from '../history/nodes.ts';
 import { isReplayed } from '../history/order.ts';
@@ -211,22 +212,23 @@ export class Fleet {
   }
 
   /** A row for each node, in no order. Its drift is that of history's last answer. */
-  rows(): FleetRow[] {
-    return fleetRows(this, this.#sources.now());
+  rows(isWanted?: (node: string) => boolean): FleetRow[] {
+    return fleetRows(this, this.#sources.now(), isWanted);
   }
 
   /** The same, with the nodes that the open runs have given up on, and without what has expired. */
-  currentRows(): FleetRow[] {
+  currentRows(isWanted?: (node: string) => boolean): FleetRow[] {
     for (const { trace } of this.#sources.liveRuns?.open() ?? []) this.missed(trace);
     this.#expire();
-    return this.rows();
+    return this.rows(isWanted);
   }
 
   /** Answers the question `fleet`, for all nodes or for those `among` some. Rejects with `QueryError`. */
   async ask(query: ValidQuery<'fleet'>, among?: ReadonlySet<string>): Promise<FleetAnswer> {
     await this.readKeys();
     await this.drift.read();
-    const rows = this.currentRows().filter(({ node }) => !among || among.has(node));
+    const isNode = globMatcher(query.node);
+    const rows = this.currentRows((node) => isNode(node) && (!among || among.has(node)));
     return answerFleet(rows, query, this.#sources.now());
   }
 

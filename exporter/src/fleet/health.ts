@@ -42,8 +42,12 @@ function healthOf(
   return node?.highstate ? 'ok' : 'no_highstate';
 }
 
-/** A row for each node that has a key or has been seen, in no order. */
-export function fleetRows({ nodes, keys, drift: { byNode }, listening }: FleetState, nowMillis: number): FleetRow[] {
+/** A row for each wanted node that has a key or has been seen, in no order. */
+export function fleetRows(
+  { nodes, keys, drift: { byNode }, listening }: FleetState,
+  nowMillis: number,
+  isWanted: (node: string) => boolean = () => true,
+): FleetRow[] {
   const rowOf = (name: string, master: string, key?: SavedKey): FleetRow => {
     const hasHealth = !key || key.state === 'accepted';
     const node = hasHealth ? nodes.get(name) : undefined;
@@ -74,11 +78,12 @@ export function fleetRows({ nodes, keys, drift: { byNode }, listening }: FleetSt
   const best = keys.best();
   const rows: FleetRow[] = [];
   for (const { node, master } of nodes.all()) {
+    if (!isWanted(node)) continue;
     const key = best.get(node)?.[1];
     // A stranger's key under the id of a node that works, or one that waits on another master, does not hide that node.
     if (key && key.state !== 'accepted' && (key.state === 'denied' || best.get(node)![0] !== master)) best.delete(node);
     if (!best.has(node)) rows.push(rowOf(node, master));
   }
-  for (const [node, [master, key]] of best) rows.push(rowOf(node, master, key));
+  for (const [node, [master, key]] of best) if (isWanted(node)) rows.push(rowOf(node, master, key));
   return rows;
 }

@@ -20,14 +20,13 @@ const namesOf = (rows: FleetRow[]): Record<string, string[]> =>
     [...groupBy(rows, (row) => row.health ?? row.key!)].map(([by, own]) => [by, own.map(({ node }) => node)]),
   );
 
-/** One page of these rows. It leaves the filters on jobs to its caller. Throws `QueryError` for a bad cursor. */
+/** One page of these rows. It leaves the filters on nodes and jobs to its caller. Throws `QueryError` for a bad cursor. */
 export function answerFleet(all: readonly FleetRow[], query: ValidQuery<'fleet'>, nowMillis: number): FleetAnswer {
   const page = new Page<[number, string]>('fleet', [0, ''], query);
-  const [isNode, isMaster, isHealth, isKey] = [query.node, query.master, query.health, query.key].map(globMatcher);
+  const [isMaster, isHealth, isKey] = [query.master, query.health, query.key].map(globMatcher);
   const { from, to = Infinity } = query;
   const chosen = all.filter(
-    ({ node, master, lastSeen }) =>
-      isNode!(node) && isMaster!(master) && (from === undefined || (lastSeen ?? -1) >= from),
+    ({ master, lastSeen }) => isMaster!(master) && (from === undefined || (lastSeen ?? -1) >= from),
   );
   const [healthCounts, keyCounts] = [zeros(HEALTHS), zeros(KEY_STATES)];
   for (const { health, key } of chosen) {

@@ -112,3 +112,14 @@ it('finds rare rows among more results than one statement looks at', () => {
   const rows = allPages((cursor) => reader.changes({ state: ['s0', 's999'], limit: 103, cursor }), 'changes');
   expect(rows.map(({ jid, state }) => jid + state)).toEqual(hours.reverse().flatMap((h) => [`j${h}s999`, `j${h}s0`]));
 }, 120_000);
+
+it('finds the same changes of a node alone as among many, over weeks and across a pause', () => {
+  const hours = [1, 24, 167, 168, 169, 336, 337, 2000];
+  const runs = hours.flatMap((hour) =>
+    Array.from({ length: 12 }, (_, node) => stateRun(hour, { a: 'changed', b: 'changed' }, { node: `n${node}` })),
+  );
+  const { reader } = openHistory(runs);
+  const changesOf = (node) => allPages((cursor) => reader.changes({ node: [node], limit: 5, cursor }), 'changes');
+  expect(changesOf('n3')).toHaveLength(2 * hours.length);
+  expect(changesOf('n3')).toEqual(changesOf('n*').filter(({ node }) => node === 'n3'));
+});

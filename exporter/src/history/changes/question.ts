@@ -6,7 +6,15 @@ import { packageMatcher, packageReader } from '../packages/sets.ts';
 import { compareKeys, Page } from '../paging.ts';
 import { type ChangesQuery, checkDeadline } from '../../contract/queries.ts';
 import { coverage } from '../write/retention.ts';
-import { LONG_LEAD, RESULT_NAME, RESULT_TABLES, RUN_COLUMNS, STATE_OR_JOB_COLUMNS } from '../tables/schema.ts';
+import { DAY } from '../tables/blocks.ts';
+import {
+  LONG_LEAD,
+  onDaysBetween,
+  RESULT_NAME,
+  RESULT_TABLES,
+  RUN_COLUMNS,
+  STATE_OR_JOB_COLUMNS,
+} from '../tables/schema.ts';
 import {
   inList,
   listParameter,
@@ -22,6 +30,7 @@ import type { ChangeRow, ChangesAnswer } from '../../contract/history.ts';
 
 /** A statement cannot be interrupted, so each looks at about this many results before the deadline is checked. */
 const RESULTS_AT_ONCE = 50_000;
+const FEW_NODES = 10;
 
 type Key = [time: Micros, stateRun: number, position: number];
 
@@ -32,9 +41,9 @@ type Found = Omit<ChangeRow, 'changed' | 'packages' | 'values'> & {
 };
 
 /** Results are in the order of their returns, and a change is dated by its own start. This finds the latest of some. */
-const KEYS = `(
+const keysAmong = (results: string): string => `(
   SELECT time, lead, state_run, position FROM history_results r
-  WHERE time BETWEEN :first AND :last AND real_change AND time - lead BETWEEN :from AND :to
+  WHERE ${results} AND real_change AND time - lead BETWEEN :from AND :to
     AND (time - lead, state_run, position) < (:time, :stateRun, :position)
     AND ${inList('node', 'nodes')} AND ${inList('state', 'states')} AND ${inList('state_run', 'stateRuns')}
     AND (:packages IS NULL OR (+time, +state_run, +position) IN (
@@ -44,6 +53,19 @@ const KEYS = `(
       SELECT 1 FROM history_state_runs sr CROSS JOIN history_jobs j ON j.id = sr.job
       WHERE sr.id = r.state_run AND ${inList('j.context', 'contexts')}))
   ORDER BY time - lead DESC, state_run DESC, position DESC LIMIT :limit)`;
+
+/** Each statement reads back from `:last` to the time that `edge` gives. */
+const ALL_RESULTS = {
+  edge: `SELECT time FROM history_results WHERE time <= :last ORDER BY time DESC LIMIT 1 OFFSET ${RESULTS_AT_ONCE}`,
+  keys: keysAmong('time BETWEEN :first AND :last'),
+};
+/** Results have no index by node, but their state runs do. */
+const RESULTS_OF_FEW_NODES = {
+  edge: `SELECT max(time) - ${7 * DAY} FROM history_results WHERE time <= :last`,
+  keys: keysAmong(`(time, state_run) IN (SELECT time, id FROM history_state_runs sr INDEXED BY history_state_runs_by_day
+    WHERE ${onDaysBetween('sr', ':first', ':last')} AND node IN (SELECT value FROM json_each(:nodes))
+      AND time BETWEEN :first AND :last)`),
+};
 
 const SELECT = `
   SELECT r.time - r.lead AS time, n.name AS node, c.master, ${RUN_COLUMNS}, j.trace_id AS traceId,
@@ -81,9 +103,11 @@ export function findChanges(sql: Sql, query: ChangesQuery, deadline: number): Ch
   const [time, stateRun, position] = page.after ?? [Infinity, 0, 0];
   const inRuns = selectStateRuns(sql, query);
   const earliest = Math.max(window.from, inRuns?.from ?? 0);
+  const nodes = selectNodes(sql, query);
+  const { edge, keys } = nodes && nodes.length <= FEW_NODES ? RESULTS_OF_FEW_NODES : ALL_RESULTS;
   const filters = {
     stateRuns: listParameter(inRuns?.ids),
-    nodes: listParameter(selectNodes(sql, query)),
+    nodes: listParameter(nodes),
     states: listParameter(selectStates(sql, { ...query, package: undefined }, 'id')),
     packages: listParameter(selectPackages(sql, query)),
     contexts: listParameter(selectContexts(sql, query)),
@@ -98,13 +122,9 @@ export function findChanges(sql: Sql, query: ChangesQuery, deadline: number): Ch
     canMatch && !hasAll(last);
   ) {
     checkDeadline(deadline);
-    const edge = sql.get<{ time: Micros }>(
-      `SELECT time FROM history_results WHERE time <= :last ORDER BY time DESC LIMIT 1 OFFSET ${RESULTS_AT_ONCE}`,
-      { last },
-    );
-    const first = Math.max(earliest, edge?.time ?? -Infinity);
+    const first = Math.max(earliest, sql.value<Micros>(edge, { last }) ?? -Infinity);
     const parameters = { ...filters, ...window, first, last, time, stateRun, position, limit };
-    found = found.concat(sql.collect('json_array(time - lead, state_run, position, time)', KEYS, parameters));
+    found = found.concat(sql.collect('json_array(time - lead, state_run, position, time)', keys, parameters));
     found = found.sort((a, b) => compareKeys(b, a)).slice(0, limit);
     last = first - 1;
   }

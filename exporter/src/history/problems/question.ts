@@ -1,5 +1,5 @@
 /** The question `problems`, and one problem with its spread and its nodes. */
-import { globMatcher, soleName } from '../../contract/matching.ts';
+import { globMatcher, isGlob, soleName } from '../../contract/matching.ts';
 import type { ProblemAnswer, ProblemNode, ProblemRow, ProblemsAnswer } from '../../contract/problems.ts';
 import {
   checkDeadline,
@@ -34,12 +34,15 @@ const findSaved = (sql: Sql, id: string): SavedProblem | undefined =>
 function onNodes(sql: Sql, query: ProblemsQuery): number[] | undefined {
   const { from, to } = selectWindow(query);
   if (!query.node?.length && query.from === undefined && query.to === undefined) return undefined;
-  const names = query.node?.length && sql.collect<string>('DISTINCT node', "history_episodes WHERE node <> ''");
+  const names = query.node?.some(isGlob)
+    ? sql.collect<string>('DISTINCT node', 'history_episodes').filter(globMatcher(query.node))
+    : query.node;
+  const isWanted = query.node?.length ? "node <> '' AND node IN (SELECT value FROM json_each(:names))" : 'true';
   return sql.collect(
     'problem',
-    `history_problem_members WHERE problems IN (SELECT problems FROM history_episodes
-       WHERE since <= ?1 AND ended >= ?2 AND (?3 IS NULL OR node IN (SELECT value FROM json_each(?3))))`,
-    [to, from, names ? listParameter(names.filter(globMatcher(query.node))) : null],
+    `history_problem_members WHERE problems IN (
+       SELECT problems FROM history_episodes WHERE since <= :to AND ended >= :from AND ${isWanted})`,
+    { from, to, names: listParameter(names) },
   );
 }
 
