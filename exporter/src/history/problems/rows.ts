@@ -67,9 +67,13 @@ export function rowMaker(sql: Sql, effort: Effort): (saved: SavedProblem) => Pro
   let read = 0;
   const nodesBySets = new Map<string, Pick<ProblemRow, 'nodeCount' | 'nodes' | 'openNodes'>>();
   const nodesOf = (sets: string): NonNullable<ReturnType<typeof nodesBySets.get>> => {
-    const from = "history_episodes WHERE problems IN (SELECT value FROM json_each(?)) AND node <> ''";
-    const [all, open] = ['true', `ended = ${OPEN}`].map((condition) =>
-      sql.collect<string>('DISTINCT node', `${from} AND ${condition}`, [sets]).sort(),
+    const episodes = sql.collect<[node: string, isOpen: number]>(
+      `json_array(node, ended = ${OPEN})`,
+      "json_each(?) s CROSS JOIN history_episodes ON problems = s.value WHERE node <> ''",
+      [sets],
+    );
+    const [all, open] = [episodes, episodes.filter(([, isOpen]) => isOpen)].map((some) =>
+      [...new Set(some.map(([node]) => node))].sort(),
     );
     return {
       nodeCount: all!.length,
@@ -82,7 +86,7 @@ export function rowMaker(sql: Sql, effort: Effort): (saved: SavedProblem) => Pro
     for (const steps = weigh(sql, row); read < most;) {
       const { done, value } = steps.next();
       if (done) return value;
-      read += value;
+      read = Math.min(read + value, most);
     }
     return undefined;
   };

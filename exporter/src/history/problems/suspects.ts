@@ -278,8 +278,8 @@ class Comparison {
 }
 
 /**
- * After each hour that it has read, it yields what that cost, in state runs. Where a problem spread for long, only its
- * first nodes are compared.
+ * It yields what it costs, in state runs: first what it is sure to read, so that a caller who cannot afford that need not
+ * begin, and the rest after each hour. Where a problem spread for long, only its first nodes are compared.
  */
 export function* findChangesBefore(sql: Sql, search: Search): Generator<number, FoundSuspects> {
   const times = [...search.turns.values()].sort((a, b) => a - b);
@@ -289,16 +289,17 @@ export function* findChangesBefore(sql: Sql, search: Search): Generator<number, 
   // By then, most nodes have run twice more.
   const margin = 2 * sql.value<number>('SELECT count(*) FROM history_nodes')! + 2;
   const settledUntil = timeAfter(sql, last, margin);
+  let paid = sql.value<number>('SELECT count(*) FROM (SELECT 1 FROM history_state_runs LIMIT ?)', [margin])!;
+  // Setting out costs about as much as one run of every eighth node.
+  yield paid + margin / 16;
   const latest = sql.value<Micros>('SELECT max(time) FROM history_state_runs') ?? 0;
   const timelines = new Timelines(sql, search.key, settledUntil ?? Math.max(latest, last) + SAME_RUN);
   const comparison = new Comparison(sql, search, timelines);
   let waiting = [...turns];
-  // Setting out costs about as much as one run of every eighth node.
-  let paid = -margin / 16;
-  for (let enough = Infinity; timelines.read < enough && timelines.readMore(); paid = timelines.read) {
+  for (let enough = Infinity; timelines.read < enough && timelines.readMore(); paid = Math.max(paid, timelines.read)) {
     waiting = waiting.filter(([node, turn]) => comparison.windowOf(node, turn).start === -1);
     if (waiting.length === 0) enough = Math.min(enough, timelines.read + margin);
-    yield timelines.read - paid + HOUR_COST;
+    yield Math.max(0, timelines.read - paid) + HOUR_COST;
   }
   return { ...comparison.compare(turns), settledUntil };
 }
