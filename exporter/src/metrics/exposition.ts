@@ -131,8 +131,9 @@ export class Scrape {
   writer(name: MetricName): (labels: string, value: number | null | undefined) => void {
     const lines = new Lines();
     this.#lines.set(name, lines);
+    const start = [name, '{'].join('');
     return (labels, value) => {
-      if (value !== undefined && value !== null) lines.text += `${name}{${labels}} ${value}\n`;
+      if (value !== undefined && value !== null) lines.text += `${start}${labels}} ${value}\n`;
     };
   }
 

@@ -14,9 +14,9 @@ const MAX_PENDING_SERIES = 500;
 const secondsSince = (millis: number, nowMillis: number): number =>
   Math.max(0, Math.round((nowMillis - millis) / 1000));
 
-/** The text of the labels that every per-node series has. */
+/** The text of the labels that every per-node series has. `join` makes it one piece, which is quicker to copy into each. */
 export const nodeLabels = (master: string, node: string): string =>
-  `master=${quotedLabel(master)},node=${quotedLabel(node)}`;
+  ['master=', quotedLabel(master), ',node=', quotedLabel(node)].join('');
 
 function stateRunWriter(scrape: Scrape, limits: LabelLimits): (labels: string, run: LastStateRun | undefined) => void {
   const success = scrape.writer('salt_node_state_run_success');
@@ -28,7 +28,7 @@ function stateRunWriter(scrape: Scrape, limits: LabelLimits): (labels: string, r
   return (ofNode, run) => {
     if (!run) return;
     const sls = run.sls === 'highstate' ? run.sls : limits.value('sls', run.sls, { function: run.function ?? '' });
-    const labels = `${ofNode},sls=${quotedLabel(sls)}`;
+    const labels = [ofNode, ',sls=', quotedLabel(sls)].join('');
     success(labels, Number(run.succeeded));
     timestamp(labels, toSeconds(run.end));
     duration(labels, run.start && toSeconds(run.end - run.start));
