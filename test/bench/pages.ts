@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from 'playwright-core';
 import { type Exporter, startExporter } from '../../demo/exporter.ts';
 import type { Answers } from '../../exporter/src/contract/types.ts';
+import { READER_IDLE_MILLIS } from '../../exporter/src/store/threads.ts';
 import { startChromium } from '../lab/chromium.ts';
 import { startPlayedBus } from '../lab/played-bus.ts';
 import { makeTempDir, waitFor } from '../lab/processes.ts';
@@ -80,6 +81,7 @@ for (let before = -Infinity; cpuMillisOf(exporter.pid) - before > 500; await sle
   before = cpuMillisOf(exporter.pid);
 
 const state = '/state?sls=base.part0&state=base.part0-state-7';
+const run = `/runs/${(await everywhere())!.jid}`;
 const [rows, chart] = ['tbody tr', 'canvas'];
 const PAGES: Record<string, [path: string, selector: string]> = {
   Overview: ['/', chart],
@@ -89,7 +91,8 @@ const PAGES: Record<string, [path: string, selector: string]> = {
   Fleet: ['/fleet', '[aria-roledescription=map] > div'],
   'A node': [`/nodes/${NAMES[10]}`, 'ol > li'],
   Jobs: ['/jobs', rows],
-  'A run on 20,000 nodes': [`/runs/${(await everywhere())!.jid}`, '[data-node]'],
+  'A run on 20,000 nodes': [run, '[data-node]'],
+  'Its timeline': [`${run}?layout=timeline`, '[data-node]'],
   'An orchestration': ['/orchestrations/orch.deploy', chart],
   Changes: ['/changes', rows],
   Packages: ['/packages', rows],
@@ -103,11 +106,13 @@ const PAGES: Record<string, [path: string, selector: string]> = {
 
 const browser = await startChromium();
 console.log(
-  `  Chromium ${browser.version()} without a GPU. Milliseconds: the first time, and the median of ${ROUNDS}.`,
+  `  Chromium ${browser.version()} without a GPU. Milliseconds: the first time after a pause, and the median of ${ROUNDS}.`,
 );
 console.log(`  ${''.padEnd(26)}${['Drawn', 'Exporter CPU', 'Tab CPU'].map((title) => title.padStart(14)).join('')}`);
 for (const [name, [path, selector]] of Object.entries(PAGES)) {
   if (!new RegExp(process.env.BENCH_PAGES ?? '').test(name)) continue;
+  // The first visitor after a pause also waits for the reading threads to start.
+  await sleep(READER_IDLE_MILLIS + 1000);
   const rounds: number[][] = [];
   for (let round = 0; round < ROUNDS; round++) rounds.push(await measure(browser, exporter, path, selector));
   const figures = [0, 1, 2].map((at) => rounds.map((each) => Math.round(each[at]!)));

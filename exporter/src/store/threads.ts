@@ -6,7 +6,7 @@ import { nodeEndpoint } from './worker/endpoint.ts';
 import type { Assignment } from './worker/main.ts';
 
 /** A reader that nobody has asked for this long ends, and gives its memory back. */
-const IDLE_MILLIS = 20_000;
+export const READER_IDLE_MILLIS = 20_000;
 /** V8 would let each thread's new objects grow to 48 MB before it collects them. */
 const LIMITS = { maxYoungGenerationSizeMb: 16 };
 
@@ -90,7 +90,7 @@ export class ReaderPool<T> implements Remote<T> {
   readonly #idleMillis: number;
   #isClosed = false;
 
-  constructor(path: string, size: number, idleMillis = IDLE_MILLIS) {
+  constructor(path: string, size: number, idleMillis = READER_IDLE_MILLIS) {
     this.#idleMillis = idleMillis;
     this.#all = Array.from({ length: size }, () => ({ thread: new Thread<T>({ role: 'reader', path }) }));
     this.#free = [...this.#all];
