@@ -7,6 +7,8 @@ import type { Assignment } from './worker/main.ts';
 
 /** A reader that nobody has asked for this long ends, and gives its memory back. */
 export const READER_IDLE_MILLIS = 20_000;
+/** Starting a thread takes more CPU time than most questions do, so a call first waits this long for one that is running. */
+const PATIENCE_MILLIS = 150;
 /** V8 would let each thread's new objects grow to 48 MB before it collects them. */
 const LIMITS = { maxYoungGenerationSizeMb: 16 };
 
@@ -49,6 +51,10 @@ export class Thread<T> implements Remote<T> {
       answer.then(resolve, reject);
     });
 
+  get isRunning(): boolean {
+    return this.#running !== undefined;
+  }
+
   /** Ends the thread once it has answered. `terminate` is not used: libsql aborts the process if it is cut short. */
   async end(): Promise<void> {
     if (!this.#running) return;
@@ -82,15 +88,18 @@ interface Pooled<T> {
   idle?: NodeJS.Timeout;
 }
 
-/** A few readers. A call goes to one that is free, or else waits its turn. */
+/** A few readers. A call goes to one that is free, or else waits its turn. More are started only while calls are slow. */
 export class ReaderPool<T> implements Remote<T> {
   readonly #all: Pooled<T>[];
   readonly #free: Pooled<T>[];
-  readonly #turns: (() => void)[] = [];
+  readonly #turns = new Set<() => void>();
   readonly #idleMillis: number;
+  readonly #patienceMillis: number;
   #isClosed = false;
+  #lastTakenAt = -Infinity;
 
-  constructor(path: string, size: number, idleMillis = READER_IDLE_MILLIS) {
+  constructor(path: string, size: number, idleMillis = READER_IDLE_MILLIS, patienceMillis = PATIENCE_MILLIS) {
+    this.#patienceMillis = patienceMillis;
     this.#idleMillis = idleMillis;
     this.#all = Array.from({ length: size }, () => ({ thread: new Thread<T>({ role: 'reader', path }) }));
     this.#free = [...this.#all];
@@ -101,12 +110,14 @@ export class ReaderPool<T> implements Remote<T> {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    for (const wake of this.#turns.splice(0)) wake();
+    for (const wake of this.#turns) wake();
     await Promise.all(this.#all.map(({ thread }) => thread.end()));
   }
 
   async #take(): Promise<Pooled<T>> {
-    while (this.#free.length === 0 && !this.#isClosed) await new Promise<void>((resolve) => this.#turns.push(resolve));
+    const since = performance.now();
+    for (let millis; !this.#isClosed && (millis = this.#millisToWait(since)) > 0;) await this.#nextTurn(millis);
+    this.#lastTakenAt = performance.now();
     if (this.#isClosed) throw Object.assign(new Error('the data folder is closed'), { code: 'SQLITE_CANTOPEN' });
     // The one that was used last, so that the others become idle.
     const reader = this.#free.pop()!;
@@ -114,9 +125,26 @@ export class ReaderPool<T> implements Remote<T> {
     return reader;
   }
 
+  #millisToWait(since: number): number {
+    if (this.#free.length === 0) return Infinity;
+    if (this.#free.length === this.#all.length || this.#free.at(-1)!.thread.isRunning) return 0;
+    // While the queue moves, a call waits a little longer.
+    return Math.min(this.#lastTakenAt, since + this.#patienceMillis) + this.#patienceMillis - performance.now();
+  }
+
+  /** Until a reader is released, or the time is up. */
+  #nextTurn(millis: number): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => (clearTimeout(timer), this.#turns.delete(wake), resolve());
+      const timer = millis < Infinity ? setTimeout(wake, millis) : undefined;
+      this.#turns.add(wake);
+    });
+  }
+
   #release(reader: Pooled<T>): void {
     reader.idle = setTimeout(() => void reader.thread.end(), this.#idleMillis).unref();
     this.#free.push(reader);
-    this.#turns.shift()?.();
+    const [wake] = this.#turns;
+    wake?.();
   }
 }

@@ -231,6 +231,18 @@ describe('a question about history', () => {
   });
 });
 
+test.each([
+  [60_000, 1],
+  [1, 3],
+])('with a patience of %i ms, three questions at once start %i of the readers', async (patienceMillis, started) => {
+  const { path } = await openStore();
+  const threads = () => process.report.getReport().workers.length;
+  const [readers, before] = [new ReaderPool(path, 3, 60_000, patienceMillis), threads()];
+  expect(await Promise.all([1, 2, 3].map(() => readers.call('nodeNames')))).toEqual([[], [], []]);
+  expect(threads() - before).toBe(started);
+  await readers.close();
+});
+
 test('a reader starts with the first question, and ends when it is idle', async () => {
   const { path } = await openStore();
   const threads = () => process.report.getReport().workers.length;
