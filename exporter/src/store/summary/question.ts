@@ -49,8 +49,11 @@ const MATCHES = `NOT r.dry AND ${inList('r.node', 'nodes')} AND ${inList('r.stat
 /** A change is dated by when its state ran, and a failure by when its node returned. */
 const IS_CHANGE = 'r.real_change AND r.time - r.lead BETWEEN :from AND :to';
 const indexOf = (millis: string): string => `CAST((${millis} - :start) / :length AS INTEGER)`;
-const RESULTS = `SELECT json_group_array(${indexOf('(time - lead) / 1000')}) FILTER (WHERE ${IS_CHANGE}) AS changes,
-    json_group_array(${indexOf('time / 1000')}) FILTER (WHERE outcome = 'failed' AND time <= :to) AS failures
+/** For the returns in one interval. Nearly all of their changes ran between its `:begin` and `:end` too. */
+const RESULTS = `SELECT count(*) FILTER (WHERE real_change AND time - lead BETWEEN :begin AND :end) AS changes,
+    count(*) FILTER (WHERE outcome = 'failed' AND time <= :to) AS failures,
+    json_group_array(${indexOf('(time - lead) / 1000')})
+      FILTER (WHERE time - lead NOT BETWEEN :begin AND :end AND ${IS_CHANGE}) AS otherChanges
   FROM history_results r WHERE time BETWEEN :first AND :last AND ${MATCHES}`;
 
 function countByInterval(sql: Sql, intervals: Intervals, filters: Parameters, deadline: number): SummaryInterval[] {
@@ -66,11 +69,20 @@ function countByInterval(sql: Sql, intervals: Intervals, filters: Parameters, de
       ...filters,
       first: from,
     });
-  for (let first = nextTime(filters.from!); first !== undefined; first = nextTime(first + MICROS_AT_ONCE)) {
+  for (let first = nextTime(filters.from!); first !== undefined;) {
     checkDeadline(deadline, NARROW_BY);
-    const last = first + MICROS_AT_ONCE - 1;
-    const found = sql.get<Record<'changes' | 'failures', string>>(RESULTS, { ...parameters, first, last })!;
-    for (const field of ['changes', 'failures'] as const) add(field, JSON.parse(found[field]) as number[]);
+    const at = Math.floor((first / 1000 - start) / length);
+    const after = (start + (at + 1) * length) * 1000;
+    const [begin, end] = [
+      Math.max(after - length * 1000, Number(filters.from)),
+      Math.min(after - 1, Number(filters.to)),
+    ];
+    const last = Math.min(first + MICROS_AT_ONCE, after) - 1;
+    type Found = Record<'changes' | 'failures', number> & { otherChanges: string };
+    const found = sql.get<Found>(RESULTS, { ...parameters, first, last, begin, end })!;
+    for (const field of ['changes', 'failures'] as const) if (found[field] > 0) rows[at]![field] += found[field];
+    add('changes', JSON.parse(found.otherChanges) as number[]);
+    first = nextTime(last + 1);
   }
   return rows;
 }
