@@ -25,6 +25,8 @@ export interface FoundRun {
   compared: ComparedRun;
   detail(): Promise<RunDetail>;
   rows(): Promise<readonly NodeRow[]>;
+  /** The response with all of its rows, where that is quicker to make than they are. */
+  rowsBody?(): Promise<Body>;
   node(name: string): Promise<NodeResponse | undefined>;
   timeline(): Promise<RunTimeline>;
   /** The same as a response. `previous` is the last one to the same request. */
@@ -73,7 +75,7 @@ export const runInMemory = (
 });
 
 /** A run on disk. Its methods throw `NotFound` if it has been deleted since. */
-export function runOnDisk(summary: RunSummary, disk: PastRuns['disk']): FoundRun {
+export function runOnDisk(summary: RunSummary, disk: PastRuns['disk']): Required<FoundRun> {
   const { jid } = summary;
   const kept = <T>(found: T | undefined): T => {
     if (found === undefined) throw new NotFound(`run ${jid} is no longer kept`);
@@ -85,6 +87,10 @@ export function runOnDisk(summary: RunSummary, disk: PastRuns['disk']): FoundRun
     compared: jid,
     detail: () => disk.call('detail', jid).then(kept),
     rows: () => disk.call('rows', jid).then(kept),
+    async rowsBody() {
+      const json = kept(await disk.call('rowsJson', jid));
+      return new Body(() => `{"nodes":${json}}`);
+    },
     node: (name) => disk.call('node', jid, name),
     timeline: () => timelineJson().then((json) => JSON.parse(json) as RunTimeline),
     timelineBody: () => timelineJson().then((json) => new Body(() => json)),

@@ -96,6 +96,7 @@ export class RunFinder {
         ...run,
         detail: () => this.#cached(`detail ${summary.jid}`, () => run.detail()),
         rows: () => this.#cached(`rows ${summary.jid}`, () => run.rows()),
+        rowsBody: () => this.#cached(`rows body ${summary.jid}`, () => run.rowsBody()),
         timelineBody: () => this.#cached(`timeline ${summary.jid}`, () => run.timelineBody()),
       };
     });

@@ -71,8 +71,9 @@ export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources & { status
       if (run === undefined) return new NodesBody({ nodes: await finder.nodes(filter) }, previous);
       // Here `result` picks among the run's nodes, and not the run.
       const found = await findRun(finder, run, { ...filters, result: undefined });
-      const nodes = filter.matchesRun(found.summary) ? finder.rows(await found.rows(), filter) : [];
-      return new NodesBody({ nodes }, previous);
+      if (!filter.matchesRun(found.summary)) return new NodesBody({ nodes: [] }, previous);
+      if (found.rowsBody && !filter.hasNodes && !filters.result?.length) return found.rowsBody();
+      return new NodesBody({ nodes: finder.rows(await found.rows(), filter) }, previous);
     });
   });
 }

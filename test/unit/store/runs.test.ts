@@ -62,6 +62,7 @@ test.each(RECORDINGS)('the rows of %s answer as its whole tree does, also for on
     const detail = plain(await whole.detail());
     expect(await stored.detail()).toEqual({ ...detail, findings: isUpdated ? expect.anything() : detail.findings });
     expect(byNode(await stored.rows())).toEqual(byNode(await whole.rows()));
+    expect(JSON.parse((await stored.rowsBody()).bytes)).toEqual(plain({ nodes: byNode(await whole.rows()) }));
     for (const { node } of await whole.rows()) {
       // A job on its own leaves its states to history, which has no start times and rounds durations.
       const comparable = ({ node: row, events }) => {
@@ -99,6 +100,12 @@ describe.each(['job', 'orchestration'])('a node of a large %s', (kind) => {
     states.forEach(({ seconds }, at) =>
       expect(Math.abs(seconds * 1000 - salts[at].duration)).toBeLessThanOrEqual(Math.max(1, salts[at].duration / 20)),
     );
+  });
+
+  test('is not read for the steps and findings of its run', async () => {
+    const { sql, run } = await played();
+    sql.run(`UPDATE run_node_groups SET records = x'ff'`);
+    expect((await run.detail()).findings.firstFailure.node).toBe('node7');
   });
 
   test('is read without the other groups of nodes', async () => {

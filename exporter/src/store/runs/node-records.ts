@@ -36,10 +36,8 @@ export function nodesOf(tree: WorkTree, rows: readonly NodeRow[]): NodeInTree[] 
   return [...nodes.values()];
 }
 
-export const encodeNode = ({ row, parts }: NodeInTree, reduce: Reduce): NodeRecord => ({
-  row,
-  parts: parts.map(([index, position, part, job]) => [index, position, NODE_PART.encode(reduce(part, job))]),
-});
+export const encodeParts = ({ parts }: NodeInTree, reduce: Reduce): NodeRecord['parts'] =>
+  parts.map(([index, position, part, job]) => [index, position, NODE_PART.encode(reduce(part, job))]);
 
 /** A copy of a tree whose jobs have no nodes. */
 export const withoutNodes = (tree: WorkTree): WorkTree => mapNodes(tree, () => []);

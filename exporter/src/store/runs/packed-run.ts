@@ -7,7 +7,7 @@ import { lastRunKey, ownRows, type RunView } from '../../progress/live-runs.ts';
 import { type JobInRun, jobsInRun } from '../../trees/state-run.ts';
 import { allWork } from '../../trees/tree.ts';
 import { PAST_RUN } from '../records/past-run.ts';
-import { encodeNode, nodesOf, type Reduce, withoutNodes } from './node-records.ts';
+import { encodeParts, nodesOf, type Reduce, withoutNodes } from './node-records.ts';
 import { pack } from './packing.ts';
 import type { JobAttempt } from '../../history/problems/attempts.ts';
 import { attemptOf } from '../../progress/run-problems.ts';
@@ -87,12 +87,12 @@ export function* packInSteps(
   const groups: PackedNodes[] = [];
   let group = { nodes: [] as NodeColumns[], texts: [] as string[], chars: 0 };
   const packGroup = (): void =>
-    void groups.push({ nodes: group.nodes, data: pack(`[${group.texts.join()}]`, { level: 1 }) });
+    void groups.push({ nodes: group.nodes, data: pack(group.texts.join('\n'), { level: 1 }) });
   for (const node of nodesOf(trace.tree, rows)) {
-    const text = JSON.stringify(encodeNode(node, reduce));
+    const [row, parts] = [JSON.stringify(node.row ?? null), JSON.stringify(encodeParts(node, reduce))];
     group.nodes.push(columnsOf(summary, node.row, own));
-    group.texts.push(text);
-    if ((group.chars += text.length) < GROUP_CHARS) continue;
+    group.texts.push(row, parts);
+    if ((group.chars += row.length + parts.length) < GROUP_CHARS) continue;
     packGroup();
     yield group.chars;
     group = { nodes: [], texts: [], chars: 0 };
@@ -104,6 +104,7 @@ export function* packInSteps(
   const head = JSON.stringify({ ...summary, order });
   const bare = { trace: { ...trace, tree: withoutNodes(trace.tree) }, findings, closedAt: 0 };
   const tree = JSON.stringify(PAST_RUN.encode(bare));
+  yield tree.length;
   const inside = allWork(trace.tree)
     .map((work) => work.jid)
     .filter((other) => other !== jid);
@@ -128,7 +129,7 @@ export function* packInSteps(
     // A scheduled job has been a run of its own from the start.
     stateJobs: isLone && trace.tree.kind === 'job' && trace.tree.origin === 'schedule' ? [] : jobsInRun(trace),
     records: node
-      ? { json: ['[', head, ',', tree, ',', group.texts[0], ']'].join(''), node }
+      ? { json: ['[', head, ',', tree, ',{"row":', group.texts[0], ',"parts":', group.texts[1], '}]'].join(''), node }
       : { summary: pack(head), tree: pack(tree, { dictionary: head }), groups },
   };
   const attempt = attemptOf(trace);
@@ -137,7 +138,7 @@ export function* packInSteps(
     const imported = Date.now() - closedAt > IMPORTED_AFTER_MILLIS;
     packed.attempt = { ...attempt, job: { ...job, metadata: summary.metadata }, master: summary.master, imported };
   }
-  yield chars;
+  yield group.chars;
   return packed;
 }
 

@@ -10,11 +10,11 @@ import { runTimeline } from '../../progress/timeline.ts';
 import type { NodeEvent, NodeRow, RunSummary } from '../../contract/runs.ts';
 import type { NodePart, NodeResult } from '../../trees/node-part.ts';
 import { lacksStates, stateCount } from '../../trees/node-states.ts';
-import { allSteps, allWork, type WorkTree } from '../../trees/tree.ts';
+import { allSteps, allWork, minionJobs, type WorkTree } from '../../trees/tree.ts';
 import type { RunRows } from '../batch.ts';
 import type { PastRun } from '../records/past-run.ts';
 import type { Sql } from '../../history/sql.ts';
-import type { NodeRecord } from './node-records.ts';
+import { type NodeRecord, putNodes } from './node-records.ts';
 import { foldSchedules } from './folds.ts';
 import { type RunQuery, searchRuns } from './search.ts';
 import { completedStates } from './states.ts';
@@ -99,8 +99,12 @@ export class RunReader {
   }
 
   detail(jid: string): RunDetail | undefined {
-    const run = this.whole(jid);
-    return run && { ...run.summary, steps: stepViews(run.trace.tree), findings: run.findings };
+    const run = this.#openJid(jid);
+    if (!run) return undefined;
+    const { trace, findings } = run.tree([]);
+    // Only their nodes tell a step's attempts from its batches.
+    if ([...allSteps(trace.tree)].some(({ step }) => minionJobs(step).length > 1)) putNodes(trace.tree, run.nodes());
+    return { ...run.summary, steps: stepViews(trace.tree), findings };
   }
 
   /** The steps of each of these runs. No node's record is read. */
@@ -110,8 +114,15 @@ export class RunReader {
 
   /** As one text, which crosses to another thread far more quickly than tens of thousands of objects. */
   timelineJson(jid: string): string | undefined {
-    const run = this.whole(jid);
-    return run && JSON.stringify(runTimeline(run, run.findings));
+    const run = this.#openJid(jid);
+    if (!run) return undefined;
+    const { trace, findings } = run.tree(run.nodes());
+    return JSON.stringify(runTimeline({ trace, summary: run.summary }, findings));
+  }
+
+  /** As one text too, and sorted by node. */
+  rowsJson(jid: string): string | undefined {
+    return this.#openJid(jid)?.rowsJson();
   }
 
   rows(jid: string): NodeRow[] | undefined {

@@ -47,7 +47,7 @@ CREATE TABLE run_nodes (
   PRIMARY KEY (node, started, run)
 ) WITHOUT ROWID;
 
--- The nodes' records of a run with no template. Compressing each alone would take five times as long.
+-- The nodes' records of a run with no template: see stored-run.ts. Compressing each alone would take five times as long.
 CREATE TABLE run_node_groups (
   id INTEGER PRIMARY KEY,
   run INTEGER NOT NULL REFERENCES run_records ON DELETE CASCADE,

@@ -1,5 +1,6 @@
 /** One run on disk. Its summary is read at once, and the rest when it is asked for. */
-import type { RunSummary } from '../../contract/runs.ts';
+import { byText } from '../../contract/lists.ts';
+import type { NodeRow, RunSummary } from '../../contract/runs.ts';
 import { packId, type Sql } from '../../history/sql.ts';
 import { findNode } from '../../history/tables/nodes.ts';
 import { PAST_RUN, type PastRun } from '../records/past-run.ts';
@@ -32,6 +33,27 @@ const groupsOf = (sql: Sql, run: number): [id: number, nodes: number[]][] =>
 export function nodeIdsOf(sql: Sql, run: number): number[] {
   const only = sql.value<number>('SELECT node FROM run_records WHERE id = ?', [run]);
   return only === undefined ? groupsOf(sql, run).flatMap(([, nodes]) => nodes.filter(Boolean)) : [only];
+}
+
+/** A node's two lines of JSON in a group: its row or null, and its parts. Most questions need only one of them, so each is parsed when it is read. */
+class GroupedNode implements NodeRecord {
+  readonly id: number;
+  readonly rowJson: string;
+  readonly #partsJson: string;
+
+  constructor(id: number, rowJson: string, partsJson: string) {
+    this.id = id;
+    this.rowJson = rowJson;
+    this.#partsJson = partsJson;
+  }
+
+  get row(): NodeRecord['row'] {
+    return (JSON.parse(this.rowJson) as NodeRow | null) ?? undefined;
+  }
+
+  get parts(): NodeRecord['parts'] {
+    return JSON.parse(this.#partsJson) as NodeRecord['parts'];
+  }
 }
 
 /** A run's rows. */
@@ -83,11 +105,25 @@ export class StoredRun {
     const wanted = ids && new Set(ids);
     const isWanted = (node: number): boolean => wanted?.has(node) ?? true;
     if (this.#whole) return isWanted(this.#whole.nodeId) ? [this.#whole.record] : [];
-    return groupsOf(this.#sql, this.id).flatMap(([group, nodes]) => {
-      if (!nodes.some(isWanted)) return [];
-      const packed = this.#sql.value<Buffer>('SELECT records FROM run_node_groups WHERE id = ?', [group])!;
-      return unpack<NodeRecord[]>(packed).filter((_record, at) => isWanted(nodes[at]!));
-    });
+    return this.#grouped(isWanted);
+  }
+
+  /** The JSON list of its nodes' rows, by name. None is parsed. */
+  rowsJson(): string {
+    if (this.#whole) return JSON.stringify([this.#whole.record.row]);
+    const nodes = this.#grouped((id) => id > 0);
+    const names = new Map(
+      this.#sql.collect<[number, string]>(
+        'json_array(n.id, name)',
+        'json_each(?) CROSS JOIN history_nodes n ON n.id = value',
+        [JSON.stringify(nodes.map(({ id }) => id))],
+      ),
+    );
+    const named = nodes.map(({ id, rowJson }) => ({ name: names.get(id), rowJson }));
+    return `[${named
+      .sort((a, b) => byText(a.name, b.name))
+      .map(({ rowJson }) => rowJson)
+      .join()}]`;
   }
 
   node(name: string): NodeRecord | undefined {
@@ -98,5 +134,14 @@ export class StoredRun {
   hasRowFor(name: string): boolean {
     const key = [findNode(this.#sql, name) ?? null, this.summary.startTime, this.id];
     return this.#sql.value('SELECT 1 FROM run_nodes WHERE node = ? AND started = ? AND run = ?', key) !== undefined;
+  }
+
+  #grouped(isWanted: (node: number) => boolean): GroupedNode[] {
+    return groupsOf(this.#sql, this.id).flatMap(([group, nodes]) => {
+      if (!nodes.some(isWanted)) return [];
+      const packed = this.#sql.value<Buffer>('SELECT records FROM run_node_groups WHERE id = ?', [group])!;
+      const lines = unpackText(packed).split('\n');
+      return nodes.flatMap((id, at) => (isWanted(id) ? new GroupedNode(id, lines[2 * at]!, lines[2 * at + 1]!) : []));
+    });
   }
 }

@@ -39,6 +39,7 @@ function questionsOf(sql: Sql) {
     steps: runs.steps.bind(runs),
     timelineJson: runs.timelineJson.bind(runs),
     rows: runs.rows.bind(runs),
+    rowsJson: runs.rowsJson.bind(runs),
     node: runs.node.bind(runs),
     withAllStates: runs.withAllStates.bind(runs),
     lastRunsAmong: runs.lastRunsAmong.bind(runs),
