@@ -4,6 +4,7 @@
  */
 import { LRUCache } from 'lru-cache';
 import type { Findings } from '../contract/findings.ts';
+import type { Steps } from '../lockstep.ts';
 import { isTraced } from '../runs/completion/tracing-policy.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { CorrelationState } from '../runs/state/correlation-state.ts';
@@ -133,7 +134,7 @@ export class LogRecorder {
     else this.#writeEvents([fired]);
   }
 
-  chunkExported(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): void {
+  *chunkExported(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): Steps {
     const user = chunk.last ? userOf(chunk.tree) : this.#config.state.graph.job(chunk.root.jid)?.call.user;
     const trace = new TraceRecords(chunk.root, user, spans, this.#guard, chunk.late);
     const releases = new Map<held.WaitingReturn, () => void>();
@@ -144,15 +145,16 @@ export class LogRecorder {
     };
     try {
       trace.addChunk(chunk, findings, { ...this.#held, takeReturn });
+      for (; !trace.isEmpty; yield) this.#write(trace.take(this.#config.onPostponed ? RECORDS_PER_WRITE : Infinity));
     } finally {
       for (const [returned, release] of releases) {
         const addStates = trace.postponed.get(returned);
-        if (addStates) this.#postponed.add(() => (release(), addStates(), trace.records.splice(0)));
+        if (addStates) this.#postponed.add(() => (release(), addStates(), trace.take()));
         else release();
       }
+      releases.clear();
       trace.postponed.clear();
     }
-    this.#write(trace.records.splice(0));
     if (this.#postponed.size === 0) return;
     if (this.#config.onPostponed) this.#config.onPostponed();
     else this.writePostponed(() => false);
@@ -213,7 +215,7 @@ export class LogRecorder {
     const account = { ...late.result, jid, node, metadata, start, late: true };
     const trace = new TraceRecords(root, user, spans, this.#guard);
     trace.addNode({ account, call, above: undefined }, returned);
-    this.#write(trace.records);
+    this.#write(trace.take());
   }
 
   /** Records a return's states without waiting for their spans. */
@@ -226,7 +228,7 @@ export class LogRecorder {
     const account = { jid, node, metadata: job.metadata, start: 0, end: time, verdict: plainVerdict('done') };
     const trace = new TraceRecords(root, job.user, [], this.#guard);
     trace.addStates(returned, { ...account, late: false }, spanId);
-    this.#write(trace.records);
+    this.#write(trace.take());
   }
 
   #writeEvents(events: held.HeldEvent[]): void {

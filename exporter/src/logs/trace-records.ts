@@ -37,13 +37,15 @@ const STATES_AT_ONCE = 500;
 
 /** Collects the records of one trace. */
 export class TraceRecords {
-  readonly records: LogRecord[] = [];
-  /** The returns of a large chunk whose states have no records yet, each with what adds those to `records`. */
+  /** Each makes one record. All those of a large job together would take tens of megabytes. */
+  readonly #due: (() => LogRecord)[] = [];
+  /** The returns of a large chunk whose states have no records yet, each with what adds those. */
   readonly postponed = new Map<WaitingReturn, () => void>();
   #states = 0;
   readonly #root: Root;
   readonly #user: string | undefined;
   readonly #guard: Guard;
+  readonly #late: boolean;
   readonly #describer: Describer;
   readonly #spans = new Map<string, Span>();
   readonly #spanIdsOfEvents = new Map<string, string>();
@@ -53,6 +55,7 @@ export class TraceRecords {
     this.#guard = guard;
     this.#root = root;
     this.#user = user;
+    this.#late = late;
     this.#describer = new Describer(root, late);
     for (const span of spans) {
       this.#spans.set(span.spanId, span);
@@ -60,6 +63,15 @@ export class TraceRecords {
         this.#spanIdsOfEvents.set(eventKey({ at, tag, node: attributes[ATTR.node] as string }), span.spanId);
       }
     }
+  }
+
+  /** Makes the records that have been added, or the first so many of them. */
+  take(count = Infinity): LogRecord[] {
+    return this.#due.splice(0, count).flatMap((build) => this.#guard(build) ?? []);
+  }
+
+  get isEmpty(): boolean {
+    return this.#due.length === 0;
   }
 
   /** Adds the records of a chunk's run, steps, nodes, states and events. */
@@ -86,17 +98,23 @@ export class TraceRecords {
     const isPostponed = held && held.states.length > 0 && this.#states >= STATES_AT_ONCE;
     if (isPostponed) this.postponed.set(held, () => this.addStates(held, account, spanId));
     else if (held) this.addStates(held, account, spanId);
-    const inherited: Attributes = { ...describe.inheritedFrom(this.#user, undefined), [ATTR.function]: call.function };
-    if (call.sls !== undefined) inherited[ATTR.sls] = call.sls;
-    const job = call.sls === undefined ? call.function : `${call.function} ${call.sls}`;
-    const place = { spanId, dry: call.dry, inherited };
-    this.#add(() => describe.nodeFinished(job, this.#nodeSpan(account), account, place));
+    this.#add(() => {
+      const inherited: Attributes = {
+        ...describe.inheritedFrom(this.#user, undefined),
+        [ATTR.function]: call.function,
+      };
+      if (call.sls !== undefined) inherited[ATTR.sls] = call.sls;
+      const job = call.sls === undefined ? call.function : `${call.function} ${call.sls}`;
+      return describe.nodeFinished(job, this.#nodeSpan(account), account, { spanId, dry: call.dry, inherited });
+    });
   }
 
   /** Adds the records of a return's states. `above` is the nearest span above theirs that is in the trace. */
   addStates({ node, states, dry }: WaitingReturn, account: NodeAccount, above: string | undefined): void {
     this.#states += states.length;
-    const parent = this.#describer.bareNode(account, '');
+    // A describer remembers each node whose states it has described.
+    const describer = new Describer(this.#root, this.#late);
+    const parent = describer.bareNode(account, '');
     const inherited = describe.inheritedFrom(this.#user, account.metadata);
     for (const state of states) {
       const { index: order, millis } = state;
@@ -107,8 +125,7 @@ export class TraceRecords {
       const place = { spanId: this.#nearest(spanId, above), dry, inherited };
       this.#add(() => {
         const span =
-          this.#spans.get(spanId) ??
-          this.#describer.state(stateByOrder(account, order) ?? { ...state, ...placed }, parent);
+          this.#spans.get(spanId) ?? describer.state(stateByOrder(account, order) ?? { ...state, ...placed }, parent);
         return describe.stateFinished(node, span, state, place);
       });
     }
@@ -171,8 +188,7 @@ export class TraceRecords {
   }
 
   #add(build: () => LogRecord): void {
-    const record = this.#guard(build);
-    if (record) this.records.push(record);
+    this.#due.push(build);
   }
 
   #place(branch: Pick<WorkBranch, 'spanId' | 'metadata'>, above: string | undefined, dry: boolean): describe.Place {

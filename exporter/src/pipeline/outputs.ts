@@ -1,5 +1,6 @@
 /** What the pipeline hands on, and to whom. */
 import type { Findings } from '../contract/findings.ts';
+import type { Steps } from '../lockstep.ts';
 import type { ErrorStage } from '../metrics/health.ts';
 import type { NodeRow } from '../contract/runs.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
@@ -42,8 +43,11 @@ export interface Output {
   /** A custom event was fired, in a run or not. A repeated event comes again. */
   eventFired?(event: CustomEvent, master: string): void;
   traceClosed?(closed: ClosedTrace): void;
-  /** A part of a trace can no longer change, and these are its spans, if it has any. The last follows `traceClosed`. */
-  chunkExported?(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): void;
+  /**
+   * A part of a trace can no longer change, and these are its spans, if it has any. The last follows `traceClosed`.
+   * The steps that it gives are all taken before the next write.
+   */
+  chunkExported?(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): Steps | undefined;
 }
 
 /** Where spans go. */

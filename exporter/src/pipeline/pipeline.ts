@@ -16,6 +16,7 @@ import { FactReader } from '../salt/reader.ts';
 import { type BuiltSpans, chunkSpans, lateSpans } from '../traces/chunks.ts';
 import { type Guard, guardOf } from '../traces/guard.ts';
 import { SharedTraces } from '../traces/shared-traces.ts';
+import type { Span } from '../traces/span.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import { isRun, type Root, type Trace } from '../trees/tree.ts';
 import type { Output, SpanOutput } from './outputs.ts';
@@ -24,6 +25,9 @@ import type { Output, SpanOutput } from './outputs.ts';
 const SPANS_PER_STEP = 4000;
 
 type About = Partial<Pick<Root, 'jid' | 'peer'>>;
+
+/** The exporter of the cluster peer on which a job began sends its spans and log records. */
+const isFor = ({ stage }: Output, { peer }: About): boolean => peer === undefined || stage !== 'logs';
 
 /** What a pipeline is made from. */
 export interface PipelineConfig {
@@ -110,7 +114,7 @@ export class Pipeline {
     }
     yield;
     if (traced) yield* this.#export(chunk, findings);
-    else this.#notify(root, (output) => output.chunkExported?.(chunk, [], findings));
+    else yield* this.#exported(chunk, [], findings);
   }
 
   /** Compares a finished run with the earlier ones, and only then makes it one of them. */
@@ -139,8 +143,19 @@ export class Pipeline {
       const bytesSent = Math.max(sharedBytes, chunk.bytesSent);
       return chunkSpans({ ...chunk, bytesSent, last: false }, settings, guard, findings);
     });
-    this.#notify(chunk.root, (each) => each.chunkExported?.(chunk, built?.spans ?? [], findings));
+    yield* this.#exported(chunk, built?.spans ?? [], findings);
     return built?.bytes ?? 0;
+  }
+
+  *#exported(chunk: TraceChunk, spans: readonly Span[], findings: Findings | undefined): Steps {
+    for (const output of this.#outputs) {
+      try {
+        if (output.chunkExported && isFor(output, chunk.root))
+          yield* output.chunkExported(chunk, spans, findings) ?? [];
+      } catch (error) {
+        this.#config.onError(output.stage, error, chunk.root.jid);
+      }
+    }
   }
 
   #exportLate(late: LateReturn): void {
@@ -183,13 +198,12 @@ export class Pipeline {
     for (const output of this.#outputs) this.#tell(output, about, call);
   }
 
-  #tell(output: Output, { jid, peer }: About, call: (output: Output) => void): void {
-    // The exporter of the cluster peer on which a job began sends its spans and log records.
-    if (peer !== undefined && output.stage === 'logs') return;
+  #tell(output: Output, about: About, call: (output: Output) => void): void {
+    if (!isFor(output, about)) return;
     try {
       call(output);
     } catch (error) {
-      this.#config.onError(output.stage, error, jid);
+      this.#config.onError(output.stage, error, about.jid);
     }
   }
 

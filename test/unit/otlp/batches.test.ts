@@ -28,7 +28,7 @@ test('spans are cut by bytes, and failures never share a batch with healthy stat
   scene.job(SCENE_START, { sls: 'app', nodes: fleet(100), states: 30, failsOn: ['node3'] });
   const player = new Player();
   let spans;
-  player.pipeline.addOutputs({ stage: 'history', chunkExported: (_chunk, built) => (spans = built) });
+  player.pipeline.addOutputs({ stage: 'history', chunkExported: (_chunk, built) => void (spans = built) });
   player.play(scene.take()).waitOut();
   const batches = encodeSpans(spans, expect.unreachable);
   const contents = batches.map((batch) => {
