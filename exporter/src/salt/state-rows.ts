@@ -22,11 +22,6 @@ export abstract class StateRow {
     return this.fields()[name];
   }
 
-  /** Whether it has this key and this SLS. False may also mean that it cannot tell quickly. */
-  isState(_key: string, _sls: string): boolean {
-    return false;
-  }
-
   /** Whether it has another value than this text in a field. */
   differsIn(name: '__id__' | 'name', text: string): boolean {
     return (this.field(name) ?? text) !== text;
@@ -114,9 +109,12 @@ export function stateRows(value: unknown): StateRow[] | undefined {
   return rows.length > 0 || others === 0 ? rows : undefined;
 }
 
-/** Where a state stands in its run. One that does not say comes last. */
+/** A state that does not say where it stands in its run comes last. */
+export const LAST_POSITION = Number.MAX_SAFE_INTEGER;
+
+/** Where a state stands in its run. */
 export function positionOf({ order }: StateRow): number {
-  return typeof order === 'number' ? order : Number.MAX_SAFE_INTEGER;
+  return typeof order === 'number' ? order : LAST_POSITION;
 }
 
 /** Whether a state's return gives another ID or name than these, which are those of its key. */

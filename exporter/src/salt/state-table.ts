@@ -2,7 +2,7 @@ import { stateDuration } from './clock.ts';
 import { STATE_OUTCOMES } from './columns.ts';
 import type { KnownState, KnownStates } from './known-states.ts';
 import { checkStates, MAX_STATES } from './limits.ts';
-import { attemptsOf, isRenamed, positionOf, type StateRow } from './state-rows.ts';
+import { attemptsOf, isRenamed, LAST_POSITION, positionOf, type StateRow } from './state-rows.ts';
 import { Deferred, type SaltMap } from './values.ts';
 import { type StateCounts, stateOutcome } from './verdict.ts';
 
@@ -22,13 +22,12 @@ export class StateTable extends Deferred {
   /** When each started by its own machine's clock, or NaN. */
   timesOfDay: number[];
   durations: number[];
+  /** Where each says that it ran. */
+  readonly positions: number[];
   readonly kept: KeptRow[] = [];
   readonly counts: StateCounts = { total: 0, changed: 0, failed: 0, blocked: 0, skipped: 0, would_change: 0 };
   readonly #states: KnownStates;
   readonly #map: Deferred | undefined;
-  readonly #positions: number[];
-  #last: KnownState | undefined;
-  #isInOrder = true;
 
   /** It is to get `size` rows. `map` is what they are read from, for a reader that does not expect states. */
   constructor(states: KnownStates, size: number, map?: Deferred) {
@@ -40,12 +39,13 @@ export class StateTable extends Deferred {
     this.outcomes = new Array<number>(length);
     this.timesOfDay = new Array<number>(length);
     this.durations = new Array<number>(length);
-    this.#positions = new Array<number>(length);
+    this.positions = new Array<number>(length);
   }
 
   /** The state that came after the last one in an earlier return. */
   get expected(): KnownState | undefined {
-    return this.#last?.next;
+    const { total } = this.counts;
+    return total > 0 ? this.known[total - 1]!.next : undefined;
   }
 
   get size(): number {
@@ -56,31 +56,30 @@ export class StateTable extends Deferred {
     return this.#map?.open() ?? {};
   }
 
-  /** Adds a state that changed nothing. Only its times and its order are read from the row. */
-  addUnchanged(known: KnownState, row: StateRow): void {
-    const index = this.counts.total++;
-    checkStates(index + 1);
-    this.known[index] = this.#last = known;
+  /** Gives a row the values of a state that changed nothing, and says nothing of its times or its order. */
+  clearRow(index: number): void {
     this.outcomes[index] = 0;
-    this.timesOfDay[index] = row.timeOfDay() ?? NaN;
-    this.durations[index] = stateDuration(row.duration) ?? NaN;
-    const position = (this.#positions[index] = positionOf(row));
-    if (index > 0 && position < this.#positions[index - 1]!) this.#isInOrder = false;
+    this.timesOfDay[index] = this.durations[index] = NaN;
+    this.positions[index] = LAST_POSITION;
   }
 
   /** Adds any state, and says whether it keeps the row. A row that is not kept may be used again for the next state. */
   add(row: StateRow): boolean {
     const { expected } = this;
-    const index = this.counts.total;
-    const known = expected && row.isState(expected.key, expected.sls) ? expected : this.#states.of(row);
-    if (this.#last) this.#last.next = known;
+    const index = this.counts.total++;
+    checkStates(index + 1);
+    const isExpected = expected?.key === row.key() && expected.sls === row.sls();
+    const known = (this.known[index] = isExpected ? expected : this.#states.of(row));
+    if (index > 0) this.known[index - 1]!.next = known;
     // A state with the node's name in it takes the place of another node's.
     known.next ??= expected?.next;
-    this.addUnchanged(known, row);
+    this.timesOfDay[index] = row.timeOfDay() ?? NaN;
+    this.durations[index] = stateDuration(row.duration) ?? NaN;
+    this.positions[index] = positionOf(row);
     const outcome = stateOutcome(row);
     const renamed = isRenamed(row, known);
+    this.outcomes[index] = STATE_OUTCOMES.indexOf(outcome);
     if (outcome !== 'unchanged') {
-      this.outcomes[index] = STATE_OUTCOMES.indexOf(outcome);
       this.counts[outcome as keyof StateCounts]++;
     } else if (!renamed && !attemptsOf(row) && row.warnings() === undefined) {
       // A comment may differ every time, so the template is renewed ever more seldom.
@@ -93,8 +92,10 @@ export class StateTable extends Deferred {
 
   /** Puts the states in the order that they ran, once the last has been added. */
   finish(): this {
-    const positions = this.#positions;
-    if (this.#isInOrder) return this;
+    const { positions } = this;
+    let inOrder = 1;
+    while (inOrder < positions.length && !(positions[inOrder]! < positions[inOrder - 1]!)) inOrder++;
+    if (inOrder >= positions.length) return this;
     const order = [...positions.keys()].sort((a, b) => positions[a]! - positions[b]!);
     const sorted = <T>(column: T[]): T[] => order.map((from) => column[from]!);
     this.known = sorted(this.known);

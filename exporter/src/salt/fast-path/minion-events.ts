@@ -12,6 +12,7 @@ import { ABSENT, FieldFinder } from './fields.ts';
 import { contentStart, isMapHead, lengthAt } from './msgpack-layout.ts';
 import { PackedState } from './packed-state.ts';
 import { hasMark } from './strings.ts';
+import { readUnchanged } from './templates.ts';
 
 const SEPARATOR = Buffer.from(STATE_KEY_SEPARATOR);
 /** A state's key is split, hashed and kept, so a long one counts as a value for every so many bytes. */
@@ -50,14 +51,9 @@ class ReturnedStates {
     const table = new StateTable(this.#states, size, deferredMap(bytes, start));
     let row = new PackedState(bytes);
     let at = contentStart(bytes, start);
-    for (let left = size; left > 0; left--) {
-      const { expected } = table;
-      const end = expected?.template ? row.readAs(expected.template, at) : -1;
-      if (end >= 0) {
-        table.addUnchanged(expected!, row);
-        at = end;
-        continue;
-      }
+    while (table.counts.total < size) {
+      at = readUnchanged(bytes, at, table);
+      if (table.counts.total === size) break;
       const value = after(bytes, at);
       if (!isMapAt(bytes, value) || !isStateKey(bytes, at, value)) return after(bytes, start);
       decoded.add(Math.ceil((value - at) / KEY_BYTES_PER_VALUE));

@@ -5,7 +5,8 @@ import { isTruthy, type SaltMap } from '../values.ts';
 import { after, keyText, mapAt, nameAt, valueAt } from './decode.ts';
 import { ABSENT, FieldFinder } from './fields.ts';
 import { contentStart, isMapHead, isStringHead, lengthAt } from './msgpack-layout.ts';
-import { addFloats, afterFloats, readFrom, wordAt } from './words.ts';
+import { DURATION, ORDER, putTimeOfDay, START_TIME, templateOf } from './templates.ts';
+import { viewOf } from './words.ts';
 
 const FIELDS = new FieldFinder([
   'result',
@@ -34,35 +35,7 @@ function startsWith(bytes: Buffer, at: number, text: string): boolean {
   return true;
 }
 
-/** Whether the value at `at` is this text. False unless it is ASCII. */
-const isText = (bytes: Buffer, at: number, text: string): boolean =>
-  isStringAt(bytes, at) && lengthAt(bytes, at) === text.length && startsWith(bytes, at, text);
-
-/** A `start_time` as msgpack writes it, in words of four bytes. */
-const [HOURS, MINUTES, SECONDS, MICROS] = ['\xaf00:', '00:0', '0.00', '0000'].map((form) =>
-  Buffer.from(form, 'latin1').readInt32LE(),
-) as [number, number, number, number];
-
-/** The digit in one byte of a word. */
-const digit = (word: number, byte: number): number => (word >> (8 * byte)) & 0xf;
-
-/** The time of day at `at`, or -1 if it is not written in the usual form. */
-function usualTimeOfDay(bytes: Buffer, at: number): Micros {
-  if (at === ABSENT || at + 16 > bytes.length) return -1;
-  readFrom(bytes);
-  // In the usual form, this leaves 0 for each mark and 0 to 9 for each digit.
-  const a = wordAt(at) ^ HOURS;
-  const b = wordAt(at + 4) ^ MINUTES;
-  const c = wordAt(at + 8) ^ SECONDS;
-  const d = wordAt(at + 12) ^ MICROS;
-  const marks = (a & 0xff0000ff) | (b & 0xff0000) | (c & 0xff00);
-  const overNine = (a | b | c | d | (a + 0x6060606) | (b + 0x6060606) | (c + 0x6060606) | (d + 0x6060606)) & 0xf0f0f0f0;
-  if (marks !== 0 || overNine !== 0) return -1;
-  const minutes = (digit(a, 1) * 10 + digit(a, 2)) * 60 + digit(b, 0) * 10 + digit(b, 1);
-  const millis =
-    (minutes * 60 + digit(b, 3) * 10 + digit(c, 0)) * 1000 + digit(c, 2) * 100 + digit(c, 3) * 10 + digit(d, 0);
-  return millis * 1000 + digit(d, 1) * 100 + digit(d, 2) * 10 + digit(d, 3);
-}
+const timeRead = [NaN];
 
 /** A row that can be pointed at one state after another. */
 export class PackedState extends StateRow {
@@ -135,41 +108,11 @@ export class PackedState extends StateRow {
     return mapAt(this.#bytes, this.#start);
   }
 
-  /** Its bytes from its key on, as `addFloats` gives them. Its start, duration and order are left out, and their `INDEX` stands there. */
   override template(): number[] | undefined {
     if (this.#keyAt === ABSENT) return undefined;
-    const bytes = this.#bytes;
-    const gaps = [
-      [this.#startTimeAt, INDEX.start_time],
-      [this.#durationAt, INDEX.duration],
-      [this.#orderAt, INDEX.__run_num__],
-    ] as const;
-    const floats: number[] = [];
-    let from = this.#keyAt;
-    readFrom(bytes);
-    for (const [at, field] of gaps.filter(([at]) => at !== ABSENT).sort((a, b) => a[0] - b[0])) {
-      if (!addFloats(floats, from, at)) return undefined;
-      floats.push(field);
-      from = after(bytes, at);
-    }
-    // The copy takes up no spare room.
-    return addFloats(floats, from, after(bytes, this.#start)) ? floats.slice() : undefined;
-  }
-
-  /** Gives the position after the state whose key is at `keyAt`, or -1 if it has another template. Only the rest can then be read. */
-  readAs(template: readonly number[], keyAt: number): number {
-    this.#startTimeAt = this.#durationAt = this.#orderAt = ABSENT;
-    readFrom(this.#bytes);
-    for (let at = keyAt, next = 0; ;) {
-      const end = at + (template[next]! | 0);
-      next = afterFloats(at, template, next);
-      if (next < 0 || next === template.length) return next < 0 ? -1 : end;
-      const field = template[next++];
-      if (field === INDEX.start_time) this.#startTimeAt = end;
-      else if (field === INDEX.duration) this.#durationAt = end;
-      else this.#orderAt = end;
-      at = after(this.#bytes, end);
-    }
+    const gaps: number[] = [];
+    [gaps[START_TIME], gaps[DURATION], gaps[ORDER]] = [this.#startTimeAt, this.#durationAt, this.#orderAt];
+    return templateOf(this.#bytes, this.#keyAt, after(this.#bytes, this.#start), gaps);
   }
 
   override field(name: StateField): unknown {
@@ -190,17 +133,10 @@ export class PackedState extends StateRow {
     }
   }
 
-  override isState(key: string, sls: string): boolean {
-    return isText(this.#bytes, this.#keyAt, key) && isText(this.#bytes, this.#slsAt, sls);
-  }
-
-  override differsIn(name: '__id__' | 'name', text: string): boolean {
-    return !isText(this.#bytes, name === 'name' ? this.#nameAt : this.#idAt, text) && super.differsIn(name, text);
-  }
-
   override timeOfDay(): Micros | undefined {
-    const usual = usualTimeOfDay(this.#bytes, this.#startTimeAt);
-    return usual >= 0 ? usual : super.timeOfDay();
+    const [bytes, at] = [this.#bytes, this.#startTimeAt];
+    const fits = at !== ABSENT && at + 16 <= bytes.length;
+    return fits && putTimeOfDay(viewOf(bytes), bytes.byteOffset + at, timeRead, 0) ? timeRead[0] : super.timeOfDay();
   }
 
   override warnings(): unknown {
