@@ -11,7 +11,7 @@ import { parseOtlpJson } from '../lab/otlp-json.ts';
 export function batchOf(texts: string[], priority = 0): RankedBatch {
   const out = new ProtobufWriter();
   for (const text of texts) out.text(ITEM_FIELD, text);
-  return { count: texts.length, body: out.since(0), priority };
+  return { count: texts.length, body: out.copy(), priority };
 }
 
 const batchesIn = (waiting: Waiting[]) => waiting.flatMap(({ batches }) => batches);

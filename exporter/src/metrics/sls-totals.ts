@@ -1,5 +1,4 @@
 /** The results and time of states in real runs, by the SLS file that they are in. */
-import { outcomeAt } from '../salt/columns.ts';
 import type { StateList } from '../salt/facts.ts';
 import type { StateRun } from '../trees/state-run.ts';
 import type { Scrape } from './exposition.ts';
@@ -17,14 +16,23 @@ interface Totals {
   labels: { master: string; sls: string };
   states: Record<StateOutcome, number>;
   results: Record<(typeof RESULTS)[number], number>;
-  millis: number;
+  micros: number;
+}
+
+interface SlsFile {
+  totals: Totals;
+  /** How many states it has. */
+  size: number;
+  /** In the return that is being counted. */
+  result: keyof Totals['results'];
 }
 
 /** The SLS files of a list of states, as one master counts them. */
 interface Sections {
   usedMillis: number;
-  /** The positions of each file's states. */
-  files: { totals: Totals; positions: number[] }[];
+  files: SlsFile[];
+  /** By the position of a state. */
+  fileOf: SlsFile[];
 }
 
 /** Counts every state of every return, whatever the trace budget keeps. */
@@ -41,48 +49,54 @@ export class SlsTotals {
 
   add(stateRun: StateRun): void {
     if (stateRun.dry || stateRun.repeat) return;
-    const { list, durations, outcomes } = stateRun.results;
-    for (const { totals, positions } of this.#filesOf(stateRun.master, list)) {
-      let result: keyof Totals['results'] = 'success';
-      let [micros, unchanged] = [0, positions.length];
-      for (const index of positions) {
-        if (durations[index]! > 0) micros += durations[index]!;
-        if (outcomes[index] === 0) continue;
-        // In a real run, only a state with its own `test: True` would change something.
-        const outcome = OUTCOMES.find((each) => each === outcomeAt(stateRun.results, index)) ?? 'skipped';
-        totals.states[outcome]++;
-        unchanged--;
-        if (outcome === 'failed') result = 'failure';
-        else if (outcome === 'blocked' && result === 'success') result = 'skip';
-      }
-      totals.millis += micros / 1000;
-      totals.states.unchanged += unchanged;
-      totals.results[result]++;
+    const { list, durations, details } = stateRun.results;
+    const { files, fileOf } = this.#sectionsOf(stateRun.master, list);
+    for (let index = 0; index < fileOf.length; index++)
+      if (durations[index]! > 0) fileOf[index]!.totals.micros += durations[index]!;
+    for (let at = 0; at < details.length; at++) {
+      const { index, verdict } = details[at]!;
+      // In a real run, only a state with its own `test: True` would change something.
+      const outcome = verdict.outcome === 'would_change' ? 'skipped' : (verdict.outcome as StateOutcome);
+      const file = fileOf[index]!;
+      file.totals.states[outcome]++;
+      file.totals.states.unchanged--;
+      if (outcome === 'failed') file.result = 'failure';
+      else if (outcome === 'blocked' && file.result === 'success') file.result = 'skip';
+    }
+    for (let at = 0; at < files.length; at++) {
+      const file = files[at]!;
+      file.totals.states.unchanged += file.size;
+      file.totals.results[file.result]++;
+      file.result = 'success';
     }
   }
 
   collect(scrape: Scrape): void {
-    for (const { labels, states, results, millis } of this.#totals.values()) {
+    for (const { labels, states, results, micros } of this.#totals.values()) {
       for (const result of RESULTS) scrape.add('salt_sls_results_total', { ...labels, result }, results[result]);
       for (const outcome of OUTCOMES) scrape.add('salt_sls_states_total', { ...labels, outcome }, states[outcome]);
-      scrape.add('salt_sls_duration_seconds_total', labels, Math.round(millis * 1000) / 1e6);
+      scrape.add('salt_sls_duration_seconds_total', labels, Math.round(micros) / 1e6);
     }
   }
 
-  #filesOf(master: string, list: StateList): Sections['files'] {
+  #sectionsOf(master: string, list: StateList): Sections {
     const nowMillis = this.#limits.now();
     const sections = this.#sections.get(master) ?? this.#sections.set(master, new WeakMap()).get(master)!;
     const known = sections.get(list);
-    if (known && nowMillis - known.usedMillis < REUSE_MILLIS) return known.files;
-    const bySls = new Map<string, number[]>();
-    list.states.forEach(({ sls = '' }, index) => bySls.get(sls)?.push(index) ?? bySls.set(sls, [index]));
-    const files = Array.from(bySls, ([sls, positions]) => {
-      const fits = this.#pool.use({ sls }, nowMillis);
-      if (!fits) this.#limits.fold('sls');
-      return { totals: this.#seriesOf(master, fits ? sls : OTHER), positions };
+    if (known && nowMillis - known.usedMillis < REUSE_MILLIS) return known;
+    const bySls = new Map<string, SlsFile>();
+    const fileOf = list.states.map(({ sls = '' }) => {
+      if (!bySls.has(sls)) {
+        const fits = this.#pool.use({ sls }, nowMillis);
+        if (!fits) this.#limits.fold('sls');
+        bySls.set(sls, { totals: this.#seriesOf(master, fits ? sls : OTHER), size: 0, result: 'success' });
+      }
+      bySls.get(sls)!.size++;
+      return bySls.get(sls)!;
     });
-    sections.set(list, { usedMillis: nowMillis, files });
-    return files;
+    const made = { usedMillis: nowMillis, files: [...bySls.values()], fileOf };
+    sections.set(list, made);
+    return made;
   }
 
   #seriesOf(master: string, sls: string): Totals {
@@ -90,7 +104,7 @@ export class SlsTotals {
     let totals = this.#totals.get(key);
     if (!totals) {
       const states = { changed: 0, unchanged: 0, failed: 0, blocked: 0, skipped: 0 };
-      totals = { labels: { master, sls }, states, results: { success: 0, failure: 0, skip: 0 }, millis: 0 };
+      totals = { labels: { master, sls }, states, results: { success: 0, failure: 0, skip: 0 }, micros: 0 };
       this.#totals.set(key, totals);
     }
     return totals;

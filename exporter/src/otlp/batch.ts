@@ -40,6 +40,8 @@ export interface Encoder<T> {
   out: ProtobufWriter;
   origin?: BatchOrigin;
   write(item: T): void;
+  /** What `write` has written is no longer where it was. */
+  forget?(): void;
   priorityOf(item: T): number;
   /** Writing an item threw, so that item is left out. */
   onError(error: unknown): void;
@@ -57,12 +59,12 @@ export function toBatches<T>(items: readonly T[], encoder: Encoder<T>): RankedBa
   let count = 0;
   /** Makes a batch of what was written up to `end`, and starts the next with the rest. */
   const close = (end: number, priority: number): void => {
-    const rest = out.since(end);
-    out.rewind(end);
-    if (count > 0) batches.push({ count, body: out.since(0), priority });
+    const { length } = out;
+    if (count > 0) batches.push({ count, body: out.copy(end), priority });
     count = 0;
     out.rewind(empty);
-    out.repeat(rest);
+    out.again(end, length);
+    encoder.forget?.();
   };
   (items.length > FEW_ITEMS ? classes : [items]).forEach((members, index) => {
     const priority = items.length > FEW_ITEMS ? index : classes.length - 1;
@@ -72,6 +74,7 @@ export function toBatches<T>(items: readonly T[], encoder: Encoder<T>): RankedBa
         encoder.write(item);
       } catch (error) {
         out.rewind(start);
+        encoder.forget?.();
         encoder.onError(error);
         continue;
       }
@@ -85,8 +88,8 @@ export function toBatches<T>(items: readonly T[], encoder: Encoder<T>): RankedBa
 
 /** The two parts of a batch's body. */
 export function splitBody({ body }: Batch): { origin?: BatchOrigin; items: Uint8Array } {
-  const [first] = fieldsOf(body);
-  if (first?.number !== ORIGIN_FIELD) return { items: body };
+  const [first] = body[0]! >> 3 === ORIGIN_FIELD ? fieldsOf(body) : [];
+  if (!first) return { items: body };
   return { origin: JSON.parse(first.value.toString()) as BatchOrigin, items: body.subarray(first.end) };
 }
 

@@ -120,16 +120,17 @@ export function placeStarts(
 ): Interval {
   if (starts.length === 0) return { start: notBefore ?? end, end };
   const window = notBefore === undefined ? undefined : end - notBefore;
-  let expected = starts.find((time) => !Number.isNaN(time)) ?? 0;
+  let expected = 0;
+  for (let index = starts.length - 1; index >= 0; index--) if (starts[index]! >= 0) expected = starts[index]!;
   let moved = 0;
   let first = Infinity;
   let last = -Infinity;
   for (let index = 0; index < starts.length; index++) {
-    const time = Number.isNaN(starts[index]) ? expected : starts[index]! - moved;
+    const time = starts[index]! >= 0 ? starts[index]! - moved : expected;
     // The day that brings a state nearest to the end of the one before carries the run across midnight.
     let start = Math.abs(expected - time) < DAY / 2 ? time : time + Math.round((expected - time) / DAY) * DAY;
     const follows = index === 0 || (start >= expected && start - expected < MIN_CLOCK_JUMP);
-    const jump = follows ? 0 : clockJump(starts[index - 1]!, expected, start, window);
+    const jump = follows ? 0 : +clockJump(starts[index - 1]!, expected, start, window);
     moved += jump;
     starts[index] = start -= jump;
     expected = start + (durations[index]! || 0);

@@ -16,7 +16,8 @@ export const STATE_OUTCOMES: readonly Outcome[] = [
 
 /** The entry for a state, among entries that are in the list's order. */
 function entryAt<T extends { index: number }>(entries: readonly T[], index: number): T | undefined {
-  let [low, high] = [0, entries.length];
+  let low = 0;
+  let high = entries.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (entries[middle]!.index < index) low = middle + 1;

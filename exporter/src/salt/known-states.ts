@@ -128,7 +128,8 @@ export class KnownStates {
   }
 
   of(row: StateRow): KnownState {
-    const [key, sls] = [row.key(), row.sls()];
+    const key = row.key();
+    const sls = row.sls();
     const known = this.#states.peek(key);
     if (known === undefined || known.sls === sls) return known ?? this.#add(key, row);
     // Two SLS files can have a state with the same key, for different nodes.

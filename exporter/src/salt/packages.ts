@@ -51,7 +51,8 @@ function compared(changes: SaltMap = {}): PackageChange[] {
   const found: PackageChange[] = [];
   for (const name in changes) {
     const change = mapOf(changes[name]);
-    const [old, now] = [versionOf(change?.old), versionOf(change?.new)];
+    const old = versionOf(change?.old);
+    const now = versionOf(change?.new);
     if (old !== undefined && now !== undefined && (old || now)) found.push({ name, old, new: now });
   }
   return found;
@@ -138,12 +139,11 @@ export function packagesChangedBy(name: string, value: unknown, scrub: Scrub): P
   const module = name.slice(0, name.indexOf('.'));
   const found = READERS[module]!(value);
   const manager = module === 'pip' || module === 'chocolatey' ? (module satisfies PackageManager) : undefined;
-  return found.slice(0, MAX_PACKAGES).map(({ name, old, new: now }) => ({
-    name: scrub(name),
-    old: old && scrub(old),
-    new: scrub(now),
-    ...(manager && { manager }),
-  }));
+  return found.slice(0, MAX_PACKAGES).map(({ name, old, new: now }) => {
+    const change: PackageChange = { name: scrub(name), old: old && scrub(old), new: scrub(now) };
+    if (manager) change.manager = manager;
+    return change;
+  });
 }
 
 /** The same, from the returns of several functions by name. `module.run` lets a name end in `:tag`. */

@@ -66,7 +66,8 @@ function addChanges(detail: StateDetail, row: StateRow, state: StateKey, policy:
   const shown = policy.scrubber.hasLearnt ? shownWith(state) : '';
   const scrub: Scrub = (text) => policy.name(text, shown)!;
   const packages = packagesOf(row, state, scrub);
-  detail.changed = keysOf(row.field('changes')).slice(0, MAX_CHANGED_KEYS).map(scrub);
+  const keys = keysOf(row.field('changes'));
+  detail.changed = (keys.length > MAX_CHANGED_KEYS ? keys.slice(0, MAX_CHANGED_KEYS) : keys).map(scrub);
   if (packages.length > 0) detail.packages = packages;
 }
 
@@ -84,7 +85,8 @@ function withRenamed(names: OwnName[], { kept, known }: StateTable, policy: Poli
 
 function warningsIn({ kept }: StateTable, policy: Policy): StateColumns['warnings'] {
   let warnings: StateColumns['warnings'];
-  for (const { index, row } of kept) {
+  for (let at = 0; at < kept.length; at++) {
+    const { index, row } = kept[at]!;
     const given = row.warnings();
     if (given === undefined) continue;
     for (const each of new Set(namesOf(given).slice(0, MAX_WARNINGS))) {
@@ -110,14 +112,17 @@ export function readColumns(
   const starts = new Float64Array(buffer, 0, size);
   const durations = new Float64Array(buffer, 8 * size, size);
   const outcomes = new Uint8Array(buffer, 16 * size, size);
-  starts.set(table.timesOfDay);
-  durations.set(table.durations);
-  outcomes.set(table.outcomes);
+  for (let index = 0; index < size; index++) {
+    starts[index] = table.timesOfDay[index]!;
+    durations[index] = table.durations[index]!;
+    outcomes[index] = table.outcomes[index]!;
+  }
   const time = placeStarts(starts, durations, notBefore, end);
 
   const details: StateDetail[] = [];
   let listed = 0;
-  for (const { index, row } of table.kept) {
+  for (let at = 0; at < table.kept.length; at++) {
+    const { index, row } = table.kept[at]!;
     const { verdict, changes, attempts } = accountOf(row, known[index]!, policy);
     if (verdict.outcome === 'unchanged' && !attempts) continue;
     const detail: StateDetail = { index, verdict, changed: NONE, packages: NONE, changes, attempts };

@@ -64,40 +64,46 @@ const COMPILE_ERRORS: (Cause | undefined)[] = ['render_error', 'pillar_error', '
 /** The minion refused the call: `state.disable` has turned it off, or its arguments are wrong. */
 const NOT_TRIED = /^(?:Salt highstate run is disabled|The state file "|Passed invalid arguments)/;
 
+/** Every field is there in every verdict. With a shape for each, V8 would compile all that reads them anew at each failure. */
+function newVerdict(outcome: Outcome, cause?: Cause, reason?: string, more?: Partial<Verdict>): Verdict {
+  return {
+    result: RESULT_OF[outcome],
+    outcome,
+    cause,
+    reason,
+    stderr: more?.stderr,
+    stderrOmitted: more?.stderrOmitted,
+  };
+}
+
 const PLAIN = Object.fromEntries(
-  Object.entries(RESULT_OF).map(([outcome, result]) => [outcome, { result, outcome }]),
+  Object.keys(RESULT_OF).map((outcome) => [outcome, newVerdict(outcome as Outcome)]),
 ) as Record<Outcome, Verdict>;
 
 /** The verdict for an outcome that needs no explanation. */
 export const plainVerdict = (outcome: Outcome): Verdict => PLAIN[outcome];
 
-const failure = (cause: Cause, reason: string): Verdict => ({ ...PLAIN.failed, cause, reason });
+const failure = (cause: Cause, reason: string, more?: Partial<Verdict>): Verdict =>
+  newVerdict('failed', cause, reason, more);
 
 /** The input does not show how it ended. */
-const unknown = (reason: string): Verdict => ({ ...PLAIN.unfinished, cause: 'unknown_result', reason });
+const unknown = (reason: string): Verdict => newVerdict('unfinished', 'unknown_result', reason);
 
 /** The verdict for a node that Salt stopped waiting for. */
-export const NO_RETURN: Verdict = { ...PLAIN.never_answered, cause: 'no_return', reason: 'did not answer' };
+export const NO_RETURN: Verdict = newVerdict('never_answered', 'no_return', 'did not answer');
 
 /** The verdict for a run, step or job that was given up. */
-export const unfinished = (reason: string): Verdict => ({ ...PLAIN.unfinished, cause: 'timeout', reason });
+export const unfinished = (reason: string): Verdict => newVerdict('unfinished', 'timeout', reason);
 
 /** The verdict for a batch that ended with nodes left, although none of those that it reached had failed. */
 export const stoppedShort = (left: number): Verdict => unknown(`the batch did not reach ${left} of its nodes`);
 
 /** The verdict for a node whose job somebody killed. */
-export const killedBy = (user: string | undefined): Verdict => ({
-  ...PLAIN.never_answered,
-  cause: 'killed',
-  reason: user ? `killed by ${user}` : 'killed',
-});
+export const killedBy = (user: string | undefined): Verdict =>
+  newVerdict('never_answered', 'killed', user ? `killed by ${user}` : 'killed');
 
 /** The verdict for a node that was still at work when its run was interrupted. */
-export const INTERRUPTED_NODE: Verdict = {
-  ...PLAIN.never_answered,
-  cause: 'interrupted',
-  reason: 'the run was interrupted',
-};
+export const INTERRUPTED_NODE: Verdict = newVerdict('never_answered', 'interrupted', 'the run was interrupted');
 
 /** Whether a person stopped it, so that neither the minions nor the states are at fault. */
 export const isStopped = ({ cause }: Verdict): boolean => cause === 'interrupted' || cause === 'killed';
@@ -116,8 +122,9 @@ export const isBad = (result: Result | undefined): boolean =>
 
 /** Judges a state, or a step, which is a state of an orchestration. */
 export function stateOutcome(row: StateRow): Outcome {
-  if (row.result === null) return 'would_change';
-  if (row.result !== true && !isTruthy(row.result)) {
+  const { result } = row;
+  if (result === null) return 'would_change';
+  if (result !== true && !isTruthy(result)) {
     return row.commentStartsWith('One or more requisite failed') ? 'blocked' : 'failed';
   }
   if (row.changed) return 'changed';
@@ -161,9 +168,9 @@ export function stateVerdict(row: StateRow, policy: ErrorPolicy, isStep = false)
   const exitCode = changes?.retcode;
   if (typeof exitCode === 'number' && exitCode !== 0) comment += ` (exit code ${exitCode})`;
   const reason = readable(comment, policy.scrubber) || 'Salt gave no reason';
-  if (outcome !== 'failed') return { ...PLAIN[outcome], reason };
+  if (outcome !== 'failed') return newVerdict(outcome, undefined, reason);
   const cause = causeOf(comment) ?? (isStep ? 'failed_step' : 'failed_state');
-  return { ...failure(cause, reason), ...stderrFields(changes?.stderr, policy) };
+  return failure(cause, reason, stderrFields(changes?.stderr, policy));
 }
 
 /** Judges a state run or an orchestration by its states. `firstFailed` is the earliest that failed or was blocked. */
@@ -175,7 +182,7 @@ export function statesVerdict(
   if (firstFailed) {
     const more = counts.failed > 1 ? ` (and ${counts.failed - 1} more failed)` : '';
     const { id, verdict } = firstFailed;
-    return { ...verdict, ...failure(cause, `${id}: ${verdict.reason}${more}`) };
+    return failure(cause, `${id}: ${verdict.reason}${more}`, verdict);
   }
   return PLAIN[counts.would_change ? 'would_change' : counts.changed ? 'changed' : 'unchanged'];
 }
@@ -238,7 +245,7 @@ export function returnVerdict(data: SaltMap, runsStates: boolean, policy: ErrorP
   if (!retcode) return failure('error', comment || 'Salt reported a failure');
   const reason = comment ? `${comment} (exit code ${retcode})` : `exit code ${retcode}`;
   const stderr = RETURNS_STDERR.test(textOf(data.fun) ?? '') ? text : map?.stderr;
-  return { ...failure('exit_code', reason), ...stderrFields(stderr, policy) };
+  return failure('exit_code', reason, stderrFields(stderr, policy));
 }
 
 /** A runner or wheel function that raises `TypeError` returns that with its usage, and Salt calls it a success. */
@@ -260,7 +267,7 @@ export function combinedVerdict(parts: readonly { name: string; verdict: Verdict
     // A node that was stopped on purpose must not hide one that went missing.
     const { name, verdict } = bad.find((part) => !isStopped(part.verdict)) ?? bad[0];
     const more = bad.length > 1 ? ` (and ${bad.length - 1} more of ${whole})` : '';
-    return { ...verdict, reason: `${name}: ${verdict.reason}${more}` };
+    return newVerdict(verdict.outcome, verdict.cause, `${name}: ${verdict.reason}${more}`, verdict);
   }
   const outcomes = ['would_change', 'changed', 'unchanged'] as const;
   return PLAIN[outcomes.find((outcome) => parts.some((part) => part.verdict.outcome === outcome)) ?? 'done'];

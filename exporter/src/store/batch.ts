@@ -55,9 +55,14 @@ export interface HistoryChanges {
 
 /** About what a state run takes in memory. */
 export function bytesOfStateRun({ record, names = '', results, changes, packages }: PackedStateRun): number {
-  let bytes = 500 + record.length + names.length;
-  for (const values of [results, changes, packages]) {
-    for (const value of values) bytes += typeof value === 'string' ? 24 + value.length : 8;
+  return 500 + record.length + names.length + bytesOfValues(results) + bytesOfValues(changes) + bytesOfValues(packages);
+}
+
+function bytesOfValues(values: readonly unknown[]): number {
+  let bytes = 8 * values.length;
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at];
+    if (typeof value === 'string') bytes += 16 + value.length;
   }
   return bytes;
 }

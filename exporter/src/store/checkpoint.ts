@@ -73,7 +73,7 @@ export class Checkpoint {
       const onDisk = this.#onDisk.get(changed.jid)!;
       onDisk.keys.push(number);
       for (const { part, statesBefore, saved } of changed.parts) {
-        onDisk.size += sizeOf(part) + (saved?.times.length ?? 0) / 2;
+        onDisk.size += sizeOf(part) + (saved ? (part.counts?.total ?? 0) : 0);
         const earlier = parts.get(changed.jid)!.get(part.node);
         const whole = statesBefore ? { ...part, states: earlier!.states!.concat(part.states!) } : part;
         parts.get(changed.jid)!.set(part.node, whole);

@@ -77,7 +77,8 @@ const byScore = (a: Item, b: Item): number => b.score - a.score;
 
 /** The states of these jobs' nodes, the most informative first. */
 function rankedStates(jobs: Item[][]): { telling: Item[]; plain: Item[] } {
-  const [telling, plain]: [Item[], Item[]] = [[], []];
+  const telling: Item[] = [];
+  const plain: Item[] = [];
   for (const nodes of jobs) {
     for (const node of nodes) {
       for (const state of topStates(node.node.account, node.group.choice)) {
@@ -214,12 +215,12 @@ class Admission {
     if (state ? node.stateSpans?.has(state.order) : node.span) return true;
     const parent = node.span ?? this.#nodeSpan(group, node);
     const child = state && this.#guard(() => this.#describer.state(state, parent));
-    const childBytes = child && this.#guard(() => child.bytes);
+    const childBytes = child?.bytes;
     const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (childBytes ?? 0);
     if (this.bytesSent + bytes > ceiling) return false;
     this.bytesSent += bytes;
     node.span = parent;
-    if (state) (node.stateSpans ??= new Map()).set(state.order, childBytes ? child : undefined);
+    if (state) (node.stateSpans ??= new Map()).set(state.order, child);
     return true;
   }
 

@@ -37,12 +37,17 @@ class ByteCount implements AttributeSink {
 /** A span whose `attributes` are built each time that they are read. Copy it with `toJSON`, and not by spreading. */
 export class StateSpan implements Span {
   readonly shared: SharedPart;
+  /** What `spanBytes` gives for it, without its events. */
+  readonly bytes: number;
   events: Span['events'] = undefined;
   readonly #state: State;
 
   constructor(state: State, shared: SharedPart) {
     this.#state = state;
     this.shared = shared;
+    const own = new ByteCount();
+    this.putOwnAttributes(own);
+    this.bytes = atLeastMinimum(shared.bytes + Buffer.byteLength(this.name) + own.bytes);
   }
 
   get traceId(): string {
@@ -78,13 +83,6 @@ export class StateSpan implements Span {
     const attributes = { ...this.shared.attributes };
     this.putOwnAttributes({ put: (key, value) => void (attributes[key] = value) });
     return attributes;
-  }
-
-  /** What `spanBytes` gives for it, without its events. */
-  get bytes(): number {
-    const own = new ByteCount();
-    this.putOwnAttributes(own);
-    return atLeastMinimum(this.shared.bytes + Buffer.byteLength(this.name) + own.bytes);
   }
 
   /** Gives the attributes that are not shared. */

@@ -16,6 +16,7 @@ const FAILED_STATES_PER_JOB = 50_000;
 const MIN_STATES_PER_NODE = 3;
 
 const hasFailed = ({ verdict }: Ending): boolean => verdict.result === 'failure';
+const hasChanged = ({ verdict }: Ending): boolean => verdict.outcome === 'changed';
 
 /** How many states there are to view. Saved output and a stored run can have fewer than their `counts`. */
 export const stateCount = ({ columns, states }: WithStates): number => columns?.outcomes.length ?? states?.length ?? 0;
@@ -31,8 +32,9 @@ export const STATE_BYTES = 300;
 export function bytesOfStates({ columns, states }: WithStates): number {
   if (!columns) return STATE_BYTES * (states?.length ?? 0);
   let bytes = 600 + 17 * columns.outcomes.length + 100 * columns.names.length;
-  for (const { text } of columns.warnings ?? []) bytes += 50 + text.length;
-  for (const { verdict, changed, packages } of columns.details) {
+  if (columns.warnings) for (const { text } of columns.warnings) bytes += 50 + text.length;
+  for (let at = 0; at < columns.details.length; at++) {
+    const { verdict, changed, packages } = columns.details[at]!;
     bytes +=
       150 + (verdict.reason?.length ?? 0) + (verdict.stderr?.length ?? 0) + 30 * changed.length + 100 * packages.length;
   }
@@ -60,29 +62,17 @@ export const failedStates = (result: WithStates): Generator<State, undefined> =>
 
 export const firstFailedState = (result: WithStates): State | undefined => failedStates(result).next().value;
 
-/** Keeps the positions of the highest scores that it is given. Of equal scores, the earlier wins. */
-class Highest {
-  readonly #count: number;
-  #entries: { at: number; score: number }[] = [];
-  #toBeat = -1;
+let scratch = new Float64Array(256);
 
-  constructor(count: number) {
-    this.#count = count;
-  }
-
-  add(at: number, score: number): void {
-    if (score > this.#toBeat && this.#entries.push({ at, score }) > 2 * this.#count) this.#cut();
-  }
-
-  positions(): number[] {
-    if (this.#entries.length > this.#count) this.#cut();
-    return this.#entries.map(({ at }) => at);
-  }
-
-  #cut(): void {
-    this.#entries = this.#entries.sort((a, b) => b.score - a.score).slice(0, this.#count);
-    this.#toBeat = this.#entries.at(-1)?.score ?? Infinity;
-  }
+/** Those of these positions that have the `count` highest scores, in their order. Of equal scores, the earlier wins. */
+function highest(positions: number[], scores: number[], count: number): number[] {
+  if (positions.length <= count) return positions;
+  if (scratch.length < scores.length) scratch = new Float64Array(scores.length);
+  const sorted = scratch.subarray(0, scores.length);
+  for (let at = 0; at < scores.length; at++) sorted[at] = -scores[at]!;
+  const lowest = -sorted.sort()[count - 1]!;
+  let ties = count - sorted.indexOf(-lowest);
+  return positions.filter((_position, at) => scores[at]! > lowest || (scores[at] === lowest && ties-- > 0));
 }
 
 /** How many states to choose of one node. */
@@ -98,20 +88,25 @@ export interface StateChoice {
 /** The states that tell the most, in the order that they ran. */
 export function topStates({ columns, states = [] }: WithStates, choice: StateChoice): State[] {
   const failed: number[] = [];
-  const others = new Highest(choice.others);
-  const skipsQuick = columns && (choice.onlyNotable || choice.others === 0);
-  for (let at = 0, count = columns ? columns.outcomes.length : states.length; at < count; at++) {
+  const others: number[] = [];
+  const scores: number[] = [];
+  const count = columns ? columns.outcomes.length : states.length;
+  // Mostly there are enough that changed, and the quick ones that did not need no look.
+  const skipsQuick = columns && (choice.onlyNotable || columns.details.filter(hasChanged).length >= choice.others);
+  for (let at = 0; at < count; at++) {
     if (skipsQuick && columns.outcomes[at] === 0 && !(columns.durations[at]! >= SLOW)) continue;
     const outcome = columns ? outcomeAt(columns, at) : states[at]!.verdict.outcome;
     const score = interest(outcome, columns ? columns.durations[at]! || 0 : states[at]!.end - states[at]!.start);
-    if (outcome !== 'failed') {
-      if (!choice.onlyNotable || isTelling(score)) others.add(at, score);
-    } else if (failed.length < choice.failed) failed.push(at);
+    if (outcome === 'failed') {
+      if (failed.length < choice.failed) failed.push(at);
+    } else if (choice.others > 0 && (!choice.onlyNotable || isTelling(score))) {
+      others.push(at);
+      scores.push(score);
+    }
   }
-  return failed
-    .concat(others.positions())
-    .sort((a, b) => a - b)
-    .map((at) => (columns ? stateAt(columns, at) : states[at]!));
+  const best = highest(others, scores, choice.others);
+  const chosen = failed.length > 0 ? failed.concat(best).sort((a, b) => a - b) : best;
+  return chosen.map((at) => (columns ? stateAt(columns, at) : states[at]!));
 }
 
 /** One node's equal share, where a job has room for only so many states: in its trace, or in its stored run. */
@@ -166,15 +161,15 @@ export function stateLengths(result: WithStates, atLeast: Micros = 0): Map<strin
   }
   const { ids, positions } = idsOf(columns);
   const { starts, durations, start, end } = columns;
-  const sums = new Array<number>(ids.length).fill(-1);
   const shortest = ids.length === positions.length ? atLeast : 0;
   for (let at = 0; at < positions.length; at++) {
     if (durations[at]! < shortest) continue;
     const outcome = outcomeAt(columns, at);
     if (Number.isNaN(durations[at]) || outcome === 'skipped' || outcome === 'blocked') continue;
     const length = Math.min(end, starts[at]! + durations[at]!) - Math.max(start, starts[at]!);
-    sums[positions[at]!] = Math.max(0, sums[positions[at]!]!) + Math.max(0, length);
+    const id = ids[positions[at]!]!;
+    lengths.set(id, (lengths.get(id) ?? 0) + Math.max(0, length));
   }
-  sums.forEach((sum, position) => sum >= atLeast && lengths.set(ids[position]!, sum));
+  for (const [id, length] of lengths) if (length < atLeast) lengths.delete(id);
   return lengths;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { durationCode, MILLIS_OF_CODE } from '../../../exporter/src/history/tables/durations.ts';
+import { MILLIS_OF_CODE, putDurationCodes } from '../../../exporter/src/history/tables/durations.ts';
 import { Histograms } from '../../../exporter/src/history/states/histograms.ts';
 import { STATE_SORTS } from '../../../exporter/src/contract/queries.ts';
 import { encodeRecord, recordWithIds } from '../../../exporter/src/history/tables/records.ts';
@@ -113,6 +113,11 @@ it('counts the same from the totals of past days as from their records', () => {
 });
 
 it('keeps every duration up to a week within 5% or 1 ms', () => {
+  const durationCode = (millis) => {
+    const codes = new Uint8Array(1);
+    putDurationCodes(Float64Array.of(millis * 1000), codes, 0);
+    return codes[0];
+  };
   for (let millis = 0.01; millis < 7 * 86_400_000; millis *= 1.003) {
     expect(Math.abs(MILLIS_OF_CODE[durationCode(millis)] - millis)).toBeLessThan(Math.max(0.51, millis * 0.04));
   }
@@ -124,7 +129,7 @@ describe('where an ID differs in every run', () => {
   const listOf = (ids) => ({ rows: ids, identities: ids });
   const recordOf = (list, node, outcomes) => {
     const run = stateRun(list, outcomes);
-    return recordWithIds(encodeRecord(run, run.results), { id: list, node, context: 1, list });
+    return recordWithIds(Buffer.from(encodeRecord(run, run.results), 'latin1'), { id: list, node, context: 1, list });
   };
 
   it('counts the same, though the lists do not all stay in memory', () => {

@@ -14,7 +14,7 @@
 import type { Micros } from '../../salt/clock.ts';
 import type { StateColumns, StateDetail } from '../../salt/facts.ts';
 import type { StateRun } from '../../trees/state-run.ts';
-import { durationCode, NOT_RUN, WOULD_CHANGE } from './durations.ts';
+import { NOT_RUN, putDurationCodes, WOULD_CHANGE } from './durations.ts';
 
 const [TIME, ID, NODE, CONTEXT, LIST, STATES, MARKS, FLAGS, CODES] = [0, 8, 12, 16, 20, 24, 28, 32, 33];
 const [DRY, HIGHSTATE, REMOVED, PARTIAL, SCHEDULED, INLINE_PILLAR, NOT_COMPILED, TERSE] = [1, 2, 4, 8, 16, 32, 64, 128];
@@ -51,24 +51,25 @@ const flagsOf = (run: Traits, partial: boolean): number =>
   (run.didNotCompile ? NOT_COMPILED : 0) |
   (run.terse ? TERSE : 0);
 
-/** A record that has no ids yet. */
-export function encodeRecord(run: Traits & Pick<StateRun, 'time'>, results: StateColumns): Buffer {
+/** A record that has no ids yet, with a character for each byte. */
+export function encodeRecord(run: Traits & Pick<StateRun, 'time'>, results: StateColumns): string {
   const count = results.list.states.length;
-  const marked = results.details.filter((state) => markOf(state) !== 0);
-  const bytes = Buffer.allocUnsafe(CODES + count + 4 * marked.length).fill(0, ID, STATES);
-  bytes.writeDoubleLE(Math.round(run.time), TIME);
-  bytes.writeUInt32LE(count, STATES);
-  bytes.writeUInt32LE(marked.length, MARKS);
-  bytes[FLAGS] = flagsOf(run, results.partial);
-  for (let position = 0; position < count; position++) {
-    bytes[CODES + position] = durationCode(results.durations[position]! / 1000);
-  }
-  for (const { index, verdict } of results.details) {
+  const { details } = results;
+  let end = CODES + count;
+  const bytes = Buffer.allocUnsafe(end + 4 * details.length).fill(0, ID, STATES);
+  putDurationCodes(results.durations, bytes, CODES);
+  for (let at = 0; at < details.length; at++) {
+    const { index, verdict } = details[at]!;
+    const mark = markOf(details[at]!);
     if (verdict.result === 'skip') bytes[CODES + index] = NOT_RUN;
     else if (verdict.outcome === 'would_change') bytes[CODES + index] = WOULD_CHANGE;
+    else if (mark !== 0) end = bytes.writeUInt32LE(index * 4 + mark, end);
   }
-  marked.forEach((state, at) => bytes.writeUInt32LE(state.index * 4 + markOf(state), CODES + count + 4 * at));
-  return bytes;
+  bytes.writeDoubleLE(Math.round(run.time), TIME);
+  bytes.writeUInt32LE(count, STATES);
+  bytes.writeUInt32LE((end - CODES - count) / 4, MARKS);
+  bytes[FLAGS] = flagsOf(run, results.partial);
+  return bytes.toString('latin1', 0, end);
 }
 
 /** Writes the ids into a record's bytes. */

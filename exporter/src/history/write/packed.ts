@@ -1,4 +1,5 @@
 /** A state run as it waits for the writer. It has few objects, since each is costly to keep and to post to a thread. */
+import { LRUCache } from 'lru-cache';
 import { changeTime, NO_COLUMNS } from '../../salt/columns.ts';
 import type { Fields, PackageChange, StateColumns, StateDetail, StateKey } from '../../salt/facts.ts';
 import { plainVerdict, type Verdict } from '../../salt/verdict.ts';
@@ -78,7 +79,12 @@ export const packageRow = ({ name, manager, old, new: now }: PackageChange): Pac
 
 const packageRows = (packages: readonly PackageChange[]): string => JSON.stringify(packages.map(packageRow));
 
+/** Most changes have one key, and it is one of few. */
+const oneKeyLists = new LRUCache<string, string>({ max: 4096, memoMethod: (key) => JSON.stringify([key]) });
+
 function changedKeys({ changed, packages }: StateDetail): string {
+  if (changed.length === 1 && packages.length <= FEW_PACKAGES)
+    return oneKeyLists.peek(changed[0]!) ?? oneKeyLists.memo(changed[0]!);
   const names = packages.length > FEW_PACKAGES ? new Set(packages.map(({ name }) => name)) : undefined;
   return names && changed.every((key) => names.has(key)) ? SAME_AS_PACKAGES : JSON.stringify(changed);
 }
@@ -98,41 +104,37 @@ export function packPackageJob(returned: PlainReturn): PackedStateRun | undefine
     ...{ job, node, master, live, time, copy, call: fun, saltenv: null, isRealHighstate: false, partial: false },
     list: `${key} ${subject}`,
     standIn: [{ key, id: '', function: fun, name: subject }],
-    record: encodeRecord({ time, dry: true, highstate: false }, NO_COLUMNS).toString('latin1'),
+    record: encodeRecord({ time, dry: true, highstate: false }, NO_COLUMNS),
     results: isListing ? [] : [0, 1, outcome, null, SAME_AS_PACKAGES, reason, null, 0],
     changes: [],
     packages: [0, isListing ? REPORT.listed : REPORT.changed, 0, packageRows(list)],
   };
 }
 
+type Rows = Pick<PackedStateRun, 'results' | 'changes' | 'packages'>;
+
+function addRows(rows: Rows, { time, dry }: StateRun, all: StateColumns, state: StateDetail): void {
+  const { index, verdict } = state;
+  // A tenth of a highstate can be `onchanges` states, which are skipped every time.
+  if (verdict.outcome === 'skipped') return;
+  const duration = all.durations[index]! >= 0 ? all.durations[index]! : null;
+  const changed = changedKeys(state);
+  const details = detailsOf(state);
+  const reason = verdict.reason === undefined ? null : storable(verdict.reason);
+  const lead = Math.max(0, Math.round(time - (changeTime(all, state) ?? time)));
+  const isReal = dry ? 0 : markOf(state) & CHANGED;
+  if (verdict.outcome === 'changed' && !dry && reason === null && details === null)
+    rows.changes.push(index, duration, changed, lead);
+  else rows.results.push(index, isReal, verdict.outcome, duration, changed, reason, details, lead);
+  if (state.packages.length > 0)
+    rows.packages.push(index, isReal ? REPORT.changed : REPORT.dry, lead, packageRows(state.packages));
+}
+
 export function packStateRun(run: StateRun): PackedStateRun {
   const all = run.didNotCompile ? standInFor(run) : run.results;
-  const { list, names, durations, details, partial } = all;
-  const [results, changes, packages]: [Value[], Value[], Value[]] = [[], [], []];
-  for (const state of details) {
-    const { index, verdict } = state;
-    // A tenth of a highstate can be `onchanges` states, which are skipped every time.
-    if (verdict.outcome === 'skipped') continue;
-    const duration = Number.isNaN(durations[index]) ? null : durations[index]!;
-    const [changed, more] = [changedKeys(state), detailsOf(state)];
-    const reason = verdict.reason === undefined ? null : storable(verdict.reason);
-    const lead = Math.max(0, Math.round(run.time - (changeTime(all, state) ?? run.time)));
-    if (verdict.outcome === 'changed' && !run.dry && reason === null && more === null)
-      changes.push(index, duration, changed, lead);
-    else
-      results.push(
-        index,
-        run.dry ? 0 : markOf(state) & CHANGED,
-        verdict.outcome,
-        duration,
-        changed,
-        reason,
-        more,
-        lead,
-      );
-    const kind = !run.dry && markOf(state) & CHANGED ? REPORT.changed : REPORT.dry;
-    if (state.packages.length > 0) packages.push(index, kind, lead, packageRows(state.packages));
-  }
+  const { list, names, details, partial } = all;
+  const rows: Rows = { results: [], changes: [], packages: [] };
+  for (let at = 0; at < details.length; at++) addRows(rows, run, all, details[at]!);
   return {
     job: run.job,
     node: run.node,
@@ -149,9 +151,9 @@ export function packStateRun(run: StateRun): PackedStateRun {
     list: list.digest,
     names: names.length > 0 ? JSON.stringify(names.map(({ index, name }) => [index, name])) : undefined,
     standIn: run.didNotCompile ? list.states : undefined,
-    record: encodeRecord(run, all).toString('latin1'),
-    results,
-    changes,
-    packages,
+    record: encodeRecord(run, all),
+    results: rows.results,
+    changes: rows.changes,
+    packages: rows.packages,
   };
 }

@@ -27,8 +27,9 @@ export function writeAttribute(
   field: number,
   key: string,
   value: unknown,
-  maxLength?: number,
+  maxLength = Infinity,
 ): void {
+  if (typeof value === 'string' && value.length <= maxLength && out.shortPair(field, key, value)) return;
   const start = out.begin(field);
   out.text(1, key);
   writeValue(out, 2, value, maxLength);

@@ -31,9 +31,9 @@ export class ProtobufWriter {
     return this.#at;
   }
 
-  /** A copy of what has been written since `length` was this. */
-  since(length: number): Uint8Array {
-    return new Uint8Array(this.#bytes.subarray(length, this.#at));
+  /** A copy of what has been written up to a length. */
+  copy(length = this.#at): Uint8Array {
+    return new Uint8Array(this.#bytes.subarray(0, length));
   }
 
   /** Takes back what has been written since `length` was this. */
@@ -41,17 +41,14 @@ export class ProtobufWriter {
     this.#at = length;
   }
 
-  /** Gives what `write` writes, and leaves it out of the message. */
-  aside(write: () => void): Uint8Array {
-    const start = this.#at;
-    write();
-    // From Node's pool: memory of its own would take longer to get than the fields take to write.
-    const fields = Buffer.from(this.#bytes.subarray(start, this.#at));
-    this.rewind(start);
-    return fields;
+  /** Writes again what was written between two lengths. */
+  again(from: number, to: number): void {
+    this.#reserve(to - from);
+    this.#bytes.copyWithin(this.#at, from, to);
+    this.#at += to - from;
   }
 
-  /** Writes again what `since` or `aside` gave. */
+  /** Writes fields that are bytes already. */
   repeat(fields: Uint8Array): void {
     this.#reserve(fields.length);
     this.#bytes.set(fields, this.#at);
@@ -84,6 +81,31 @@ export class ProtobufWriter {
       for (let index = 0; index < text.length; index++) units |= bytes[start + index] = text.charCodeAt(index);
     this.#at += units < 0x80 ? text.length : bytes.write(text, start);
     this.end(start);
+  }
+
+  /**
+   * A message with a text in field 1, and in field 2 a message with a text in field 1, as most attributes are. It writes
+   * nothing and gives false unless both are ASCII, and so short that each length takes one byte.
+   */
+  shortPair(field: number, key: string, value: string): boolean {
+    const size = key.length + value.length + 6;
+    if (size >= 0x80 || field >= 16) return false;
+    this.#reserve(size + 2);
+    const bytes = this.#bytes;
+    let at = this.#at;
+    let units = 0;
+    bytes[at++] = (field << 3) | LENGTH;
+    bytes[at++] = size;
+    bytes[at++] = (1 << 3) | LENGTH;
+    bytes[at++] = key.length;
+    for (let index = 0; index < key.length; index++) units |= bytes[at++] = key.charCodeAt(index);
+    bytes[at++] = (2 << 3) | LENGTH;
+    bytes[at++] = value.length + 2;
+    bytes[at++] = (1 << 3) | LENGTH;
+    bytes[at++] = value.length;
+    for (let index = 0; index < value.length; index++) units |= bytes[at++] = value.charCodeAt(index);
+    if (units < 0x80) this.#at = at;
+    return units < 0x80;
   }
 
   /** Bytes that are given in hexadecimal. */

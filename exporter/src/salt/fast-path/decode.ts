@@ -240,8 +240,8 @@ export class PackedMap extends Deferred {
 
   override keys(): string[] {
     const keys = new Cursor(this.#bytes, this.#at, this.#stowed).keys();
-    // An object puts its numeric keys first.
-    return keys.length > 1 && keys.some((key) => /^\d/.test(key)) ? super.keys() : keys;
+    // An object puts its numeric keys first, and digits sort before a colon.
+    return keys.length > 1 && keys.some((key) => key < ':') ? super.keys() : keys;
   }
 }
 

@@ -40,6 +40,7 @@ const timeRead = [NaN];
 /** A row that can be pointed at one state after another. */
 export class PackedState extends StateRow {
   readonly #bytes: Buffer;
+  #key: string | undefined;
   #keyAt = ABSENT;
   #start = ABSENT;
   #resultAt = ABSENT;
@@ -62,6 +63,7 @@ export class PackedState extends StateRow {
   /** Reads the map at `start`, and gives the position after it. Its key is at `keyAt`, or is `ABSENT` in a progress event. */
   read(keyAt: number, start: number): number {
     const end = FIELDS.read(this.#bytes, start);
+    this.#key = undefined;
     this.#keyAt = keyAt;
     this.#start = start;
     this.#resultAt = POSITIONS[INDEX.result]!;
@@ -101,7 +103,7 @@ export class PackedState extends StateRow {
   }
 
   key(): string {
-    return this.#keyAt === ABSENT ? '' : keyText(nameAt(this.#bytes, this.#keyAt));
+    return (this.#key ??= this.#keyAt === ABSENT ? '' : keyText(nameAt(this.#bytes, this.#keyAt)));
   }
 
   fields(): SaltMap {
@@ -134,7 +136,8 @@ export class PackedState extends StateRow {
   }
 
   override timeOfDay(): Micros | undefined {
-    const [bytes, at] = [this.#bytes, this.#startTimeAt];
+    const bytes = this.#bytes;
+    const at = this.#startTimeAt;
     const fits = at !== ABSENT && at + 16 <= bytes.length;
     return fits && putTimeOfDay(viewOf(bytes), bytes.byteOffset + at, timeRead, 0) ? timeRead[0] : super.timeOfDay();
   }

@@ -17,7 +17,8 @@ const GAP_BYTES = 16;
  * For each stretch it has the length, the bytes as floats of which the last overlaps those before, and what follows.
  */
 export function templateOf(bytes: Buffer, start: number, end: number, gaps: readonly number[]): number[] | undefined {
-  const [view, offset] = [viewOf(bytes), bytes.byteOffset];
+  const view = viewOf(bytes);
+  const offset = bytes.byteOffset;
   const template: number[] = [];
   let from = start;
   for (const to of [...gaps.filter((at) => at > start).sort((a, b) => a - b), end]) {
@@ -61,7 +62,8 @@ export function putTimeOfDay(view: DataView, at: number, column: number[], index
  * them. Nearly all of a busy bus goes through this loop, so it calls next to nothing.
  */
 export function readUnchanged(bytes: Buffer, start: number, table: StateTable): number {
-  const [view, offset] = [viewOf(bytes), bytes.byteOffset];
+  const view = viewOf(bytes);
+  const offset = bytes.byteOffset;
   const limit = offset + bytes.length - GAP_BYTES;
   const { known, timesOfDay, durations, positions } = table;
   let done = offset + start;
@@ -86,7 +88,8 @@ export function readUnchanged(bytes: Buffer, start: number, table: StateTable): 
       }
       const size = head < 0x80 ? 1 : head === 0xcc ? 2 : head === 0xcd ? 3 : head === 0xcb ? 9 : 0;
       if (size === 0) break states;
-      const value = size === 9 ? view.getFloat64(at + 1) : size === 3 ? view.getUint16(at + 1) : view.getUint8(at + size - 1);
+      const value =
+        size === 9 ? view.getFloat64(at + 1) : size === 3 ? view.getUint16(at + 1) : view.getUint8(at + size - 1);
       if (gap === DURATION) durations[index] = stateDuration(value) ?? NaN;
       else positions[index] = value;
       at += size;

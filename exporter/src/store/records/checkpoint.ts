@@ -77,12 +77,13 @@ export interface OpenPart {
 }
 
 const OPEN_PART: Codec<OpenPart> = {
-  encode: ({ part, statesBefore, saved }) => ({
-    ...(NODE_PART.encode(part.states ? { ...part, states: undefined } : part) as object),
-    states: part.states && OPEN_STATES.encode(part.states),
-    statesBefore,
-    saved,
-  }),
+  encode({ part, statesBefore, saved }) {
+    const stored = NODE_PART.encode(part.states ? { ...part, states: undefined } : part) as Record<string, unknown>;
+    stored.states = part.states && OPEN_STATES.encode(part.states);
+    stored.statesBefore = statesBefore;
+    stored.saved = saved;
+    return stored;
+  },
   decode(stored) {
     const { states, statesBefore, saved, ...others } = stored as Omit<OpenPart, 'part'> & { states?: unknown };
     const part = { ...NODE_PART.decode(others), ...(states !== undefined && { states: OPEN_STATES.decode(states) }) };

@@ -63,9 +63,14 @@ function fieldByField<T>(fields: Fields<T>): Codec<T> {
   );
   return {
     encode(value) {
-      const [given, stored] = [value as Json, {} as Json];
-      for (const { key, name, codec } of named) if (given[key] !== undefined) stored[name] = codec.encode(given[key]);
-      for (const { key, codec } of inlined) Object.assign(stored, codec.encode(given[key]));
+      const stored: Json = {};
+      for (let at = 0; at < named.length; at++) {
+        const { key, name, codec } = named[at]!;
+        const given = (value as Json)[key];
+        if (given !== undefined) stored[name] = codec === SAME ? given : codec.encode(given);
+      }
+      if (inlined.length > 0)
+        for (const { key, codec } of inlined) Object.assign(stored, codec.encode((value as Json)[key]));
       return stored;
     },
     decode(stored) {

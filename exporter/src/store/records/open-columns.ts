@@ -4,13 +4,14 @@ import { STATE_OUTCOMES } from '../../salt/columns.ts';
 import type { OwnName, StateColumns, StateDetail, StateKey, StateList } from '../../salt/facts.ts';
 import { listOf } from '../../salt/known-states.ts';
 import { plainVerdict } from '../../salt/verdict.ts';
+import { packNumbers, unpackNumbers } from './packed-numbers.ts';
 
 /** These names are those on disk. */
 export interface SavedColumns {
   start: Micros;
   end: Micros;
-  /** For each state, the pause since the end of the one before, and then its duration, or -1 if it has none. */
-  times: Micros[];
+  /** For each state, the pause since the end of the one before, and then its duration, or -1 if it has none: see `packed-numbers.ts`. */
+  times: string;
   /** Each reason for which states were skipped, with their positions. */
   skipped?: [reason: string, indexes: number[]][];
   /** The states that were retried, and changed nothing. */
@@ -28,18 +29,17 @@ const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? item
 
 export function saveColumns(columns: StateColumns): SavedColumns {
   const { start, end, starts, durations, details, names, warnings, partial } = columns;
-  const times: Micros[] = [];
-  // V8 writes a list of small integers as JSON several times as fast as the same numbers as floats.
-  const add = (micros: Micros): number => ((micros | 0) === micros ? times.push(micros | 0) : times.push(micros));
+  const times = new Array<Micros>(2 * starts.length);
   for (let index = 0, last = start; index < starts.length; index++) {
     const duration = durations[index]!;
-    add(starts[index]! - last);
-    add(Number.isNaN(duration) ? -1 : duration);
+    times[2 * index] = starts[index]! - last;
+    times[2 * index + 1] = duration >= 0 ? duration : -1;
     last = starts[index]! + (duration || 0);
   }
   const skipped = new Map<string, number[]>();
   const retried: SavedColumns['retried'] = [];
-  for (const { index, verdict, attempts } of details) {
+  for (let at = 0; at < details.length; at++) {
+    const { index, verdict, attempts } = details[at]!;
     const { outcome, reason = '' } = verdict;
     if (outcome === 'skipped' && !skipped.get(reason)?.push(index)) skipped.set(reason, [index]);
     if (attempts && (outcome === 'skipped' || outcome === 'unchanged')) retried.push([index, attempts]);
@@ -49,7 +49,7 @@ export function saveColumns(columns: StateColumns): SavedColumns {
   return {
     start,
     end,
-    times,
+    times: packNumbers(times),
     skipped: unlessEmpty([...skipped]),
     retried: unlessEmpty(retried),
     returned: unlessEmpty(returned),
@@ -64,7 +64,8 @@ export class ColumnsLoader {
 
   /** Gives nothing if history no longer has this return. */
   load(saved: SavedColumns, states: readonly StateInHistory[] | undefined): StateColumns | undefined {
-    const { start, end, times, warnings, partial = false } = saved;
+    const { start, end, warnings, partial = false } = saved;
+    const times = unpackNumbers(saved.times);
     if (states?.length !== times.length / 2) return undefined;
     const list = this.#listOf(states);
     const reasons = new Map(
