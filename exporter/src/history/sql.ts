@@ -46,14 +46,17 @@ const MAX_ROWS_AT_ONCE = 24;
 /** The length of all keys together. */
 const MAX_REMEMBERED_CHARS = 2_000_000;
 
-/** Inserts of several rows into a table. A call into libsql costs as much as a row, and so do six values. */
+/**
+ * Inserts of several rows into a table. A call into libsql costs as much as a row, and so do six values. Write `OR FAIL`:
+ * a statement that may be undone alone copies each page that it changes, and after a failure the caller undoes more anyway.
+ */
 export class Insert {
   readonly own: number;
   /** The statement for each number of rows. */
   readonly statements: string[];
 
   /** `into` is the statement up to its table. The `shared` columns have the same values in all rows. */
-  constructor(into: string, shared: readonly string[], own: readonly string[]) {
+  constructor(into: string, shared: readonly string[], own: readonly string[], onConflict = '') {
     this.own = own.length;
     const row = (index: number): string => {
       const ownStart = shared.length + index * own.length;
@@ -61,7 +64,7 @@ export class Insert {
     };
     const rows = Array.from({ length: MAX_ROWS_AT_ONCE }, (_, index) => row(index));
     const start = `${into} (${[...shared, ...own].join()}) VALUES `;
-    this.statements = ['', ...rows.map((_, last) => start + rows.slice(0, last + 1).join())];
+    this.statements = ['', ...rows.map((_, last) => `${start}${rows.slice(0, last + 1).join()} ${onConflict}`)];
   }
 }
 
@@ -72,6 +75,10 @@ export class Sql {
 
   readonly #remembered = new Map<string, unknown>();
   #rememberedChars = 0;
+  /** How many transactions and savepoints are open. */
+  #depth = 0;
+  /** The rows that `add` has not inserted yet. */
+  #added: { insert: Insert; rows: Value[] } | undefined;
 
   private constructor(name: string) {
     this.driver = new Libsql(name);
@@ -88,7 +95,8 @@ export class Sql {
   }
 
   exec(sql: string): void {
-    if (sql.startsWith('ROLLBACK')) this.forget();
+    if (sql.startsWith('ROLLBACK')) this.#undone();
+    this.#insertAdded();
     this.driver.exec(sql);
   }
 
@@ -124,10 +132,19 @@ export class Sql {
     }
   }
 
+  /** Inserts a row. In a transaction it waits for the next other statement, and rows in a row thus share one call. */
+  add(insert: Insert, row: readonly Value[]): void {
+    if (this.#added?.insert !== insert) this.#insertAdded();
+    const { rows } = (this.#added ??= { insert, rows: [] });
+    for (let at = 0; at < row.length; at++) rows.push(bindable(row[at]));
+    if (this.#depth === 0 || rows.length === MAX_ROWS_AT_ONCE * insert.own) this.#insertAdded();
+  }
+
   /** The first column of the first row. */
   value<T>(sql: string, parameters?: Parameters): T | undefined {
     const row = this.get<Record<string, T | null>>(sql, parameters);
-    return (row && Object.values(row)[0]) ?? undefined;
+    for (const name in row) return row[name] ?? undefined;
+    return undefined;
   }
 
   /** The first column of each row. */
@@ -148,9 +165,10 @@ export class Sql {
     return found;
   }
 
-  /** As `remember`, for long keys that come again as the same string, which then need not be copied or hashed. */
-  rememberIn<T>(group: string, key: string, find: () => T): T {
-    const known = this.remember(group, () => new Map<string, T>());
+  /** As `remember`, for a row that is kept until a time. Its key is not joined to the others, which would copy it. */
+  rememberIn<T>(group: string, until: number, key: string, find: () => T): T {
+    const byTime = this.remember(group, () => new Map<number, Map<string, T>>());
+    const known = byTime.get(until) ?? byTime.set(until, new Map()).get(until)!;
     let found = known.get(key);
     if (found !== undefined) return found;
     known.set(key, (found = find()));
@@ -195,6 +213,7 @@ export class Sql {
 
   #between<T>(begin: string, work: () => T, commit: string, rollback: string): T {
     this.exec(begin);
+    this.#depth++;
     try {
       const result = work();
       this.exec(commit);
@@ -202,9 +221,22 @@ export class Sql {
     } catch (error) {
       // On a full disk, SQLite has rolled back by itself.
       if (this.driver.inTransaction) this.exec(rollback);
-      else this.forget();
+      else this.#undone();
       throw error;
+    } finally {
+      this.#depth--;
     }
+  }
+
+  #undone(): void {
+    this.#added = undefined;
+    this.forget();
+  }
+
+  #insertAdded(): void {
+    const added = this.#added;
+    this.#added = undefined;
+    if (added) this.insert(added.insert, [], added.rows);
   }
 
   #execute<Method extends 'run' | 'get' | 'all'>(
@@ -212,6 +244,7 @@ export class Sql {
     bound: Parameters,
     method: Method,
   ): ReturnType<Statement<[Parameters]>[Method]> {
+    if (this.#added) this.#insertAdded();
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, (statement = this.driver.prepare<[Parameters]>(sql)));
     try {

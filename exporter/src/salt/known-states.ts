@@ -3,9 +3,10 @@ import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { textHash } from './digest.ts';
 import type { OwnName, StateKey, StateList } from './facts.ts';
+import { BytesTable } from './fast-path/bytes-table.ts';
 import { mix } from './fast-path/words.ts';
 import type { Scrubber } from './scrub.ts';
-import { splitStateKey, type StateRow } from './state-rows.ts';
+import { NO_TEMPLATE, splitStateKey, type StateRow, type Template } from './state-rows.ts';
 
 const MAX_STATE_BYTES = 18_000_000;
 const MAX_LISTED_STATES = 500_000;
@@ -65,8 +66,8 @@ export interface KnownState {
   readonly declaration: number;
   /** A hash of its name. */
   readonly nameHash: number;
-  /** The `template` of a row in which it changed nothing, and how often such a row has not had the template. */
-  template: readonly number[] | undefined;
+  /** The template of a row in which it changed nothing, and how often such a row has not had the template. */
+  template: Template;
   misses: number;
   /** The state that ran after it last time. */
   next: KnownState | undefined;
@@ -100,6 +101,14 @@ function scrubNames(known: KnownState, policy: NamePolicy): StateNames {
   };
 }
 
+/** A row's state, and the scrubbed text that the row itself gives it. */
+export interface ReportedNames {
+  known: KnownState;
+  names: StateNames;
+  /** That of the secrets that hold for all nodes. */
+  version: number;
+}
+
 interface SharedList {
   list: StateList;
   /** What the list was made of. */
@@ -123,8 +132,21 @@ export class KnownStates {
     sizeCalculation: ({ names }) => 20 + names.length,
   });
 
+  #byNames: BytesTable<KnownState> | undefined;
+  #byResult: BytesTable<ReportedNames> | undefined;
+
   constructor(policy: NamePolicy) {
     this.#policy = policy;
+  }
+
+  /** The states whose rows have the ID and name of their keys, for `findByNames`. */
+  get byNames(): BytesTable<KnownState> {
+    return (this.#byNames ??= new BytesTable(160));
+  }
+
+  /** What progress events have called the states that changed nothing, for `findByResult`. */
+  get byResult(): BytesTable<ReportedNames> {
+    return (this.#byResult ??= new BytesTable(160));
   }
 
   of(row: StateRow): KnownState {
@@ -205,7 +227,7 @@ export class KnownStates {
       function: stateFunction,
       declaration: mix(mix(textHash(sls), textHash(short.id)), textHash(stateFunction)),
       nameHash: textHash(short.name) | 0,
-      template: undefined,
+      template: NO_TEMPLATE,
       misses: 0,
       next: undefined,
       short: {

@@ -9,6 +9,8 @@ const MAX_MASTER_BYTES = 8_000_000;
 const MAX_NODE_BYTES = 64_000;
 const MAX_ALL_NODES_BYTES = 16_000_000;
 const MAX_CACHED_TEXTS = 8192;
+/** A shorter text is quicker to test than to find, and V8 never makes it a piece of a longer one. */
+const MIN_CACHED_LENGTH = 13;
 const MAX_CACHED_LENGTH = 512;
 
 /** What the master's scrubber and those of all nodes share. */
@@ -26,6 +28,7 @@ class Shared {
 
   /** The result does not depend on what has been learnt, so a new secret leaves the cache as it is. */
   applyPatterns(text: string): string {
+    if (text.length < MIN_CACHED_LENGTH && this.#userPatterns.length === 0 && !MAY_MATCH.test(text)) return text;
     let clean = this.#cache.get(text);
     if (clean !== undefined) return clean;
     clean = text;

@@ -1,5 +1,6 @@
 /** Decides which values of pillar, arguments and event data are secrets, to be redacted wherever they appear later. */
 import { looksLikePath } from './command-line.ts';
+import { isRepeated } from './fast-path/repeated.ts';
 import { isSecretKey, MAY_MATCH, PATTERNS } from './secret-patterns.ts';
 import { MIN_EMBEDDED_LENGTH } from './secret-set.ts';
 import { textOf, walk } from './values.ts';
@@ -45,12 +46,19 @@ function secretsInText(text: string, found: (secret: string) => void): void {
   }
 }
 
+/** The last value that had no secret. */
+let harmless: unknown;
+
 /** Calls `found` for each secret in a value. */
 export function findSecrets(value: unknown, found: (secret: string) => void): void {
+  if (value === harmless) return;
   // Most returns repeat no more than the name of an SLS.
   if (Array.isArray(value) && value.every((item) => typeof item === 'string' && !GIVES_VALUE.test(item))) return;
+  let hasSecret = false;
   const report = (secret: string): void => {
-    if (secret.length >= MIN_LENGTH && !NOT_SECRETS.test(secret)) found(secret);
+    if (secret.length < MIN_LENGTH || NOT_SECRETS.test(secret)) return;
+    hasSecret = true;
+    found(secret);
   };
   walk(value, (scalar, path) => {
     const text = (typeof scalar === 'number' ? String(scalar) : textOf(scalar))?.slice(0, MAX_SCANNED_LENGTH);
@@ -60,4 +68,5 @@ export function findSecrets(value: unknown, found: (secret: string) => void): vo
     if (text.includes('\n')) for (const line of text.split('\n', MAX_LINES)) report(line.trim());
     report(text);
   });
+  if (!hasSecret && isRepeated(value)) harmless = value;
 }

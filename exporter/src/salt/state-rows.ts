@@ -1,8 +1,13 @@
 import { type Micros, parseTimeOfDay } from './clock.ts';
+import type { BytesTable } from './fast-path/bytes-table.ts';
 import { isTruthy, mapOf, nameOf, namesOf, type SaltMap } from './values.ts';
 
 /** Joins the parts of a state's key: module, ID, name and function. */
 export const STATE_KEY_SEPARATOR = '_|-';
+
+/** Where a template is kept: see `fast-path/templates.ts`. */
+export type Template = number;
+export const NO_TEMPLATE: Template = -1;
 
 /** The fields that a row can give without decoding the others. */
 export type StateField = '__sls__' | '__id__' | 'name' | 'changes' | 'comment' | 'start_time';
@@ -20,6 +25,16 @@ export abstract class StateRow {
 
   field(name: StateField): unknown {
     return this.fields()[name];
+  }
+
+  /** What a table has for the bytes of its key, SLS, ID and name. If that is nothing, the table is ready to keep a value. */
+  findByNames<Value>(table: BytesTable<Value>): Value | undefined {
+    return table.skip();
+  }
+
+  /** As `findByNames`, by its result and comment too. */
+  findByResult<Value>(table: BytesTable<Value>): Value | undefined {
+    return table.skip();
   }
 
   /** Whether it has another value than this text in a field. */
@@ -42,9 +57,9 @@ export abstract class StateRow {
     return nameOf(this.field('__sls__')) ?? '';
   }
 
-  /** Its bytes without its times, by which the same result is told next time, if it has them at hand. */
-  template(): readonly number[] | undefined {
-    return undefined;
+  /** Keeps its bytes without its times, by which the same result is told next time, if it has them at hand. */
+  saveTemplate(): Template {
+    return NO_TEMPLATE;
   }
 
   /** The comment, which some states give as a list of lines. */

@@ -1,5 +1,6 @@
 import { stateDuration } from './clock.ts';
 import { STATE_OUTCOMES } from './columns.ts';
+import { isLost } from './fast-path/templates.ts';
 import type { KnownState, KnownStates } from './known-states.ts';
 import { checkStates, MAX_STATES } from './limits.ts';
 import { attemptsOf, isRenamed, LAST_POSITION, positionOf, type StateRow } from './state-rows.ts';
@@ -68,8 +69,10 @@ export class StateTable extends Deferred {
     const { expected } = this;
     const index = this.counts.total++;
     checkStates(index + 1);
-    const isExpected = expected?.key === row.key() && expected.sls === row.sls();
-    const known = (this.known[index] = isExpected ? expected : this.#states.of(row));
+    const met = row.findByNames(this.#states.byNames);
+    const known = (this.known[index] = met ?? this.#states.of(row));
+    const renamed = !met && isRenamed(row, known);
+    if (!met && !renamed) this.#states.byNames.keep(known);
     if (index > 0) this.known[index - 1]!.next = known;
     // A state with the node's name in it takes the place of another node's.
     known.next ??= expected?.next;
@@ -77,13 +80,13 @@ export class StateTable extends Deferred {
     this.durations[index] = stateDuration(row.duration) ?? NaN;
     this.positions[index] = positionOf(row);
     const outcome = stateOutcome(row);
-    const renamed = isRenamed(row, known);
     this.outcomes[index] = STATE_OUTCOMES.indexOf(outcome);
     if (outcome !== 'unchanged') {
       this.counts[outcome as keyof StateCounts]++;
     } else if (!renamed && !attemptsOf(row) && row.warnings() === undefined) {
+      if (isLost(known.template)) known.misses = 0;
       // A comment may differ every time, so the template is renewed ever more seldom.
-      if (known === expected && (++known.misses & (known.misses - 1)) === 0) known.template = row.template();
+      if (known === expected && (++known.misses & (known.misses - 1)) === 0) known.template = row.saveTemplate();
       return false;
     }
     this.kept.push({ index, row, renamed });

@@ -1,6 +1,7 @@
 import { type Interval, type Micros, stateDuration, placeOnMasterClock, SECOND } from './clock.ts';
 import { stateOf } from './columns.ts';
 import type { MinionReturn, State } from './facts.ts';
+import type { ReportedNames } from './known-states.ts';
 import type { Policy } from './policy.ts';
 import { accountOf, readColumns, returnedNames } from './read-columns.ts';
 import { type Omitted, omittedFrom } from './saved-notes.ts';
@@ -36,13 +37,30 @@ export function judgeStates(table: StateTable, cause: 'failed_state' | 'failed_s
   return statesVerdict(counts, { id: stateLabel(culprit), verdict: culprit.verdict }, cause);
 }
 
-/** Describes a state by itself, as a step or a progress event needs. `index` is its position in its run. */
-export function describeState(row: StateRow, index: number, time: Interval, policy: Policy, sharesId = false): State {
+function readNames(row: StateRow, policy: Policy): ReportedNames {
   const known = policy.states.of(row);
   const clean = policy.states.scrubbed(known, policy);
-  const names = isRenamed(row, known) ? returnedNames(row, known, policy) : clean;
+  const { id, name } = isRenamed(row, known) ? returnedNames(row, known, policy) : clean;
+  return {
+    known,
+    names: { sls: clean.sls, id, function: clean.function, name },
+    version: policy.scrubber.common.version,
+  };
+}
+
+/** Every node reports the same states. The keys of `changes`, and a node's own secrets, can make their names differ. */
+function namesOfRow(row: StateRow, policy: Policy): ReportedNames {
+  if (row.changed || policy.scrubber.own) return readNames(row, policy);
+  const { byResult } = policy.states;
+  const met = row.findByResult(byResult) ?? byResult.keep(readNames(row, policy));
+  return met.version === policy.scrubber.common.version ? met : Object.assign(met, readNames(row, policy));
+}
+
+/** Describes a state by itself, as a step or a progress event needs. `index` is its position in its run. */
+export function describeState(row: StateRow, index: number, time: Interval, policy: Policy, sharesId = false): State {
+  const { known, names } = namesOfRow(row, policy);
   const timed = stateDuration(row.duration) !== undefined;
-  return stateOf(clean, names, sharesId, index, time, timed, accountOf(row, known, policy));
+  return stateOf(names, names, sharesId, index, time, timed, accountOf(row, known, policy));
 }
 
 /** What people know a state by: its ID, and its name too where `names:` gives several states that ID. */

@@ -44,6 +44,8 @@ class Unwritten {
   /** When it got its first state run. */
   stateRunsSince: number | undefined;
   sealedAt = 0;
+  /** It is sealed, and the writer has not been given it yet. */
+  isHeld = false;
   /** The jobs of its state runs by jid, and their lists by digest. */
   readonly jobs = new Map<string, JobInRun>();
   readonly lists = new Map<string, StateList>();
@@ -188,6 +190,7 @@ export class Database {
   }
 
   dequeue(position: number): void {
+    if (this.#sealed?.isHeld && this.#sealed.batch.queued.delete(position)) return;
     this.#open.batch.dequeued.push(position);
   }
 
@@ -235,14 +238,20 @@ export class Database {
     return !isEmpty(this.#open.batch) || this.#open.packing.length > 0;
   }
 
-  /** Writes all changes so far, or none. If it fails, `retry` has to succeed before it is called again. */
-  commit(): Promise<Written | undefined> {
+  /**
+   * Writes all changes so far, or none. If it fails, `retry` has to succeed before it is called again. What leaves the
+   * outbox before `hold` resolves is left out.
+   */
+  async commit(hold?: Promise<void>): Promise<Written | undefined> {
     const sealed = this.#open;
     [this.#sealed, this.#open] = [sealed, new Unwritten()];
     sealed.sealedAt = performance.now();
     const isLarge = sealed.stateRunBytes > MAX_INDEXED_BYTES && this.#maxWaitingBytes < Infinity;
     sealed.batch.isParked = isLarge || this.backlog.pieces > 0;
     if (sealed.batch.isParked) for (const [digest, { states }] of sealed.lists) sealed.batch.lists.set(digest, states);
+    sealed.isHeld = hold !== undefined;
+    if (hold) await hold;
+    sealed.isHeld = false;
     return this.retry();
   }
 

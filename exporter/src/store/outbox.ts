@@ -20,6 +20,9 @@ const FILLING_ITEMS = 5000;
 /** A disk that fails or hangs holds up sending for no longer than this. */
 const WAIT_FOR_WRITE_MILLIS = 10_000;
 
+/** A write waits so long for the collector, which mostly saves compressing, storing and deleting its spans. */
+const WAIT_FOR_SENDING_MILLIS = 250;
+
 /** The table that all outboxes share. */
 export interface OutboxTable {
   database: Database;
@@ -82,6 +85,7 @@ export class Outbox {
   readonly #unwritten = new Set<Entry>();
   readonly #counts = { waiting: 0, inMemory: 0, unwritten: 0, bytes: 0 };
   readonly #added = new Wakeup();
+  readonly #removed = new Wakeup();
 
   constructor(table: OutboxTable, kind: OutboxKind, observer: OutboxObserver) {
     this.#table = table;
@@ -166,6 +170,7 @@ export class Outbox {
       if (entry?.written) this.#database.dequeue(id);
       if (entry) this.#forget(entry);
     }
+    this.#removed.wake();
   }
 
   /** Hands the database the batches that it does not have yet. */
@@ -179,6 +184,17 @@ export class Outbox {
       this.#count(entry, 1);
     }
     this.#unwritten.clear();
+  }
+
+  /** Resolves once the batches so far have left, or after a moment. It is undefined if the next write has none. */
+  whileSending(signal: AbortSignal): Promise<void> | undefined {
+    const ids = [...this.#unwritten].map(({ id }) => id);
+    const end = performance.now() + WAIT_FOR_SENDING_MILLIS;
+    const wait = async (): Promise<void> => {
+      while (ids.some((id) => this.#entries.has(id)) && performance.now() < end && !signal.aborted)
+        await this.#removed.sleep(end - performance.now(), signal);
+    };
+    return ids.length > 0 ? wait() : undefined;
   }
 
   /** Notes what the batches of a write take on disk. */

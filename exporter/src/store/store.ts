@@ -262,11 +262,12 @@ export class Store {
       }
       await waits.beforeStage?.();
       stage();
+      const sending = this.outboxes.traces.whileSending(signal);
       this.outboxes.stage();
       const gaps = this.history.gaps.takeChanged();
       if (gaps) this.saveNote(GAPS, gaps);
       const hasChanges = this.#database.hasChanges || wasFailing;
-      report(await this.#database.commit());
+      report(await this.#database.commit(sending));
       // Only now, or maintenance could measure the folder before the write, and then not for a minute.
       this.#hasWritten ||= hasChanges;
       if (wasFailing) {

@@ -112,7 +112,7 @@ test('takes over the rows of formats 2 and 3, without their holds', () => {
 
 test('a set gives back its ids, in code and in SQL', () => {
   const { job, sql } = open();
-  job(1, 'web1', { curl: '7' }, false);
+  job(1, 'web1', { curl: '7', jq: '1' }, false);
   const id = fc.oneof(fc.integer({ min: 1, max: 300_000 }), fc.constantFrom(49_999, 50_000, 99_998, 99_999));
   fc.assert(
     fc.property(fc.uniqueArray(id), (ids) => {

@@ -4,7 +4,6 @@ import { Scrape } from '../../../exporter/src/metrics/exposition.ts';
 import { CAPS, LabelLimits } from '../../../exporter/src/metrics/label-limits.ts';
 import { DEFAULT_METRICS_SETTINGS } from '../../../exporter/src/metrics/settings.ts';
 import { SlsTotals } from '../../../exporter/src/metrics/sls-totals.ts';
-import { STATE_OUTCOMES } from '../../../exporter/src/salt/columns.ts';
 
 const DAY = 86_400_000;
 
@@ -17,7 +16,7 @@ const stateRun = (list, outcomes = [], millis = [], more = {}) => ({
   results: {
     list,
     durations: Float64Array.from(list.states, (_, index) => millis[index] * 1000),
-    outcomes: Uint8Array.from(list.states, (_, index) => STATE_OUTCOMES.indexOf(outcomes[index] ?? 'unchanged')),
+    details: outcomes.flatMap((outcome, index) => (outcome === 'unchanged' ? [] : { index, verdict: { outcome } })),
   },
   ...more,
 });

@@ -17,7 +17,7 @@ test('by default stderr is left out, and the verdict says so', () => {
     expect(verdict.stderrOmitted).toBe(true);
     expect(JSON.stringify(verdict)).not.toContain('no disk');
   }
-  expect(failedState(' \n', new Policy())).not.toHaveProperty('stderrOmitted');
+  expect(failedState(' \n', new Policy()).stderrOmitted).toBeUndefined();
 });
 
 test('the last ten lines are kept, without colours or blank lines, and the reason stays as it is', () => {

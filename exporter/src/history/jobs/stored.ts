@@ -62,7 +62,7 @@ function originOf({ origin, client, job }: JobResult): JobRow['origin'] {
   return origin ?? (client === 'minion' ? 'salt' : client);
 }
 
-export const callOf = (job: JobResult): StoredCall => ({
+export const callOf = (job: JobResult, groups = job.groups): StoredCall => ({
   master: job.master,
   function: job.function,
   subject: job.subject,
@@ -75,13 +75,13 @@ export const callOf = (job: JobResult): StoredCall => ({
   user: job.job.user ?? job.user,
   origin: originOf(job),
   status: job.verdict?.result ?? 'running',
-  nodeStatuses: [...new Set(job.groups.map((group) => statusOfGroup(group, job)))].sort(),
+  nodeStatuses: [...new Set(groups.map((group) => statusOfGroup(group, job)))].sort(),
   orchestrations: job.job.orchestrations,
   metadata: JSON.parse(filteredMetadata(job.job.metadata)) as StoredCall['metadata'],
 });
 
-export function storedResult(result: JobResult): StoredResult {
-  const { job, target, verdict, groups, slices, inRun, untraced } = result;
+export function storedResult(result: JobResult, groups = result.groups): StoredResult {
+  const { job, target, verdict, slices, inRun, untraced } = result;
   const counts: StoredResult['counts'] = {};
   for (const group of groups) {
     const status = statusOfGroup(group, result);

@@ -4,12 +4,19 @@ import { groupBy } from '../../contract/lists.ts';
 import { atOnce, inLockstep, type Steps } from '../../lockstep.ts';
 import { verdictOfNodes } from '../../runs/tree-building/build-tree.ts';
 import { type JobResult, type LateNode, type NodeGroup, statusOfGroup } from '../../trees/job-results.ts';
-import { type Sql, storable } from '../sql.ts';
-import { jobId, removeJobIfEmpty } from '../tables/jobs.ts';
+import { Insert, type Sql, storable } from '../sql.ts';
+import { isFirst, jobId, removeJobIfEmpty } from '../tables/jobs.ts';
 import { callOf, findJobRecord, readJob, storedResult, type StoredGroup, toRanges } from './stored.ts';
 import { DAY_MILLIS } from '../../contract/time-text.ts';
 
 const REMOVED_AT_ONCE = 500;
+const COLUMNS = ['started', 'lasted', 'closed', 'call', 'result', 'nodes', 'groups', 'run', 'times'];
+const RECORDS = new Insert(
+  'INSERT OR FAIL INTO job_records',
+  [],
+  ['id', ...COLUMNS],
+  `ON CONFLICT DO UPDATE SET ${COLUMNS.map((column) => `${column} = excluded.${column}`).join()}`,
+);
 
 function textId(sql: Sql, kind: 'call' | 'result' | 'nodes' | 'groups', value: unknown, until: number): number {
   const text = JSON.stringify(value);
@@ -20,7 +27,7 @@ function textId(sql: Sql, kind: 'call' | 'result' | 'nodes' | 'groups', value: u
     sql.run('UPDATE job_texts SET used_until = ?1 WHERE id = ?2 AND used_until < ?1', [until, known]);
     return known;
   };
-  return text.length > 1000 ? find() : sql.rememberIn(`job ${kind} ${until}`, text, find);
+  return text.length > 1000 ? find() : sql.rememberIn(kind, until, text, find);
 }
 
 /** The ids of each group's nodes, which are added if they are new. */
@@ -59,20 +66,23 @@ function* save(sql: Sql, job: JobResult, now: number): Steps<number> {
     const { verdict, unreached, late } = group;
     return { status: statusOfGroup(group, job), verdict, unreached, late, nodes: at ? toRanges(ids[at]!) : undefined };
   });
-  const [id, all, started] = [jobId(sql, jid), ids.flat(), Math.floor(job.start / 1000)];
+  const id = jobId(sql, jid);
+  const all = ids.length === 1 ? ids[0]! : ids.flat();
+  const started = Math.floor(job.start / 1000);
   const values = [
-    ...[id, started, Math.max(0, Math.floor(job.end / 1000) - started), now],
-    textId(sql, 'call', callOf({ ...job, groups }), until),
-    textId(sql, 'result', storedResult({ ...job, groups }), until),
+    id,
+    started,
+    Math.max(0, Math.floor(job.end / 1000) - started),
+    now,
+    textId(sql, 'call', callOf(job, groups), until),
+    textId(sql, 'result', storedResult(job, groups), until),
     all.length === 1 ? -all[0]! : textId(sql, 'nodes', toRanges(all), until),
-    ...[textId(sql, 'groups', stored, until), run === jid ? null : run, timesOf(groups, ids)],
+    textId(sql, 'groups', stored, until),
+    run === jid ? null : run,
+    timesOf(groups, ids),
   ];
   yield;
-  sql.run(
-    `INSERT INTO job_records VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
-     SET (started, lasted, closed, call, result, nodes, groups, run, times) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)`,
-    values,
-  );
+  sql.add(RECORDS, values);
   return id;
 }
 
@@ -118,7 +128,8 @@ const partsOf = ({ slices = [], ping }: JobResult): string[] => (ping ? [...slic
 function* addJob(sql: Sql, job: JobResult, now: number): Steps {
   if (job.probe) return;
   const { jid, run } = job.job;
-  const record = findJobRecord(sql, jid);
+  // Any other jid may be a part of a batch, which has no row among the jobs.
+  const record = isFirst(sql, jid, 'record') && job.origin ? undefined : findJobRecord(sql, jid);
   const known = record && readJob(sql, record);
   if (known && (record.jid !== jid || (record.run !== null && run === jid) || nodeCount(job) < nodeCount(known))) {
     const late = job.groups.map((group) => ({ ...group, times: undefined }));

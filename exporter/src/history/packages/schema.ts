@@ -24,7 +24,7 @@ CREATE TABLE IF NOT EXISTS history_package_versions (
 CREATE INDEX IF NOT EXISTS history_package_versions_by_name ON history_package_versions (name, new);
 CREATE INDEX IF NOT EXISTS history_package_versions_by_use ON history_package_versions (used_until);
 
--- Rows of history_package_versions, which many nodes share: see sets.ts.
+-- Rows of history_package_versions, which many nodes share: see sets.ts. A set of one has no row: its id is minus its member's.
 CREATE TABLE IF NOT EXISTS history_package_sets (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, steps TEXT NOT NULL);
 
 -- What a state, or a plain job, reported "at" the time that it ran. A listing's differences have the position -1.
@@ -33,13 +33,13 @@ CREATE TABLE IF NOT EXISTS history_packages (
   state INTEGER NOT NULL, at INTEGER NOT NULL, kind INTEGER NOT NULL, members INTEGER NOT NULL,
   PRIMARY KEY (time, state_run, position)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS history_packages_by_node ON history_packages (node, at, kind, members, state);
-CREATE INDEX IF NOT EXISTS history_packages_by_set ON history_packages (members);
+CREATE INDEX IF NOT EXISTS history_packages_by_set ON history_packages (members) WHERE members > 0;
 
 -- When a node's key was last deleted. A node of that name may be another machine since.
 CREATE TABLE IF NOT EXISTS history_package_resets (node INTEGER PRIMARY KEY, time INTEGER NOT NULL);
 
 CREATE TRIGGER IF NOT EXISTS drop_unused_package_set AFTER DELETE ON history_packages
-  WHEN NOT EXISTS (SELECT 1 FROM history_packages WHERE members = old.members) BEGIN
+  WHEN old.members > 0 AND NOT EXISTS (SELECT 1 FROM history_packages WHERE members = old.members AND members > 0) BEGIN
   DELETE FROM history_package_sets WHERE id = old.members;
 END;`;
 
@@ -47,6 +47,7 @@ END;`;
 const idsIn = (set: string): string => `(
   WITH RECURSIVE walk (rest, id, step) AS (
     SELECT steps, 0, ${LONG_STEP} FROM history_package_sets WHERE id = ${set}
+    UNION ALL SELECT '', -${set}, 0 WHERE ${set} < 0
     UNION ALL SELECT substr(rest, 2), id + min(unicode(rest) - ${STEP_OFFSET}, ${LONG_STEP - 1}),
       unicode(rest) - ${STEP_OFFSET} FROM walk WHERE rest <> '')
   SELECT json_group_array(id) FROM walk WHERE step < ${LONG_STEP})`;

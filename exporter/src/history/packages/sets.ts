@@ -68,7 +68,9 @@ export function maskOf(ids: readonly number[]): Uint8Array {
 }
 
 /** Each of these sets with its ids, as `decodeSet` gives them. */
-export function* readSets(sql: Sql, sets: readonly number[], wanted?: Uint8Array): Generator<[number, number[]]> {
+export function* readSets(sql: Sql, all: readonly number[], wanted?: Uint8Array): Generator<[number, number[]]> {
+  for (const set of all) if (set < 0) yield [set, wanted === undefined || wanted[-set] === 1 ? [-set] : []];
+  const sets = all.filter((set) => set >= 0);
   for (let start = 0; start < sets.length; start += SETS_AT_ONCE) {
     const bytes = sql.value<Buffer>(
       `SELECT CAST(group_concat(id || ' ' || steps || '!', '') AS BLOB) FROM history_package_sets WHERE ${IN_IDS}`,
@@ -144,8 +146,9 @@ export function versionIds(sql: Sql, rows: readonly PackageRow[], time: Micros):
 
 /** The id of a set, which is added if it is new. It lasts until its last row of `history_packages` is deleted. */
 export function setId(sql: Sql, ids: readonly number[]): number {
+  if (ids.length === 1) return -ids[0]!;
   const steps = encodeSet(ids);
-  // Most sets have a package or two, and are shorter than a hash.
+  // Most sets have a few packages, and are shorter than a hash.
   const bytes = Buffer.from(steps);
   const isShort = bytes.length > 0 && bytes.length < DIGEST_BYTES;
   const digest = isShort ? bytes : createHash('sha256').update(bytes).digest().subarray(0, DIGEST_BYTES);

@@ -1,6 +1,7 @@
 /** Writes what state runs and plain jobs report of packages. */
+import type { Steps } from '../../lockstep.ts';
 import type { Micros } from '../../salt/clock.ts';
-import type { Sql } from '../sql.ts';
+import { Insert, type Sql } from '../sql.ts';
 import { REPORT } from './schema.ts';
 import { type PackageRow, readSets, readVersions, setId, versionIds } from './sets.ts';
 
@@ -16,8 +17,14 @@ export interface PackageReport {
   kind: number;
 }
 
+const REPORTS = new Insert(
+  'INSERT OR FAIL INTO history_packages',
+  [],
+  ['time', 'state_run', 'position', 'node', 'state', 'at', 'kind', 'members'],
+);
+
 function insert(sql: Sql, { key, node, state, at, kind }: PackageReport, set: number): void {
-  sql.run('INSERT INTO history_packages VALUES (?, ?, ?, ?, ?, ?, ?, ?)', [...key, node, state, at, kind, set]);
+  sql.add(REPORTS, [key[0], key[1], key[2], node, state, at, kind, set]);
 }
 
 /** Keeps how a listing differs from the one before, which can then go unless it is the node's first. */
@@ -51,9 +58,12 @@ function replaceListing(
     sql.run('DELETE FROM history_packages WHERE (time, state_run, position) = (?, ?, ?)', lastKey);
 }
 
-export function addReport(sql: Sql, report: PackageReport, packages: readonly PackageRow[]): void {
+export function* addReport(sql: Sql, report: PackageReport, packages: readonly PackageRow[]): Steps {
+  yield;
   const ids = versionIds(sql, packages, report.key[0]);
   const set = setId(sql, ids);
+  // Between two steps, a listing could be replaced that has the same set, and take the set with it.
+  if (set < 0) yield;
   insert(sql, report, set);
   if (report.kind === REPORT.listed) replaceListing(sql, report, set, ids, packages);
 }

@@ -116,7 +116,9 @@ export class ListWriter {
    * the position and name of each. Save `base` for the same time first, so that it is kept as long.
    */
   saveWithNames(base: number, names: string, time: Micros): number {
-    return this.#sql.remember(`list ${useUntil(time)} ${base} ${names}`, () => this.#saveWithNames(base, names, time));
+    return this.#sql.rememberIn(`lists of ${base}`, useUntil(time), names, () =>
+      this.#saveWithNames(base, names, time),
+    );
   }
 
   #saveWithNames(base: number, names: string, time: Micros): number {

@@ -47,8 +47,9 @@ export type ContextValues = [
 
 /** The id of a context, which is added if it is new. With no time, retention leaves it to the caller to delete it. */
 export function contextId(sql: Sql, values: ContextValues, time?: Micros): number {
-  const [text, until] = [JSON.stringify(values), time === undefined ? null : useUntil(time)];
-  return sql.remember(`context ${until} ${text}`, () => {
+  const text = JSON.stringify(values);
+  const until = time === undefined ? null : useUntil(time);
+  return sql.rememberIn('contexts', until ?? -1, text, () => {
     const digest = createHash('sha256').update(text).digest('base64').slice(0, 16);
     const known = sql.value<number>('SELECT id FROM history_contexts WHERE digest = ?', [digest]);
     if (known !== undefined && time !== undefined) keepContext(sql, known, time);

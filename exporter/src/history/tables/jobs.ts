@@ -4,7 +4,7 @@ import type { JobInRun } from '../../trees/state-run.ts';
 import { editRecords, type RecordLocation } from './blocks.ts';
 import { type Context, isDeployment, type JobCall, keepContext, saveContext } from './contexts.ts';
 import type { ChangedNodes } from './nodes.ts';
-import { packId, type Sql } from '../sql.ts';
+import { Insert, packId, type Sql, type Value } from '../sql.ts';
 
 /** A job's row. */
 export interface SavedJob {
@@ -27,23 +27,65 @@ const findJob = (sql: Sql, jid: string): KnownJob | undefined =>
     [packId(jid)],
   );
 
-/** A job's state runs, its record and its run each need its id. */
-const recentIds = (sql: Sql): Map<string, number> => sql.remember('job ids', () => new Map<string, number>());
-const MAX_RECENT_IDS = 2000;
+const JOBS = new Insert(
+  'INSERT OR FAIL INTO history_jobs',
+  [],
+  ['id', 'packed_jid', 'run', 'packed_trace_id', 'context'],
+);
+/** Of jids and of what `isFirst` was asked, together. */
+const MAX_RECENT = 50_000;
 
-function rememberId(sql: Sql, jid: string, id: number): number {
-  const ids = recentIds(sql);
-  if (ids.size >= MAX_RECENT_IDS) ids.clear();
-  ids.set(jid, id);
-  return id;
+/** What the writer knows of a jid. */
+interface RecentJob {
+  id: number | undefined;
+  /** What `isFirst` has been asked. It is absent if the jid had its row before. */
+  asked: Set<string> | undefined;
 }
 
-const findId = (sql: Sql, jid: string): number | undefined =>
-  recentIds(sql).get(jid) ?? sql.value<number>('SELECT id FROM history_jobs WHERE packed_jid = ?', [packId(jid)]);
+/** A job's state runs, its record and its run each need its id. */
+class RecentJobs {
+  readonly byJid = new Map<string, RecentJob>();
+  size = 0;
+  lastId: number | undefined;
+
+  clear(): void {
+    this.byJid.clear();
+    this.size = 0;
+  }
+}
+
+const recentJobs = (sql: Sql): RecentJobs => sql.remember('jobs', () => new RecentJobs());
+
+function recentJob(sql: Sql, jid: string): RecentJob {
+  const recent = recentJobs(sql);
+  let job = recent.byJid.get(jid);
+  if (job) return job;
+  if ((recent.size += 20) > MAX_RECENT) recent.clear();
+  const id = sql.value<number>('SELECT id FROM history_jobs WHERE packed_jid = ?', [packId(jid)]);
+  recent.byJid.set(jid, (job = { id, asked: id === undefined ? new Set() : undefined }));
+  return job;
+}
+
+/**
+ * Whether a jid certainly has nothing of some kind, which saves looking for it. Whoever writes such a thing has to ask
+ * first, since the answer is no from then on.
+ */
+export function isFirst(sql: Sql, jid: string, what: 'record' | 'run' | `node ${string}`): boolean {
+  const { asked } = recentJob(sql, jid);
+  recentJobs(sql).size++;
+  return asked !== undefined && asked.size < asked.add(what).size;
+}
+
+function insertJob(sql: Sql, jid: string, run: Value, traceId: Value, context: Value): number {
+  const job = recentJob(sql, jid);
+  const recent = recentJobs(sql);
+  job.id = recent.lastId = (recent.lastId ?? sql.value<number>('SELECT max(id) FROM history_jobs') ?? 0) + 1;
+  sql.add(JOBS, [job.id, packId(jid), run, traceId, context]);
+  return job.id;
+}
 
 /** The id of a jid's row, which is added if it is new. */
-export const jobId = (sql: Sql, jid: string): number =>
-  rememberId(sql, jid, findId(sql, jid) ?? sql.run('INSERT INTO history_jobs (packed_jid) VALUES (?)', [packId(jid)]));
+export const jobId = (sql: Sql, jid: string): number => recentJob(sql, jid).id ?? insertJob(sql, jid, null, null, null);
 
 /** Moves a job to another run, and returns its context. */
 function move(sql: Sql, known: KnownJob, job: JobInRun, final: boolean, nodes: ChangedNodes): number {
@@ -77,18 +119,14 @@ export function saveJob(
   beforeEdit: () => void,
 ): SavedJob {
   const { job } = run;
-  let id = findId(sql, job.jid);
+  const { id } = recentJob(sql, job.jid);
   const known = id === undefined ? undefined : findJob(sql, job.jid);
   if (!known) {
     const context = saveContext(sql, job, run, time);
-    const values = [packId(job.jid), parentRun(job), packId(job.traceId), context];
-    if (id === undefined) id = sql.run('INSERT INTO history_jobs VALUES (NULL, ?, ?, ?, ?, 0)', values);
-    else
-      sql.run(
-        'UPDATE history_jobs SET (run, packed_trace_id, context, final) = (?2, ?3, ?4, 0) WHERE packed_jid = ?1',
-        values,
-      );
-    return { id: rememberId(sql, job.jid, id), context };
+    if (id === undefined) return { id: insertJob(sql, job.jid, parentRun(job), packId(job.traceId), context), context };
+    const values = [parentRun(job), packId(job.traceId), context, id];
+    sql.run('UPDATE history_jobs SET (run, packed_trace_id, context, final) = (?, ?, ?, 0) WHERE id = ?', values);
+    return { id, context };
   }
   const hasMoved = !known.final && parentRun(job) !== null && job.run !== known.run;
   if (hasMoved) beforeEdit();
@@ -113,7 +151,7 @@ export function linkJob(sql: Sql, job: JobInRun, nodes: ChangedNodes): void {
 
 /** Deletes a job that has no state runs. One that is a finished run only loses its context: see the store's schema. */
 export function removeJobIfEmpty(sql: Sql, id: number): void {
-  recentIds(sql).clear();
+  recentJobs(sql).clear();
   sql.run(
     `DELETE FROM history_jobs WHERE id = :id
        AND NOT EXISTS (SELECT 1 FROM history_state_runs WHERE job = :id)

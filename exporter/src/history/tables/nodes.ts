@@ -55,8 +55,10 @@ export const findNode = (sql: Sql, name: string): number | undefined =>
 
 /** The id of a node, which is added if it is new. */
 export const nodeId = (sql: Sql, name: string): number =>
-  sql.remember(
-    `node ${name}`,
+  sql.rememberIn(
+    'nodes',
+    0,
+    name,
     () => findNode(sql, name) ?? sql.run('INSERT INTO history_nodes (name) VALUES (?)', [name]),
   );
 

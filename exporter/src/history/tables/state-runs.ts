@@ -40,7 +40,25 @@ const findWith = (index: string): string =>
 const FIND_ANY = `${findWith('history_state_runs_by_day')} AND ${onDaysBetween('sr', '?3', '?4')}`;
 const FIND_COPY = `${findWith('history_copies')} AND sr.copy`;
 
-// A statement that may be undone alone copies each page that it changes. After a failure the caller undoes more anyway.
+const STATE_RUNS = new Insert(
+  'INSERT OR FAIL INTO history_state_runs',
+  [],
+  [
+    'id',
+    'time',
+    'node',
+    'job',
+    'original_job',
+    'copy',
+    'partial',
+    'fingerprint',
+    'stored_at',
+    'block',
+    'start',
+    'size',
+    'epoch',
+  ],
+);
 const RESULTS = new Insert(
   'INSERT OR FAIL INTO history_results',
   ['time', 'state_run', 'node', 'dry'],
@@ -96,7 +114,7 @@ export function* insertStateRun(
 ): Steps {
   const { id, time, node } = record;
   yield;
-  sql.run('INSERT INTO history_state_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', [
+  sql.add(STATE_RUNS, [
     id,
     time,
     node,
@@ -116,22 +134,17 @@ export function* insertStateRun(
   const dry = Number(record.dry && record.stateCount > 0);
   sql.insert(RESULTS, [time, id, node, dry], withStates(run.results, RESULT_COLUMNS.length, list));
   sql.insert(CHANGES, [time, id, node, 0, 1, 'changed'], withStates(run.changes, CHANGE_COLUMNS.length, list));
-  for (let at = 0; at < run.packages.length; at += PACKAGE_COLUMNS.length) {
-    const [position, kind, lead, rows] = run.packages.slice(at, at + PACKAGE_COLUMNS.length) as [
-      number,
-      number,
-      Micros,
-      string,
-    ];
+  const { packages } = run;
+  for (let at = 0; at < packages.length; at += PACKAGE_COLUMNS.length) {
+    const position = packages[at] as number;
     const report: PackageReport = {
       key: [time, id, position],
       node,
       state: list.rowAt(position),
-      at: time - lead,
-      kind,
+      at: time - (packages[at + 2] as Micros),
+      kind: packages[at + 1] as number,
     };
-    yield;
-    addReport(sql, report, JSON.parse(rows) as PackageRow[]);
+    yield* addReport(sql, report, JSON.parse(packages[at + 3] as string) as PackageRow[]);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Micros } from '../../salt/clock.ts';
 import type { JobInRun } from '../../trees/state-run.ts';
 import { BlockWriter, dayOf, dropTotals, editRecords } from '../tables/blocks.ts';
 import { type GivenLists, type ListReader, listsOfWriter, ListWriter } from '../tables/catalog.ts';
-import { keepJob, saveJob } from '../tables/jobs.ts';
+import { isFirst, keepJob, saveJob } from '../tables/jobs.ts';
 import { ChangedNodes } from '../tables/nodes.ts';
 import type { PackedStateRun } from './packed.ts';
 import { recordWithIds } from '../tables/records.ts';
@@ -68,7 +68,9 @@ export class Additions {
   *#add(run: PackedStateRun): Steps {
     const sql = this.#sql;
     this.#hasCopies ||= run.copy;
-    const sameJid = findStateRun(sql, run.job.jid, run.node);
+    const sameJid = isFirst(sql, run.job.jid, `node ${run.node}`)
+      ? undefined
+      : findStateRun(sql, run.job.jid, run.node);
     const known = sameJid ?? (this.#hasCopies ? findByFingerprint(sql, run) : undefined);
     yield;
     if (!known) return yield* this.#insert(run, ++this.#lastId, this.#saveJob(run, run.time), null);

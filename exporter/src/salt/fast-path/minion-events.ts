@@ -11,6 +11,7 @@ import { after, decoded, deferredMap, nameAt, PackedMap, valueAt } from './decod
 import { ABSENT, FieldFinder } from './fields.ts';
 import { contentStart, isMapHead, lengthAt } from './msgpack-layout.ts';
 import { PackedState } from './packed-state.ts';
+import { repeatedAt } from './repeated.ts';
 import { hasMark } from './strings.ts';
 import { readUnchanged } from './templates.ts';
 
@@ -86,7 +87,7 @@ export function readReturn(bytes: Buffer, states: KnownStates): SaltMap | undefi
     id: nameAt(bytes, positions[index.id]!),
     _stamp: valueAt(bytes, positions[index._stamp]!),
     fun: nameAt(bytes, positions[index.fun]!),
-    fun_args: valueAt(bytes, positions[index.fun_args]!),
+    fun_args: repeatedAt(bytes, positions[index.fun_args]!),
     arg: valueAt(bytes, positions[index.arg]!),
     user: nameAt(bytes, positions[index.user]!),
     tgt: nameAt(bytes, positions[index.tgt]!),

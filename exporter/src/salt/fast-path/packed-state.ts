@@ -1,12 +1,13 @@
 /** A state's return, read where it lies in the event. Each field is decoded only when it is read. */
 import type { Micros } from '../clock.ts';
-import { type StateField, StateRow } from '../state-rows.ts';
+import { NO_TEMPLATE, type StateField, StateRow, type Template } from '../state-rows.ts';
 import { isTruthy, type SaltMap } from '../values.ts';
+import type { BytesTable } from './bytes-table.ts';
 import { after, keyText, mapAt, nameAt, valueAt } from './decode.ts';
 import { ABSENT, FieldFinder } from './fields.ts';
 import { contentStart, isMapHead, isStringHead, lengthAt } from './msgpack-layout.ts';
-import { DURATION, ORDER, putTimeOfDay, START_TIME, templateOf } from './templates.ts';
-import { viewOf } from './words.ts';
+import { DURATION, ORDER, putTimeOfDay, saveTemplate, START_TIME } from './templates.ts';
+import { offsetInView, viewOf } from './words.ts';
 
 const FIELDS = new FieldFinder([
   'result',
@@ -110,11 +111,35 @@ export class PackedState extends StateRow {
     return mapAt(this.#bytes, this.#start);
   }
 
-  override template(): number[] | undefined {
-    if (this.#keyAt === ABSENT) return undefined;
+  override findByNames<Value>(table: BytesTable<Value>): Value | undefined {
+    this.#addNames(table);
+    return table.find();
+  }
+
+  override findByResult<Value>(table: BytesTable<Value>): Value | undefined {
+    this.#addNames(table);
+    this.#addValue(table, this.#resultAt);
+    this.#addValue(table, this.#commentAt);
+    return table.find();
+  }
+
+  #addNames(table: BytesTable<unknown>): void {
+    table.begin();
+    this.#addValue(table, this.#keyAt);
+    this.#addValue(table, this.#slsAt);
+    this.#addValue(table, this.#idAt);
+    this.#addValue(table, this.#nameAt);
+  }
+
+  #addValue(table: BytesTable<unknown>, at: number): void {
+    table.add(this.#bytes, at, at === ABSENT ? 0 : after(this.#bytes, at) - at);
+  }
+
+  override saveTemplate(): Template {
+    if (this.#keyAt === ABSENT) return NO_TEMPLATE;
     const gaps: number[] = [];
     [gaps[START_TIME], gaps[DURATION], gaps[ORDER]] = [this.#startTimeAt, this.#durationAt, this.#orderAt];
-    return templateOf(this.#bytes, this.#keyAt, after(this.#bytes, this.#start), gaps);
+    return saveTemplate(this.#bytes, this.#keyAt, after(this.#bytes, this.#start), gaps);
   }
 
   override field(name: StateField): unknown {
@@ -139,7 +164,7 @@ export class PackedState extends StateRow {
     const bytes = this.#bytes;
     const at = this.#startTimeAt;
     const fits = at !== ABSENT && at + 16 <= bytes.length;
-    return fits && putTimeOfDay(viewOf(bytes), bytes.byteOffset + at, timeRead, 0) ? timeRead[0] : super.timeOfDay();
+    return fits && putTimeOfDay(viewOf(bytes), offsetInView() + at, timeRead, 0) ? timeRead[0] : super.timeOfDay();
   }
 
   override warnings(): unknown {

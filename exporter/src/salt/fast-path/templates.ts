@@ -3,37 +3,53 @@
  * such a state is read by comparing, eight bytes at a time.
  */
 import { stateDuration } from '../clock.ts';
+import { NO_TEMPLATE, type Template } from '../state-rows.ts';
 import type { StateTable } from '../state-table.ts';
 import { after } from './decode.ts';
-import { viewOf } from './words.ts';
+import { offsetInView, viewOf } from './words.ts';
 
 /** The values that a template leaves out. `END` follows its last bytes. */
 export const [START_TIME, DURATION, ORDER, END] = [0, 1, 2, 3];
 /** The most that is read of such a value. */
 const GAP_BYTES = 16;
 
+const MAX_TEMPLATE_BYTES = 4096;
+
 /**
- * The template for the bytes from `start` to `end`. `gaps` has the position of each value that is left out, by its kind.
- * For each stretch it has the length, the bytes as floats of which the last overlaps those before, and what follows.
+ * All templates, one after another. A return's states are thus read from memory in a row, which the processor fetches
+ * ahead. For each stretch, a template has the length, the bytes as floats of which the last overlaps those before, and
+ * what follows. That is room for about 25,000, and when it is full it starts again.
  */
-export function templateOf(bytes: Buffer, start: number, end: number, gaps: readonly number[]): number[] | undefined {
+const templates = new Float64Array(2 ** 20);
+let used = 0;
+/** A `Template` is this much more than its position, so one from before the last start is less than this. */
+let first = 0;
+
+/** Whether a template has been overwritten. */
+export const isLost = (template: Template): boolean => template !== NO_TEMPLATE && template < first;
+
+/** Keeps the bytes from `start` to `end`. `gaps` has the position of each value that is left out, by its kind. */
+export function saveTemplate(bytes: Buffer, start: number, end: number, gaps: readonly number[]): Template {
+  if (end - start > MAX_TEMPLATE_BYTES) return NO_TEMPLATE;
+  if (used + MAX_TEMPLATE_BYTES > templates.length) [first, used] = [first + used, 0];
   const view = viewOf(bytes);
-  const offset = bytes.byteOffset;
-  const template: number[] = [];
+  const offset = offsetInView();
+  let next = used;
   let from = start;
   for (const to of [...gaps.filter((at) => at > start).sort((a, b) => a - b), end]) {
-    template.push(to - from);
+    templates[next++] = to - from;
     for (let at = from; at < to; at += 8) {
       const float = to < 8 ? NaN : view.getFloat64(offset + Math.min(at, to - 8), true);
       // As floats, two zeros are equal and NaN is not.
-      if (!float) return undefined;
-      template.push(float);
+      if (!float) return NO_TEMPLATE;
+      templates[next++] = float;
     }
-    template.push(to === end ? END : gaps.indexOf(to));
+    templates[next++] = to === end ? END : gaps.indexOf(to);
     if (to < end) from = after(bytes, to);
   }
-  // The copy takes up no spare room.
-  return template.slice();
+  const template = first + used;
+  used = next;
+  return template;
 }
 
 /** A `start_time` as msgpack writes it, in words of four bytes. */
@@ -63,21 +79,24 @@ export function putTimeOfDay(view: DataView, at: number, column: number[], index
  */
 export function readUnchanged(bytes: Buffer, start: number, table: StateTable): number {
   const view = viewOf(bytes);
-  const offset = bytes.byteOffset;
+  const offset = offsetInView();
   const limit = offset + bytes.length - GAP_BYTES;
   const { known, timesOfDay, durations, positions } = table;
   let done = offset + start;
   let index = table.counts.total;
-  states: for (let state = table.expected; state?.template && index < known.length; state = state.next) {
-    const { template } = state;
+  states: for (
+    let state = table.expected;
+    state && state.template >= first && index < known.length;
+    state = state.next
+  ) {
     let at = done;
     table.clearRow(index);
-    for (let next = 0; ;) {
-      const end = at + (template[next++]! | 0);
+    for (let next = (state.template - first) | 0; ;) {
+      const end = at + (templates[next++]! | 0);
       if (end > limit || end < offset + 8) break states;
-      for (; at < end - 8; at += 8) if (template[next++] !== view.getFloat64(at, true)) break states;
-      if (at < end && template[next++] !== view.getFloat64(end - 8, true)) break states;
-      const gap = template[next++]! | 0;
+      for (; at < end - 8; at += 8) if (templates[next++] !== view.getFloat64(at, true)) break states;
+      if (at < end && templates[next++] !== view.getFloat64(end - 8, true)) break states;
+      const gap = templates[next++]! | 0;
       at = end;
       if (gap === END) break;
       const head = view.getUint8(at);

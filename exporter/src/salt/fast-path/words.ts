@@ -15,6 +15,9 @@ export function readFrom(bytes: Uint8Array): void {
 /** A view of the whole buffer that these bytes lie in. */
 export const viewOf = (bytes: Uint8Array): DataView => (readFrom(bytes), view);
 
+/** Where the bytes begin in that view. */
+export const offsetInView = (): number => offset;
+
 /** The four bytes at this position, as a number. */
 export const wordAt = (at: number): number => view.getInt32(offset + at, true);
 

@@ -41,7 +41,7 @@ const originOf = (kind: string, { started }: RunColumns): number => (kind === 'm
 /** The id of a text, which is kept for as long as a run that closed at this time. */
 export function textId(sql: Sql, text: string, closed: number): number {
   const until = Math.ceil(closed / HOUR_MILLIS) * HOUR_MILLIS;
-  return sql.rememberIn(`texts ${until}`, text, () => {
+  return sql.rememberIn('run texts', until, text, () => {
     const digest = createHash('sha1').update(text).digest().readInt32BE();
     const known = sql.value<number>('SELECT id FROM run_texts WHERE digest = ? AND text = ?', [digest, text]);
     if (known === undefined) return sql.run('INSERT INTO run_texts VALUES (NULL, ?, ?, ?)', [digest, until, text]);
@@ -71,7 +71,7 @@ type Filled = [template: Template, values: [kind: string, text: string][]];
 const recent: Template[] = [];
 
 function kindOfNumber(digits: string, { started }: RunColumns): string {
-  const isTime = /^[1-4](?:\d{12}|\d{15})$/.test(digits) && Math.abs(started) < 4e12;
+  const isTime = digits.length >= 13 && /^[1-4](?:\d{12}|\d{15})$/.test(digits) && Math.abs(started) < 4e12;
   return isTime ? (digits.length === 13 ? 'm' : 'u') : 'n';
 }
 
@@ -102,20 +102,25 @@ function endOfNumber(json: string, start: number): number {
   return end;
 }
 
+const isQuoted = (quoted: string, text: string): boolean =>
+  quoted.length === text.length + 2 && quoted.startsWith(text, 1);
+
 /** Gives nothing unless the JSON is this template with some values. */
 function fill(template: Template, json: string, run: RunColumns, known: readonly string[]): Filled | undefined {
   const values: Filled[1] = [];
   let at = 0;
-  const skip = (text: string): boolean => json.slice(at, (at += text.length)) === text;
-  for (const { before, kind, index } of template.places) {
-    if (!skip(before)) return undefined;
+  for (let place = 0; place < template.places.length; place++) {
+    const { before, kind, index } = template.places[place]!;
     const given = kind ? values[index]?.[1] : known[index];
+    if (json.slice(at, (at += before.length)) !== before) return undefined;
     if (given !== undefined) {
-      if (skip(given)) continue;
-      return undefined;
+      if (json.startsWith(given, at)) at += given.length;
+      else return undefined;
+      continue;
     }
     const text = json.slice(at, (at = kind === 't' ? json.indexOf('"', at) : endOfNumber(json, at)));
-    if (!text || (kind === 't' ? known.includes(`"${text}"`) : kind !== kindOfNumber(text, run))) return undefined;
+    if (!text || (kind === 't' ? known.some((each) => isQuoted(each, text)) : kind !== kindOfNumber(text, run)))
+      return undefined;
     values[index] = [kind!, text];
   }
   return json.slice(at) === template.end ? [template, values] : undefined;

@@ -2,7 +2,7 @@
 import type { RunSummary } from '../../contract/runs.ts';
 import { Insert, type Sql, type Value } from '../../history/sql.ts';
 import { contextId } from '../../history/tables/contexts.ts';
-import { jobId, removeJobIfEmpty } from '../../history/tables/jobs.ts';
+import { isFirst, jobId, removeJobIfEmpty } from '../../history/tables/jobs.ts';
 import { nodeId } from '../../history/tables/nodes.ts';
 import { inLockstep, type Steps } from '../../lockstep.ts';
 import type { NodeColumns, PackedRun } from './packed-run.ts';
@@ -14,9 +14,33 @@ import { addAttempts } from '../../history/problems/attempts.ts';
 const STEP = { runs: 200, nodes: 2000 };
 const IN_LIST = 'IN (SELECT value FROM json_each(?))';
 
-const RUN_NODES = new Insert('INSERT OR IGNORE INTO run_nodes', ['started', 'run'], ['node', 'result']);
-const LAST_RUN = `INSERT INTO last_runs VALUES (?, ?, ?, ?)
-  ON CONFLICT DO UPDATE SET ended = excluded.ended, run = excluded.run WHERE excluded.ended >= ended`;
+const RUNS = new Insert(
+  'INSERT OR FAIL INTO run_records',
+  [],
+  [
+    'id',
+    'context',
+    'trace_id',
+    'started',
+    'lasted',
+    'closed',
+    'nodes',
+    'failed_nodes',
+    'reason',
+    'metadata',
+    'node',
+    'template',
+    'summary',
+    'tree',
+  ],
+);
+const RUN_NODES = new Insert('INSERT OR IGNORE INTO run_nodes', [], ['node', 'started', 'run', 'result']);
+const LAST_RUNS = new Insert(
+  'INSERT OR FAIL INTO last_runs',
+  [],
+  ['key', 'ended', 'run', 'node'],
+  'ON CONFLICT DO UPDATE SET ended = excluded.ended, run = excluded.run WHERE excluded.ended >= ended',
+);
 
 /** `ids` are those of these nodes. */
 function* indexNodes(
@@ -27,15 +51,11 @@ function* indexNodes(
   ids: readonly number[],
 ): Steps {
   yield;
-  const values: Value[] = [];
-  nodes.forEach((node, at) => {
-    if (!node) return;
-    const [, result, lastRunKey] = node;
-    values.push(ids[at]!, result === 'success' ? null : result);
-    if (lastRunKey !== null) sql.run(LAST_RUN, [lastRunKey, run.order, id, ids[at]!]);
-  });
+  nodes.forEach((node, at) => node?.[2] && sql.add(LAST_RUNS, [node[2], run.order, id, ids[at]!]));
   yield;
-  sql.insert(RUN_NODES, [run.started, id], values);
+  nodes.forEach(
+    (node, at) => node && sql.add(RUN_NODES, [ids[at]!, run.started, id, node[1] === 'success' ? null : node[1]]),
+  );
 }
 
 /** Adds runs, or replaces them: one that timed out and finished later closes twice, and a late return changes one. */
@@ -48,23 +68,39 @@ export const addRuns = (sql: Sql, runs: readonly PackedRun[]): void =>
 
 function* addRun(sql: Sql, run: PackedRun): Steps {
   const { jid, traceId, started, closedAt, reason, records } = run;
-  const older = runIdOf(sql, jid);
+  const older = isFirst(sql, jid, 'run') ? undefined : runIdOf(sql, jid);
   if (older !== undefined) deleteRuns(sql, [older]);
   yield;
   if (run.attempt) addAttempts(sql, [run.attempt], closedAt * 1000);
   const id = jobId(sql, jid);
-  const insert = (why: Value, ...stored: Value[]): void =>
-    void sql.run('INSERT INTO run_records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', [
-      ...[id, contextId(sql, run.context), Buffer.from(traceId, 'hex'), started, run.lasted, closedAt],
-      ...[run.nodes, run.failedNodes, why, run.metadata, ...stored],
+  const insert = (why: Value, node: Value, template: Value, summary: Value, tree: Value): void => {
+    const context = contextId(sql, run.context);
+    const { lasted, nodes, failedNodes, metadata } = run;
+    const trace = Buffer.from(traceId, 'hex');
+    sql.add(RUNS, [
+      id,
+      context,
+      trace,
+      started,
+      lasted,
+      closedAt,
+      nodes,
+      failedNodes,
+      why,
+      metadata,
+      node,
+      template,
+      summary,
+      tree,
     ]);
+  };
   if ('json' in records) {
-    const [name] = records.node;
+    const name = records.node[0];
     const node = nodeId(sql, name);
     const idOf = (text: string): number => textId(sql, text, closedAt);
     const filled = toTemplate(records.json, { jid, traceId, node: name, started }, idOf);
     yield;
-    insert(reason === null ? null : idOf(reason), node, ...filled, null);
+    insert(reason === null ? null : idOf(reason), node, filled[0], filled[1], null);
     return yield* indexNodes(sql, id, run, [records.node], [node]);
   }
   insert(reason, null, null, records.summary, records.tree);

@@ -31,7 +31,7 @@ import type { Reduce } from '../runs/node-records.ts';
 import { type PackedRun, packRun } from '../runs/packed-run.ts';
 import { RunReader } from '../runs/read.ts';
 import { addRuns, deleteOldest } from '../runs/write.ts';
-import { bytesOf, type Sql, isStorageError } from '../../history/sql.ts';
+import { bytesOf, Insert, type Sql, isStorageError } from '../../history/sql.ts';
 import { needsRewrite, rewrite } from '../upgrade/rewrite.ts';
 import { backlogOf, oldestPiece, park } from './backlog.ts';
 import { addPlainAttempts } from '../../history/problems/attempts.ts';
@@ -56,6 +56,9 @@ function guardEach<Part>(
 }
 
 const PAGES_PER_STEP = 256;
+const RECORDS = Object.fromEntries(
+  RECORD_TABLES.map((table) => [table, new Insert(`REPLACE INTO ${table}`, [], ['key', 'record'])]),
+) as Record<RecordTable, Insert>;
 
 /** What is read at a start. */
 export interface Loaded {
@@ -188,12 +191,14 @@ export class Writer {
     const queuedBytes = new Map<number, number>();
     const sql = this.#sql;
     for (const [table, changes] of records) {
-      for (const [key, text] of changes) {
+      const deleted: string[] = [];
+      changes.forEach((text, key) => {
+        if (text === undefined) deleted.push(key);
+        else if (!key.includes('\0')) sql.add(RECORDS[table], [key, Buffer.from(text)]);
         // As bytes, a key keeps its NULs.
-        const bytes = Buffer.from(key);
-        if (text === undefined) sql.run(`DELETE FROM ${table} WHERE key = CAST(? AS TEXT)`, [bytes]);
-        else sql.run(`INSERT OR REPLACE INTO ${table} VALUES (CAST(? AS TEXT), ?)`, [bytes, Buffer.from(text)]);
-      }
+        else sql.run(`REPLACE INTO ${table} VALUES (CAST(? AS TEXT), ?)`, [Buffer.from(key), Buffer.from(text)]);
+      });
+      for (const key of deleted) sql.run(`DELETE FROM ${table} WHERE key = CAST(? AS TEXT)`, [Buffer.from(key)]);
     }
     for (const { position, signal, count, priority, since, body } of queued.values()) {
       // A short result keeps all of zlib's chunk alive.
