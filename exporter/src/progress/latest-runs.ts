@@ -21,8 +21,10 @@ interface RunWithRows {
 const MAX_LAST_ROWS = 100_000;
 
 /** A run whose pillar names a node counts only for that node, and not for others that its steps target. */
+export const isOwnRow = (run: RunSummary, row: NodeRow): boolean => run.node === null || row.node === run.node;
+
 export function ownRows({ rows, summary: run, order = run.endTime ?? run.startTime }: RunWithRows): NodeInRun[] {
-  return rows.filter((row) => run.node === null || row.node === run.node).map((row) => ({ row, run, order }));
+  return rows.filter((row) => isOwnRow(run, row)).map((row) => ({ row, run, order }));
 }
 
 /** The key of a node's last run of one orchestration or SLS. A dry run does not take the place of a real one. */

@@ -3,10 +3,31 @@ import { expect, test } from 'vitest';
 import { Sql } from '../../../exporter/src/history/sql.ts';
 import { openMemoryStore } from '../../../exporter/src/store/memory.ts';
 import { usualJobSpan, usualNodeSpan } from '../../../exporter/src/store/runs/hashed-ids.ts';
-import { fromTemplate, toTemplate } from '../../../exporter/src/store/runs/templates.ts';
+import { toTemplate } from '../../../exporter/src/store/runs/template-shapes.ts';
+import { fromTemplate, packValues } from '../../../exporter/src/store/runs/templates.ts';
 import { Writer } from '../../../exporter/src/store/worker/writer.ts';
 import { Scene, SCENE_START, SECOND } from '../../support/scene.ts';
 import { playerInto } from '../../support/stores.ts';
+
+/** The id of its template, and its JSON as it is read back. */
+function stored(value, run, texts = []) {
+  const idOf = (text) => (texts.includes(text) ? texts.indexOf(text) : texts.push(text) - 1);
+  const templated = toTemplate(value, run);
+  const [template, packed] = [idOf(templated.template.text), packValues(templated, run.started, idOf)];
+  const read = (text) => Buffer.from(text.replaceAll('\0', '\uFFFD')).toString();
+  return {
+    template,
+    json: fromTemplate(template, packed, { ...run, jid: read(run.jid), node: read(run.node) }, (id) => texts[id]),
+  };
+}
+
+test('a run with much JSON gets no template, whether or not its shape is known', () => {
+  const run = { jid: 'j', traceId: 't', node: 'n', started: 0 };
+  expect(toTemplate({ reason: 'x'.repeat(20_000) }, run)).toBeUndefined();
+  expect(toTemplate({ reason: 'short' }, run)).toBeDefined();
+  expect(toTemplate({ reason: 'x'.repeat(20_000) }, run)).toBeUndefined();
+  expect(toTemplate(Array(10_000).fill(true), run)).toBeUndefined();
+});
 
 test('any JSON comes back from its template as it was', () => {
   const word = fc.oneof(
@@ -18,10 +39,10 @@ test('any JSON comes back from its template as it was', () => {
   const run = fc.record({ jid: word, traceId: word, node: word, started: fc.integer({ min: 0, max: 2e12 }) });
   fc.assert(
     fc.property(fc.array(fc.dictionary(word, value)), run, (values, { jid, node, ...columns }) => {
-      const texts = [];
-      const json = JSON.stringify([values, { jid, node }]);
-      const [template, packed] = toTemplate(json, { jid, node, ...columns }, (text) => texts.push(text) - 1);
-      expect(fromTemplate(template, packed, { jid, node, ...columns }, (id) => texts[id])).toBe(json);
+      const given = [values, { jid, node, missing: undefined }, [undefined]];
+      fc.pre(JSON.stringify(given).length < 3000);
+      // The second time, it has the shape of the first.
+      for (const _time of [1, 2]) expect(stored(given, { jid, node, ...columns }).json).toBe(JSON.stringify(given));
     }),
     { seed: 20_270_101, numRuns: 500 },
   );
@@ -32,10 +53,9 @@ test('JSON that is like the last one shares its template, and comes back as it w
   const values = fc.array(fc.record({ a: value, b: value, status: value }), { minLength: 20 });
   const run = { jid: 'j', traceId: 't', node: 'n', started: 1798000000123 };
   const texts = [];
-  const idOf = (text) => (texts.includes(text) ? texts.indexOf(text) : texts.push(text) - 1);
   const templateOf = (each) => {
-    const [template, packed] = toTemplate(JSON.stringify(each), run, idOf);
-    expect(fromTemplate(template, packed, run, (id) => texts[id])).toBe(JSON.stringify(each));
+    const { template, json } = stored(each, run, texts);
+    expect(json).toBe(JSON.stringify(each));
     return template;
   };
   fc.assert(

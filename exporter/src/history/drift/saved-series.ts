@@ -6,13 +6,6 @@ import type { Micros } from '../../salt/clock.ts';
 import { seriesKey, RECURRING, RECURRING_AFTER, type DriftSeries } from './series.ts';
 import { Insert, type Sql } from '../sql.ts';
 
-/** A node's series as they were read. */
-export interface SavedSeries {
-  all: DriftSeries[];
-  /** Those of them that have a row. */
-  rows: DriftSeries[];
-}
-
 type Time = Micros | null;
 type Row = [state: number, kind: number, stateRun: number, position: number, list: number, context: number, ...Time[]];
 
@@ -33,7 +26,7 @@ export const COLUMNS = [
 ];
 const REPLACE = new Insert('REPLACE INTO history_series', ['node'], COLUMNS);
 
-/** Selects the rows of the node `n`, for `parseSeries`. */
+/** Selects the rows of the node `n`, for `parseRows`. */
 export const SERIES_OF_NODE = `(SELECT json_group_array(json_array(${COLUMNS.join()})) FROM history_series WHERE node = n.id)`;
 
 export const isStreak = ({ kind, times }: DriftSeries): boolean => kind === RECURRING && times.length < RECURRING_AFTER;
@@ -43,45 +36,37 @@ export function seriesRow({ state, kind, stateRun, position, list, context, inHi
   return [state, kind, stateRun, position, list, context, inHighstate, times[0]!, times[1] ?? null, times[2] ?? null];
 }
 
-export function parseSeries(drift: string, streaks: string | null): SavedSeries {
-  const rows = (JSON.parse(drift) as Row[]).map((row): DriftSeries => {
-    const [state, kind, stateRun, position, list, context, inHighstate = null, ...times] = row;
-    return {
-      state,
-      kind,
-      times: times.filter((time) => time !== null),
-      inHighstate,
-      stateRun,
-      position,
-      list,
-      context,
-    };
+/** The series that have a row. */
+export const parseRows = (drift: string): DriftSeries[] =>
+  (JSON.parse(drift) as Row[]).map((row): DriftSeries => {
+    const [state, kind, stateRun, position, list, context, inHighstate = null, ...given] = row;
+    const times = given.filter((time) => time !== null);
+    return { state, kind, times, inHighstate, stateRun, position, list, context };
   });
-  const all = [...rows];
-  for (const [stateRun, list, context, inHighstate, times, places] of JSON.parse(streaks ?? '[]') as Streaks[]) {
+
+/** All of a node's series. */
+export function withStreaks(rows: readonly DriftSeries[], streaks: string | null): DriftSeries[] {
+  const all = rows.slice();
+  const groups = JSON.parse(streaks ?? '[]') as Streaks[];
+  for (let group = 0; group < groups.length; group++) {
+    const { 0: stateRun, 1: list, 2: context, 3: inHighstate, 4: times, 5: places } = groups[group]!;
     for (let at = 0; at < places.length; at += 2) {
-      all.push({
-        state: places[at]!,
-        kind: RECURRING,
-        times,
-        inHighstate,
-        stateRun,
-        position: places[at + 1]!,
-        list,
-        context,
-      });
+      const position = places[at + 1]!;
+      all.push({ state: places[at]!, kind: RECURRING, times, inHighstate, stateRun, position, list, context });
     }
   }
-  return { all, rows };
+  return all;
 }
 
 /** The column `streaks` for a node with these series. */
 export function streaksOf(series: readonly DriftSeries[]): string | null {
   const groups: Streaks[] = [];
-  for (const { state, times, stateRun, position, list, context, inHighstate } of series.filter(isStreak)) {
+  for (let at = 0; at < series.length; at++) {
+    if (!isStreak(series[at]!)) continue;
+    const { state, times, stateRun, position, list, context, inHighstate } = series[at]!;
     const same = groups.find(
       (group) =>
-        group[0] === stateRun && group[3] === inHighstate && group[4][0] === times[0] && group[4][1] === times[1],
+        group[0] === stateRun && group[3] === inHighstate && group[4][0] === times[0] && group[4].at(1) === times.at(1),
     );
     if (same) same[5].push(state, position);
     else groups.push([stateRun, list, context, inHighstate, times, [state, position]]);
@@ -90,11 +75,11 @@ export function streaksOf(series: readonly DriftSeries[]): string | null {
 }
 
 /** Makes a node's rows those of these series. One that nothing has touched is still the object that was read. */
-export function saveDrift(sql: Sql, node: number, saved: SavedSeries, series: readonly DriftSeries[]): void {
+export function saveDrift(sql: Sql, node: number, rows: readonly DriftSeries[], series: readonly DriftSeries[]): void {
   const drift = series.filter((each) => !isStreak(each));
-  if (drift.length + saved.rows.length === 0) return;
-  const [keys, untouched] = [new Set(drift.map(seriesKey)), new Set(saved.rows)];
-  for (const { state, kind } of saved.rows.filter((each) => !keys.has(seriesKey(each)))) {
+  if (drift.length + rows.length === 0) return;
+  const [keys, untouched] = [new Set(drift.map(seriesKey)), new Set(rows)];
+  for (const { state, kind } of rows.filter((each) => !keys.has(seriesKey(each)))) {
     sql.run('DELETE FROM history_series WHERE node = ? AND state = ? AND kind = ?', [node, state, kind]);
   }
   sql.insert(REPLACE, [node], drift.filter((each) => !untouched.has(each)).flatMap(seriesRow));

@@ -44,14 +44,14 @@ export const seriesBefore = (all: readonly DriftSeries[], time: Micros): DriftSe
 /** One node's series, which follow its state runs in the order that they happened. */
 export class NodeDrift {
   readonly #lookups: Lookups;
-  readonly #series: Map<number, DriftSeries>;
+  readonly #series = new Map<number, DriftSeries>();
   /** Gives the list of the node's last whole highstate. */
   #lastHighstate: () => number | undefined;
 
   /** `lastHighstate` is called only if it matters. */
   constructor(lookups: Lookups, series: readonly DriftSeries[], lastHighstate = (): number | undefined => undefined) {
     this.#lookups = lookups;
-    this.#series = new Map(series.map((each) => [seriesKey(each), each]));
+    for (let at = 0; at < series.length; at++) this.#series.set(seriesKey(series[at]!), series[at]!);
     this.#lastHighstate = () => this.#setLastHighstate(lastHighstate());
   }
 
@@ -98,8 +98,8 @@ export class NodeDrift {
     const state = this.#lookups.list(list).identities[position]!;
     const key = seriesKey({ state, kind });
     const earlier = this.#series.get(key);
-    this.#series.delete(key);
-    const times = earlier ? [...earlier.times, time].slice(0, RECURRING_AFTER) : [time];
+    if (earlier) this.#series.delete(key);
+    const times = earlier ? earlier.times.concat(time).slice(0, RECURRING_AFTER) : [time];
     const isInHighstate = record.highstate || (!earlier && this.#statesOfLastHighstate().includes(state));
     const inHighstate = earlier?.inHighstate ?? (isInHighstate && !record.didNotCompile ? time : null);
     return { state, kind, times, inHighstate, stateRun, position, list, context };

@@ -92,7 +92,7 @@ export class StateFailures {
       this.#failed.set(record.id, this.#problemsIn(record, run.node, failed));
       this.#count(record, run.node);
       if (run.imported) this.#imported.add(record.id);
-    } else if (node.added && !this.#touched.has(node.id) && !node.saved.rows.some(({ kind }) => kind === FAILING)) {
+    } else if (node.added && !this.#touched.has(node.id) && !node.rows.some(({ kind }) => kind === FAILING)) {
       // The newest run of a node on which nothing fails.
       return;
     }
@@ -146,7 +146,7 @@ export class StateFailures {
         ...new Map(earlier.sort((a, b) => a.time - b.time).map((each) => [each.id, each])).values(),
         ...records,
       ];
-      const series = node.added ? (node.saved?.rows ?? []) : [];
+      const series = node.added ? (node.rows ?? []) : [];
       const drift = new NodeDrift(this.#lookups, series, () => lastHighstateBefore(sql, node.id, all));
       let given = 0;
       records.forEach((record, at) => {

@@ -9,7 +9,7 @@ import type { Micros } from '../../salt/clock.ts';
 import type { ListReader } from './catalog.ts';
 import { Lookups } from '../drift/lookups.ts';
 import { epochAt, lastHighstateBefore, readRecords, replay, type ReplayedNode } from '../drift/replay.ts';
-import { parseSeries, type SavedSeries, saveDrift, SERIES_OF_NODE, streaksOf } from '../drift/saved-series.ts';
+import { parseRows, saveDrift, SERIES_OF_NODE, streaksOf, withStreaks } from '../drift/saved-series.ts';
 import { NodeDrift, type DriftSeries, seriesBefore } from '../drift/series.ts';
 import { isNewest } from '../order.ts';
 import type { PackedStateRun } from '../write/packed.ts';
@@ -32,7 +32,8 @@ interface Row extends Omit<ReplayedNode, 'series'> {
 
 /** A node whose state runs are changing. */
 export interface ChangedNode extends Row {
-  readonly saved: SavedSeries;
+  /** Its series that have a row, as they were read. */
+  readonly rows: DriftSeries[];
   /** The earliest time at which its state runs have changed. */
   from: Micros;
   /** The records that were added, as long as each was the newest and none was removed. */
@@ -66,7 +67,7 @@ export const nodeId = (sql: Sql, name: string): number =>
 export const nodesAfter = (sql: Sql, time: Micros): ReplayedNode[] =>
   sql
     .collect<Row>(ROW, 'history_nodes n WHERE used_until > ?', [time])
-    .map((row) => ({ ...row, series: parseSeries(row.drift, row.streaks).all }));
+    .map((row) => ({ ...row, series: withStreaks(parseRows(row.drift), row.streaks) }));
 
 /** Notes that a node's key was deleted, unless the node has returned since. A later stamp that is yet to come is no proof. */
 export function removeNode(sql: Sql, name: string, time: Micros, now: Micros): void {
@@ -104,7 +105,9 @@ export class ChangedNodes {
       node.steppedFrom = Math.max(node.steppedFrom ?? 0, node.latest);
       node.steppedTo = Math.min(node.steppedTo ?? time, time);
     }
-    [node.master, node.latest, node.latestStoredAt] = [run.master, time, this.#now];
+    node.master = run.master;
+    node.latest = time;
+    node.latestStoredAt = this.#now;
     if (isRealHighstate) node.lastHighstate = time;
     return { node, epoch: node.epoch };
   }
@@ -129,10 +132,21 @@ export class ChangedNodes {
     const series = this.#seriesOf(node, lookups);
     const streaks = streaksOf(series);
     yield;
-    saveDrift(this.#sql, node.id, node.saved, series);
+    saveDrift(this.#sql, node.id, node.rows, series);
+    const { master, lastHighstate, usedUntil, latest, latestStoredAt, epoch, steppedFrom, steppedTo, removedAt, id } =
+      node;
     this.#sql.run(UPDATE, [
-      ...[node.master, node.lastHighstate, node.usedUntil, node.latest, node.latestStoredAt, node.epoch],
-      ...[node.steppedFrom, node.steppedTo, node.removedAt, streaks, node.id],
+      master,
+      lastHighstate,
+      usedUntil,
+      latest,
+      latestStoredAt,
+      epoch,
+      steppedFrom,
+      steppedTo,
+      removedAt,
+      streaks,
+      id,
     ]);
   }
 
@@ -140,7 +154,7 @@ export class ChangedNodes {
     let node = this.#nodes.get(id);
     if (!node) {
       const row = JSON.parse(this.#sql.value(BY_ID, [id])!) as Row;
-      node = Object.assign(row, { saved: parseSeries(row.drift, row.streaks), from: time, added: [] });
+      node = Object.assign(row, { rows: parseRows(row.drift), from: time, added: [] });
       this.#nodes.set(id, node);
     }
     node.from = Math.min(node.from, time);
@@ -149,11 +163,12 @@ export class ChangedNodes {
 
   /** Nothing has to be read unless a state run came out of order. */
   #seriesOf(node: ChangedNode, lookups: Lookups): DriftSeries[] {
-    const { id, from, added, saved, usedUntil } = node;
+    const { id, from, added, usedUntil } = node;
+    const saved = withStreaks(node.rows, node.streaks);
     if (!added && from <= (node.steppedFrom ?? 0))
-      return replay(this.#sql, lookups, [{ ...node, series: saved.all }], usedUntil).get(id)!;
+      return replay(this.#sql, lookups, [{ ...node, series: saved }], usedUntil).get(id)!;
     const records = added ?? readRecords(this.#sql, id, from, usedUntil);
-    const drift = new NodeDrift(lookups, added ? saved.all : seriesBefore(saved.all, from), () =>
+    const drift = new NodeDrift(lookups, added ? saved : seriesBefore(saved, from), () =>
       node.lastHighstate === null ? undefined : lastHighstateBefore(this.#sql, id, records),
     );
     for (const record of records) drift.add(record);

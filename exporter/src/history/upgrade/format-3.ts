@@ -6,7 +6,7 @@ import { editRecords, type RecordLocation, recordsByHour } from '../tables/block
 import { insertState, listColumns, listReader, readStates, type SavedState } from '../tables/catalog.ts';
 import { Lookups } from '../drift/lookups.ts';
 import { replay } from '../drift/replay.ts';
-import { parseSeries, saveDrift, SERIES_OF_NODE, streaksOf } from '../drift/saved-series.ts';
+import { parseRows, saveDrift, SERIES_OF_NODE, streaksOf } from '../drift/saved-series.ts';
 import { upgradePackages } from '../packages/upgrade.ts';
 import { callOfTree, keptStateRuns } from './format-1.ts';
 import { removeJobIfEmpty } from '../tables/jobs.ts';
@@ -184,12 +184,12 @@ function redoDrift(sql: Sql): void {
   sql.run('DELETE FROM history_series');
   const begun = nodes.map(({ id, drift }) => ({
     id,
-    series: parseSeries(drift, null).all,
+    series: parseRows(drift),
     steppedFrom: null,
     steppedTo: null,
   }));
   for (const [id, series] of replay(sql, new Lookups(sql, listReader(sql)), begun, END)) {
-    saveDrift(sql, id, { all: [], rows: [] }, series);
+    saveDrift(sql, id, [], series);
     sql.run('UPDATE history_nodes SET streaks = ? WHERE id = ?', [streaksOf(series), id]);
   }
 }

@@ -137,9 +137,9 @@ class Cursor {
   }
 
   keys(): string[] {
-    const keys: string[] = [];
-    for (let left = this.enter(); left > 0; left--) {
-      keys.push(keyText(this.value('all', 1)));
+    const keys = new Array<string>(this.enter());
+    for (let at = 0; at < keys.length; at++) {
+      keys[at] = keyText(this.value('all', 1));
       this.skip();
     }
     return keys;

@@ -3,19 +3,20 @@ import type { Findings } from '../../contract/findings.ts';
 import { isBadStatus, resultOf } from '../../contract/outcomes.ts';
 import type { NodeRow, RunSummary, Status } from '../../contract/runs.ts';
 import { type ContextValues, filteredMetadata } from '../../history/tables/contexts.ts';
-import { lastRunKey, ownRows, type RunView } from '../../progress/live-runs.ts';
+import { isOwnRow, lastRunKey } from '../../progress/latest-runs.ts';
+import type { RunView } from '../../progress/live-runs.ts';
 import { type JobInRun, jobsInRun } from '../../trees/state-run.ts';
 import { allWork } from '../../trees/tree.ts';
 import { PAST_RUN } from '../records/past-run.ts';
 import { encodeParts, nodesOf, type Reduce, withoutNodes } from './node-records.ts';
 import { pack } from './packing.ts';
+import { toTemplate } from './template-shapes.ts';
+import type { Templated } from './templates.ts';
 import type { JobAttempt } from '../../history/problems/attempts.ts';
 import { attemptOf } from '../../progress/run-problems.ts';
 
 /** About how much JSON is compressed together, and so is read for one node. */
 const GROUP_CHARS = 48_000;
-/** A run with more JSON than this is too unusual to share a template. */
-const MAX_TEMPLATE_CHARS = 10_000;
 
 /** A run of an import or a migration counts as closed when it ended, and any other as closed now. */
 const IMPORTED_AFTER_MILLIS = 60_000;
@@ -46,9 +47,18 @@ export interface PackedRun extends Pick<RunSummary, 'jid' | 'traceId' | 'reason'
   stateJobs: JobInRun[];
   /** Of a real orchestration. */
   attempt?: JobAttempt;
-  /** A job on one node is the JSON of its summary, tree and node, for `templates.ts`. */
-  records:
-    { json: string; node: NonNullable<NodeColumns> } | { summary: Uint8Array; tree: Uint8Array; groups: PackedNodes[] };
+  records: LoneRecords | GroupedRecords;
+}
+
+/** The summary, tree and node of a job on one node. */
+interface LoneRecords extends Templated {
+  node: NonNullable<NodeColumns>;
+}
+
+interface GroupedRecords {
+  summary: Uint8Array;
+  tree: Uint8Array;
+  groups: PackedNodes[];
 }
 
 /** A run that has closed. */
@@ -74,63 +84,70 @@ function contextOf(run: RunSummary, rows: readonly NodeRow[]): ContextValues {
   ];
 }
 
-function columnsOf(run: RunSummary, row: NodeRow | undefined, own: ReadonlySet<NodeRow>): NodeColumns {
-  return row ? [row.node, resultOf(row), own.has(row) ? lastRunKey(run, row.node, row.dry) : null] : null;
+const columnsOf = (run: RunSummary, row: NodeRow | undefined): NodeColumns =>
+  row ? [row.node, resultOf(row), isOwnRow(run, row) ? lastRunKey(run, row.node, row.dry) : null] : null;
+
+/** The tree without its nodes, and the findings. */
+const treeRecord = ({ trace: { root, traceId, tree }, findings }: FinishedRun): unknown =>
+  PAST_RUN.encode({ trace: { root, traceId, tree: withoutNodes(tree) }, findings, closedAt: 0 });
+
+function loneRecords(run: FinishedRun, head: object, reduce: Reduce): LoneRecords | undefined {
+  const { trace, summary, rows } = run;
+  const { tree } = trace;
+  if (tree.kind !== 'job' || tree.children.length > 0 || tree.nodes.length !== 1 || rows.length !== 1) return undefined;
+  const row = rows[0]!;
+  const parts = encodeParts({ name: row.node, parts: [[0, 0, tree.nodes[0]!, tree]] }, reduce);
+  const columns = { jid: summary.jid, traceId: summary.traceId, node: row.node, started: summary.startTime };
+  const templated = toTemplate([head, treeRecord(run), { row, parts }], columns);
+  return templated && { template: templated.template, values: templated.values, node: columnsOf(summary, row)! };
 }
 
-/** Yields how many characters of JSON each step has packed. */
-export function* packInSteps(
-  { trace, summary, rows, findings, closedAt, order }: FinishedRun,
-  reduce: Reduce,
-): Generator<number, PackedRun> {
-  const own = new Set(ownRows({ summary, rows }).map(({ row }) => row));
+function* groupedRecords(run: FinishedRun, head: object, reduce: Reduce): Generator<number, GroupedRecords> {
   const groups: PackedNodes[] = [];
   let group = { nodes: [] as NodeColumns[], texts: [] as string[], chars: 0 };
-  const packGroup = (): void =>
-    void groups.push({ nodes: group.nodes, data: pack(group.texts.join('\n'), { level: 1 }) });
-  for (const node of nodesOf(trace.tree, rows)) {
-    const [row, parts] = [JSON.stringify(node.row ?? null), JSON.stringify(encodeParts(node, reduce))];
-    group.nodes.push(columnsOf(summary, node.row, own));
+  const nodes = nodesOf(run.trace.tree, run.rows);
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at]!;
+    const row = JSON.stringify(node.row ?? null);
+    const parts = JSON.stringify(encodeParts(node, reduce));
+    group.nodes.push(columnsOf(run.summary, node.row));
     group.texts.push(row, parts);
-    if ((group.chars += row.length + parts.length) < GROUP_CHARS) continue;
-    packGroup();
+    if ((group.chars += row.length + parts.length) < GROUP_CHARS && at < nodes.length - 1) continue;
+    groups.push({ nodes: group.nodes, data: pack(group.texts.join('\n'), { level: 1 }) });
     yield group.chars;
     group = { nodes: [], texts: [], chars: 0 };
   }
-
-  const { jid, traceId, reason, startTime: started } = summary;
-  const ended = summary.endTime ?? started;
-  order ??= Math.min(ended, closedAt);
-  const head = JSON.stringify({ ...summary, order });
-  const bare = { trace: { ...trace, tree: withoutNodes(trace.tree) }, findings, closedAt: 0 };
-  const tree = JSON.stringify(PAST_RUN.encode(bare));
+  const summary = JSON.stringify(head);
+  const tree = JSON.stringify(treeRecord(run));
   yield tree.length;
-  const inside = allWork(trace.tree)
-    .map((work) => work.jid)
-    .filter((other) => other !== jid);
-  const chars = group.chars + tree.length;
-  const isLone = summary.kind === 'job' && inside.length + groups.length === 0 && group.nodes.length === 1;
-  const node = isLone && chars + head.length < MAX_TEMPLATE_CHARS ? group.nodes[0] : undefined;
-  if (!node && group.nodes.length > 0) packGroup();
-  const [context, metadata] = [contextOf(summary, rows), JSON.stringify(summary.metadata)];
+  return { summary: pack(summary), tree: pack(tree, { dictionary: summary }), groups };
+}
+
+function withRecords(
+  { trace, summary, rows, closedAt }: FinishedRun,
+  order: number,
+  records: PackedRun['records'],
+): PackedRun {
+  const { jid, traceId, reason, startTime: started } = summary;
+  const context = contextOf(summary, rows);
+  const metadata = JSON.stringify(summary.metadata);
+  const isLone = 'template' in records;
   const packed: PackedRun = {
     jid,
     traceId,
     reason,
     started,
-    lasted: ended - started,
+    lasted: (summary.endTime ?? started) - started,
     closedAt: Math.floor(closedAt),
     order,
     nodes: rows.length,
     failedNodes: rows.filter(({ status }) => isBadStatus(status)).length,
     context,
     metadata: metadata === context[2] ? null : metadata,
-    inside,
+    inside: isLone ? [] : allWork(trace.tree).flatMap((work) => (work.jid === jid ? [] : work.jid)),
     // A scheduled job has been a run of its own from the start.
     stateJobs: isLone && trace.tree.kind === 'job' && trace.tree.origin === 'schedule' ? [] : jobsInRun(trace),
-    records: node
-      ? { json: ['[', head, ',', tree, ',{"row":', group.texts[0], ',"parts":', group.texts[1], '}]'].join(''), node }
-      : { summary: pack(head), tree: pack(tree, { dictionary: head }), groups },
+    records,
   };
   const attempt = attemptOf(trace);
   if (attempt) {
@@ -138,8 +155,17 @@ export function* packInSteps(
     const imported = Date.now() - closedAt > IMPORTED_AFTER_MILLIS;
     packed.attempt = { ...attempt, job: { ...job, metadata: summary.metadata }, master: summary.master, imported };
   }
-  yield group.chars;
   return packed;
+}
+
+/** Yields about how many characters of JSON each step has packed. */
+export function* packInSteps(run: FinishedRun, reduce: Reduce): Generator<number, PackedRun> {
+  const { summary } = run;
+  const order = run.order ?? Math.min(summary.endTime ?? summary.startTime, run.closedAt);
+  const head = { ...summary, order };
+  const lone = loneRecords(run, head, reduce);
+  if (lone) yield lone.template.text.length;
+  return withRecords(run, order, lone ?? (yield* groupedRecords(run, head, reduce)));
 }
 
 /** As `packInSteps`, at once. */

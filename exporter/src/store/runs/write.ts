@@ -7,7 +7,7 @@ import { nodeId } from '../../history/tables/nodes.ts';
 import { inLockstep, type Steps } from '../../lockstep.ts';
 import type { NodeColumns, PackedRun } from './packed-run.ts';
 import { nodeIdsOf, runIdOf } from './stored-run.ts';
-import { deleteUnusedTexts, textId, toTemplate } from './templates.ts';
+import { deleteUnusedTexts, packValues, textId } from './templates.ts';
 import { addAttempts } from '../../history/problems/attempts.ts';
 
 /** One step deletes at most so many runs, and stops early once it has so many nodes. */
@@ -94,13 +94,14 @@ function* addRun(sql: Sql, run: PackedRun): Steps {
       tree,
     ]);
   };
-  if ('json' in records) {
+  if ('template' in records) {
     const name = records.node[0];
     const node = nodeId(sql, name);
     const idOf = (text: string): number => textId(sql, text, closedAt);
-    const filled = toTemplate(records.json, { jid, traceId, node: name, started }, idOf);
+    const template = idOf(records.template.text);
+    const values = packValues(records, started, idOf);
     yield;
-    insert(reason === null ? null : idOf(reason), node, filled[0], filled[1], null);
+    insert(reason === null ? null : idOf(reason), node, template, values, null);
     return yield* indexNodes(sql, id, run, [records.node], [node]);
   }
   insert(reason, null, null, records.summary, records.tree);
