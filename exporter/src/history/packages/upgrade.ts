@@ -1,4 +1,5 @@
 /** Moves the packages of formats 2 and 3, which had a row each, into sets. */
+import { atOnce } from '../../lockstep.ts';
 import type { Micros } from '../../salt/clock.ts';
 import { packagesChangedBy } from '../../salt/packages.ts';
 import type { Sql } from '../sql.ts';
@@ -32,7 +33,7 @@ export function upgradePackages(sql: Sql): void {
       after = [time, run, position];
       const all = packagesChangedBy('pkg.installed', JSON.parse(changes), (text) => text).map(packageRow);
       const kind = real ? REPORT.changed : REPORT.dry;
-      if (all.length > 0) addReport(sql, { key: after, node, state, at: time, kind }, all);
+      if (all.length > 0) atOnce(addReport(sql, { key: after, node, state, at: time, kind }, all));
     }
   }
 }
