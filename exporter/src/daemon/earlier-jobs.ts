@@ -12,6 +12,7 @@ export class EarlierJobs {
   readonly #state: CorrelationState;
   readonly #firstJid = jidAt(Date.now() * 1000);
   readonly #seen = new Set<string>();
+  #last: string | undefined;
 
   constructor(state: CorrelationState) {
     this.#state = state;
@@ -20,6 +21,8 @@ export class EarlierJobs {
   isFirstSignOf(fact: Fact): fact is Returned | Polled {
     if (!(fact.kind === 'returned' ? !fact.origin : fact.kind === 'alive') || !('jid' in fact)) return false;
     const { jid = '' } = fact;
+    if (jid === this.#last) return false;
+    this.#last = jid;
     if (jid >= this.#firstJid || this.#seen.has(jid) || this.#seen.size >= MAX_JOBS) return false;
     const { graph, exports } = this.#state;
     return !graph.job(jid)?.seen.published && !exports.closed.has(jid) && Boolean(this.#seen.add(jid));

@@ -40,8 +40,6 @@ export interface Encoder<T> {
   out: ProtobufWriter;
   origin?: BatchOrigin;
   write(item: T): void;
-  /** What `write` has written is no longer where it was. */
-  forget?(): void;
   priorityOf(item: T): number;
   /** Writing an item threw, so that item is left out. */
   onError(error: unknown): void;
@@ -64,7 +62,6 @@ export function toBatches<T>(items: readonly T[], encoder: Encoder<T>): RankedBa
     count = 0;
     out.rewind(empty);
     out.again(end, length);
-    encoder.forget?.();
   };
   (items.length > FEW_ITEMS ? classes : [items]).forEach((members, index) => {
     const priority = items.length > FEW_ITEMS ? index : classes.length - 1;
@@ -74,7 +71,6 @@ export function toBatches<T>(items: readonly T[], encoder: Encoder<T>): RankedBa
         encoder.write(item);
       } catch (error) {
         out.rewind(start);
-        encoder.forget?.();
         encoder.onError(error);
         continue;
       }

@@ -7,17 +7,16 @@ import { ProtobufWriter } from './protobuf/writer.ts';
 import { resource, SCOPE_NAME } from './resource.ts';
 
 const INSTANCE_ID = 'service.instance.id';
-const ENVELOPE_BYTES = 1024;
 
-/** The request as protobuf. The items are only copied. */
-export function exportRequest(batches: readonly Batch[], now: Micros): Uint8Array {
+/** The request as protobuf, in place of what `out` had. The items are only copied. */
+export function exportRequest(batches: readonly Batch[], now: Micros, out = new ProtobufWriter()): Uint8Array {
   const given = resource.attributes[INSTANCE_ID];
   const byStream = new Map<string | undefined, Uint8Array[]>();
   for (const { origin, items } of batches.map(splitBody)) {
     const stream = origin && streamOf(String(given ?? origin.master), origin, now);
     if (!byStream.get(stream)?.push(items)) byStream.set(stream, [items]);
   }
-  const out = new ProtobufWriter(batches.reduce((sum, { body }) => sum + body.length, ENVELOPE_BYTES * byStream.size));
+  out.rewind(0);
   for (const [stream, lists] of byStream) {
     const ofResource = out.begin(1);
     const resourceStart = out.begin(1);

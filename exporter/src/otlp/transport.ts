@@ -11,6 +11,7 @@ import type { IExporterMetricsHelper, ISerializer } from '@opentelemetry/otlp-tr
 import type { Batch } from './batch.ts';
 import type { CollectorReply, Send } from './delivery.ts';
 import { decodeSpans, logsToJson } from './protobuf/decode.ts';
+import { ProtobufWriter } from './protobuf/writer.ts';
 import { exportRequest } from './request.ts';
 import { grpcErrorReply, grpcReply, httpReply } from './response.ts';
 import { toSdkSpans } from './sdk.ts';
@@ -33,11 +34,11 @@ interface Exporter {
   export(batches: readonly Batch[], done: (result: { error?: Error }) => void): void;
 }
 
-const asProtobuf = (batches: readonly Batch[]): Uint8Array => exportRequest(batches, Date.now() * 1000);
-const asJsonLogs = (batches: readonly Batch[]): Uint8Array => Buffer.from(logsToJson(asProtobuf(batches)));
+type Serialize = (batches: readonly Batch[]) => Uint8Array;
+type OnReply = (reply: CollectorReply) => void;
 
 const serializerOf = (
-  serializeRequest: typeof asProtobuf,
+  serializeRequest: Serialize,
   onResponse?: (body: Uint8Array) => void,
 ): ISerializer<readonly Batch[], object> => ({
   serializeRequest,
@@ -48,7 +49,7 @@ const serializerOf = (
 });
 
 /** The exporter takes its HTTP agent from us, and Node's diagnostics channel shows the responses on that agent. */
-function httpExporter({ signal, protocol }: OtelSettings, onReply: (reply: CollectorReply) => void): Exporter {
+function httpExporter({ signal, protocol }: OtelSettings, asProtobuf: Serialize, onReply: OnReply): Exporter {
   const headers = { 'Content-Type': protocol === 'http/json' ? 'application/json' : 'application/x-protobuf' };
   const options = convertLegacyHttpOptions(
     { userAgent: USER_AGENT },
@@ -76,11 +77,12 @@ function httpExporter({ signal, protocol }: OtelSettings, onReply: (reply: Colle
       export: (batches, done) => exporter.export(toSdkSpans(batches.flatMap(({ body }) => decodeSpans(body))), done),
     };
   }
+  const asJsonLogs: Serialize = (batches) => Buffer.from(logsToJson(asProtobuf(batches)));
   const serializer = serializerOf(protocol === 'http/json' ? asJsonLogs : asProtobuf);
   return createOtlpHttpExportDelegate({ ...options, agentFactory }, serializer, COMPONENT, METRICS_HELPER, undefined);
 }
 
-function grpcExporter({ signal }: OtelSettings, onReply: (reply: CollectorReply) => void): Exporter {
+function grpcExporter({ signal }: OtelSettings, asProtobuf: Serialize, onReply: OnReply): Exporter {
   const options = convertLegacyOtlpGrpcOptions({ userAgent: USER_AGENT }, SIGNALS[signal].variable);
   const serializer = serializerOf(asProtobuf, (body) => onReply(grpcReply(body)));
   const [service, method] = GRPC_METHODS[signal];
@@ -97,9 +99,13 @@ function withoutResponse(error: NodeJS.ErrnoException | undefined, isGrpc: boole
 export function openTransport(otel: OtelSettings): Send {
   let reply: CollectorReply | undefined;
   const isGrpc = otel.protocol === 'grpc';
-  const exporter = (isGrpc ? grpcExporter : httpExporter)(otel, (received) => (reply = received));
+  let out = new ProtobufWriter();
+  const asProtobuf: Serialize = (batches) => exportRequest(batches, Date.now() * 1000, out);
+  const exporter = (isGrpc ? grpcExporter : httpExporter)(otel, asProtobuf, (received) => (reply = received));
   return (batches) =>
     new Promise((resolve) => {
+      // V8 collects all its garbage for every 64 MB of buffers, so one serves again, unless a socket may still be sending it.
+      if (reply?.kind !== 'accepted') out = new ProtobufWriter();
       reply = undefined;
       try {
         exporter.export(batches, ({ error }) => resolve(reply ?? withoutResponse(error, isGrpc)));

@@ -4,7 +4,7 @@ import type { Call, Client } from './facts.ts';
 import { subjectOf } from './functions.ts';
 import type { Policy } from './policy.ts';
 import { parseTraceParent } from './policy.ts';
-import { UNKNOWN_SLS } from './saved-notes.ts';
+import { inventedIn, UNKNOWN_SLS } from './saved-notes.ts';
 import { REDACTED } from './secret-patterns.ts';
 import { isTruthy, mapOf, nameOf, namesOf, type SaltMap, textOf, valueAtPath, walk } from './values.ts';
 
@@ -178,4 +178,18 @@ export function readCall(raw: RawCall, policy: Policy): Call {
   }
   if (client === 'runner' && name === 'event.send') call.sends = policy.name(keywords.tag ?? positional[0]);
   return call;
+}
+
+/** The call in a job's `new` event, or in a minion's return. `given` is its arguments. */
+export function minionCall(data: SaltMap, given: unknown): RawCall {
+  const { fun, user, tgt, tgt_type } = data;
+  return {
+    client: 'minion',
+    function: fun,
+    arguments: given,
+    user,
+    target: tgt,
+    targetType: tgt_type,
+    invented: inventedIn(data),
+  };
 }

@@ -14,6 +14,8 @@ export const CONTAINER_VALUES = 8;
 export const MAX_ENTRIES = 500_000;
 /** Each state is scrubbed and stored. */
 export const MAX_STATES = 50_000;
+/** Of a jid, or of a minion's name. */
+export const MAX_ID_LENGTH = 255;
 
 const overLimit = (limit: number, what: string): BadEvent =>
   new BadEvent('too_large', `an event has more than ${limit.toLocaleString('en')} ${what}`);

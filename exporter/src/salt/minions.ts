@@ -1,11 +1,11 @@
 /** What events say of minions themselves: their keys, their presence, and their version and system. */
 import type { Micros } from './clock.ts';
 import type { Sighted } from './facts.ts';
+import { MAX_ID_LENGTH } from './limits.ts';
 import type { Policy } from './policy.ts';
 import { mapOf, namesOf, type SaltMap, textOf } from './values.ts';
 
 /** Salt's own limit, that of a file's name. Anybody who can reach the master can send a key under any id. */
-const MAX_ID_LENGTH = 255;
 const MAX_GRAIN_LENGTH = 64;
 const VERSION = /^\d+(?:\.\d+|rc\d+|a\d+)*(?:[+-][\w.+-]+)?$/;
 

@@ -1,10 +1,12 @@
 import { readAnnouncement } from './announcements.ts';
-import { functionName, type RawCall, readCall, readTarget, runsStates } from './calls.ts';
+import { functionName, minionCall, type RawCall, readCall, readTarget, runsStates } from './calls.ts';
 import { type Micros, stateDuration, parseStamp } from './clock.ts';
 import { describeEvent, readCustomEvent, senderOf } from './custom-events.ts';
 import { killedJobsIn } from './error-text.ts';
 import { dataOf, type Needed, type SaltEvent } from './event.ts';
 import type { Returned, Dispatched, Fact, Polled } from './facts.ts';
+import { LastPlainReturn } from './last-plain-return.ts';
+import { MAX_ID_LENGTH } from './limits.ts';
 import { readGrains, readSighting } from './minions.ts';
 import { packageContents } from './packages.ts';
 import { parseTraceParent, type Policy } from './policy.ts';
@@ -18,7 +20,6 @@ const ROOT = 'salt/';
 const FIND_JOB = 'saltutil.find_job';
 const KILLS = /^saltutil\.(?:(?:kill|term|signal)_job|(?:kill|term)_all_jobs)$/;
 const LAUNCHED = 'Started in a separate process';
-const MAX_ID_LENGTH = 255;
 /** Salt's housekeeping, which says nothing about a run and is not even decoded. */
 const HOUSEKEEPING =
   /^(?:\d{20}(?:_\d+)?$|minion\/refresh\/|minion_(?:start|ping)$|syndic(?:_start$|\/)|cluster\/|_salt_|__|salt\/(?:job|run|wheel|event|stats|fileserver|queue|syndic|netapi|reactors|cluster|master|minion|error|presence|engines\/\w+\/start)(?:\/|$))/;
@@ -50,6 +51,7 @@ export class FactReader {
   readonly #policy: Policy;
   /** The cluster peer that the event being read names. */
   #peer: string | undefined;
+  #lastPlain: LastPlainReturn | undefined;
 
   constructor(policy: Policy) {
     this.#policy = policy;
@@ -57,6 +59,8 @@ export class FactReader {
 
   /** The meaning of an event, if it has one. `arrival` stands in for a missing stamp. Throws `BadEvent`. */
   read(event: SaltEvent, arrival: Micros): Fact | undefined {
+    const repeated = this.#lastPlain?.readAgain(event, arrival);
+    if (repeated) return repeated;
     this.#peer = undefined;
     const fact = this.#read(event, arrival);
     if (fact && this.#peer !== undefined) fact.peer = this.#peer;
@@ -75,7 +79,13 @@ export class FactReader {
 
     if (jid && what) {
       if (family === 'job') {
-        if (what === 'ret' && rest) return this.#returned(jid, rest, ...open(this.#policy.states));
+        if (what === 'ret' && rest) {
+          const [data, at] = open(this.#policy.states);
+          const fact = this.#returned(jid, rest, data, at);
+          if (fact?.kind === 'returned' && data.return === true)
+            this.#lastPlain = LastPlainReturn.of(event, fact, this.#policy);
+          return fact;
+        }
         if (what === 'prog' && rest)
           return this.#progressed(jid, undefined, ...sentBy(rest.slice(0, partEnd(rest, 0)), open('progress')));
         if (what === 'new') return this.#published(jid, ...fromMaster(open()));
@@ -235,19 +245,6 @@ export class FactReader {
 function stateFunction(given: unknown): string {
   const [first] = namesOf(given);
   return first === undefined ? 'state.highstate' : first.endsWith('.sls') ? 'state.top' : 'state.sls';
-}
-
-function minionCall(data: SaltMap, given: unknown): RawCall {
-  const { fun, user, tgt, tgt_type } = data;
-  return {
-    client: 'minion',
-    function: fun,
-    arguments: given,
-    user,
-    target: tgt,
-    targetType: tgt_type,
-    invented: inventedIn(data),
-  };
 }
 
 function polled(kind: Polled['kind'], given: unknown, nodes: string[], at: Micros): Polled | undefined {

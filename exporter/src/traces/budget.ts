@@ -27,6 +27,8 @@ const SHARE_WHILE_RUNNING = {
 const SHARE_AT_THE_END = { firstFailures: 1, failures: 0.9, nodes: 0.9, telling: 1, preparations: 1, plain: 1 };
 /** The count of what was left out is added to a span after it was measured. */
 const COUNT_BYTES = 32;
+/** More than nearly any state's span takes. */
+const ROOMY_SPAN_BYTES = 1000;
 
 /** A node that could get a span. */
 export interface Candidate {
@@ -65,18 +67,20 @@ interface Item {
   state: State | undefined;
   /** The higher goes first. */
   score: number;
+  /** The state's, if it was built to be measured. It is null if that threw. */
+  span: StateSpan | null | undefined;
 }
 
 const length = ({ start, end }: { start: number; end: number }): number => end - start;
 
 function stateItem({ group, node }: Item, state: State | undefined): Item {
-  return { group, node, state, score: state ? interest(state.verdict.outcome, length(state)) : 0 };
+  return { group, node, state, score: state ? interest(state.verdict.outcome, length(state)) : 0, span: undefined };
 }
 
 const byScore = (a: Item, b: Item): number => b.score - a.score;
 
-/** The states of these jobs' nodes, the most informative first. */
-function rankedStates(jobs: Item[][]): { telling: Item[]; plain: Item[] } {
+/** The states of these jobs' nodes that compete for room. */
+function competingStates(jobs: Item[][]): { telling: Item[]; plain: Item[] } {
   const telling: Item[] = [];
   const plain: Item[] = [];
   for (const nodes of jobs) {
@@ -87,7 +91,7 @@ function rankedStates(jobs: Item[][]): { telling: Item[]; plain: Item[] } {
       }
     }
   }
-  return { telling: telling.sort(byScore), plain: plain.sort(byScore) };
+  return { telling, plain };
 }
 
 /** The first item of every list, then the second of every list, and so on. */
@@ -189,6 +193,23 @@ class Admission {
     if (this.bytesSent < ceiling) for (const item of items) if (!this.admit(item, ceiling)) return;
   }
 
+  /** Admits states, the most informative first. In a small trace all of them fit, and need no sorting. */
+  fillBest(kind: 'telling' | 'plain', items: Item[]): void {
+    const room = this.#ceiling(kind) - this.bytesSent;
+    const isSmall = items.length * ROOMY_SPAN_BYTES < room && items.every(({ node }) => node.span);
+    let bytes = 0;
+    for (const item of isSmall ? items : []) {
+      const { node, state } = item;
+      if (!node.stateSpans?.has(state!.order))
+        bytes += (item.span = this.#newSpan(state!, node.span!) ?? null)?.bytes ?? 0;
+    }
+    this.fill(kind, isSmall && bytes <= room ? items : items.sort(byScore));
+  }
+
+  #newSpan(state: State, parent: Span): StateSpan | undefined {
+    return this.#guard(() => this.#describer.state(state, parent));
+  }
+
   /** Gives the nodes that have a span one for the time before their first state. */
   fillPreparations(jobs: Item[][]): void {
     const ceiling = this.#ceiling('preparations');
@@ -211,10 +232,11 @@ class Admission {
     return last ? full : (this.bytesSent + full) / 2;
   }
 
-  admit({ group, node, state }: Item, ceiling: number): boolean {
+  admit(item: Item, ceiling: number): boolean {
+    const { group, node, state } = item;
     if (state ? node.stateSpans?.has(state.order) : node.span) return true;
     const parent = node.span ?? this.#nodeSpan(group, node);
-    const child = state && this.#guard(() => this.#describer.state(state, parent));
+    const child = state && (item.span === undefined ? this.#newSpan(state, parent) : (item.span ?? undefined));
     const childBytes = child?.bytes;
     const bytes = (node.span ? 0 : spanBytes(parent) + COUNT_BYTES) + (childBytes ?? 0);
     if (this.bytesSent + bytes > ceiling) return false;
@@ -232,7 +254,8 @@ class Admission {
   }
 }
 
-const nodeItems = (group: Group): Item[] => group.nodes.map((node) => ({ group, node, state: undefined, score: 0 }));
+const nodeItems = (group: Group): Item[] =>
+  group.nodes.map((node) => ({ group, node, state: undefined, score: 0, span: undefined }));
 
 const firstFailures = (nodes: Item[]): Item[] =>
   nodes.filter(({ node }) => node.isBad).map((item) => stateItem(item, firstFailedState(item.node.account)));
@@ -259,10 +282,10 @@ export function fitNodes(
   }
   const ordered = all.map((items) => items.toSorted(byNotability));
   admission.fill('nodes', ordered.length === 1 ? ordered[0]! : inTurns(ordered));
-  const { telling, plain } = rankedStates(admission.bytesSent < room.budget ? all : []);
-  admission.fill('telling', telling);
+  const { telling, plain } = competingStates(admission.bytesSent < room.budget ? all : []);
+  admission.fillBest('telling', telling);
   admission.fillPreparations(ordered);
-  admission.fill('plain', plain);
+  admission.fillBest('plain', plain);
 
   const spans: Span[] = [];
   for (const group of groups) finish(group, spans, guard);

@@ -32,10 +32,11 @@ export function textBytes(text: string): number {
 }
 
 /** About what one attribute takes in OTLP's protobuf. */
-export const attributeBytes = (key: string, value: Attributes[string]): number =>
+const attributeBytes = (key: string, value: Attributes[string]): number =>
   ATTRIBUTE_BYTES + key.length + (typeof value === 'number' ? 4 : textBytes(String(value)));
 
-function bytesOfAll(attributes: Attributes): number {
+/** The same, for all of these. */
+export function bytesOfAll(attributes: Attributes): number {
   let bytes = 0;
   for (const key in attributes) bytes += attributeBytes(key, attributes[key]!);
   return bytes;

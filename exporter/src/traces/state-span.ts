@@ -4,7 +4,7 @@ import type { State } from '../salt/facts.ts';
 import { stateLabel } from '../salt/states.ts';
 import { stateSpanId } from '../trees/ids.ts';
 import { ATTR, ATTR_PREFIX } from './attributes.ts';
-import { attributeBytes, type Attributes, atLeastMinimum, type Span, summedBytes } from './span.ts';
+import { type Attributes, atLeastMinimum, bytesOfAll, type Span, summedBytes, textBytes } from './span.ts';
 
 /** What the spans of a node's states have in common if their verdict is the same. */
 export class SharedPart {
@@ -21,33 +21,66 @@ export class SharedPart {
   }
 }
 
-/** Takes attributes one at a time. */
-export interface AttributeSink {
-  put(key: string, value: Attributes[string]): void;
+/** What the spans of one state have in common on all nodes: their name, and the attributes that are no `SharedPart`. */
+export class OwnPart {
+  readonly state: State;
+  readonly attributes: Attributes = {};
+  readonly bytes: number;
+  /** More than one span has it. */
+  isShared = false;
+  /** Its attributes as they are sent, for whoever writes them. */
+  encoded: Uint8Array | undefined;
+
+  constructor(state: State) {
+    const { attributes } = this;
+    const { id, name, function: stateFunction, sls, timed, attempts, changes } = (this.state = state);
+    attributes[ATTR.stateId] = id;
+    if (name !== id) attributes[ATTR.stateName] = name;
+    if (stateFunction) attributes[ATTR.function] = stateFunction;
+    if (sls !== undefined) attributes[ATTR.sls] = sls;
+    if (!timed) attributes[ATTR.durationUnknown] = true;
+    if (attempts !== undefined) attributes[ATTR.attempts] = attempts;
+    for (const key in changes) attributes[ATTR_PREFIX.changes + key] = changes[key]!;
+    this.bytes = textBytes(stateLabel(state)) + bytesOfAll(attributes);
+  }
 }
 
-class ByteCount implements AttributeSink {
-  bytes = 0;
+const MAX_RECENT = 4096;
+/** By ID, for the states that have no more to say than who they are. */
+const recent = new Map<string, OwnPart>();
 
-  put(key: string, value: Attributes[string]): void {
-    this.bytes += attributeBytes(key, value);
+function ownPartOf(state: State): OwnPart {
+  if (!state.timed || state.attempts !== undefined || state.changes || state.sharesId) return new OwnPart(state);
+  const known = recent.get(state.id);
+  const last = known?.state;
+  if (last?.name === state.name && last.sls === state.sls && last.function === state.function) {
+    known!.isShared = true;
+    return known!;
   }
+  if (recent.size >= MAX_RECENT) recent.clear();
+  return recent.set(state.id, new OwnPart(state)).get(state.id)!;
 }
 
 /** A span whose `attributes` are built each time that they are read. Copy it with `toJSON`, and not by spreading. */
 export class StateSpan implements Span {
   readonly shared: SharedPart;
-  /** What `spanBytes` gives for it, without its events. */
-  readonly bytes: number;
+  readonly own: OwnPart;
   events: Span['events'] = undefined;
   readonly #state: State;
 
   constructor(state: State, shared: SharedPart) {
     this.#state = state;
     this.shared = shared;
-    const own = new ByteCount();
-    this.putOwnAttributes(own);
-    this.bytes = atLeastMinimum(shared.bytes + Buffer.byteLength(this.name) + own.bytes);
+    this.own = ownPartOf(state);
+  }
+
+  /** What `spanBytes` gives for it, without its events. */
+  get bytes(): number {
+    return atLeastMinimum(this.shared.bytes + this.own.bytes);
+  }
+
+  get order(): number {
+    return this.#state.order;
   }
 
   get traceId(): string {
@@ -80,21 +113,7 @@ export class StateSpan implements Span {
   }
 
   get attributes(): Attributes {
-    const attributes = { ...this.shared.attributes };
-    this.putOwnAttributes({ put: (key, value) => void (attributes[key] = value) });
-    return attributes;
-  }
-
-  /** Gives the attributes that are not shared. */
-  putOwnAttributes(sink: AttributeSink): void {
-    const { id, name, function: stateFunction, sls, timed, attempts, changes } = this.#state;
-    sink.put(ATTR.stateId, id);
-    if (name !== id) sink.put(ATTR.stateName, name);
-    if (stateFunction) sink.put(ATTR.function, stateFunction);
-    if (sls !== undefined) sink.put(ATTR.sls, sls);
-    if (!timed) sink.put(ATTR.durationUnknown, true);
-    if (attempts !== undefined) sink.put(ATTR.attempts, attempts);
-    for (const key in changes) sink.put(ATTR_PREFIX.changes + key, changes[key]!);
+    return { ...this.shared.attributes, ...this.own.attributes };
   }
 
   toJSON(): Span {

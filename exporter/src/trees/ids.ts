@@ -30,10 +30,12 @@ export const stepSpanId = (anchor: string): string => sha256(`step\0${anchor}`, 
 export const nodeSpanId = (jid: string, node: string, late = false): string =>
   sha256(`${late ? 'late' : 'node'}\0${jid}\0${node}`, 8);
 
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+/** The last four bytes of a state's span: its node's, moved on by its position, since a hash for each of thousands would be wasted. */
+export const stateSpanEnd = (nodeSpanEnd: number, order: number): number => (nodeSpanEnd + order + 1) >>> 0;
 
-/** The span of a state: its node's, moved on by its position, since a hash for each of thousands would be wasted. */
-export function stateSpanId(nodeSpan: string, order: number): string {
-  const low = parseInt(nodeSpan.slice(8), 16) + order + 1;
-  return nodeSpan.slice(0, 8) + HEX[low >>> 24] + HEX[(low >>> 16) & 0xff] + HEX[(low >>> 8) & 0xff] + HEX[low & 0xff];
-}
+/** The last four bytes of a span's id. */
+export const endOfSpanId = (spanId: string): number => parseInt(spanId.slice(8), 16);
+
+/** The span of a state. */
+export const stateSpanId = (nodeSpan: string, order: number): string =>
+  nodeSpan.slice(0, 8) + stateSpanEnd(endOfSpanId(nodeSpan), order).toString(16).padStart(8, '0');

@@ -5,10 +5,11 @@
 import { ATTR } from '../../traces/attributes.ts';
 import { priorityOf } from '../../traces/budget.ts';
 import type { Span } from '../../traces/span.ts';
-import { type AttributeSink, type SharedPart, StateSpan } from '../../traces/state-span.ts';
+import { type SharedPart, StateSpan } from '../../traces/state-span.ts';
+import { endOfSpanId, stateSpanEnd } from '../../trees/ids.ts';
 import { type Encoder, ITEM_FIELD, type RankedBatch, toBatches } from '../batch.ts';
 import { spanValueLimit } from '../settings.ts';
-import { IS_LOCAL, SAMPLED, writeAttribute, writeAttributes } from './common.ts';
+import { IS_LOCAL, SAMPLED, writeAttributes } from './common.ts';
 import { ProtobufWriter } from './writer.ts';
 
 const KIND = { internal: 1, server: 2 };
@@ -50,66 +51,80 @@ function writeEnding({ events = [], links = [], error }: Pick<Span, 'events' | '
 writeEnding({});
 const PLAIN_ENDING = out.copy();
 
-/** Where the last state's span has the fields that those of the same `SharedPart` have too. */
-interface Written {
-  shared: SharedPart;
-  from: number;
-  to: number;
+/** Holds the fields that the spans of one call to `encodeSpans` share. */
+const aside = new ProtobufWriter();
+/** From the end of a span's id to the end of its parent's. */
+const PARENT_BYTES = 10;
+
+/** The fields that are the same in the spans of one `SharedPart`. `ids` has the node's id in place of the state's. */
+interface SharedFields {
+  ids: Uint8Array;
+  nodeSpanEnd: number;
+  attributes: Uint8Array;
 }
 
-/** Writes spans, and copies the attributes that a state's has in common with the one before. */
-class SpanEncoder implements Encoder<Span>, AttributeSink {
+function writeIds(to: ProtobufWriter, traceId: string, spanId: string, parentSpanId: string | undefined): void {
+  to.hex(1, traceId);
+  to.hex(2, spanId);
+  if (parentSpanId) to.hex(4, parentSpanId);
+}
+
+function writeNameAndTimes(span: Span, kind: number): void {
+  const { start } = span;
+  out.text(5, span.name);
+  out.integer(6, kind);
+  out.micros(7, start);
+  out.micros(8, Math.max(start, span.end));
+}
+
+/** Writes spans, and copies what a state's has in common with others. */
+class SpanEncoder implements Encoder<Span> {
   readonly out = out;
   readonly priorityOf = priorityOf;
   readonly onError: (error: unknown) => void;
-  #last: Written | undefined;
+  readonly #shared = new Map<SharedPart, SharedFields>();
 
   constructor(onError: (error: unknown) => void) {
     this.onError = onError;
+    aside.rewind(0);
   }
 
   write(span: Span): void {
-    const isState = span instanceof StateSpan;
-    const begun = out.begin(ITEM_FIELD);
-    const { parentSpanId, start } = span;
-    out.hex(1, span.traceId);
-    out.hex(2, span.spanId);
-    if (parentSpanId) out.hex(4, parentSpanId);
-    out.text(5, span.name);
-    // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
-    out.integer(6, !isState && span.attributes[ATTR.kind] === 'orchestration' ? KIND.server : KIND.internal);
-    out.micros(7, start);
-    out.micros(8, Math.max(start, span.end));
-    const written = isState ? this.#writeShared(span.shared) : undefined;
-    if (isState) span.putOwnAttributes(this);
-    else writeAttributes(out, 9, span.attributes, MAX_VALUE_LENGTH);
+    const start = out.begin(ITEM_FIELD);
+    if (span instanceof StateSpan) this.#writeState(span);
+    else {
+      writeIds(out, span.traceId, span.spanId, span.parentSpanId);
+      // OpenTelemetry's conventions for CI/CD make a pipeline's run a server span.
+      writeNameAndTimes(span, span.attributes[ATTR.kind] === 'orchestration' ? KIND.server : KIND.internal);
+      writeAttributes(out, 9, span.attributes, MAX_VALUE_LENGTH);
+    }
     if (span.error === undefined && !span.events && !span.links) out.repeat(PLAIN_ENDING);
     else writeEnding(span);
-    const { length } = out;
-    out.end(begun);
-    // The span's length may have moved what follows it.
-    if (written)
-      this.#last = {
-        shared: written.shared,
-        from: written.from + out.length - length,
-        to: written.to + out.length - length,
-      };
+    out.end(start);
   }
 
-  put(key: string, value: unknown): void {
-    writeAttribute(out, 9, key, value, MAX_VALUE_LENGTH);
+  #writeState(span: StateSpan): void {
+    const { shared, own } = span;
+    const fields = this.#shared.get(shared) ?? this.#addShared(shared);
+    out.repeat(fields.ids);
+    out.overwrite(out.length - PARENT_BYTES - 4, stateSpanEnd(fields.nodeSpanEnd, span.order));
+    writeNameAndTimes(span, KIND.internal);
+    out.repeat(fields.attributes);
+    if (own.encoded) return out.repeat(own.encoded);
+    const start = out.length;
+    writeAttributes(out, 9, own.attributes, MAX_VALUE_LENGTH);
+    if (own.isShared) own.encoded = new Uint8Array(out.since(start));
   }
 
-  forget(): void {
-    this.#last = undefined;
-  }
-
-  /** Gives where it has written them, unless it has copied them. */
-  #writeShared(shared: SharedPart): Written | undefined {
-    if (this.#last?.shared === shared) return void out.again(this.#last.from, this.#last.to);
-    const from = out.length;
-    writeAttributes(out, 9, shared.attributes, MAX_VALUE_LENGTH);
-    return { shared, from, to: out.length };
+  #addShared(shared: SharedPart): SharedFields {
+    const { traceId, spanId } = shared.node;
+    const start = aside.length;
+    writeIds(aside, traceId, spanId, spanId);
+    const ids = aside.since(start);
+    writeAttributes(aside, 9, shared.attributes, MAX_VALUE_LENGTH);
+    const fields = { ids, nodeSpanEnd: endOfSpanId(spanId), attributes: aside.since(start + ids.length) };
+    this.#shared.set(shared, fields);
+    return fields;
   }
 }
 

@@ -36,6 +36,16 @@ export class ProtobufWriter {
     return new Uint8Array(this.#bytes.subarray(0, length));
   }
 
+  /** What has been written since `length` was this. It is no copy. */
+  since(length: number): Uint8Array {
+    return new Uint8Array(this.#view.buffer, length, this.#at - length);
+  }
+
+  /** Replaces four bytes, the highest first. */
+  overwrite(at: number, value: number): void {
+    this.#view.setUint32(at, value);
+  }
+
   /** Takes back what has been written since `length` was this. */
   rewind(length: number): void {
     this.#at = length;

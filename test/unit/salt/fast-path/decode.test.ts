@@ -211,3 +211,93 @@ test('a state that has always changed nothing is read anew when any of its field
     { seed: 21, numRuns: 100 },
   );
 });
+
+test('a return that is nearly the last one gives the fact that a new plain reader gives', () => {
+  const node = fc.constantFrom('web1', 'web2', 'web', 'x'.repeat(300), 7);
+  const edit = fc.oneof(
+    { arbitrary: fc.constant({}), weight: 8 },
+    fc.record({ id: node }),
+    fc.record({ tgt: node }),
+    fc.record({ return: fc.constantFrom(false, 'yes') }),
+    fc.record({ retcode: fc.constant(1) }),
+    fc.record({ fun: fc.constantFrom('state.apply', 'saltutil.find_job', 'service.stop') }),
+    fc.record({ cmd: fc.constant('_minion_event') }),
+    fc.record({ schedule: fc.constant('ping') }),
+    fc.record({ __peer_id: fc.constant('peer') }),
+  );
+  const stamp = fc.constantFrom('2026-01-15T09:00:00.000001', '2026-01-15T09:00:01', 'never', 5);
+  const factOf = (reader, event) => {
+    try {
+      const fact = reader.read(event, NOW);
+      return { ...fact, call: fact?.call?.() };
+    } catch (error) {
+      return error.kind;
+    }
+  };
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(node, stamp, fc.constantFrom(1, 1, 1, 2, 'req'), fc.nat(3))),
+      fc.array(edit, { minLength: 4 }),
+      (returns, edits) => {
+        const reader = new FactReader(new Policy());
+        for (const [id, _stamp, jid, edited] of returns) {
+          const data = { cmd: '_return', id, return: true, retcode: 0, fun: 'test.ping', ...edits[edited], _stamp };
+          const tag = `salt/job/${jid}/ret/${id}`;
+          expect(factOf(reader, { tag, packed: pack(data) })).toEqual(
+            factOf(new FactReader(new Policy()), { tag, data }),
+          );
+        }
+      },
+    ),
+    { seed: 31, numRuns: 500 },
+  );
+});
+
+test('progress that repeats the last is described as by a new plain reader, also after a secret is learnt', () => {
+  const ret = fc.record({
+    __id__: fc.constantFrom('login hunter2hunter2', 'run it --now'),
+    name: fc.constantFrom('login hunter2hunter2', 'run it --now'),
+    __sls__: fc.constantFrom('web', 'db'),
+    result: fc.boolean(),
+    comment: fc.constantFrom('Command "run it --now" run', 'It is so'),
+    changes: fc.constantFrom({}, { pid: 1 }, { diff: '' }),
+  });
+  const secret = { fun: 'state.apply', arg: [{ pillar: { password: 'hunter2hunter2' } }], minions: [] };
+  fc.assert(
+    fc.property(fc.array(ret, { minLength: 1, maxLength: 3 }), fc.array(fc.option(fc.nat(2))), (states, picks) => {
+      const reader = new FactReader(new Policy());
+      let isLearnt = false;
+      for (const pick of picks) {
+        const plain = new FactReader(new Policy());
+        if ((isLearnt ||= pick === null))
+          for (const each of [reader, plain]) each.read({ tag: 'salt/job/2/new', data: secret }, NOW);
+        const data = {
+          cmd: '_minion_event',
+          id: 'web1',
+          data: { ret: { ...states[(pick ?? 0) % states.length] }, len: 3 },
+        };
+        const stateBy = (each, event) => each.read({ tag: 'salt/job/1/prog/web1/0', ...event }, NOW).state();
+        expect(stateBy(reader, { packed: pack(data) })).toEqual(stateBy(plain, { data }));
+      }
+    }),
+    { seed: 32, numRuns: 200 },
+  );
+});
+
+test('states are read rightly while their templates are overwritten', () => {
+  const reader = new FactReader(new Policy());
+  const returnOf = (release, duration) => {
+    const state = (at) => [
+      `a_|-${at}_|-${release}_|-a`,
+      { result: true, comment: 'x'.repeat(3000), duration, changes: {} },
+    ];
+    return { fun: 'state.apply', return: Object.fromEntries(Array.from({ length: 500 }, (_, at) => state(at))) };
+  };
+  const statesIn = (from, event) =>
+    allStates(from.read({ tag: 'salt/job/1/ret/web1', ...event }, NOW).result.columns(0, NOW));
+  for (const release of [1, 2, 3, 4, 5, 6, 7, 1]) {
+    for (const duration of [1.5, 2.5]) statesIn(reader, { packed: pack(returnOf(release, duration)) });
+    const data = returnOf(release, 3.5);
+    expect(statesIn(reader, { packed: pack(data) })).toEqual(statesIn(new FactReader(new Policy()), { data }));
+  }
+});
