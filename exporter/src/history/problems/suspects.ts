@@ -178,10 +178,10 @@ class Comparison {
   }
 
   /** When the first and the last node returned from the job of a run. */
-  #jobOf({ job, stateRun }: NodeRun): { start: Micros; end: Micros } {
+  #jobOf({ job, id }: NodeRun): { start: Micros; end: Micros } {
     const select = `SELECT min(time) AS start, max(time) AS end FROM history_state_runs
       WHERE job = (SELECT job FROM history_state_runs WHERE id = ?)`;
-    return job ?? this.#sql.get(select, [stateRun!.id])!;
+    return job ?? this.#sql.get(select, [id!])!;
   }
 
   /** A node is healthy if it succeeded after the first turn. Its changes count from `from` to its success after the last. */
@@ -259,7 +259,7 @@ class Comparison {
     return rank(splits)
       .slice(0, MAX_SUSPECTS)
       .map(({ first, state, versions, closeness: _closeness, laterNodes: _laterNodes, ...split }) => {
-        const { job, stateRun, time } = first.run;
+        const { job, id, time } = first.run;
         const isJob = !state || state.key.startsWith('job ');
         const runOf = `SELECT coalesce(j.run, j.jid) FROM history_state_runs sr JOIN history_jobs j ON j.id = sr.job WHERE sr.id = ?`;
         return {
@@ -269,7 +269,7 @@ class Comparison {
           subject: (isJob && (job?.subject ?? state?.name)) || null,
           package: first.package?.name ?? null,
           version: [...versions].sort((a, b) => b[1] - a[1])[0]?.[0] ?? null,
-          run: job?.run ?? this.#sql.value<string>(runOf, [stateRun!.id])!,
+          run: job?.run ?? this.#sql.value<string>(runOf, [id!])!,
           time: Math.floor(time / 1000),
           ...split,
         };

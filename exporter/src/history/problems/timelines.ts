@@ -5,7 +5,7 @@ import { Lookups } from '../drift/lookups.ts';
 import { type JobRecord, readJob, type StoredCall } from '../jobs/stored.ts';
 import { REPORT } from '../packages/schema.ts';
 import type { Sql } from '../sql.ts';
-import { HOUR, recordsByHour } from '../tables/blocks.ts';
+import { HOUR, recordsIn } from '../tables/blocks.ts';
 import { listReader } from '../tables/catalog.ts';
 import { NOT_RUN, WOULD_CHANGE } from '../tables/durations.ts';
 import { CHANGED, FAILED, type StateRunRecord } from '../tables/records.ts';
@@ -22,8 +22,10 @@ export interface NodeRun {
   result?: 'success' | 'failure' | 'skip';
   /** The position of that state. */
   at: number;
-  /** For a state run: its id, list and context, and the positions of the states that changed. */
-  stateRun?: { id: number; list: number; context: number; highstate: boolean; whole: boolean; changed: number[] };
+  /** For a state run. */
+  id?: number;
+  /** Its list and context, and the positions of the states that changed. Runs that have the same share one object. */
+  stateRun?: { list: number; context: number; highstate: boolean; whole: boolean; changed: readonly number[] };
   /** The sets of packages that changed, each with its state's position and row. */
   packages?: [position: number, state: number, set: number][];
   /** For a plain job. One without a `key` is no change. */
@@ -43,6 +45,7 @@ export class Timelines {
   readonly #key: string;
   readonly #names: Map<number, string>;
   readonly #positions = new Map<number, number>();
+  readonly #alike = new Map<string, NodeRun['stateRun']>();
   readonly #isOwnCall = new Map<number, boolean>();
   /** The calls of plain jobs that act, or are the problem's own, as JSON. */
   readonly #calls: string;
@@ -70,8 +73,15 @@ export class Timelines {
     this.isWhole = latest === undefined;
     if (latest === undefined || this.read >= MAX_READ) return false;
     const window = { from: Math.floor(latest / HOUR) * HOUR, to: this.#to };
-    const found = [...this.#stateRuns(window), ...this.#jobs(window)].sort((a, b) => b[1].time - a[1].time);
-    for (const [node, run] of found) if (!this.nodes.get(node)?.push(run)) this.nodes.set(node, [run]);
+    const found = new Map<string, NodeRun[]>();
+    for (const some of [this.#stateRuns(window), this.#jobs(window)])
+      for (const [node, run] of some) if (!found.get(node)?.push(run)) found.set(node, [run]);
+    for (const [node, runs] of found) {
+      runs.sort((a, b) => b.time - a.time);
+      const later = this.nodes.get(node);
+      if (later) for (const run of runs) later.push(run);
+      else this.nodes.set(node, runs);
+    }
     this.#to = window.from - 1;
     return true;
   }
@@ -84,9 +94,10 @@ export class Timelines {
       window,
     ))
       if (!packages.get(id)?.push(row)) packages.set(id, [row]);
-    for (const { records } of recordsByHour(this.#sql, window, ({ dry, id }) => !dry || packages.has(id))) {
-      this.read += records.length;
-      for (const record of records) yield [this.#names.get(record.node)!, this.#runOf(record, packages.get(record.id))];
+    for (const record of recordsIn(this.#sql, window)) {
+      if (record.dry && !packages.has(record.id)) continue;
+      this.read++;
+      yield [this.#names.get(record.node)!, this.#runOf(record, packages.get(record.id))];
     }
   }
 
@@ -103,7 +114,9 @@ export class Timelines {
     });
     if (at >= 0) result ??= [NOT_RUN, WOULD_CHANGE].includes(record.code(at)) ? 'skip' : 'success';
     else if (record.ranStates && this.#compiles(context)) result = 'success';
-    return { time, result, at, stateRun: { id, list, context, highstate, whole, changed }, packages };
+    const key = [list, context, highstate, whole, changed].join();
+    if (!this.#alike.has(key)) this.#alike.set(key, { list, context, highstate, whole, changed: changed.slice() });
+    return { time, result, at, id, stateRun: this.#alike.get(key), packages };
   }
 
   /** Whether the problem is that this call does not compile. */

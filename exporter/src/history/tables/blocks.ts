@@ -118,6 +118,15 @@ function inOrderOfEachNode(records: StateRunRecord[], latest: Micros[]): StateRu
   return records;
 }
 
+/** The records in a window, in no order. Only one block is in memory at a time. */
+export function* recordsIn(sql: Sql, { from, to }: { from: Micros; to: Micros }): Generator<StateRunRecord> {
+  const blocks = 'SELECT id FROM history_blocks WHERE hour BETWEEN ? AND ? ORDER BY hour, id';
+  for (const id of sql.column<number>(blocks, [hourOf(from), hourOf(to)])) {
+    for (const record of readBlock(sql, id).records)
+      if (!record.removed && record.time >= from && record.time <= to) yield record;
+  }
+}
+
 /** The records in a window, an hour at a time. Each node's come oldest first. By default, those whose states really ran. */
 export function* recordsByHour(
   sql: Sql,
