@@ -1,4 +1,5 @@
 import { Wakeup } from '../wakeup.ts';
+import { watchHeap } from './v8-flags.ts';
 
 /** Longer than it takes to write what the last event changed. */
 const IDLE_AFTER_MILLIS = 2000;
@@ -20,6 +21,7 @@ export class BusActivity {
 
   sawEvent(now: number): void {
     this.#busyAt = now;
+    watchHeap(now);
     this.#wakeup.wake();
   }
 

@@ -17,6 +17,9 @@ const SEMI_SPACE_MIB = 8;
 /** On a machine with memory to spare, V8 would let garbage grow to three times the live objects before it collects it. */
 const GARBAGE = { bytes: 30 * MIB, minPercent: 25, maxPercent: 70 };
 
+const LOOK_MILLIS = 2;
+const young = { mayGrow: false, lookedAt: 0 };
+
 const given = [...process.execArgv, process.env.NODE_OPTIONS].join();
 
 /** Sets a flag, unless Node was given one with this name. */
@@ -27,11 +30,18 @@ function set(flag: string, name = flag.replace(/^--(?:no-)?|=.*/g, '')): void {
 /** Only Node's command line can set the heap's limits, so this sets how much it grows from its present size. */
 function limitGrowth(): void {
   const spaces = getHeapSpaceStatistics();
-  const [young, old] = ['new_space', 'old_space'].map((name) => spaces.find((space) => space.space_name === name)!);
-  const isLarge = young!.space_used_size + young!.space_available_size > 0.75 * SEMI_SPACE_MIB * MIB;
-  set(`--semi-space-growth-factor=${isLarge ? 1 : 2}`, 'semi-space');
+  const [fresh, old] = ['new_space', 'old_space'].map((name) => spaces.find((space) => space.space_name === name)!);
+  young.mayGrow = fresh!.space_used_size + fresh!.space_available_size <= 0.75 * SEMI_SPACE_MIB * MIB;
+  set(`--semi-space-growth-factor=${young.mayGrow ? 2 : 1}`, 'semi-space');
   const percent = Math.round((100 * GARBAGE.bytes) / old!.space_used_size);
   set(`--heap-growing-percent=${Math.min(GARBAGE.maxPercent, Math.max(GARBAGE.minPercent, percent))}`);
+}
+
+/** For code that allocates much in one turn of the loop. By the next, the young objects' room can have doubled twice. */
+export function watchHeap(nowMillis: number): void {
+  if (!young.mayGrow || nowMillis - young.lookedAt < LOOK_MILLIS) return;
+  young.lookedAt = nowMillis;
+  limitGrowth();
 }
 
 /** Sets V8's heap and compiler for a daemon, but for the flags that Node was given. */
