@@ -16,6 +16,12 @@ export function atOnce<Result>(steps: Steps<Result>): Result {
   }
 }
 
+/** Takes one step or more. It gives false if `isTimeUp` made it leave some. */
+export function takeSteps(steps: Steps, isTimeUp: () => boolean): boolean {
+  while (!steps.next().done) if (isTimeUp()) return false;
+  return true;
+}
+
 /** Items that have a key in common depend on each other, so the later one only begins when the earlier is done. */
 export function inLockstep<Item>(
   items: Iterable<Item>,

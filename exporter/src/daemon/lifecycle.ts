@@ -1,6 +1,7 @@
 /** Starts the daemon's loops, and stops them in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Annotator } from '../kubernetes/annotator.ts';
+import { takeSteps } from '../lockstep.ts';
 import type { LogRecorder } from '../logs/recorder.ts';
 import type { Health } from '../metrics/health.ts';
 import type { Output } from '../pipeline/outputs.ts';
@@ -18,6 +19,8 @@ import { keepFillingGaps } from './history-backfill.ts';
 import type { Faults } from './faults.ts';
 import { keepTicking } from './ticker.ts';
 
+/** Saving so many takes about 100 ms. A final return can change all the slices of a batch. */
+const JOBS_STAGED_AT_ONCE = 5000;
 const FORGET_MILLIS = 60_000;
 const REFRESH_FLEET_MILLIS = 1000;
 const SWEEP_LOGS_MILLIS = 1000;
@@ -83,7 +86,13 @@ export async function runUntilStopped(
   const closing = new AbortController();
   const storing = store.run(parts.stageChanges, closing.signal, {
     whileIdle: () => activity.whileIdle(closing.signal),
-    beforeStage: () => whileClosing(tracker),
+    async beforeStage() {
+      if (tracker.state.changedJobs > JOBS_STAGED_AT_ONCE) {
+        const steps = store.checkpoint.stageInSteps(tracker.state);
+        await inTurns((isTimeUp) => takeSteps(steps, isTimeUp));
+      }
+      await whileClosing(tracker);
+    },
   });
   const sending = sendOutboxes(config, outboxes, parts.health, closing.signal);
   const notifying = Promise.resolve(parts.notify?.(stopping));

@@ -1,4 +1,4 @@
-import { atOnce, inLockstep, type Steps } from '../lockstep.ts';
+import { atOnce, inLockstep, type Steps, takeSteps } from '../lockstep.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { Announced, Returned, Ended, Fact, Listed, MinionReturn, Progressed, Started } from '../salt/facts.ts';
 import type { NodeResult } from '../trees/node-part.ts';
@@ -117,15 +117,11 @@ export class Tracker {
     // A step may lead back here.
     this.#closing = undefined;
     try {
-      while (!closing.steps.next().done) {
-        if (!isTimeUp()) continue;
-        this.#closing = closing;
-        return false;
-      }
+      if (!takeSteps(closing.steps, isTimeUp)) this.#closing = closing;
     } catch (error) {
       this.#listener.failed(closing.jid, error as Error);
     }
-    return true;
+    return !this.#closing;
   };
 
   /** Exports what is due by `nowMillis`. It gives false if `isTimeUp` made it leave some for the next tick. */

@@ -1,4 +1,5 @@
 /** Saves the open jobs, so that a restart continues where the last exporter stopped. */
+import { atOnce, type Steps } from '../lockstep.ts';
 import { canSkipPersisting } from '../runs/completion/tracing-policy.ts';
 import type { CorrelationState, Snapshot } from '../runs/state/correlation-state.ts';
 import type { Job } from '../runs/state/records.ts';
@@ -107,13 +108,21 @@ export class Checkpoint {
 
   /** Hands the database all that has changed since the last time. */
   stage(state: CorrelationState): void {
+    atOnce(this.stageInSteps(state));
+  }
+
+  /** What changes between these steps is left for the next time, so `stage` has to follow before a write. */
+  *stageInSteps(state: CorrelationState): Steps {
     const { graph } = state;
     const changed = state.takeChanges();
     for (const jid of changed.removedJobs) this.#removeJob(jid);
     // A run that has missed dispatches may claim any job, so none is left out while there is one.
     const savesAll = state.jobs.missingDispatches().length > 0;
     const jids = new Set([...changed.jobs, ...changed.nodes.keys(), ...(savesAll ? this.#skipped : [])]);
-    for (const job of graph.jobsOf([...jids])) {
+    for (const jid of jids) {
+      yield;
+      const job = graph.job(jid);
+      if (!job) continue;
       if (savesAll || !canSkipPersisting(job, state.settings.traceJobs)) {
         this.#saveJob(job, changed.nodes.get(job.jid));
       } else {
@@ -122,6 +131,7 @@ export class Checkpoint {
       }
     }
     for (const id of changed.orchestrationJids) {
+      yield;
       this.#write('orchestration_jids', id, ORCHESTRATION_JID, graph.orchestrationJid(id));
     }
     for (const jid of changed.closedJobs) this.#write('closed_jobs', jid, CLOSED_JOB, state.exports.closed.peek(jid));

@@ -74,7 +74,7 @@ function withCheckpoint(settings) {
   const checkpoint = new Checkpoint(database, () => true);
   const save = () => checkpoint.stage(player.tracker.state);
   save();
-  return { player, database, save };
+  return { player, database, checkpoint, save };
 }
 
 /** Plays events with a gap now and then, and compares the disk with the memory after each, and as they time out. */
@@ -100,6 +100,23 @@ test('after any event, the state restored from disk equals the state in memory',
       expectDiskToFollow(eventsOf(drawn, lossRate).events, drawn.seed),
     ),
     { seed: 20_261_226, numRuns: Number(process.env.PROPERTY_RUNS ?? 25) },
+  );
+});
+
+test('so it does if events come between the steps of a first pass', async () => {
+  await fc.assert(
+    fc.asyncProperty(world, async (drawn) => {
+      const { player, database, checkpoint, save } = withCheckpoint({ graceMillis: 300 });
+      const { events } = eventsOf(drawn, 0.05);
+      while (events.length > 0) {
+        player.play(events.splice(0, 8));
+        const steps = checkpoint.stageInSteps(player.tracker.state);
+        while (!steps.next().done) player.play(events.splice(0, 2));
+        save();
+        expect(contentsOf(await restored(database))).toEqual(contentsOf(player.tracker.state));
+      }
+    }),
+    { seed: 20_270_102, numRuns: 25 },
   );
 });
 

@@ -43,6 +43,11 @@ export class Changes {
     return keys;
   }
 
+  /** How many jobs `take` would give. */
+  get jobCount(): number {
+    return this.#keys?.jobs.size ?? 0;
+  }
+
   /** `record` is the job or lies within it. */
   editJob<T>(job: Job, record: T): Writable<T> {
     this.versions.jobs.set(job.jid, ++this.version);

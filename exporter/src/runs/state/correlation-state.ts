@@ -93,6 +93,11 @@ export class CorrelationState {
     for (const job of this.exports.unsent) if (job.silentBeforeMillis) this.#changes.editJob(job, job);
   }
 
+  /** How many jobs have changed since the last checkpoint. */
+  get changedJobs(): number {
+    return this.#changes.jobCount;
+  }
+
   takeChanges(): ChangedKeys {
     return this.#changes.take();
   }
