@@ -6,7 +6,7 @@ import type { OwnName, StateKey, StateList } from './facts.ts';
 import { BytesTable } from './fast-path/bytes-table.ts';
 import { mix } from './fast-path/words.ts';
 import type { Scrubber } from './scrub.ts';
-import { NO_TEMPLATE, splitStateKey, type StateRow, type Template } from './state-rows.ts';
+import { NO_TEMPLATE, splitStateKey, type StateRow, type StateTemplate } from './state-rows.ts';
 
 const MAX_STATE_BYTES = 18_000_000;
 const MAX_LISTED_STATES = 500_000;
@@ -67,7 +67,7 @@ export interface KnownState {
   /** A hash of its name. */
   readonly nameHash: number;
   /** The template of a row in which it changed nothing, and how often such a row has not had the template. */
-  template: Template;
+  template: StateTemplate;
   misses: number;
   /** The state that ran after it last time. */
   next: KnownState | undefined;

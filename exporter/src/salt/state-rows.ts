@@ -6,8 +6,8 @@ import { isTruthy, mapOf, nameOf, namesOf, type SaltMap } from './values.ts';
 export const STATE_KEY_SEPARATOR = '_|-';
 
 /** Where a template is kept: see `fast-path/templates.ts`. */
-export type Template = number;
-export const NO_TEMPLATE: Template = -1;
+export type StateTemplate = number;
+export const NO_TEMPLATE: StateTemplate = -1;
 
 /** The fields that a row can give without decoding the others. */
 export type StateField = '__sls__' | '__id__' | 'name' | 'changes' | 'comment' | 'start_time';
@@ -58,7 +58,7 @@ export abstract class StateRow {
   }
 
   /** Keeps its bytes without its times, by which the same result is told next time, if it has them at hand. */
-  saveTemplate(): Template {
+  saveTemplate(): StateTemplate {
     return NO_TEMPLATE;
   }
 

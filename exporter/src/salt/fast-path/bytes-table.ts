@@ -1,5 +1,5 @@
 /** Finds a value by some stretches of an event's bytes, without making a string of them. */
-import { lastWord, mix, offsetInView, viewOf } from './words.ts';
+import { lastWord, mix, offsetInView, dataViewOf } from './words.ts';
 
 const MAX_VALUES = 16_384;
 const SLOTS = 4 * MAX_VALUES;
@@ -45,7 +45,7 @@ export class BytesTable<Value> {
     let end = this.#end;
     if (end === 0 || end + 2 + length / 4 > this.#used + MAX_KEY_WORDS) return void (this.#end = 0);
     const entries = this.#entries;
-    const view = viewOf(bytes);
+    const view = dataViewOf(bytes);
     const from = offsetInView() + start;
     let hash = this.#hash ^ (entries[end++] = length);
     for (let at = from; at < from + length - 4; at += 4) hash = mix(hash, (entries[end++] = view.getInt32(at, true)));

@@ -1,13 +1,13 @@
 /** A state's return, read where it lies in the event. Each field is decoded only when it is read. */
 import type { Micros } from '../clock.ts';
-import { NO_TEMPLATE, type StateField, StateRow, type Template } from '../state-rows.ts';
+import { NO_TEMPLATE, type StateField, StateRow, type StateTemplate } from '../state-rows.ts';
 import { isTruthy, type SaltMap } from '../values.ts';
 import type { BytesTable } from './bytes-table.ts';
 import { after, keyText, mapAt, nameAt, valueAt } from './decode.ts';
 import { ABSENT, FieldFinder } from './fields.ts';
 import { contentStart, isMapHead, isStringHead, lengthAt } from './msgpack-layout.ts';
 import { DURATION, ORDER, putTimeOfDay, saveTemplate, START_TIME } from './templates.ts';
-import { offsetInView, viewOf } from './words.ts';
+import { offsetInView, dataViewOf } from './words.ts';
 
 const FIELDS = new FieldFinder([
   'result',
@@ -135,7 +135,7 @@ export class PackedState extends StateRow {
     table.add(this.#bytes, at, at === ABSENT ? 0 : after(this.#bytes, at) - at);
   }
 
-  override saveTemplate(): Template {
+  override saveTemplate(): StateTemplate {
     if (this.#keyAt === ABSENT) return NO_TEMPLATE;
     const gaps: number[] = [];
     [gaps[START_TIME], gaps[DURATION], gaps[ORDER]] = [this.#startTimeAt, this.#durationAt, this.#orderAt];
@@ -164,7 +164,7 @@ export class PackedState extends StateRow {
     const bytes = this.#bytes;
     const at = this.#startTimeAt;
     const fits = at !== ABSENT && at + 16 <= bytes.length;
-    return fits && putTimeOfDay(viewOf(bytes), offsetInView() + at, timeRead, 0) ? timeRead[0] : super.timeOfDay();
+    return fits && putTimeOfDay(dataViewOf(bytes), offsetInView() + at, timeRead, 0) ? timeRead[0] : super.timeOfDay();
   }
 
   override warnings(): unknown {

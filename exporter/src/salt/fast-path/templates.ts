@@ -3,10 +3,10 @@
  * such a state is read by comparing, eight bytes at a time.
  */
 import { stateDuration } from '../clock.ts';
-import { NO_TEMPLATE, type Template } from '../state-rows.ts';
+import { NO_TEMPLATE, type StateTemplate } from '../state-rows.ts';
 import type { StateTable } from '../state-table.ts';
 import { after } from './decode.ts';
-import { offsetInView, viewOf } from './words.ts';
+import { offsetInView, dataViewOf } from './words.ts';
 
 /** The values that a template leaves out. `END` follows its last bytes. */
 export const [START_TIME, DURATION, ORDER, END] = [0, 1, 2, 3];
@@ -22,17 +22,17 @@ const MAX_TEMPLATE_BYTES = 4096;
  */
 const templates = new Float64Array(2 ** 20);
 let used = 0;
-/** A `Template` is this much more than its position, so one from before the last start is less than this. */
+/** A `StateTemplate` is this much more than its position, so one from before the last start is less than this. */
 let first = 0;
 
 /** Whether a template has been overwritten. */
-export const isLost = (template: Template): boolean => template !== NO_TEMPLATE && template < first;
+export const isLost = (template: StateTemplate): boolean => template !== NO_TEMPLATE && template < first;
 
 /** Keeps the bytes from `start` to `end`. `gaps` has the position of each value that is left out, by its kind. */
-export function saveTemplate(bytes: Buffer, start: number, end: number, gaps: readonly number[]): Template {
+export function saveTemplate(bytes: Buffer, start: number, end: number, gaps: readonly number[]): StateTemplate {
   if (end - start > MAX_TEMPLATE_BYTES) return NO_TEMPLATE;
   if (used + MAX_TEMPLATE_BYTES > templates.length) [first, used] = [first + used, 0];
-  const view = viewOf(bytes);
+  const view = dataViewOf(bytes);
   const offset = offsetInView();
   let next = used;
   let from = start;
@@ -78,7 +78,7 @@ export function putTimeOfDay(view: DataView, at: number, column: number[], index
  * them. Nearly all of a busy bus goes through this loop, so it calls next to nothing.
  */
 export function readUnchanged(bytes: Buffer, start: number, table: StateTable): number {
-  const view = viewOf(bytes);
+  const view = dataViewOf(bytes);
   const offset = offsetInView();
   const limit = offset + bytes.length - GAP_BYTES;
   const { known, timesOfDay, durations, positions } = table;

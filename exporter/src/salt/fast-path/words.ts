@@ -13,7 +13,7 @@ export function readFrom(bytes: Uint8Array): void {
 }
 
 /** A view of the whole buffer that these bytes lie in. */
-export const viewOf = (bytes: Uint8Array): DataView => (readFrom(bytes), view);
+export const dataViewOf = (bytes: Uint8Array): DataView => (readFrom(bytes), view);
 
 /** Where the bytes begin in that view. */
 export const offsetInView = (): number => offset;
