@@ -77,7 +77,8 @@ export function drawPlot(parent: HTMLElement, plot: Plot): uPlot {
     ...{ width, height, ms: 1, padding: [INSET.top, INSET.right, 0, 0] },
     ...{ legend: { show: false }, cursor: { show: false } },
     ...(timeZone !== 'browser' && { tzDate: (time) => uPlot.tzDate(new Date(time), timeZone) }),
-    scales: { x: { range: [range.from, range.to] }, y: { range: [0, lanes.length] } },
+    // With a fraction of a millisecond, uPlot puts every tick just before its round time: 05:59 for 06:00.
+    scales: { x: { range: [Math.floor(range.from), range.to] }, y: { range: [0, lanes.length] } },
     axes: [
       {
         ...axis,
