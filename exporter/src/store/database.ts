@@ -62,6 +62,8 @@ export class Database {
   readonly writer: Remote<Writer>;
   /** Whether the last write failed. */
   isFailing = false;
+  /** How long the last write took. */
+  writeMillis = 0;
   /** What is on disk, and not in history yet. */
   backlog: Backlog = { pieces: 0, stateRuns: 0 };
   readonly #maxWaitingBytes: number;
@@ -227,7 +229,9 @@ export class Database {
     if (!this.#sealed) return undefined;
     const { callbacks, packing, rejected } = this.#sealed;
     if (packing.length > 0) await Promise.all(packing);
+    const startedAt = performance.now();
     const written = await this.#write(this.#sealed);
+    this.writeMillis = performance.now() - startedAt;
     this.#sealed = undefined;
     for (const callback of callbacks) callback();
     return { ...written, rejected: [...rejected, ...written.rejected] };

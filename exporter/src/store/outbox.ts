@@ -22,6 +22,8 @@ const WAIT_FOR_WRITE_MILLIS = 10_000;
 
 /** A write waits so long for the collector, which mostly saves compressing, storing and deleting its spans. */
 const WAIT_FOR_SENDING_MILLIS = 250;
+/** With the write itself it takes no longer than this, so that a crash still loses at most a second. */
+const WAIT_AND_WRITE_MILLIS = 500;
 
 /** The table that all outboxes share. */
 export interface OutboxTable {
@@ -189,7 +191,8 @@ export class Outbox {
   /** Resolves once the batches so far have left, or after a moment. It is undefined if the next write has none. */
   whileSending(signal: AbortSignal): Promise<void> | undefined {
     const ids = [...this.#unwritten].map(({ id }) => id);
-    const end = performance.now() + WAIT_FOR_SENDING_MILLIS;
+    const end =
+      performance.now() + Math.min(WAIT_FOR_SENDING_MILLIS, WAIT_AND_WRITE_MILLIS - this.#database.writeMillis);
     const wait = async (): Promise<void> => {
       while (ids.some((id) => this.#entries.has(id)) && performance.now() < end && !signal.aborted)
         await this.#removed.sleep(end - performance.now(), signal);

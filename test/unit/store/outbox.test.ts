@@ -155,3 +155,19 @@ test('what has waited too long is dropped, however telling it is', async () => {
   await outboxes.expire(1000);
   expect([await peek(), observer.dropped.mock.calls.join(' ')]).toEqual([['new'], 'spans,3,age log records,1,age']);
 });
+
+test('a write waits for the collector, and leaves out only what it has taken by then', async () => {
+  const { sql, database, outbox } = await reopened();
+  const positions = () => sql.column('SELECT position FROM outbox');
+  const [taken, kept] = [outbox.add(batchOf(['d']), 0), outbox.add(batchOf(['e']), 0)];
+  const sending = outbox.whileSending(new AbortController().signal);
+  outbox.stage();
+  const written = database.commit(sending);
+  outbox.remove([taken, 0]);
+  await written;
+  expect(positions()).toEqual([0, 1, kept]);
+  outbox.remove([kept]);
+  expect(outbox.whileSending(new AbortController().signal)).toBeUndefined();
+  await database.commit();
+  expect(positions()).toEqual([1]);
+});

@@ -42,7 +42,8 @@ test('any JSON comes back from its template as it was', () => {
       const given = [values, { jid, node, missing: undefined }, [undefined]];
       fc.pre(JSON.stringify(given).length < 3000);
       // The second time, it has the shape of the first.
-      for (const _time of [1, 2]) expect(stored(given, { jid, node, ...columns }).json).toBe(JSON.stringify(given));
+      for (let time = 0; time < 2; time++)
+        expect(stored(given, { jid, node, ...columns }).json).toBe(JSON.stringify(given));
     }),
     { seed: 20_270_101, numRuns: 500 },
   );
