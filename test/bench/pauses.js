@@ -1,7 +1,7 @@
 // Loaded into the exporter. It writes the most CPU time that its main thread has taken between two turns of its loop.
 import { readFileSync, writeFileSync } from 'node:fs';
 import process from 'node:process';
-import { setInterval } from 'node:timers';
+import { clearInterval, setInterval } from 'node:timers';
 import { isMainThread } from 'node:worker_threads';
 
 const cpuMillis = () => parseInt(readFileSync('/proc/thread-self/schedstat', 'utf8')) / 1e6;
@@ -13,5 +13,9 @@ function look() {
   before = now;
 }
 
-// The signal says that the exporter has started, and reads the bus.
-if (isMainThread) process.once('SIGUSR2', () => setInterval(look, 20).unref());
+// The first signal says that the exporter has started, and reads the bus. After the second it no longer does.
+if (isMainThread)
+  process.once('SIGUSR2', () => {
+    const timer = setInterval(look, 20).unref();
+    process.once('SIGTERM', () => clearInterval(timer));
+  });

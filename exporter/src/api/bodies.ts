@@ -1,19 +1,29 @@
 /** Response bodies, with an ETag and gzip. */
 import { createHash } from 'node:crypto';
-import { promisify } from 'node:util';
-import { gzip, gzipSync } from 'node:zlib';
+import { pipeline } from 'node:stream/promises';
+import { createGzip, gzipSync } from 'node:zlib';
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { type Bytes, Pieces } from '../pieces.ts';
 import { CHUNK_BYTES, type ServerEnv } from './clients.ts';
 
 const MIN_GZIP_BYTES = 64 * 1024;
 const MAX_SYNC_GZIP_BYTES = 2 * 1024 * 1024;
+const GZIP_STRETCH_BYTES = 4 * 1024 * 1024;
+
+function* stretchesOf(bytes: Bytes): Generator<Buffer> {
+  for (let at = 0; at < bytes.length;) yield bytes.subarray(at, (at += GZIP_STRETCH_BYTES));
+}
 
 /** Each chunk from zlib's thread queues behind Salt's events, which takes longer than compressing a small body. */
-const compress = (bytes: Buffer): Promise<Buffer<ArrayBuffer>> =>
-  bytes.length < MAX_SYNC_GZIP_BYTES
-    ? Promise.resolve(gzipSync(bytes, { level: 1 }))
-    : promisify(gzip)(bytes, { level: 1, chunkSize: bytes.length >> 2 });
+async function compress(bytes: Bytes): Promise<Bytes> {
+  if (bytes.length < MAX_SYNC_GZIP_BYTES) return gzipSync(bytes.subarray(), { level: 1 });
+  const chunks: Buffer[] = [];
+  await pipeline(stretchesOf(bytes), createGzip({ level: 1, chunkSize: GZIP_STRETCH_BYTES / 4 }), async (output) => {
+    for await (const chunk of output) chunks.push(chunk as Buffer);
+  });
+  return new Pieces(chunks);
+}
 
 /** Whether the client takes gzip. */
 export const acceptsGzip = (context: Context): boolean =>
@@ -24,9 +34,9 @@ export const etagOf = (content: string | Buffer): string =>
   `"${createHash('sha1').update(content).digest('base64url')}"`;
 
 /** Responds with these bytes. Large ones count towards what slow clients may hold. */
-export function sendBytes(context: Context, bytes: Buffer<ArrayBuffer>, status: ContentfulStatusCode = 200): Response {
+export function sendBytes(context: Context, bytes: Bytes, status: ContentfulStatusCode = 200): Response {
   const { env } = context as Context<ServerEnv>;
-  if (!env || bytes.length <= CHUNK_BYTES) return context.body(bytes, status);
+  if (!env || bytes.length <= CHUNK_BYTES) return context.body(bytes.subarray(), status);
   context.header('Content-Length', String(bytes.length));
   return context.body(env.clients.stream(env.outgoing, bytes), status);
 }
@@ -35,16 +45,16 @@ export function sendBytes(context: Context, bytes: Buffer<ArrayBuffer>, status: 
 export class Body {
   readonly #contentType: string;
   /** The function is dropped once it has run, or a cached body would keep its source data in memory. */
-  #content: (() => string) | Buffer<ArrayBuffer>;
+  #content: (() => string) | Bytes;
   #etag: string | undefined;
-  #compressed: Promise<Buffer<ArrayBuffer>> | undefined;
+  #compressed: Promise<Bytes> | undefined;
 
-  constructor(content: (() => string) | Buffer<ArrayBuffer>, contentType = 'application/json') {
+  constructor(content: (() => string) | Bytes, contentType = 'application/json') {
     this.#content = content;
     this.#contentType = contentType;
   }
 
-  get bytes(): Buffer<ArrayBuffer> {
+  get bytes(): Bytes {
     if (typeof this.#content === 'function') this.#content = Buffer.from(this.#content());
     return this.#content;
   }
@@ -55,7 +65,7 @@ export class Body {
   }
 
   get etag(): string {
-    return (this.#etag ??= etagOf(this.bytes));
+    return (this.#etag ??= etagOf(this.bytes.subarray()));
   }
 
   /** Responds with 304 to a client that has this body already. */

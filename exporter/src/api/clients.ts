@@ -1,6 +1,7 @@
 /** The open connections, and the bounds on what they hold. At a bound, those that have been quiet longest are closed. */
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import type { Bytes } from '../pieces.ts';
 import type { OnRefused } from './refusals.ts';
 
 const MAX_CONNECTIONS = 256;
@@ -21,7 +22,7 @@ interface Connection {
   readonly key: string;
   readonly socket: Socket;
   /** Its unfinished responses, each with its body if that is large. */
-  readonly responses: Map<ServerResponse, Buffer | undefined>;
+  readonly responses: Map<ServerResponse, Bytes | undefined>;
   hasAsked: boolean;
 }
 
@@ -64,7 +65,7 @@ export class Clients {
   }
 
   /** A large body in chunks. Clients that get the same bytes share them. */
-  stream(response: ServerResponse, bytes: Buffer): ReadableStream<Uint8Array> {
+  stream(response: ServerResponse, bytes: Bytes): ReadableStream<Uint8Array> {
     const connection = this.#connections.get(keyOf(response.req.socket));
     if (connection?.responses.has(response)) {
       connection.responses.set(response, bytes);
@@ -111,7 +112,7 @@ export class Clients {
   }
 
   #limitUnsent(): void {
-    const kept = new Set<Buffer>();
+    const kept = new Set<Bytes>();
     let total = 0;
     for (const connection of [...this.#connections.values()].reverse()) {
       for (const bytes of connection.responses.values()) {

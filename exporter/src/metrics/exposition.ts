@@ -1,6 +1,7 @@
 /** Renders `/metrics`. No other module imports prom-client. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Histogram, type Metric, Registry, type RegistryContentType } from 'prom-client';
+import { type Bytes, Pieces } from '../pieces.ts';
 import { CATALOG, type Labels, type MetricName } from './catalog.ts';
 import { deleteMatching, labelsKey } from './label-pool.ts';
 
@@ -62,7 +63,7 @@ class Lines {
 /** A rendered scrape. */
 export interface Exposition {
   contentType: string;
-  body: Buffer<ArrayBuffer>;
+  body: Bytes;
 }
 
 const asksForOpenMetrics = (accept: string | undefined): boolean =>
@@ -163,7 +164,7 @@ export class Scrape {
       parts.push(Buffer.from(`${await registry.getSingleMetricAsString(name)}\n`), ...lines);
     }
     if (isOpenMetrics) parts.push(Buffer.from('# EOF\n'));
-    return { contentType: registry.contentType, body: Buffer.concat(parts) };
+    return { contentType: registry.contentType, body: new Pieces(parts) };
   }
 
   async #writeNodes(): Promise<void> {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startServer } from '../../../exporter/src/api/server.ts';
+import { Pieces } from '../../../exporter/src/pieces.ts';
 
 const MIB = 1024 * 1024;
 const get = (path: string, more = '') => `GET ${path} HTTP/1.1\r\nHost: localhost\r\n${more}\r\n`;
@@ -75,4 +76,12 @@ test.each([
 test('a health check of HTTP/1.0 needs no Host', async () => {
   const { client } = await serving();
   expect(String((await once(await client('GET /healthz HTTP/1.0\r\n\r\n'), 'data'))[0])).toMatch(/^HTTP\/1.1 200/);
+});
+
+test.each(['identity', 'gzip'])('a large scrape arrives whole from its pieces, as %s', async (encoding) => {
+  const texts = [0, 3, 70_000, 0, 5 * MIB, 1, MIB].map((length, index) => ''.padEnd(length, `piece ${index}\n`));
+  const { url } = await serving(async () => new Pieces(texts.map((text) => Buffer.from(text))));
+  const response = await fetch(`${url}/metrics`, { headers: { 'Accept-Encoding': encoding } });
+  expect(response.headers.get('Content-Encoding') ?? 'identity').toBe(encoding);
+  expect((await response.text()) === texts.join('')).toBe(true);
 });
