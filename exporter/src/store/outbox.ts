@@ -4,6 +4,7 @@ import type { Waiting } from '../otlp/delivery.ts';
 import { Wakeup } from '../wakeup.ts';
 import type { Queued } from './batch.ts';
 import type { Database } from './database.ts';
+import { free } from './free.ts';
 import type { DropCause } from './observer.ts';
 import { isDamaged } from '../history/sql.ts';
 
@@ -177,6 +178,10 @@ export class Outbox {
 
   /** Hands the database the batches that it does not have yet. */
   stage(): void {
+    if (this.#kind.isOnlyKept && this.#unwritten.size > 0) {
+      const bodies = Array.from(this.#unwritten, ({ body }) => body!);
+      this.#database.whenWritten(() => free(bodies));
+    }
     for (const entry of this.#unwritten) {
       const { id: position, count, priority, since } = entry;
       this.#database.enqueue({ position, signal: this.#kind.signal, count, priority, since }, entry.body!);

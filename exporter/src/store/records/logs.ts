@@ -36,8 +36,13 @@ export const HELD = list(
   }),
 );
 
-/** One held item as a batch. */
-export const heldBatch = (held: Held): Batch => ({ count: 1, body: Buffer.from(JSON.stringify(HELD.encode([held]))) });
+const encoder = new TextEncoder();
+
+/** One held item as a batch, with a buffer of its own that can be freed. */
+export const heldBatch = (held: Held): Batch => ({
+  count: 1,
+  body: encoder.encode(JSON.stringify(HELD.encode([held]))),
+});
 
 export const heldIn = (batch: Batch): Held => itemsIn(batch, HELD)[0]!;
 

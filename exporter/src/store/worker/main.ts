@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import { expose } from 'comlink';
 import { FILES, openFailure } from '../format.ts';
+import { free } from '../free.ts';
 import { Sql } from '../../history/sql.ts';
 import { nodeEndpoint } from './endpoint.ts';
 import { migrateFolder } from './migration.ts';
@@ -20,6 +21,15 @@ export interface Assignment {
 const { role, path } = workerData as Assignment;
 let isLocked = false;
 
+/** This thread has its own copy of each batch. */
+class ThreadWriter extends Writer {
+  override commit(...[batch, now]: Parameters<Writer['commit']>): ReturnType<Writer['commit']> {
+    const written = super.commit(batch, now);
+    free(Array.from(batch.queued.values(), ({ body }) => body));
+    return written;
+  }
+}
+
 function open(): object {
   if (role === 'migration') return { migrate: (stop: Int32Array) => migrateFolder(path, stop) };
   const openForReading = (): Sql => Sql.open(join(path, FILES.database), 'ro');
@@ -28,7 +38,7 @@ function open(): object {
   if (!isLocked) lockFolder(path);
   isLocked = true;
   try {
-    return new Writer(openForWriting(path));
+    return new ThreadWriter(openForWriting(path));
   } catch (error) {
     throw openFailure(path, error);
   }
