@@ -61,13 +61,20 @@ export function returnedNames(row: StateRow, known: KnownState, policy: Policy):
   };
 }
 
+/** A state mostly changes the same on every node, and those then share one list. */
+const lastChanged = new WeakMap<StateKey, string[]>();
+
 function addChanges(detail: StateDetail, row: StateRow, state: StateKey, policy: Policy): void {
   // Joining it would take longer than all the rest, and it only matters once a secret has been learnt.
   const shown = policy.scrubber.hasLearnt ? shownWith(state) : '';
   const scrub: Scrub = (text) => policy.name(text, shown)!;
   const packages = packagesOf(row, state, scrub);
   const keys = keysOf(row.field('changes'));
-  detail.changed = (keys.length > MAX_CHANGED_KEYS ? keys.slice(0, MAX_CHANGED_KEYS) : keys).map(scrub);
+  const changed = (keys.length > MAX_CHANGED_KEYS ? keys.slice(0, MAX_CHANGED_KEYS) : keys).map(scrub);
+  const last = lastChanged.get(state);
+  const isSame = last?.length === changed.length && changed.every((key, at) => key === last[at]);
+  if (!isSame) lastChanged.set(state, changed);
+  detail.changed = isSame ? last : changed;
   if (packages.length > 0) detail.packages = packages;
 }
 

@@ -172,6 +172,8 @@ export class Outbox {
       const entry = this.#entries.get(id);
       if (entry?.written) this.#database.dequeue(id);
       if (entry) this.#forget(entry);
+      // It is on disk, so no write will read it again.
+      if (entry?.body && this.#kind.waitsForWrite && entry.readyAt === 0) free([entry.body]);
     }
     this.#removed.wake();
   }
