@@ -2,11 +2,11 @@
 import type { Micros } from '../salt/clock.ts';
 import type { StateDetail, StateKey } from '../salt/facts.ts';
 import { type Outcome, plainVerdict } from '../salt/verdict.ts';
-import { RECORD } from './tables/blocks.ts';
+import { RECORD, recordOf } from './tables/blocks.ts';
 import { listReader, readStates } from './tables/catalog.ts';
+import { KEYS_JSON } from './tables/changed-keys.ts';
 import { MILLIS_OF_CODE, NOT_RUN } from './tables/durations.ts';
 import type { ResultDetails } from './write/packed.ts';
-import { StateRunRecord } from './tables/records.ts';
 import { PACKAGE_SET } from './packages/schema.ts';
 import { packageReader } from './packages/sets.ts';
 import { packId, type Sql } from './sql.ts';
@@ -37,7 +37,8 @@ type ResultRow = [number, Outcome, Micros | null, string[] | null, number | null
 
 const SELECT = `
   SELECT sr.partial, ${RECORD} AS data, (
-    SELECT json_group_array(json_array(position, outcome, duration, json(changed), ${PACKAGE_SET}, reason, json(details)))
+    SELECT json_group_array(json_array(position, iif(outcome = '', 'changed', outcome), duration, json(${KEYS_JSON}),
+      ${PACKAGE_SET}, reason, json(details)))
     FROM history_results r WHERE r.time = sr.time AND r.state_run = sr.id) AS rows
   FROM ${STATE_RUN_OF_JOB}`;
 
@@ -55,7 +56,7 @@ export function resultsReader(sql: Sql): (jid: string, node: string) => StateRun
   return (jid, node) => {
     const saved = sql.get<{ partial: number; data: Buffer; rows: string }>(SELECT, { jid: packId(jid), node });
     if (!saved) return undefined;
-    const record = new StateRunRecord(new DataView(saved.data.buffer, saved.data.byteOffset, saved.data.length));
+    const record = recordOf(sql, saved.data);
     if (record.didNotCompile) return undefined;
     const { rows: states, identities } = listOf(record.list);
     // It is a plain job that changed packages.

@@ -119,7 +119,7 @@ test('retention removes a job with all that only it had', () => {
   expect(readJob(sql, findJobRecord(sql, 'new')).groups[0].nodes).toEqual(['web1', 'web2']);
   expect(sql.column('SELECT name FROM job_node_names ORDER BY 1')).toEqual(['web1', 'web2']);
   expect(removeOldestJobs(sql, 3 * DAY)).toBe(1);
-  for (const table of ['job_records', 'job_texts', 'job_node_names', 'job_parts', 'history_jobs'])
+  for (const table of ['job_records', 'job_closings', 'job_texts', 'job_node_names', 'job_parts', 'history_jobs'])
     expect(sql.value(`SELECT count(*) FROM ${table}`), table).toBe(0);
 });
 

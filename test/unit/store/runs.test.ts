@@ -24,6 +24,7 @@ function open() {
   const rowCounts = () =>
     [
       'run_records',
+      'run_closings',
       'run_nodes',
       'run_node_groups',
       'run_jobs',
@@ -216,7 +217,7 @@ test('a run that closes twice keeps its newer record, until that one expires wit
   expect((await finder.runs(filterOf({}), {})).runs).toMatchObject([{ jid: '1', status: 'success' }]);
   expect((await finder.runs(filterOf({ result: ['incomplete'] }), {})).runs).toEqual([]);
   expect(writer.expire(2001).runs).toBe(1);
-  expect(rowCounts()).toEqual(Array(9).fill(0));
+  expect(rowCounts()).toEqual(Array(10).fill(0));
 });
 
 test.each(['a\0b', 'a\ud83d', '"\\\n', '名前 😀'])(

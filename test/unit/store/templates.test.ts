@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Sql } from '../../../exporter/src/history/sql.ts';
+import { HistoryWriter } from '../../../exporter/src/history/write/writer.ts';
 import { openMemoryStore } from '../../../exporter/src/store/memory.ts';
 import { usualJobSpan, usualNodeSpan } from '../../../exporter/src/store/runs/hashed-ids.ts';
 import { toTemplate } from '../../../exporter/src/store/runs/template-shapes.ts';
 import { fromTemplate, packValues } from '../../../exporter/src/store/runs/templates.ts';
 import { Writer } from '../../../exporter/src/store/worker/writer.ts';
+import { jobOf } from '../../support/history/fixtures.ts';
 import { Scene, SCENE_START, SECOND } from '../../support/scene.ts';
 import { playerInto } from '../../support/stores.ts';
 
@@ -101,4 +103,18 @@ test('a run that outlasts its states keeps its jid and its node, and then leaves
   expect(['history_jobs', 'history_nodes', 'history_contexts', 'run_texts', 'run_nodes'].map(rows)).toEqual([
     0, 0, 0, 0, 0,
   ]);
+});
+
+test('a trace id is stored once, and a run keeps it when its job moves to another run', async () => {
+  const { sql, store } = await withScheduledRuns(1);
+  const [{ jid, traceId }] = await store.runs.disk.call('list', { limit: 1 });
+  const expectKept = async () => {
+    expect(await store.runs.disk.call('find', traceId)).toMatchObject({ jid, traceId });
+    expect(sql.column('SELECT trace_id FROM runs')).toEqual([traceId]);
+  };
+  expect(sql.value('SELECT length(trace_id) FROM run_records')).toBe(4);
+  await expectKept();
+  new HistoryWriter(sql).link([jobOf(jid, { run: 'parent', traceId: 'ab'.repeat(16) })]);
+  expect(sql.column('SELECT trace_id FROM history_jobs')).toEqual(['ab'.repeat(16)]);
+  await expectKept();
 });

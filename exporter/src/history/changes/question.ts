@@ -7,6 +7,7 @@ import { compareKeys, Page } from '../paging.ts';
 import { type ChangesQuery, checkDeadline } from '../../contract/queries.ts';
 import { coverage } from '../write/retention.ts';
 import { DAY } from '../tables/blocks.ts';
+import { KEYS_JSON } from '../tables/changed-keys.ts';
 import {
   LONG_LEAD,
   onDaysBetween,
@@ -69,7 +70,8 @@ const RESULTS_OF_FEW_NODES = {
 
 const SELECT = `
   SELECT r.time - r.lead AS time, n.name AS node, c.master, ${RUN_COLUMNS}, j.trace_id AS traceId,
-    ${RESULT_NAME} AS result, ${STATE_OR_JOB_COLUMNS}, r.changed, ${PACKAGE_SET} AS packages, r.reason, r.details
+    ${RESULT_NAME} AS result, ${STATE_OR_JOB_COLUMNS}, ${KEYS_JSON} AS changed, ${PACKAGE_SET} AS packages,
+    r.reason, r.details
   FROM json_each(?) k CROSS JOIN ${RESULT_TABLES}
   WHERE (r.time, r.state_run, r.position) = (k.value ->> 3, k.value ->> 1, k.value ->> 2) ORDER BY k.key`;
 

@@ -1,8 +1,8 @@
 /** Works drift out again from the records, for state runs that came out of order and for a time in the past. */
 import type { Micros } from '../../salt/clock.ts';
-import { DAY, RECORD, recordsByHour } from '../tables/blocks.ts';
+import { DAY, RECORD, recordOf, recordsByHour } from '../tables/blocks.ts';
 import { checkDeadline } from '../../contract/queries.ts';
-import { StateRunRecord } from '../tables/records.ts';
+import type { StateRunRecord } from '../tables/records.ts';
 import { onDaysBetween } from '../tables/schema.ts';
 import type { Sql } from '../sql.ts';
 import { oldestTime } from '../tables/state-runs.ts';
@@ -30,12 +30,12 @@ const LAST_HIGHSTATES = `SELECT ${RECORD} AS record FROM (
   WHERE ${BETWEEN} AND c.call = 'highstate' AND NOT sr.partial AND sr.id NOT IN (SELECT value FROM json_each(:later))
   ORDER BY sr.time / ${DAY} DESC, sr.time DESC LIMIT ${HIGHSTATES_SEARCHED}) sr`;
 
-const recordsOf = (rows: { record: ArrayBuffer }[]): StateRunRecord[] =>
-  rows.map(({ record }) => new StateRunRecord(new DataView(record)));
+const recordsOf = (sql: Sql, rows: { record: ArrayBuffer }[]): StateRunRecord[] =>
+  rows.map(({ record }) => recordOf(sql, record));
 
 /** A node's records between two times, in the order that they happened. */
 export const readRecords = (sql: Sql, node: number, from: Micros, to: Micros): StateRunRecord[] =>
-  recordsOf(sql.all(RECORDS, { node, from, to }));
+  recordsOf(sql, sql.all(RECORDS, { node, from, to }));
 
 /** The last of a node's epochs that had begun by this time. */
 export const epochAt = (sql: Sql, node: number, to: Micros): number =>
@@ -48,7 +48,7 @@ export const epochAt = (sql: Sql, node: number, to: Micros): number =>
 /** The list of a node's last whole highstate before some of its records. */
 export function lastHighstateBefore(sql: Sql, node: number, records: readonly StateRunRecord[]): number | undefined {
   const later = JSON.stringify(records.map(({ id }) => id));
-  const found = recordsOf(sql.all(LAST_HIGHSTATES, { node, from: 0, to: records[0]!.time, later }));
+  const found = recordsOf(sql, sql.all(LAST_HIGHSTATES, { node, from: 0, to: records[0]!.time, later }));
   return found.find(({ wholeHighstate }) => wholeHighstate)?.list;
 }
 

@@ -68,7 +68,7 @@ export class NodeDrift {
     const isRoutine = record.routine && !this.#lookups.context(record.context).deployment;
     const extended: DriftSeries[] = [];
     const extend = (kind: number, position: number): void => void extended.push(this.#extend(kind, record, position));
-    record.forEachWith(WOULD_CHANGE, (position) => extend(PENDING, position));
+    record.forEachWouldChange((position) => extend(PENDING, position));
     if (!record.dry) {
       record.forEachMark((position, mark) => {
         if (mark & FAILED) extend(FAILING, position);

@@ -1,4 +1,7 @@
 /** The tables of finished jobs, and their documented views. Times are milliseconds since the epoch. */
+import { Closings } from '../tables/closings.ts';
+
+export const JOB_CLOSINGS = new Closings('job');
 
 /** A job that takes longer is in an index, which bounds how long before a given time a job can have started. */
 export const LONG_JOB_MILLIS = 3_600_000;
@@ -18,9 +21,9 @@ CREATE TABLE IF NOT EXISTS job_records (
   times TEXT);
 CREATE INDEX IF NOT EXISTS jobs_by_call ON job_records (call, started);
 CREATE INDEX IF NOT EXISTS jobs_by_nodes ON job_records (nodes, started);
-CREATE INDEX IF NOT EXISTS jobs_by_closing ON job_records (closed);
 CREATE INDEX IF NOT EXISTS jobs_by_run ON job_records (run) WHERE run IS NOT NULL;
 CREATE INDEX IF NOT EXISTS long_jobs ON job_records (lasted) WHERE lasted > ${LONG_JOB_MILLIS};
+${JOB_CLOSINGS.schema}
 
 -- JSON that jobs share. No job that closed after "used_until" refers to a row of this table or the next.
 CREATE TABLE IF NOT EXISTS job_texts (

@@ -5,7 +5,9 @@ import { atOnce, inLockstep, type Steps } from '../../lockstep.ts';
 import { verdictOfNodes } from '../../runs/tree-building/build-tree.ts';
 import { type JobResult, type LateNode, type NodeGroup, statusOfGroup } from '../../trees/job-results.ts';
 import { Insert, type Sql, storable } from '../sql.ts';
+import { ANY_TIME } from '../tables/closings.ts';
 import { isFirst, jobId, removeJobIfEmpty } from '../tables/jobs.ts';
+import { JOB_CLOSINGS } from './schema.ts';
 import { callOf, findJobRecord, readJob, storedResult, type StoredGroup, toRanges } from './stored.ts';
 import { DAY_MILLIS } from '../../contract/time-text.ts';
 
@@ -116,16 +118,19 @@ function remove(sql: Sql, id: number): void {
  * Adds jobs, or replaces them. A backfill can meet a job again without its run, its batch or most of its nodes, and
  * then only adds the returns that were missing. `now` is in milliseconds.
  */
-export const addJobs = (sql: Sql, jobs: readonly JobResult[], now: number): void =>
+export function addJobs(sql: Sql, jobs: readonly JobResult[], now: number): void {
+  const added: number[] = [];
   inLockstep(
     jobs,
-    (job) => addJob(sql, job, now),
+    (job) => addJob(sql, job, now, added),
     (job) => [job.job.jid, ...partsOf(job)],
   );
+  JOB_CLOSINGS.add(sql, added);
+}
 
 const partsOf = ({ slices = [], ping }: JobResult): string[] => (ping ? [...slices, ping] : slices);
 
-function* addJob(sql: Sql, job: JobResult, now: number): Steps {
+function* addJob(sql: Sql, job: JobResult, now: number, added: number[]): Steps {
   if (job.probe) return;
   const { jid, run } = job.job;
   // Any other jid may be a part of a batch, which has no row among the jobs.
@@ -138,6 +143,7 @@ function* addJob(sql: Sql, job: JobResult, now: number): Steps {
   }
   yield;
   const id = yield* save(sql, job, now);
+  added.push(id);
   for (const part of partsOf(job)) {
     const own = findJobRecord(sql, part);
     if (own?.jid === part) remove(sql, own.id);
@@ -162,13 +168,13 @@ export function addLateNodes(sql: Sql, returns: readonly LateNode[], now: number
 
 /** Deletes a few of the oldest jobs that had closed by this time, and returns how many. */
 export function removeOldestJobs(sql: Sql, time: number): number {
-  const ids = sql.column<number>('SELECT id FROM job_records WHERE closed <= ? ORDER BY closed LIMIT ?', [
-    time,
-    REMOVED_AT_ONCE,
-  ]);
+  const ids = sql.column<number>(`SELECT r.id FROM ${JOB_CLOSINGS.between()} LIMIT ${REMOVED_AT_ONCE}`, {
+    ...ANY_TIME,
+    to: time,
+  });
   if (ids.length === 0) return 0;
   for (const id of ids) remove(sql, id);
-  const oldest = sql.value<number>('SELECT min(closed) FROM job_records') ?? Number.MAX_SAFE_INTEGER;
+  const oldest = JOB_CLOSINGS.earliest(sql) ?? Number.MAX_SAFE_INTEGER;
   for (const table of ['job_texts', 'job_node_names']) sql.run(`DELETE FROM ${table} WHERE used_until < ?`, [oldest]);
   sql.forget();
   return ids.length;

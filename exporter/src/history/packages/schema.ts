@@ -1,4 +1,5 @@
 /** The tables of packages, and their view. */
+import { KEYS_JSON } from '../tables/changed-keys.ts';
 
 /** What a row of `history_packages` says. */
 export const REPORT = {
@@ -65,7 +66,7 @@ export const PACKAGES = ofResult("json_object('name', name, 'old', old, 'new', n
 /** Stands in `history_results.changed` where the keys are the names of the packages. */
 export const SAME_AS_PACKAGES = 'null';
 /** The keys that the result `r` changed, as JSON. */
-export const CHANGED_KEYS = `iif(r.changed = '${SAME_AS_PACKAGES}', ${ofResult('name')}, r.changed)`;
+export const CHANGED_KEYS = `iif(r.changed = '${SAME_AS_PACKAGES}', ${ofResult('name')}, ${KEYS_JSON})`;
 
 /** Whether the node `n` is part of the fleet at a time. */
 export const isPresentAt = (time: string): string => `(n.removed_at IS NULL OR n.removed_at > ${time})`;

@@ -5,6 +5,7 @@
  * more nodes a problem has just reached, the more of the budget it may use. What is left undone, a question works out.
  */
 import type { Sql } from '../sql.ts';
+import { JOB_CLOSINGS } from '../jobs/schema.ts';
 import { lastStateRunId } from '../tables/state-runs.ts';
 import { weigh, type Weighed } from './evidence.ts';
 
@@ -54,7 +55,7 @@ export class EvidenceWriter {
     const { millis, at } = this.#budget;
     this.#budget = { millis: Math.min(millis + SHARE * Math.max(0, now - at), FULL_MILLIS), at: now };
     const started = this.#timer();
-    const history = `${lastStateRunId(this.#sql)} ${this.#sql.value<number>('SELECT max(closed) FROM job_records')}`;
+    const history = `${lastStateRunId(this.#sql)} ${JOB_CLOSINGS.latest(this.#sql)}`;
     const next = this.#choose(history, now);
     if (typeof next === 'number') return next === Infinity ? undefined : next;
     try {

@@ -6,10 +6,10 @@ import { Lookups } from '../drift/lookups.ts';
 import { lastHighstateBefore, readRecords } from '../drift/replay.ts';
 import { FAILING, NodeDrift } from '../drift/series.ts';
 import type { Sql } from '../sql.ts';
-import { HOUR, RECORD } from '../tables/blocks.ts';
+import { HOUR, RECORD, recordOf } from '../tables/blocks.ts';
 import { listReader, type ListReader, readStates } from '../tables/catalog.ts';
 import type { ChangedNode } from '../tables/nodes.ts';
-import { StateRunRecord } from '../tables/records.ts';
+import { type StateRunRecord } from '../tables/records.ts';
 import { RUN_JOINS } from '../tables/schema.ts';
 import { oldestTime } from '../tables/state-runs.ts';
 import { type PackedStateRun, RESULT_COLUMNS, type ResultDetails } from '../write/packed.ts';
@@ -108,8 +108,7 @@ export class StateFailures {
   /** Call it before a state run is deleted to make room for a better account of it. */
   replacing(id: number, run: PackedStateRun): void {
     const select = `SELECT ${RECORD} FROM history_state_runs sr WHERE id = ?`;
-    const bytes = this.#sql.value<Buffer>(select, [id])!;
-    const record = new StateRunRecord(new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
+    const record = recordOf(this.#sql, this.#sql.value<Buffer>(select, [id])!);
     this.#count(record, run.node, -1);
     this.#failed.delete(id);
     this.#replacedAt.set(record.node, Math.min(record.time, this.#replacedAt.get(record.node) ?? OPEN));

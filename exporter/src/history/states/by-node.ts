@@ -44,13 +44,16 @@ export class TallyByNode {
       this.#failures[rows[index]!]!++;
       this.#failedIn[rows[index]!] = record.id;
     }
+    const { positions } = list;
+    const byCode = this.#byCode;
+    const failedIn = this.#failedIn;
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at]!;
-      const code = record.code(list.positions[at]!);
+      const code = record.code(positions[at]!);
       if (!hasResult(code)) continue;
-      (this.#byCode[code] ??= new Int32Array(MAX_ROWS))[row]!++;
-      if (this.#failedIn[row] === 0 || this.#failedIn[row] === record.id) continue;
-      this.#failedIn[row] = 0;
+      (byCode[code] ??= new Int32Array(MAX_ROWS))[row]!++;
+      if (failedIn[row] === 0 || failedIn[row] === record.id) continue;
+      failedIn[row] = 0;
       this.#recoveries[row]!++;
     }
   }

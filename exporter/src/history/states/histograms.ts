@@ -1,6 +1,7 @@
 /** Counts how often each state had each code. A month is 144 million results, so it keeps to typed arrays. */
 import { MAX_LISTS_IN_MEMORY } from '../tables/catalog.ts';
 import { QueryError } from '../../contract/queries.ts';
+import type { CountOffsets } from '../tables/packed-codes.ts';
 import type { StateRunRecord } from '../tables/records.ts';
 import type { WantedLists } from './wanted-lists.ts';
 
@@ -9,25 +10,16 @@ const COUNTS_PER_STATE = 272;
 /** Each takes a kilobyte. */
 export const MAX_HISTOGRAMS = 100_000;
 
-/** The inner loop, for a list of which all states are wanted. Reading four codes at once makes it almost twice as fast. */
-function countCodes(counts: Int32Array, offsets: Int32Array, bytes: DataView, start: number, by: number): void {
-  const { length } = offsets;
-  let at = 0;
-  for (; at + 3 < length; at += 4) {
-    const codes = bytes.getInt32(start + at, true);
-    counts[(offsets[at]! + (codes & 255)) | 0]! += by;
-    counts[(offsets[at + 1]! + ((codes >>> 8) & 255)) | 0]! += by;
-    counts[(offsets[at + 2]! + ((codes >>> 16) & 255)) | 0]! += by;
-    counts[(offsets[at + 3]! + (codes >>> 24)) | 0]! += by;
-  }
-  for (; at < length; at++) counts[offsets[at]! + bytes.getUint8(start + at)]! += by;
+interface CountedList extends CountOffsets {
+  /** Of the wanted states, unless all are. */
+  positions: number[] | undefined;
 }
 
 export class Histograms {
   readonly #wanted: WantedLists;
   /** Where each state's counts begin. */
   readonly #offsets = new Map<number, number>();
-  readonly #lists = new Map<number, { offsets: Int32Array; positions: number[] | undefined }>();
+  readonly #lists = new Map<number, CountedList>();
   #counts = new Int32Array(0);
 
   constructor(wanted: WantedLists) {
@@ -36,9 +28,10 @@ export class Histograms {
 
   /** Adds a record's codes, or with -1 takes them away. */
   add(record: StateRunRecord, by: 1 | -1 = 1): void {
-    const { offsets, positions } = this.#lists.get(record.list) ?? this.#addList(record.list);
+    const list = this.#lists.get(record.list) ?? this.#addList(record.list);
+    const { offsets, positions } = list;
     const counts = this.#counts;
-    if (!positions) return countCodes(counts, offsets, record.bytes, record.codesStart, by);
+    if (!positions) return record.countCodes(counts, list, by);
     for (let at = 0; at < positions.length; at++) counts[offsets[at]! + record.code(positions[at]!)]! += by;
   }
 
@@ -89,11 +82,11 @@ export class Histograms {
     return offset;
   }
 
-  #addList(id: number): { offsets: Int32Array; positions: number[] | undefined } {
+  #addList(id: number): CountedList {
     if (this.#lists.size >= MAX_LISTS_IN_MEMORY) this.#lists.clear();
     const { identities, positions, indexes } = this.#wanted.of(id);
     const offsets = new Int32Array(identities.map((state) => this.#offsetOf(state)));
-    const list = { offsets, positions: positions.length < indexes.length ? positions : undefined };
+    const list = { offsets, ofFloors: undefined, positions: positions.length < indexes.length ? positions : undefined };
     this.#lists.set(id, list);
     return list;
   }

@@ -1,7 +1,8 @@
 /** Keeps the records of an hour together in a few blobs. A month is then 5,000 rows to read, and not 720,000. */
 import { type Micros, SECOND } from '../../salt/clock.ts';
+import { floorReader } from './floors.ts';
 import { StateRunRecord } from './records.ts';
-import type { Sql } from '../sql.ts';
+import { bytesOf, type Sql } from '../sql.ts';
 
 export const HOUR: Micros = 3600 * SECOND;
 export const DAY: Micros = 24 * HOUR;
@@ -17,6 +18,12 @@ export interface RecordLocation {
 /** Selects the record of the state run `sr`. */
 export const RECORD = '(SELECT substr(data, sr.start + 1, sr.size) FROM history_blocks WHERE id = sr.block)';
 
+/** The record that `RECORD` has selected. */
+export function recordOf(sql: Sql, selected: ArrayBuffer | Uint8Array): StateRunRecord {
+  const { buffer, byteOffset, length } = bytesOf(selected);
+  return new StateRunRecord(new DataView(buffer, byteOffset, length), 0, floorReader(sql));
+}
+
 const hourOf = (time: Micros): number => Math.floor(time / HOUR);
 export const dayOf = (time: Micros): number => Math.floor(time / DAY);
 
@@ -30,8 +37,9 @@ function readBlock(sql: Sql, id: number): { data: Buffer; records: StateRunRecor
   const { data } = sql.get<{ data: Buffer }>('SELECT data FROM history_blocks WHERE id = :id', { id })!;
   const bytes = new DataView(data.buffer, data.byteOffset, data.length);
   const records: StateRunRecord[] = [];
+  const floorsOf = floorReader(sql);
   for (let start = 0; start < data.length;) {
-    const record = new StateRunRecord(bytes, start);
+    const record = new StateRunRecord(bytes, start, floorsOf);
     records.push(record);
     start = record.end;
   }

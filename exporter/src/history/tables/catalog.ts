@@ -84,6 +84,8 @@ export class ListWriter {
   readonly #lists = new Map<string, Entry | undefined>();
   /** By key and name. */
   readonly #states = new Map<string, SavedState>();
+  /** The new lists that have had one state run. */
+  readonly #usedOnce = new Set<number>();
 
   constructor(sql: Sql, given: GivenLists, listOf = listsOfWriter(sql)) {
     this.#listOf = listOf;
@@ -99,7 +101,11 @@ export class ListWriter {
   /** The id of a list. */
   save(digest: string, time: Micros, states = this.#given.get(digest)): number {
     const kept = this.#kept(digest, time);
-    if (kept !== undefined) return kept;
+    if (kept !== undefined) {
+      this.#usedOnce.delete(kept);
+      return kept;
+    }
+    const isNew = !this.#lists.get(digest);
     const until = useUntil(time);
     this.#findStates(states!);
     this.#sql.run(
@@ -108,7 +114,14 @@ export class ListWriter {
       [digest, until, ...listColumns(states!.map((state) => this.#saveState(state, until)))],
     );
     this.#lists.delete(digest);
-    return this.#kept(digest, time)!;
+    const id = this.#kept(digest, time)!;
+    if (isNew) this.#usedOnce.add(id);
+    return id;
+  }
+
+  /** Whether a list has been saved for more than one state run. */
+  isShared(id: number): boolean {
+    return !this.#usedOnce.has(id);
   }
 
   /**

@@ -38,6 +38,8 @@ const MAX_RECENT = 50_000;
 /** What the writer knows of a jid. */
 interface RecentJob {
   id: number | undefined;
+  /** The column `packed_trace_id`, if the writer has set it. */
+  traceId: Value;
   /** What `isFirst` has been asked. It is absent if the jid had its row before. */
   asked: Set<string> | undefined;
 }
@@ -62,7 +64,7 @@ function recentJob(sql: Sql, jid: string): RecentJob {
   if (job) return job;
   if ((recent.size += 20) > MAX_RECENT) recent.clear();
   const id = sql.value<number>('SELECT id FROM history_jobs WHERE packed_jid = ?', [packId(jid)]);
-  recent.byJid.set(jid, (job = { id, asked: id === undefined ? new Set() : undefined }));
+  recent.byJid.set(jid, (job = { id, traceId: null, asked: id === undefined ? new Set() : undefined }));
   return job;
 }
 
@@ -80,6 +82,7 @@ function insertJob(sql: Sql, jid: string, run: Value, traceId: Value, context: V
   const job = recentJob(sql, jid);
   const recent = recentJobs(sql);
   job.id = recent.lastId = (recent.lastId ?? sql.value<number>('SELECT max(id) FROM history_jobs') ?? 0) + 1;
+  job.traceId = traceId;
   sql.add(JOBS, [job.id, packId(jid), run, traceId, context]);
   return job.id;
 }
@@ -87,9 +90,22 @@ function insertJob(sql: Sql, jid: string, run: Value, traceId: Value, context: V
 /** The id of a jid's row, which is added if it is new. */
 export const jobId = (sql: Sql, jid: string): number => recentJob(sql, jid).id ?? insertJob(sql, jid, null, null, null);
 
+/** Call it whenever a job's row gets a trace id. */
+function noteTraceId(sql: Sql, { jid, traceId }: JobInRun): void {
+  const recent = recentJobs(sql).byJid.get(jid);
+  if (recent) recent.traceId = packId(traceId);
+}
+
+/** Whether a jid's row is known to have this trace id. It is never read for that. */
+export function hasTraceId(sql: Sql, jid: string, traceId: Buffer): boolean {
+  const known = recentJobs(sql).byJid.get(jid)?.traceId;
+  return known instanceof Uint8Array && traceId.equals(known);
+}
+
 /** Moves a job to another run, and returns its context. */
 function move(sql: Sql, known: KnownJob, job: JobInRun, final: boolean, nodes: ChangedNodes): number {
   const { id } = known;
+  noteTraceId(sql, job);
   const context = saveContext(sql, job, known, known.usedUntil);
   sql.run('UPDATE history_jobs SET run = ?, packed_trace_id = ?, context = ?, final = ? WHERE id = ?', [
     parentRun(job),
@@ -125,6 +141,7 @@ export function saveJob(
     const context = saveContext(sql, job, run, time);
     if (id === undefined) return { id: insertJob(sql, job.jid, parentRun(job), packId(job.traceId), context), context };
     const values = [parentRun(job), packId(job.traceId), context, id];
+    noteTraceId(sql, job);
     sql.run('UPDATE history_jobs SET (run, packed_trace_id, context, final) = (?, ?, ?, 0) WHERE id = ?', values);
     return { id, context };
   }

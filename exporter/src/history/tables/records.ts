@@ -9,14 +9,32 @@
  * | 1 each state | Its code from `durations.ts`                                                             |
  * | 4 each mark  | For a state that changed or failed: 4 times its position, plus `CHANGED` and/or `FAILED` |
  *
+ * Most records are packed. Their codes are those of `packed-codes.ts`, and in place of the two numbers they have:
+ *
+ * | Bytes  | Field                                   |
+ * | ------ | --------------------------------------- |
+ * | 1 each | The numbers of marks and of exceptions  |
+ * | 2      | The number of states, plus `PACKED`     |
+ * | 4      | The id of their floors: see `floors.ts` |
+ *
  * The record of a call that did not compile has one failed state, which stands in for the call.
  */
 import type { Micros } from '../../salt/clock.ts';
 import type { StateColumns, StateDetail } from '../../salt/facts.ts';
 import type { StateRun } from '../../trees/state-run.ts';
 import { NOT_RUN, putDurationCodes, WOULD_CHANGE } from './durations.ts';
+import {
+  type CountOffsets,
+  countPackedCodes,
+  EXCEPTION_BYTES,
+  packCodes,
+  packedCode,
+  stepBytes,
+} from './packed-codes.ts';
 
 const [TIME, ID, NODE, CONTEXT, LIST, STATES, MARKS, FLAGS, CODES] = [0, 8, 12, 16, 20, 24, 28, 32, 33];
+const [PACKED_MARKS, EXCEPTIONS, PACKED_STATES, FLOORS] = [24, 25, 26, 28];
+const PACKED = 0x8000;
 const [DRY, HIGHSTATE, REMOVED, PARTIAL, SCHEDULED, INLINE_PILLAR, NOT_COMPILED, TERSE] = [1, 2, 4, 8, 16, 32, 64, 128];
 
 export const CHANGED = 1;
@@ -29,6 +47,15 @@ export interface RecordIds {
   context: number;
   list: number;
 }
+
+/** A row of `history_floors`. */
+export interface Floors {
+  id: number;
+  codes: Uint8Array;
+}
+
+/** Gives the codes of the floors with an id. */
+export type FloorReader = (id: number) => Uint8Array;
 
 /** Whether a state changed something, failed, or both. */
 export function markOf({ verdict: { outcome }, changed }: StateDetail): number {
@@ -79,7 +106,39 @@ export function recordWithIds(bytes: Buffer, ids: RecordIds): StateRunRecord {
   view.setUint32(NODE, ids.node, true);
   view.setUint32(CONTEXT, ids.context, true);
   view.setUint32(LIST, ids.list, true);
-  return new StateRunRecord(view);
+  return new StateRunRecord(view, 0, undefined);
+}
+
+/** A record's bytes packed, or as they are if that is no longer. */
+export function packRecord(bytes: Buffer, { id, codes: floors }: Floors): Buffer {
+  const [states, marks] = [bytes.readUInt32LE(STATES), bytes.readUInt32LE(MARKS)];
+  if (states !== floors.length || states >= PACKED || marks > 255) return bytes;
+  const packed = Buffer.allocUnsafe(bytes.length);
+  const most = Math.min(Math.floor((states - stepBytes(states)) / EXCEPTION_BYTES), 255);
+  const exceptions = packCodes(bytes, CODES, floors, packed, CODES, most);
+  if (exceptions === undefined) return bytes;
+  for (let at = 0; at < CODES; at++) packed[at] = bytes[at]!;
+  packed[PACKED_MARKS] = marks;
+  packed[EXCEPTIONS] = exceptions;
+  packed.writeUInt16LE(PACKED + states, PACKED_STATES);
+  packed.writeUInt32LE(id, FLOORS);
+  let end = CODES + stepBytes(states) + EXCEPTION_BYTES * exceptions;
+  for (let at = CODES + states; at < bytes.length; at++) packed[end++] = bytes[at]!;
+  return packed.subarray(0, end);
+}
+
+/** Reading four codes at once makes it almost twice as fast. */
+function countCodes(counts: Int32Array, offsets: Int32Array, by: number, bytes: DataView, start: number): void {
+  const { length } = offsets;
+  let at = 0;
+  for (; at + 3 < length; at += 4) {
+    const codes = bytes.getInt32(start + at, true);
+    counts[(offsets[at]! + (codes & 255)) | 0]! += by;
+    counts[(offsets[at + 1]! + ((codes >>> 8) & 255)) | 0]! += by;
+    counts[(offsets[at + 2]! + ((codes >>> 16) & 255)) | 0]! += by;
+    counts[(offsets[at + 3]! + (codes >>> 24)) | 0]! += by;
+  }
+  for (; at < length; at++) counts[offsets[at]! + bytes.getUint8(start + at)]! += by;
 }
 
 /** A record, in place in its bytes. */
@@ -94,16 +153,27 @@ export class StateRunRecord {
   declare readonly markCount: number;
   /** Where the next record begins. */
   declare readonly end: number;
+  /** Only a packed record has it. */
+  declare private readonly floorsOf: FloorReader | undefined;
+  /** They are read with the first code, which many questions never need. */
+  declare private floors: Uint8Array | undefined;
 
-  constructor(bytes: DataView, start = 0) {
+  constructor(bytes: DataView, start: number, floorsOf: FloorReader | undefined) {
     this.bytes = bytes;
     this.start = start;
     this.id = bytes.getUint32(start + ID, true);
     this.node = bytes.getUint32(start + NODE, true);
     this.context = bytes.getUint32(start + CONTEXT, true);
     this.list = bytes.getUint32(start + LIST, true);
-    this.markCount = bytes.getUint32(start + MARKS, true);
-    this.end = start + CODES + bytes.getUint32(start + STATES, true) + 4 * this.markCount;
+    const states = bytes.getUint16(start + PACKED_STATES, true) - PACKED;
+    const isPacked = states >= 0;
+    const codeBytes = isPacked
+      ? stepBytes(states) + EXCEPTION_BYTES * bytes.getUint8(start + EXCEPTIONS)
+      : bytes.getUint32(start + STATES, true);
+    this.markCount = isPacked ? bytes.getUint8(start + PACKED_MARKS) : bytes.getUint32(start + MARKS, true);
+    this.end = start + CODES + codeBytes + 4 * this.markCount;
+    this.floorsOf = isPacked ? floorsOf : undefined;
+    this.floors = undefined;
   }
 
   /** As a field, it would be a second object to allocate for each record. */
@@ -159,24 +229,32 @@ export class StateRunRecord {
   /** With `failhard` a run stops at such a state, and the return does not say whether it did. */
   get endsInFailure(): boolean {
     const last = this.markCount > 0 ? this.mark(this.markCount - 1) : 0;
-    return (last & FAILED) !== 0 && last >>> 2 === this.#codes().length - 1;
+    return (last & FAILED) !== 0 && last >>> 2 === this.stateCount - 1;
   }
 
   get ranAnyState(): boolean {
-    return this.#codes().some((code) => code !== NOT_RUN);
+    for (let at = 0; at < this.stateCount; at++) if (this.code(at) !== NOT_RUN) return true;
+    return false;
   }
 
   get stateCount(): number {
-    return this.bytes.getUint32(this.start + STATES, true);
-  }
-
-  /** Where the states' codes begin in `bytes`. */
-  get codesStart(): number {
-    return this.start + CODES;
+    const { bytes, start } = this;
+    return this.floorsOf
+      ? bytes.getUint16(start + PACKED_STATES, true) - PACKED
+      : bytes.getUint32(start + STATES, true);
   }
 
   code(position: number): number {
-    return this.bytes.getUint8(this.codesStart + position);
+    if (this.floorsOf === undefined) return this.bytes.getUint8(this.start + CODES + position);
+    return packedCode(this.bytes, this.start + CODES, this.floors ?? this.#readFloors(), position);
+  }
+
+  /** Adds `by` at each state's offset plus its code. `counts` needs room for 257 at each offset. */
+  countCodes(counts: Int32Array, list: CountOffsets, by: number): void {
+    const { bytes, start } = this;
+    if (this.floorsOf === undefined) return countCodes(counts, list.offsets, by, bytes, start + CODES);
+    const floors = this.floors ?? this.#readFloors();
+    countPackedCodes(counts, list, by, bytes, start + CODES, floors, bytes.getUint8(start + EXCEPTIONS));
   }
 
   /** One of its marks, which are in the order of their states. */
@@ -189,10 +267,17 @@ export class StateRunRecord {
     for (let at = 0; at < this.markCount; at++) visit(this.mark(at) >>> 2, this.mark(at) & 3);
   }
 
-  /** Calls `visit` for each state that has a code, in order. */
-  forEachWith(code: number, visit: (position: number) => void): void {
-    const codes = this.#codes();
-    for (let at = codes.indexOf(code); at >= 0; at = codes.indexOf(code, at + 1)) visit(at);
+  /** Calls `visit` for each state that would change, in order. */
+  forEachWouldChange(visit: (position: number) => void): void {
+    const { bytes, start, stateCount } = this;
+    if (this.floorsOf) {
+      const end = this.end - 4 * this.markCount;
+      for (let at = start + CODES + stepBytes(stateCount); at < end; at += EXCEPTION_BYTES)
+        if (bytes.getUint8(at + 2) === WOULD_CHANGE) visit(bytes.getUint16(at, true));
+      return;
+    }
+    const codes = Buffer.from(bytes.buffer, bytes.byteOffset + start + CODES, stateCount);
+    for (let at = codes.indexOf(WOULD_CHANGE); at >= 0; at = codes.indexOf(WOULD_CHANGE, at + 1)) visit(at);
   }
 
   writeFlags(run: Traits, partial: boolean): void {
@@ -218,8 +303,7 @@ export class StateRunRecord {
     return (this.bytes.getUint8(this.start + FLAGS) & flags) !== 0;
   }
 
-  #codes(): Buffer {
-    const { buffer, byteOffset } = this.bytes;
-    return Buffer.from(buffer, byteOffset + this.codesStart, this.end - 4 * this.markCount - this.codesStart);
+  #readFloors(): Uint8Array {
+    return (this.floors = this.floorsOf!(this.bytes.getUint32(this.start + FLOORS, true)));
   }
 }

@@ -36,6 +36,11 @@ CREATE TABLE IF NOT EXISTS history_lists (
   identities TEXT NOT NULL, base INTEGER);
 CREATE INDEX IF NOT EXISTS history_lists_by_use ON history_lists (used_until);
 
+-- See floors.ts.
+CREATE TABLE IF NOT EXISTS history_floors (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, list INTEGER NOT NULL UNIQUE REFERENCES history_lists ON DELETE CASCADE,
+  codes BLOB NOT NULL);
+
 -- See contexts.ts. "orchestrations", "metadata" and "run" are JSON.
 CREATE TABLE IF NOT EXISTS history_contexts (
   id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, used_until INTEGER,
@@ -78,7 +83,8 @@ CREATE TABLE IF NOT EXISTS history_day_contexts (
 CREATE TABLE IF NOT EXISTS history_removed (id INTEGER PRIMARY KEY CHECK (id = 1), until INTEGER NOT NULL);`;
 
 const RESULTS = `
--- The states that changed, failed, were blocked or would change. "changed" and "details" are JSON.
+-- The states that changed, failed, were blocked or would change. "details" is JSON, and for "changed" see changed-keys.ts.
+-- "outcome" may be empty for a change.
 -- "time" is when the node returned, and a state that changed something started "lead" before that.
 CREATE TABLE IF NOT EXISTS history_results (
   time INTEGER NOT NULL, state_run INTEGER NOT NULL, position INTEGER NOT NULL, node INTEGER NOT NULL,

@@ -109,7 +109,7 @@ export function* insertStateRun(
   sql: Sql,
   run: PackedStateRun,
   record: StateRunRecord,
-  row: RecordLocation & { job: number; originalJob: number | null; epoch: number; storedAt: Micros },
+  row: RecordLocation & { size: number; job: number; originalJob: number | null; epoch: number; storedAt: Micros },
   list: SavedList,
 ): Steps {
   const { id, time, node } = record;
@@ -126,14 +126,14 @@ export function* insertStateRun(
     row.storedAt,
     row.block,
     row.start,
-    run.record.length,
+    row.size,
     row.epoch,
   ]);
   yield;
   // A plain job's record only passes for a dry run.
   const dry = Number(record.dry && record.stateCount > 0);
   sql.insert(RESULTS, [time, id, node, dry], withStates(run.results, RESULT_COLUMNS.length, list));
-  sql.insert(CHANGES, [time, id, node, 0, 1, 'changed'], withStates(run.changes, CHANGE_COLUMNS.length, list));
+  sql.insert(CHANGES, [time, id, node, 0, 1, ''], withStates(run.changes, CHANGE_COLUMNS.length, list));
   const { packages } = run;
   for (let at = 0; at < packages.length; at += PACKAGE_COLUMNS.length) {
     const position = packages[at] as number;

@@ -4,10 +4,11 @@ import type { Micros } from '../../salt/clock.ts';
 import type { JobInRun } from '../../trees/state-run.ts';
 import { BlockWriter, dayOf, dropTotals, editRecords } from '../tables/blocks.ts';
 import { type GivenLists, type ListReader, listsOfWriter, ListWriter } from '../tables/catalog.ts';
+import { floorsFor } from '../tables/floors.ts';
 import { isFirst, keepJob, saveJob } from '../tables/jobs.ts';
 import { ChangedNodes } from '../tables/nodes.ts';
 import type { PackedStateRun } from './packed.ts';
-import { recordWithIds } from '../tables/records.ts';
+import { packRecord, recordWithIds } from '../tables/records.ts';
 import type { Sql } from '../sql.ts';
 import {
   deleteStateRuns,
@@ -129,8 +130,10 @@ export class Additions {
     const list = run.names === undefined ? shared : this.#lists.saveWithNames(shared, run.names, run.time);
     const bytes = Buffer.from(run.record, 'latin1');
     const record = recordWithIds(bytes, { id, node: node.id, context: this.#contexts.get(job)!, list });
-    const { block, start } = this.#blocks.append(run.time, bytes);
-    const row = { block, start, job, originalJob, epoch, storedAt: this.#storedAt };
+    const floors = this.#lists.isShared(shared) ? floorsFor(this.#sql, shared, record) : undefined;
+    const stored = floors ? packRecord(bytes, floors) : bytes;
+    const { block, start } = this.#blocks.append(run.time, stored);
+    const row = { block, start, size: stored.length, job, originalJob, epoch, storedAt: this.#storedAt };
     yield* insertStateRun(this.#sql, run, record, row, this.#listOf(list));
     node.added?.push(record);
     this.#failures.added(run, record, node);

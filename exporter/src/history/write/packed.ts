@@ -7,6 +7,7 @@ import type { PlainReturn } from '../../trees/job-results.ts';
 import { REPORT, SAME_AS_PACKAGES } from '../packages/schema.ts';
 import type { PackageRow } from '../packages/sets.ts';
 import type { StateRun } from '../../trees/state-run.ts';
+import { keysColumn } from '../tables/changed-keys.ts';
 import type { JobCall } from '../tables/contexts.ts';
 import { CHANGED, encodeRecord, markOf } from '../tables/records.ts';
 import { storable, type Value } from '../sql.ts';
@@ -80,13 +81,13 @@ export const packageRow = ({ name, manager, old, new: now }: PackageChange): Pac
 const packageRows = (packages: readonly PackageChange[]): string => JSON.stringify(packages.map(packageRow));
 
 /** Most changes have one key, and it is one of few. */
-const oneKeyLists = new LRUCache<string, string>({ max: 4096, memoMethod: (key) => JSON.stringify([key]) });
+const oneKeyLists = new LRUCache<string, string>({ max: 4096, memoMethod: (key) => keysColumn([key]) });
 
 function changedKeys({ changed, packages }: StateDetail): string {
   if (changed.length === 1 && packages.length <= FEW_PACKAGES)
     return oneKeyLists.peek(changed[0]!) ?? oneKeyLists.memo(changed[0]!);
   const names = packages.length > FEW_PACKAGES ? new Set(packages.map(({ name }) => name)) : undefined;
-  return names && changed.every((key) => names.has(key)) ? SAME_AS_PACKAGES : JSON.stringify(changed);
+  return names && changed.every((key) => names.has(key)) ? SAME_AS_PACKAGES : keysColumn(changed);
 }
 
 /**

@@ -16,6 +16,7 @@ import type { PastRun } from '../records/past-run.ts';
 import type { Sql } from '../../history/sql.ts';
 import { type NodeRecord, putNodes } from './node-records.ts';
 import { foldSchedules } from './folds.ts';
+import { RUN_CLOSINGS, TRACE_BYTES, TRACE_START_BYTES } from './schema.ts';
 import { type RunQuery, searchRuns } from './search.ts';
 import { completedStates } from './states.ts';
 import { nodeIdsOf, runIdOf, StoredRun } from './stored-run.ts';
@@ -49,8 +50,9 @@ export class RunReader {
   find(id: string): RunSummary | undefined {
     const byTrace = (traceId: Buffer): number | undefined =>
       this.#sql.value(
-        'SELECT id FROM run_records WHERE substr(trace_id, 1, 4) = ? AND trace_id = ? ORDER BY started DESC LIMIT 1',
-        [traceId.subarray(0, 4), traceId],
+        `SELECT r.id FROM run_records r CROSS JOIN history_jobs j ON j.id = r.id
+         WHERE substr(r.trace_id, 1, ${TRACE_START_BYTES}) = ? AND ${TRACE_BYTES} = ? ORDER BY started DESC LIMIT 1`,
+        [traceId.subarray(0, TRACE_START_BYTES), traceId],
       );
     const found =
       runIdOf(this.#sql, id) ??
@@ -71,9 +73,13 @@ export class RunReader {
 
   /** About `limit` runs, in the order that they closed. A page never ends in the middle of a millisecond. */
   closedSince(from: number, limit: number): Listed[] {
-    const closed = 'FROM run_records WHERE closed BETWEEN ? AND ? ORDER BY closed';
-    const last = this.#sql.value<number>(`SELECT closed ${closed} LIMIT 1 OFFSET ?`, [from, END, limit - 1]);
-    return this.#sql.column<number>(`SELECT id ${closed}, id`, [from, last ?? END]).map((id) => {
+    const closed = RUN_CLOSINGS.between();
+    const last = this.#sql.value<number>(`SELECT r.closed FROM ${closed} LIMIT 1 OFFSET :limit - 1`, {
+      from,
+      to: END,
+      limit,
+    });
+    return this.#sql.column<number>(`SELECT r.id FROM ${closed}`, { from, to: last ?? END }).map((id) => {
       const { summary, closedAt } = this.#open(id);
       return { summary, closedAt };
     });

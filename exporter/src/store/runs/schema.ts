@@ -1,13 +1,21 @@
 /** The tables of finished runs. Their jids, nodes and contexts are rows of history's tables. Times are milliseconds. */
+import { Closings } from '../../history/tables/closings.ts';
+
+export const RUN_CLOSINGS = new Closings('run');
 
 /** A run that takes longer is in an index, which bounds how long before a given time a run can have started. */
 export const LONG_RUN_MILLIS = 3_600_000;
+
+/** So much of a trace id is in the index. */
+export const TRACE_START_BYTES = 4;
+/** The trace id of the run `r` with the job `j`, as bytes. */
+export const TRACE_BYTES = `iif(length(r.trace_id) = ${TRACE_START_BYTES}, j.packed_trace_id, r.trace_id)`;
 
 export const RUN_TABLES = `
 CREATE TABLE run_records (
   id INTEGER PRIMARY KEY, -- that of its row in history_jobs
   context INTEGER NOT NULL,
-  trace_id BLOB NOT NULL,
+  trace_id BLOB NOT NULL, -- only its start, if its row in history_jobs has the same
   started INTEGER NOT NULL, -- by the master's clock
   lasted INTEGER NOT NULL,
   closed INTEGER NOT NULL, -- by the exporter's clock
@@ -21,9 +29,9 @@ CREATE TABLE run_records (
   tree BLOB -- with its findings, and without its nodes. Its dictionary is the summary
 );
 CREATE INDEX runs_by_context ON run_records (context, started);
-CREATE INDEX runs_by_trace ON run_records (substr(trace_id, 1, 4));
-CREATE INDEX runs_by_closing ON run_records (closed);
+CREATE INDEX runs_by_trace ON run_records (substr(trace_id, 1, ${TRACE_START_BYTES}));
 CREATE INDEX long_runs ON run_records (lasted) WHERE lasted > ${LONG_RUN_MILLIS};
+${RUN_CLOSINGS.schema}
 
 -- Templates, and the text that fills them. No run that closed after "used_until" refers to a row.
 CREATE TABLE run_texts (id INTEGER PRIMARY KEY, digest INTEGER NOT NULL, used_until INTEGER NOT NULL, text TEXT NOT NULL);
@@ -75,9 +83,15 @@ CREATE TRIGGER keep_node_of_run BEFORE DELETE ON history_nodes WHEN EXISTS (SELE
   SELECT RAISE(IGNORE);
 END;
 
+-- A run keeps its trace id when its job moves to another run.
+CREATE TRIGGER keep_trace_of_run AFTER UPDATE OF packed_trace_id ON history_jobs
+WHEN old.packed_trace_id <> new.packed_trace_id BEGIN
+  UPDATE run_records SET trace_id = old.packed_trace_id WHERE id = old.id AND length(trace_id) = ${TRACE_START_BYTES};
+END;
+
 CREATE VIEW runs AS SELECT
   j.jid AS run,
-  lower(hex(r.trace_id)) AS trace_id,
+  lower(hex(${TRACE_BYTES})) AS trace_id,
   c.run ->> 'kind' AS kind, c.call AS name, c.master, c.user, c.run ->> 'status' AS status,
   iif(template IS NULL, reason, (SELECT text FROM run_texts WHERE id = reason)) AS reason,
   c.run ->> 'dry' AS dry,

@@ -6,6 +6,7 @@ import { findNode } from '../../history/tables/nodes.ts';
 import { PAST_RUN, type PastRun } from '../records/past-run.ts';
 import { type NodeRecord, putNodes } from './node-records.ts';
 import { unpack, unpackText } from './packing.ts';
+import { TRACE_BYTES } from './schema.ts';
 import { fromTemplate, type RunColumns } from './templates.ts';
 
 interface Row extends RunColumns {
@@ -17,7 +18,8 @@ interface Row extends RunColumns {
 
 type Head = RunSummary & { order: number };
 
-const RUN = `SELECT j.jid, lower(hex(r.trace_id)) AS traceId, n.name AS node, n.id AS nodeId, started, closed, template, summary
+const RUN = `SELECT j.jid, lower(hex(${TRACE_BYTES})) AS traceId, n.name AS node, n.id AS nodeId,
+    started, closed, template, summary
   FROM run_records r CROSS JOIN history_jobs j ON j.id = r.id LEFT JOIN history_nodes n ON n.id = r.node WHERE r.id = ?`;
 
 /** The id of the run with this jid. */

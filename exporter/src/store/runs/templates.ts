@@ -9,6 +9,7 @@
 import { createHash } from 'node:crypto';
 import { type Sql, storable } from '../../history/sql.ts';
 import { usualJobSpan, usualNodeSpan } from './hashed-ids.ts';
+import { RUN_CLOSINGS } from './schema.ts';
 
 /** What a run's columns say of it. */
 export interface RunColumns {
@@ -64,7 +65,7 @@ export function textId(sql: Sql, text: string, closed: number): number {
 
 /** Deletes the texts that no run has any more. */
 export function deleteUnusedTexts(sql: Sql): void {
-  const oldest = sql.value<number>('SELECT closed FROM run_records WHERE template IS NOT NULL ORDER BY closed LIMIT 1');
+  const oldest = RUN_CLOSINGS.earliest(sql, 'r.template IS NOT NULL');
   sql.forget();
   sql.run('DELETE FROM run_texts WHERE used_until < ?', [oldest ?? Number.MAX_SAFE_INTEGER]);
 }

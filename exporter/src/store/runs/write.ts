@@ -1,11 +1,13 @@
 /** Writes a finished run as rows, and deletes runs. */
 import type { RunSummary } from '../../contract/runs.ts';
 import { Insert, type Sql, type Value } from '../../history/sql.ts';
+import { ANY_TIME } from '../../history/tables/closings.ts';
 import { contextId } from '../../history/tables/contexts.ts';
-import { isFirst, jobId, removeJobIfEmpty } from '../../history/tables/jobs.ts';
+import { hasTraceId, isFirst, jobId, removeJobIfEmpty } from '../../history/tables/jobs.ts';
 import { nodeId } from '../../history/tables/nodes.ts';
 import { inLockstep, type Steps } from '../../lockstep.ts';
 import type { NodeColumns, PackedRun } from './packed-run.ts';
+import { RUN_CLOSINGS, TRACE_START_BYTES } from './schema.ts';
 import { nodeIdsOf, runIdOf } from './stored-run.ts';
 import { deleteUnusedTexts, packValues, textId } from './templates.ts';
 import { addAttempts } from '../../history/problems/attempts.ts';
@@ -13,6 +15,7 @@ import { addAttempts } from '../../history/problems/attempts.ts';
 /** One step deletes at most so many runs, and stops early once it has so many nodes. */
 const STEP = { runs: 200, nodes: 2000 };
 const IN_LIST = 'IN (SELECT value FROM json_each(?))';
+const IS_OF_KIND = `(:kind IS NULL OR (SELECT run ->> 'kind' FROM history_contexts WHERE id = r.context) = :kind)`;
 
 const RUNS = new Insert(
   'INSERT OR FAIL INTO run_records',
@@ -59,20 +62,24 @@ function* indexNodes(
 }
 
 /** Adds runs, or replaces them: one that timed out and finished later closes twice, and a late return changes one. */
-export const addRuns = (sql: Sql, runs: readonly PackedRun[]): void =>
+export function addRuns(sql: Sql, runs: readonly PackedRun[]): void {
+  const added: number[] = [];
   inLockstep(
     runs,
-    (run) => addRun(sql, run),
+    (run) => addRun(sql, run, added),
     ({ jid }) => [jid],
   );
+  RUN_CLOSINGS.add(sql, added);
+}
 
-function* addRun(sql: Sql, run: PackedRun): Steps {
+function* addRun(sql: Sql, run: PackedRun, added: number[]): Steps {
   const { jid, traceId, started, closedAt, reason, records } = run;
   const older = isFirst(sql, jid, 'run') ? undefined : runIdOf(sql, jid);
   if (older !== undefined) deleteRuns(sql, [older]);
   yield;
   if (run.attempt) addAttempts(sql, [run.attempt], closedAt * 1000);
   const id = jobId(sql, jid);
+  added.push(id);
   const insert = (why: Value, node: Value, template: Value, summary: Value, tree: Value): void => {
     const context = contextId(sql, run.context);
     const { lasted, nodes, failedNodes, metadata } = run;
@@ -80,7 +87,7 @@ function* addRun(sql: Sql, run: PackedRun): Steps {
     sql.add(RUNS, [
       id,
       context,
-      trace,
+      hasTraceId(sql, jid, trace) ? trace.subarray(0, TRACE_START_BYTES) : trace,
       started,
       lasted,
       closedAt,
@@ -142,9 +149,8 @@ function deleteRuns(sql: Sql, ids: readonly number[]): void {
 /** Deletes a few of the oldest runs that had closed by this time, of any kind or of one. Returns how many. */
 export function deleteOldest(sql: Sql, time: number, kind?: RunSummary['kind']): number {
   const oldest = sql.all<{ id: number; nodes: number }>(
-    `SELECT r.id, nodes FROM run_records r CROSS JOIN history_contexts c ON c.id = r.context
-     WHERE closed <= ?1 AND (?2 IS NULL OR c.run ->> 'kind' = ?2) ORDER BY closed LIMIT ${STEP.runs}`,
-    [time, kind ?? null],
+    `SELECT r.id, nodes FROM ${RUN_CLOSINGS.between(IS_OF_KIND)} LIMIT ${STEP.runs}`,
+    { ...ANY_TIME, to: time, kind },
   );
   const ids: number[] = [];
   let nodes = 0;
