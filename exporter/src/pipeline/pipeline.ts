@@ -169,15 +169,19 @@ export class Pipeline {
   /** If the run is in a caller's trace, `build` is told how many bytes all runs have sent to that. */
   *#writeSpans(
     { jid, traceParent, peer }: Root,
-    build: (budget: number, sharedBytes: number | undefined, guard: Guard) => BuiltSpans,
+    build: (budget: number, sharedBytes: number | undefined, guard: Guard) => Steps<BuiltSpans>,
   ): Steps<BuiltSpans | undefined> {
     const { spans: output } = this.#config;
     if (!output || peer !== undefined) return undefined;
     const onError = (error: unknown): void => this.#config.onError('spans', error, jid);
     const guard = guardOf(onError);
     const sharedBytes = traceParent && this.#sharedTraces.bytesOf(traceParent.traceId);
-    const built = guard(() => build(output.budgetBytes, sharedBytes, guard));
-    if (!built) return undefined;
+    let built: BuiltSpans;
+    try {
+      built = yield* build(output.budgetBytes, sharedBytes, guard);
+    } catch (error) {
+      return void onError(error);
+    }
     if (traceParent) this.#sharedTraces.add(traceParent.traceId, built.bytes);
     for (let from = 0; from < built.spans.length; from += SPANS_PER_STEP) {
       yield;

@@ -1,4 +1,5 @@
 /** Chooses the nodes and states that fit a trace's budget: failures first, then slow and changed states. */
+import type { Steps } from '../lockstep.ts';
 import type { CustomEvent, State } from '../salt/facts.ts';
 import { interest, isTelling } from '../salt/states.ts';
 import { isBad } from '../salt/verdict.ts';
@@ -265,23 +266,26 @@ const byNotability = (a: Item, b: Item): number =>
   Math.sign(b.node.events.length) - Math.sign(a.node.events.length) || length(b.node.account) - length(a.node.account);
 
 /** The spans of the nodes and states that fit, and the bytes of the trace with them. Parents get counts of the rest. */
-export function fitNodes(
+export function* fitNodes(
   groups: Group[],
   describer: Describer,
   room: Room,
   guard: Guard,
-): { spans: Span[]; bytesSent: number } {
+): Steps<{ spans: Span[]; bytesSent: number }> {
   const admission = new Admission(describer, room, guard);
   const all = groups.map(nodeItems);
   const bad = all.map(firstFailures).filter((items) => items.length > 0);
   if (bad.length > 0) {
+    yield;
     // However full the trace is, each job shows its first failure.
     for (const items of bad) admission.admit(items[0]!, Infinity);
     admission.fill('firstFailures', inTurns(bad));
     admission.fill('failures', inTurns(bad.flat().map(failuresOf)));
   }
+  yield;
   const ordered = all.map((items) => items.toSorted(byNotability));
   admission.fill('nodes', ordered.length === 1 ? ordered[0]! : inTurns(ordered));
+  yield;
   const { telling, plain } = competingStates(admission.bytesSent < room.budget ? all : []);
   admission.fillBest('telling', telling);
   admission.fillPreparations(ordered);

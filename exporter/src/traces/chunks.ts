@@ -1,4 +1,5 @@
 import type { Findings } from '../contract/findings.ts';
+import type { Steps } from '../lockstep.ts';
 import { isSliceOf, jobParts } from '../progress/slices.ts';
 import type { LateReturn, TraceChunk } from '../runs/listener.ts';
 import type { TrackerSettings } from '../runs/settings.ts';
@@ -50,12 +51,12 @@ function candidates(job: JobTree, guard: Guard): Candidate[] {
 }
 
 /** The spans of a finished chunk of a trace, within the trace's budget. Findings go on its top. */
-export function chunkSpans(
+export function* chunkSpans(
   chunk: TraceChunk,
   { budget, stateSpans }: SpanSettings,
   guard: Guard,
   findings?: Findings,
-): BuiltSpans {
+): Steps<BuiltSpans> {
   const describer = new Describer(chunk.root, chunk.late, chunk.traceId);
   const frame: Span[] = [];
   const groups: Group[] = [];
@@ -96,16 +97,17 @@ export function chunkSpans(
   };
   visit(chunk.tree, chunk.parentSpanId);
 
-  const fitted = fitNodes(groups, describer, { budget, bytesSent, last: chunk.last === true }, guard);
+  yield;
+  const fitted = yield* fitNodes(groups, describer, { budget, bytesSent, last: chunk.last === true }, guard);
   return { spans: [...frame, ...fitted.spans], bytes: fitted.bytesSent - chunk.bytesSent };
 }
 
 /** The spans of an answer that came after its job had been sent. `room` is what is known to be left in its trace. */
-export function lateSpans(late: LateReturn, room: number, guard: Guard): BuiltSpans {
+export function* lateSpans(late: LateReturn, room: number, guard: Guard): Steps<BuiltSpans> {
   const { root, jid, node, start, result, metadata } = late;
   const account = { ...result, jid, node, metadata, start, late: true };
   const group = { parentSpanId: jobSpanId(jid), nodes: [candidateOf(account, [])], choice: fewStates(1) };
   const budget = Math.min(LATE_BUDGET_BYTES, Math.max(MIN_LATE_BUDGET_BYTES, room));
-  const fitted = fitNodes([group], new Describer(root, false), { budget, bytesSent: 0, last: true }, guard);
+  const fitted = yield* fitNodes([group], new Describer(root, false), { budget, bytesSent: 0, last: true }, guard);
   return { spans: fitted.spans, bytes: fitted.bytesSent };
 }
