@@ -29,7 +29,7 @@ export class SavedAnswerer implements Answerer {
   }
 
   async ask<Q extends Question>(question: Q, query: ValidQuery<Q>): Promise<Answers[Q]> {
-    const history = await this.#read([question, query as object]);
+    const history = await this.#read([question, query]);
     const { a = '', b = '' } = query as { a?: string; b?: string };
     const empty = [a, b].find((path) => this.#lastRuns.has(path) && this.#lastRuns.get(path) === undefined);
     if (empty !== undefined) throw new Failure(`${nameOfPath(empty)} has no orchestration or state run`);

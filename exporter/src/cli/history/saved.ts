@@ -66,7 +66,7 @@ export class SavedHistory {
       this.#clocks.push(pipeline.tracker.state);
       const jobs = jobsOutput(this.#store.history);
       pipeline.addOutputs(
-        this.#keepsRuns ? jobs : { stage: 'history', plainReturned: jobs.plainReturned },
+        this.#keepsRuns ? jobs : { ...jobs, returnedLate: undefined, traceClosed: undefined },
         this.#fleet.outputFor(pipeline),
         {
           stage: 'history',
