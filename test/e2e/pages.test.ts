@@ -228,7 +228,7 @@ describe('with a week of history', () => {
 
     await enter(field('Go to a jid or node'), 'web2*');
     await address().toBe('/runs?node=web2*');
-    await tab.go('/drift?state=check health');
+    await tab.go('/drift?state=check *');
     await link(node).click();
     proxy.stripsPrefix = false;
     onTestFinished(() => void (proxy.stripsPrefix = true));
