@@ -1,14 +1,20 @@
 import React, { useEffect, useMemo, type ReactElement } from 'react';
 import { runPath } from '../../../exporter/src/contract/client.ts';
 import { CenteredMessage } from '../../progress/components/Notices.tsx';
-import type { NodesResponse, RunDetail, RunResponse, RunsResponse } from '../../../exporter/src/contract/types.ts';
+import type {
+  NodesResponse,
+  RunDetail,
+  RunResponse,
+  RunsResponse,
+  RunTimeline,
+} from '../../../exporter/src/contract/types.ts';
 import { LATEST_RUNS, runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { AnswerBox } from '../components/AnswerBox.tsx';
 import { DeadEnd, AnswerNotes, PageLayout } from '../components/PageLayout.tsx';
 import { ProgressBox } from '../components/ProgressBox.tsx';
 import { RunLinks } from '../components/RunLinks.tsx';
 import { API } from '../exporter.ts';
-import { currentAddress, navigate } from '../hooks/use-address.ts';
+import { currentAddress, navigate, useAddress } from '../hooks/use-address.ts';
 import { useAnswer } from '../../progress/hooks/use-answer.ts';
 import { runHref, withParameters } from '../model/routes.ts';
 import { NO_RUNS } from './RunsPage.tsx';
@@ -33,6 +39,9 @@ export function RunPage({ name: id }: { name: string }): ReactElement {
     return { run, nodes, runs };
   }, [run, nodes, recent]);
 
+  // The timeline would only ask for its bars once the rows are drawn.
+  const awaitsTimeline = useAddress().search.get('layout') === 'timeline' && run && !progress;
+  useAnswer<RunTimeline>(awaitsTimeline ? `${runPath(run.jid)}/timeline` : undefined, 'steps');
   // The rows may have been read just before the run ended.
   useEffect(() => void (run?.endTime && nodes && rows.retry()), [run?.endTime]);
   // A link that is copied from here has to keep meaning this run.
