@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { parseAllDocuments } from 'yaml';
 import { type ExporterOptions, startExporter } from '../../demo/exporter.ts';
 import { DEFAULT_ANNOTATION } from '../../exporter/src/kubernetes/annotation.ts';
-import { startAnnotator } from '../../exporter/src/kubernetes/annotator.ts';
+import { Annotator } from '../../exporter/src/kubernetes/annotator.ts';
 import { type Jaeger, startJaeger } from '../lab/jaeger.ts';
 import { type KubeApiserver, startKubeApiserver } from '../lab/kube-apiserver.ts';
 import { waitFor } from '../lab/processes.ts';
@@ -60,7 +60,7 @@ describe('the annotator', () => {
   async function annotator(options: { owner?: string; kubeconfig?: string; annotation?: string } = {}) {
     const warnings: string[] = [];
     const log = { info: () => undefined, warn: (message: string) => void warnings.push(message) };
-    const started = await startAnnotator({
+    const started = new Annotator({
       annotation: DEFAULT_ANNOTATION,
       kubeconfig,
       owner: `owner${++made}`,

@@ -5,8 +5,6 @@ import { answer as ask } from '../../exporter/src/api/questions.ts';
 import { Connection } from '../../exporter/src/daemon/connection.ts';
 import { keepFillingGaps } from '../../exporter/src/daemon/history-backfill.ts';
 import { Health } from '../../exporter/src/metrics/health.ts';
-import { DEFAULT_TRACKER_SETTINGS } from '../../exporter/src/runs/settings.ts';
-import { Policy } from '../../exporter/src/salt/policy.ts';
 import { cacheBackfill } from '../../exporter/src/sources/job-cache/backfill.ts';
 import { Database } from '../../exporter/src/store/database.ts';
 import { startCollector } from '../lab/collector.ts';
@@ -43,7 +41,8 @@ describe('what the store cannot hold', () => {
 
   function fillFrom(store, cache) {
     const log = { info: vi.fn(), warn: vi.fn() };
-    const { tracker, reader } = playerInto(store).pipeline;
+    const { pipeline } = playerInto(store);
+    const { tracker, reader } = pipeline;
     const activity = { sawEvent: () => undefined };
     const deps = {
       tracker,
@@ -55,12 +54,8 @@ describe('what the store cannot hold', () => {
       clock: Date.now,
     };
     const connections = [new Connection({ address: '' }, 'salt', cache && cacheBackfill(cache), { gapJids: [] }, deps)];
-    const pipeline = { policy: new Policy(), tracker: DEFAULT_TRACKER_SETTINGS, onError: log.warn };
     const stop = new AbortController();
-    const filling = keepFillingGaps(
-      { store, connections, openJobs: new Set(), pipeline, outputs: [], log },
-      stop.signal,
-    );
+    const filling = keepFillingGaps({ store, connections, pipeline, importOutputs: [], config: { log } }, stop.signal);
     onTestFinished(() => (stop.abort(), filling));
     return log;
   }

@@ -1,8 +1,6 @@
-import { metricsOutput } from '../../exporter/src/daemon/outputs.ts';
 import { Fleet } from '../../exporter/src/fleet/fleet.ts';
 import { Health, type SourceMetrics } from '../../exporter/src/metrics/health.ts';
 import { Metrics } from '../../exporter/src/metrics/metrics.ts';
-import { DEFAULT_METRICS_SETTINGS } from '../../exporter/src/metrics/settings.ts';
 import { fleetOutput } from '../../exporter/src/pipeline/fleet-output.ts';
 import { LiveRuns, viewOf } from '../../exporter/src/progress/live-runs.ts';
 import { openMemoryStore } from '../../exporter/src/store/memory.ts';
@@ -10,11 +8,19 @@ import { recording } from '../lab/played-bus.ts';
 import { Player } from './player.ts';
 import { MILLI, SCENE_START } from './scene.ts';
 
+export const DEFAULT_METRICS_SETTINGS = {
+  nodeMetrics: true,
+  nodeExpiryMillis: 7 * 24 * 3_600_000,
+  maxStepNames: 100,
+  metadataLabels: [],
+};
+
+const EMPTY = { waiting: 0 };
 const GAUGES = {
   store: {
     bytes: 0,
     writable: true,
-    outboxes: { traces: { waiting: 0, oldestSince: undefined }, logs: { waiting: 0, oldestSince: undefined } },
+    outboxes: { traces: EMPTY, logs: EMPTY, notifications: EMPTY },
   },
   openJobs: { size: 0 },
 };
@@ -31,7 +37,7 @@ export class Metered {
   /** What would be on disk. */
   notes = {};
   readonly #settings;
-  readonly #outputs = [{}, {}];
+  readonly #outputs = [{}, new Proxy({}, { get: (_, key) => this.metrics[key]?.bind?.(this.metrics) })];
 
   constructor(settings = {}, trackerSettings = {}) {
     this.#settings = { ...DEFAULT_METRICS_SETTINGS, ...settings };
@@ -71,12 +77,12 @@ export class Metered {
     this.fleet.addMaster('salt');
     this.connected(true);
     Object.assign(this.#outputs[0], fleetOutput(this.fleet));
-    Object.assign(this.#outputs[1], metricsOutput(this.metrics));
+
     return this;
   }
 
   connected(isUp: boolean): void {
-    this.source.connected(isUp);
+    this.source.connected.value = Number(isUp);
     this.fleet.listening.connected('salt', 'test', isUp);
   }
 

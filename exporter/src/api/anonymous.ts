@@ -1,10 +1,9 @@
 /** Who may read an exporter that has no token. */
 import { isIP, type Socket } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
-import type { ServerEnv } from './clients.ts';
+import type { OnRefused, ServerEnv } from './clients.ts';
 import { getMetrics } from './definitions.ts';
 import { asksForHtml } from './pages.ts';
-import type { OnRefused } from './refusals.ts';
 import { errorResponse } from './errors.ts';
 
 /** How an exporter with no token can be reached. */

@@ -2,7 +2,7 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Bytes } from '../pieces.ts';
-import type { OnRefused } from './refusals.ts';
+import type { HttpRefusal } from '../metrics/health.ts';
 
 const MAX_CONNECTIONS = 256;
 const IDLE_MILLIS = 60_000;
@@ -12,6 +12,9 @@ const MAX_UNSENT_BYTES = 64 * 1024 * 1024;
 const MIN_UNSENT_BODIES = 2;
 /** TLS keeps a copy of all that it was given to write, so a larger body is written as the client takes it. */
 export const CHUNK_BYTES = 64 * 1024;
+
+/** Counts and logs a refusal. */
+export type OnRefused = (reason: HttpRefusal, message: string) => void;
 
 /** What the server gives a handler beside the request. */
 export interface ServerEnv {
@@ -135,7 +138,7 @@ export class Clients {
     return this.#connections.get(connection.key) === connection && this.#connections.delete(connection.key);
   }
 
-  #close(connection: Connection, reason: Parameters<OnRefused>[0], why: string): void {
+  #close(connection: Connection, reason: HttpRefusal, why: string): void {
     this.#refused(reason, `closed a connection from ${connection.socket.remoteAddress}: ${why}`);
     this.#forget(connection);
     connection.socket.destroy();

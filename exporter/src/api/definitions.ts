@@ -58,6 +58,12 @@ const jsonOrCsv = ({ 200: ok, ...others }: ReturnType<typeof jsonWithEtag>) => (
   },
 });
 
+const route = <Path extends string, Rest extends Omit<RouteConfig, 'method' | 'path'>>(
+  operationId: string,
+  path: Path,
+  rest: Rest,
+) => createRoute({ method: 'get', path, operationId, ...rest });
+
 const jid = z.string().describe("The run's jid or trace id, the jid of any orchestration or job in it, or `last`.");
 
 /** The route of a question in `contract/questions/table.ts`. */
@@ -73,55 +79,37 @@ export const questionRoute = (question: Question): RouteConfig => ({
   },
 });
 
-export const listFinishedRuns = createRoute({
-  method: 'get',
-  path: '/api/v1/finished-runs',
-  operationId: 'listFinishedRuns',
+export const listFinishedRuns = route('listFinishedRuns', '/api/v1/finished-runs', {
   summary: 'Every run as it finishes, for a client that must miss none.',
   request: { query: FinishedRunsQuery },
   responses: jsonWithEtag(FinishedRunsResponse),
 });
 
-export const getLastRun = createRoute({
-  method: 'get',
-  path: '/api/v1/runs/last',
-  operationId: 'getLastRun',
+export const getLastRun = route('getLastRun', '/api/v1/runs/last', {
   summary: "The newest run that matches, or with `node` that node's run in /nodes.",
   request: { query: LastRunQuery },
   responses: jsonWithEtag(RunResponse),
 });
 
-export const getRun = createRoute({
-  method: 'get',
-  path: '/api/v1/runs/{jid}',
-  operationId: 'getRun',
+export const getRun = route('getRun', '/api/v1/runs/{jid}', {
   summary: 'A run with its steps and findings.',
   request: { params: z.object({ jid }), query: NoQuery },
   responses: jsonWithEtag(RunResponse),
 });
 
-export const getNode = createRoute({
-  method: 'get',
-  path: '/api/v1/runs/{jid}/nodes/{node}',
-  operationId: 'getNode',
+export const getNode = route('getNode', '/api/v1/runs/{jid}/nodes/{node}', {
   summary: "A node's row and events in one run.",
   request: { params: z.object({ jid, node: z.string().describe('A minion id.') }), query: NoQuery },
   responses: jsonWithEtag(NodeResponse),
 });
 
-export const getTimeline = createRoute({
-  method: 'get',
-  path: '/api/v1/runs/{jid}/timeline',
-  operationId: 'getTimeline',
+export const getTimeline = route('getTimeline', '/api/v1/runs/{jid}/timeline', {
   summary: 'A run over time: its steps, and a bar for each step on each node.',
   request: { params: z.object({ jid }), query: NoQuery },
   responses: jsonWithChangedRows(RunTimeline),
 });
 
-export const getReport = createRoute({
-  method: 'get',
-  path: '/api/v1/runs/{jid}/report',
-  operationId: 'getReport',
+export const getReport = route('getReport', '/api/v1/runs/{jid}/report', {
   summary: 'A run as `saltscope report` writes it.',
   request: { params: z.object({ jid }), query: ReportQuery },
   responses: {
@@ -130,62 +118,41 @@ export const getReport = createRoute({
   },
 });
 
-export const listSteps = createRoute({
-  method: 'get',
-  path: '/api/v1/steps',
-  operationId: 'listSteps',
+export const listSteps = route('listSteps', '/api/v1/steps', {
   summary: 'The times and results of the steps of the newest 100 orchestrations that match.',
   request: { query: StepsQuery },
   responses: jsonWithEtag(StepsResponse),
 });
 
-export const listNames = createRoute({
-  method: 'get',
-  path: '/api/v1/names',
-  operationId: 'listNames',
+export const listNames = route('listNames', '/api/v1/names', {
   summary: 'The names, users and masters of all runs that are kept, as choices for a filter.',
   request: { query: NamesQuery },
   responses: jsonWithEtag(NamesResponse),
 });
 
-export const getProblem = createRoute({
-  method: 'get',
-  path: '/api/v1/problems/{id}',
-  operationId: 'getProblem',
+export const getProblem = route('getProblem', '/api/v1/problems/{id}', {
   summary: 'A problem with its spread over time and its nodes.',
   request: { params: z.object({ id: z.string().describe("The problem's id.") }), query: NoQuery },
   responses: jsonWithEtag(ProblemAnswer),
 });
 
-export const listNodes = createRoute({
-  method: 'get',
-  path: '/api/v1/nodes',
-  operationId: 'listNodes',
+export const listNodes = route('listNodes', '/api/v1/nodes', {
   summary: "Each node's current or last run.",
   request: { query: NodesQuery },
   responses: jsonWithChangedRows(NodesResponse),
 });
 
-export const getStatus = createRoute({
-  method: 'get',
-  path: '/api/v1/status',
-  operationId: 'getStatus',
+export const getStatus = route('getStatus', '/api/v1/status', {
   summary: "The exporter's version, and whether it reads each source.",
   responses: jsonWithEtag(StatusResponse),
 });
 
-export const getOpenApi = createRoute({
-  method: 'get',
-  path: '/api/v1/openapi.json',
-  operationId: 'getOpenApi',
+export const getOpenApi = route('getOpenApi', '/api/v1/openapi.json', {
   summary: 'This document.',
   responses: { 200: { description: 'JSON.' } },
 });
 
-export const getMetrics = createRoute({
-  method: 'get',
-  path: '/metrics',
-  operationId: 'getMetrics',
+export const getMetrics = route('getMetrics', '/metrics', {
   summary: 'Metrics.',
   responses: {
     200: text("Prometheus's text format, or OpenMetrics."),
@@ -194,19 +161,13 @@ export const getMetrics = createRoute({
   },
 });
 
-export const getHealth = createRoute({
-  method: 'get',
-  path: '/healthz',
-  operationId: 'getHealth',
+export const getHealth = route('getHealth', '/healthz', {
   summary: 'Whether the exporter is running.',
   security: [],
   responses: { 200: text('It is.') },
 });
 
-export const getReadiness = createRoute({
-  method: 'get',
-  path: '/readyz',
-  operationId: 'getReadiness',
+export const getReadiness = route('getReadiness', '/readyz', {
   summary: 'Whether the exporter reads every source.',
   security: [],
   responses: { 200: text('It does.'), 503: text('The sources that it does not read.') },

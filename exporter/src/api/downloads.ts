@@ -4,7 +4,8 @@ import { CSV_TYPE, NEXT_HEADER, REPORT_FORMATS, type ReportFormat } from '../con
 import { type Answers, type Question, rowsOf } from '../contract/questions/table.ts';
 import { type ReportHistory, reportOf } from '../reports/run-report.ts';
 import { Body } from './bodies.ts';
-import { answer, type AnswerSources, findRun, gapsInRun } from './questions.ts';
+import { answer, findRun, gapsInRun } from './questions.ts';
+import type { AnswerSources } from './sources.ts';
 
 /** As an attachment, so that a browser never shows it under the exporter's own origin. */
 function sendFile(context: Context, text: string, type: string, name: string): Promise<Response> {

@@ -1,14 +1,12 @@
 import type { Context } from 'hono';
 import { ERROR_STATUSES, type ErrorCode } from '../contract/codes.ts';
+import { QueryError } from '../contract/queries.ts';
 import type { ErrorResponse } from '../contract/types.ts';
 
 /** There is no such run or node. Its message is the body of a 404. */
-export class NotFound extends Error {
-  readonly code: 'not_found' | 'no_earlier_success';
-
-  constructor(message: string, code: NotFound['code'] = 'not_found') {
-    super(message);
-    this.code = code;
+export class NotFound extends QueryError {
+  constructor(message: string) {
+    super('not_found', message);
   }
 }
 

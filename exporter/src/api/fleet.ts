@@ -1,18 +1,10 @@
 /** Answers `fleet`. A filter on runs chooses the nodes that a matching job was for, open or stored. */
 import type { Answers, ValidQuery } from '../contract/questions/table.ts';
-import type { Fleet } from '../fleet/fleet.ts';
 import { openJobs } from '../history/jobs/rows.ts';
-import type { History } from '../store/history.ts';
 import { openJobResults } from './jobs.ts';
-import type { RunFinder } from './run-finder.ts';
+import type { AnswerSources } from './sources.ts';
 
-export interface FleetAnswerSources {
-  fleet: Pick<Fleet, 'ask'>;
-  runFinder: RunFinder;
-  history: Pick<History, 'nodesOfJobs'>;
-}
-
-export async function askFleet(sources: FleetAnswerSources, query: ValidQuery<'fleet'>): Promise<Answers['fleet']> {
+export async function askFleet(sources: AnswerSources, query: ValidQuery<'fleet'>): Promise<Answers['fleet']> {
   const { orchestration, user, metadata, run, saltenv } = query;
   const filters = { orchestration, user, metadata, run, saltenv };
   if (!Object.values(filters).some((values) => values?.length)) return sources.fleet.ask(query);

@@ -2,8 +2,6 @@
 import { noted } from '../contract/codes.ts';
 import { soleName } from '../contract/matching.ts';
 import { QueryError } from '../contract/queries.ts';
-import type { Fleet } from '../fleet/fleet.ts';
-import type { History } from '../store/history.ts';
 import { NotFound } from './errors.ts';
 import { filterOf } from './filters.ts';
 import { askFleet } from './fleet.ts';
@@ -12,36 +10,13 @@ import { askJobs } from './jobs.ts';
 import type { ValidFilters } from '../contract/questions/parameters.ts';
 import type { RunFinder } from './run-finder.ts';
 import { LAST, LAST_SUCCESS } from './run-ids.ts';
+import type { AnswerSources } from './sources.ts';
 import { askSummary } from './summary.ts';
 import { type Answers, definitionOf, type Question, type ValidQuery } from '../contract/questions/table.ts';
 import type { Note } from '../contract/types.ts';
 
 /** Among these, dry runs and runs that only nest the orchestration are passed over. */
 const RUNS_SEARCHED_FOR_SUCCESS = 200;
-
-/** What answers come from. */
-export interface AnswerSources {
-  fleet: Pick<Fleet, 'ask' | 'rows'>;
-  runFinder: RunFinder;
-  /** The exporter's time. Saved runs have none. */
-  now?: () => number;
-  history: Pick<
-    History,
-    | 'problems'
-    | 'problem'
-    | 'jobs'
-    | 'summary'
-    | 'jobsByUser'
-    | 'nodesOfJobs'
-    | 'changes'
-    | 'drift'
-    | 'packages'
-    | 'states'
-    | 'compare'
-    | 'gaps'
-    | 'backlog'
-  >;
-}
 
 /** Puts the jid of the top-level run in place of each id in the filter `run`. An unknown id stays, and matches nothing. */
 async function withRunJids<Query extends object>(finder: RunFinder, query: Query): Promise<Query> {
@@ -82,9 +57,9 @@ async function lastSuccessBefore(finder: RunFinder, later: FoundRun): Promise<st
       each.jid !== run.jid && each.name === name && each.node === run.node && each.status === 'success' && !each.dry,
   );
   if (!found)
-    throw new NotFound(
-      `no successful run of ${JSON.stringify(name)} from before ${run.jid} is kept`,
+    throw new QueryError(
       'no_earlier_success',
+      `no successful run of ${JSON.stringify(name)} from before ${run.jid} is kept`,
     );
   return found.jid;
 }

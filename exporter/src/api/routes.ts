@@ -10,15 +10,15 @@ import { type Exposition, shareRendering } from '../metrics/exposition.ts';
 import { type AnonymousAccess, guardAnonymous } from './anonymous.ts';
 import { requireToken } from './auth.ts';
 import { Body, jsonBody } from './bodies.ts';
+import type { OnRefused } from './clients.ts';
 import * as routes from './definitions.ts';
-import { errorResponse, NotFound } from './errors.ts';
+import { errorResponse } from './errors.ts';
 import { addPageRoutes, asksForHtml, sendShell, withoutPrefix } from './pages.ts';
 import { describeBadQuery } from '../contract/parameters.ts';
-import type { AnswerSources } from './questions.ts';
-import type { OnRefused } from './refusals.ts';
 import { addQuestionRoutes, addRunRoutes } from './run-routes.ts';
 import { addSessionRoutes } from './session.ts';
 import type { StatusResponse } from '../contract/types.ts';
+import type { AnswerSources } from './sources.ts';
 
 /** What the handlers read from. */
 export interface Services extends AnswerSources {
@@ -109,7 +109,7 @@ export function createApp(services: Services): OpenAPIHono {
   );
   app.onError((error, context) => {
     if (error instanceof HTTPException) return error.getResponse();
-    if (error instanceof NotFound) return errorResponse(context, error.code, error.message);
+
     if (error instanceof QueryError) return errorResponse(context, error.kind, error.message);
     services.failed(error);
     const isStore = String((error as NodeJS.ErrnoException).code).startsWith('SQLITE_');

@@ -1,4 +1,5 @@
 /** The ids by which a person can name a run. */
+import { byText } from '../contract/lists.ts';
 import type { NodeInRun } from '../progress/live-runs.ts';
 import type { RunSummary } from '../contract/runs.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
@@ -17,8 +18,7 @@ export const hasId = ({ traceId, tree }: Trace, id: string): boolean =>
   traceId === id.toLowerCase() || [...allWork(tree)].some(({ jid }) => jid === id);
 
 /** Sorts the run that started last first. */
-export const newestFirst = (a: RunSummary, b: RunSummary): number =>
-  b.startTime - a.startTime || (a.jid < b.jid ? 1 : a.jid > b.jid ? -1 : 0);
+export const newestFirst = (a: RunSummary, b: RunSummary): number => b.startTime - a.startTime || byText(b.jid, a.jid);
 
 /**
  * The run that `last` means. `newest` is the newest run that matches, and `latest` has each node's latest run.

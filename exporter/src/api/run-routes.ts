@@ -7,11 +7,12 @@ import { NotFound } from './errors.ts';
 import { filterOf } from './filters.ts';
 import type { FoundRun } from './found-run.ts';
 import { NodesBody } from './node-lists.ts';
-import { answer, type AnswerSources, findRun, gapsInRun, gapsOf } from './questions.ts';
+import { answer, findRun, gapsInRun, gapsOf } from './questions.ts';
 import { ResponseCache } from './response-cache.ts';
 import { LAST } from './run-ids.ts';
 import { type Question, QUESTION_NAMES, type ValidQuery } from '../contract/questions/table.ts';
 import type { FinishedRunsResponse, NodeResponse, Note, RunResponse, StatusResponse } from '../contract/types.ts';
+import type { AnswerSources } from './sources.ts';
 
 export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources & { status(): StatusResponse }): void {
   const finder = sources.runFinder;

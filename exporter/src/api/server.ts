@@ -13,6 +13,8 @@ export interface ServerSettings {
   tls?: { cert: string; key: string };
 }
 
+export const hostInUrl = (host: string): string => (host.includes(':') ? `[${host}]` : host);
+
 /** Serves the routes. It rejects with the system's error if it cannot listen. */
 export async function startServer(
   { host, port, tls }: ServerSettings,
@@ -31,7 +33,7 @@ export async function startServer(
   await once(server.listen(port, host), 'listening');
   server.on('error', (error: Error) => services.failed(error));
   return {
-    url: `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: `${tls ? 'https' : 'http'}://${hostInUrl(host)}:${(server.address() as AddressInfo).port}`,
     stop() {
       server.close();
       server.closeAllConnections();

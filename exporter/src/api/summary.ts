@@ -5,17 +5,13 @@ import type { ValidQuery } from '../contract/questions/table.ts';
 import type { SummaryAnswer, SummarySections } from '../contract/summary.ts';
 import type { History } from '../store/history.ts';
 import { filterOf } from './filters.ts';
-import { askFleet, type FleetAnswerSources } from './fleet.ts';
+import { askFleet } from './fleet.ts';
+import type { AnswerSources } from './sources.ts';
 
 const TOP_PROBLEMS = 25;
 
-interface Sources extends FleetAnswerSources {
-  history: Pick<History, 'summary' | 'jobsByUser' | 'nodesOfJobs' | 'problems'>;
-  now?: () => number;
-}
-
 async function problemsIn(
-  history: Sources['history'],
+  history: History,
   window: { from: number; to: number },
 ): Promise<SummarySections['problems']> {
   const rows: ProblemRow[] = [];
@@ -35,7 +31,7 @@ async function problemsIn(
   };
 }
 
-export async function askSummary(sources: Sources, query: ValidQuery<'summary'>): Promise<SummaryAnswer> {
+export async function askSummary(sources: AnswerSources, query: ValidQuery<'summary'>): Promise<SummaryAnswer> {
   const { cursor, limit, only, ...filters } = query;
   if (cursor !== undefined) throw new QueryError('invalid', '"cursor" is of no use: a summary is one page');
   const { runFinder, history } = sources;

@@ -18,8 +18,8 @@ import { readSavedRuns, type SavedRunsOutput } from './saved-runs.ts';
 /** How far the start of a job may lie from the time in its jid. */
 const JID_SLACK = 60 * SECOND;
 
-/** Gets every state run that is read, and each run that may be among the chosen. A run can come more than once. */
-type SavedRunsCopy = Pick<SavedRunsOutput, 'trace' | 'stateRun' | 'drained'>;
+/** Its `trace` gets each run that may be among the chosen. A run can come more than once. */
+type SavedRunsCopy = Pick<SavedRunsOutput, 'trace' | 'opened' | 'drained'>;
 
 /** The runs before a chosen one are its history. A job cache may hold a day's jobs, so less of that is read. */
 export const readsOnlyChosen = (path: string, ids: readonly string[]): boolean =>
@@ -53,17 +53,12 @@ export async function explainSaved(
   path: string,
   choice: RunChoice,
   settings: Settings,
-  copy?: SavedRunsCopy,
+  copy: SavedRunsCopy,
 ): Promise<RunDetail[]> {
   const { ids, history } = choice;
   const baselines = new Baselines();
   const everything = { ...settings, jid: [], since: undefined, until: undefined };
-  // Only their stamps say in which order the runs of several paths happened.
-  const stateRun: SavedRunsCopy['stateRun'] = (run) =>
-    copy?.stateRun?.(history.length > 0 ? { ...run, live: false } : run);
-  for (const earlier of history)
-    await readSavedRuns(earlier, everything, { baselines, stateRun, drained: copy?.drained });
-
+  for (const earlier of history) await readSavedRuns(earlier, everything, { ...copy, baselines, trace: undefined });
   const filter = filterOf(choice.filters);
   const wantsLast = ids.includes(LAST);
   // By jid, since a run comes again if a node returned late.
@@ -77,15 +72,9 @@ export async function explainSaved(
     const run = { ...view.summary, steps: stepViews(trace.tree), findings: findings ?? findingsOf(trace, baselines) };
     const rows = wantsLast && filter.hasNodes ? ownRows(view).filter(({ row }) => filter.matchesNode(row.node)) : [];
     candidates.set(run.jid, { run, isChosen, rows });
-    copy?.trace?.({ ...closed, findings: run.findings });
+    copy.trace?.({ ...closed, findings: run.findings });
   };
-  await readSavedRuns(path, selection(path, ids, settings), {
-    ...copy,
-    stateRun,
-    baselines,
-    trace: take,
-    updated: take,
-  });
+  await readSavedRuns(path, selection(path, ids, settings), { ...copy, baselines, trace: take, updated: take });
   const all = [...candidates.values()];
   const [newest] = all.map(({ run }) => run).sort(newestFirst);
   const last = wantsLast ? lastRun(filter, newest, currentOrLast(all.flatMap(({ rows }) => rows))) : undefined;

@@ -1,5 +1,5 @@
 import { pageLink } from '../contract/page-links.ts';
-import { BAD_USAGE, Failure } from '../failure.ts';
+import { badUsage, Failure } from '../failure.ts';
 import { printableJson } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import { listCommand } from './history/command.ts';
@@ -15,13 +15,9 @@ export async function problemsCommand(settings: Settings, flags: HistoryFlags, g
   const [paths, [id, extra]] = [given.filter(isPath), given.filter((each) => !isPath(each))];
   if (id === undefined) return listCommand('problems')(settings, flags, paths);
   if (!/^[\da-v]{10}$/.test(id))
-    throw new Failure(
-      `${id} is neither a file nor a problem's id, which has 10 letters and digits`,
-      undefined,
-      BAD_USAGE,
-    );
+    throw badUsage(`${id} is neither a file nor a problem's id, which has 10 letters and digits`);
   if (extra !== undefined || Object.keys(filtersOfFlags(flags)).some((name) => name !== 'limit'))
-    throw new Failure('with an ID, problems takes no filter and no second ID', undefined, BAD_USAGE);
+    throw badUsage('with an ID, problems takes no filter and no second ID');
   const answerer = await openAnswerer(paths, settings);
   const problem = await answerer.problem(id);
   if (!problem) {

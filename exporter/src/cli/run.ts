@@ -1,5 +1,6 @@
 import { daemonConfigOf } from '../daemon/config.ts';
 import { createDaemon } from '../daemon/daemon.ts';
+import { runUntilStopped } from '../daemon/lifecycle.ts';
 import { tuneV8 } from '../daemon/v8-flags.ts';
 import { lacksCollector, SET_COLLECTOR } from '../settings/collector.ts';
 import { unknownVariables } from '../settings/resolve.ts';
@@ -20,8 +21,7 @@ export async function run(settings: Settings): Promise<void> {
   if (logs.warning) log.warn(logs.warning);
   for (const name of unknownVariables(process.env)) log.warn(`ignoring unknown variable ${name}`);
   tuneV8();
-  const daemon = await createDaemon(config, stopping);
-  const isSaved = await daemon.run(stopping);
+  const isSaved = await runUntilStopped(await createDaemon(config, stopping), stopping);
   await log.flush();
   // A request to a collector that does not respond would keep the process alive.
   process.exit(isSaved ? 0 : 1);

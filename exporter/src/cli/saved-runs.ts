@@ -6,6 +6,7 @@ import { Failure } from '../failure.ts';
 import { refreshFindings } from '../findings/findings.ts';
 import type { ClosedTrace } from '../pipeline/outputs.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
+import { BY_STAMPS, feedByStamps } from '../pipeline/stamp-clock.ts';
 import { printable } from '../printable.ts';
 import type { LateReturn } from '../runs/listener.ts';
 import { BadEvent } from '../salt/values.ts';
@@ -16,15 +17,10 @@ import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
 import type { Span } from '../traces/span.ts';
 import { addLateResults } from '../trees/late-returns.ts';
 import { wasGivenUp } from '../trees/node-part.ts';
-import type { StateRun } from '../trees/state-run.ts';
 import { allWork, type Trace } from '../trees/tree.ts';
 import { isFolder } from './paths.ts';
 import { progress } from './terminal/progress.ts';
 
-/** Nobody waits for a replay's spans, so a run stays open long enough to take in what follows its return. */
-const GRACE_MILLIS = 30_000;
-/** A tick looks at every open job, so it comes less often while many are open. */
-const TICK_MILLIS = { least: 1000, perJob: 20 };
 const MAX_WARNINGS = 20;
 
 const linesText = (first: number, last: number): string =>
@@ -42,7 +38,7 @@ export interface SavedRunsOutput {
   trace?: (closed: ClosedTrace) => void;
   /** A trace that `trace` was given has got late returns since. This comes at the end. */
   updated?: (closed: ClosedTrace) => void;
-  stateRun?: (stateRun: StateRun) => void;
+
   spans?: (spans: Span[]) => void;
   /** Called before the first event, to add further outputs. */
   opened?: (pipeline: Pipeline) => void;
@@ -64,13 +60,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
   const traceJobs = settings.jid.length > 0 ? 'all' : settings.traceJobs;
   const pipeline = new Pipeline({
     policy: policyOf(settings),
-    tracker: {
-      ...trackerSettingsOf(settings),
-      traceJobs,
-      graceMillis: GRACE_MILLIS,
-      sendEarly: false,
-      clusterJobs: 'all',
-    },
+    tracker: { ...trackerSettingsOf(settings), ...BY_STAMPS, traceJobs, clusterJobs: 'all' },
     baselines: output.baselines,
     skipsAnalysis: output.skipsAnalysis,
     rollbackSteps: settings.rollbackStep,
@@ -87,7 +77,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
   const awaiting = new Map<string, { closed: ClosedTrace; late: LateReturn[] }>();
   pipeline.addOutputs({
     stage: 'history',
-    stateRunEnded: output.stateRun,
+
     traceClosed(closed) {
       if (!closed.traced) return;
       traces++;
@@ -97,12 +87,10 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
     returnedLate: (late) => late.closed && awaiting.get(late.root.jid)?.late.push(late),
   });
 
-  const { reader, tracker } = pipeline;
   const origin = { master: settings.master, stored: false };
   const prose = { lines: 0, places: 0, first: '' };
   let events = 0;
-  let now = 0;
-  let ticked = 0;
+  const feed = feedByStamps(pipeline, origin);
   const badEvent = (error: BadEvent): void => warn(`skipped event ${events}: ${error.message}`);
   await readSaved(
     path,
@@ -110,13 +98,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       event(event) {
         events++;
         try {
-          const fact = reader.read(event, (now || Date.now()) * 1000);
-          if (!fact) return;
-          now = Math.max(now, fact.at / 1000);
-          // The fact goes first: a final return after a long silence must not find its run timed out.
-          tracker.accept(fact, origin, now);
-          const pause = Math.max(TICK_MILLIS.least, TICK_MILLIS.perJob * tracker.state.exports.unsent.size);
-          if (now - ticked >= Math.min(pause, GRACE_MILLIS)) tracker.tick((ticked = now));
+          feed(event);
         } catch (error) {
           if (!(error instanceof BadEvent)) throw error;
           badEvent(error);
@@ -140,7 +122,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       prose.places > 1 ? `${plural(prose.lines, 'line')} in ${prose.places} places, first ${prose.first}` : prose.first;
     warn(`skipped ${where}: ${NOT_SALT_OUTPUT}`);
   }
-  tracker.finish('the input ends before its final return');
+  pipeline.tracker.finish('the input ends before its final return');
   for (const { closed, late } of awaiting.values()) {
     const { trace, findings } = closed;
     if (addLateResults(trace, late))

@@ -108,7 +108,7 @@ export type CompareQuery = StateFilters & Paging;
 /** A question that cannot be answered as it was asked. `message` names the cause and the remedy. */
 export class QueryError extends Error {
   /** `invalid` is bad input, and `timeout` a question that was cancelled at its deadline. */
-  readonly kind: 'invalid' | 'timeout';
+  readonly kind: 'invalid' | 'timeout' | 'not_found' | 'no_earlier_success';
 
   constructor(kind: QueryError['kind'], message: string) {
     super(message);

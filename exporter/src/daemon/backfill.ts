@@ -4,7 +4,7 @@ import { type Micros, SECOND } from '../salt/clock.ts';
 import type { Fact } from '../salt/facts.ts';
 import type { FrameSink } from '../salt/frames.ts';
 import { Backoff, pause } from '../sources/retry.ts';
-import { type Backfill, type Gap, SourceError } from '../sources/source.ts';
+import { adviceFor, type Backfill, type Gap } from '../sources/source.ts';
 import type { Log } from './log.ts';
 
 /** Events reach the bus a little out of the order of their stamps. */
@@ -69,7 +69,7 @@ export class Backfiller {
     // Stamps from before a step back are later than those after it, so none marks the end of such a gap.
     const until = wasClockSetBack || this.#gap?.until === Infinity ? Infinity : undefined;
     this.#gap = { since: Math.min(since, this.#gap?.since ?? since), until, jids: new Set([...this.jids, ...jids]) };
-    this.#deps.metrics.backfillPending(true);
+    this.#deps.metrics.backfillPending.value = 1;
   }
 
   /** Notes the stamp of a live event. The first one after a gap marks its end. */
@@ -108,15 +108,15 @@ export class Backfiller {
         await fetch({ since: gap.since - OVERLAP, jids: [...gap.jids], unseen: unseen?.() }, sink(isWanted), signal);
         if (obsolete.aborted || signal.aborted) return;
         this.#gap = undefined;
-        metrics.backfillPending(false);
+        metrics.backfillPending.value = 0;
         return log.info(`backfill finished for master ${master}: fetched the jobs since ${since}`);
       } catch (error) {
         if (signal.aborted) return;
         waitMillis = backoff.after(0);
-        metrics.backfillFailed();
-        const cause = error instanceof SourceError ? error.advice : (error as Error).stack;
+        metrics.backfillFailures.value++;
+
         log.warn(
-          `backfill failed for master ${master}: jobs since ${since} may be missing, retrying in ${waitMillis / 1000}s: ${cause}`,
+          `backfill failed for master ${master}: jobs since ${since} may be missing, retrying in ${waitMillis / 1000}s: ${adviceFor(error)}`,
         );
       } finally {
         this.#holdUntil = 0;

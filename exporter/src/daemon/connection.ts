@@ -1,6 +1,7 @@
 /** Reads one source into the tracker, and backfills what it misses. */
 import type { StatusResponse } from '../contract/types.ts';
 import type { Fleet } from '../fleet/fleet.ts';
+import type { SourceMetrics } from '../metrics/health.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import type { Origin, Tracker } from '../runs/tracker.ts';
 import type { Micros } from '../salt/clock.ts';
@@ -52,7 +53,7 @@ export class Connection {
   readonly master: string;
   readonly #deps: Dependencies;
   readonly #backfiller: Backfiller | undefined;
-  readonly #counters: ReturnType<Metrics['source']>;
+  readonly #counters: SourceMetrics;
   #connected = false;
   #error: string | undefined;
   readonly #fetch: Backfill | undefined;
@@ -150,7 +151,7 @@ export class Connection {
       },
       missed: (count) => {
         log.often('missed', `missed ${count} events from ${address}`);
-        this.#counters.missed(count);
+        this.#counters.missed.value += count;
         this.#backfill(signal);
       },
     };
@@ -159,8 +160,9 @@ export class Connection {
   }
 
   #setConnected(isUp: boolean): void {
+    if (this.#connected && !isUp) this.#counters.disconnects.value++;
     this.#connected = isUp;
-    this.#counters.connected(isUp);
+    this.#counters.connected.value = Number(isUp);
     this.#deps.fleet.listening.connected(this.master, this.source.address, isUp);
   }
 
@@ -170,12 +172,12 @@ export class Connection {
     const skip = (error: unknown): void => {
       const kind = error instanceof BadEvent ? error.kind : 'internal';
       const why = error instanceof BadEvent ? error.message : `internal error: ${(error as Error).stack}`;
-      this.#counters.badEvent(kind);
+      this.#counters.skipped[kind].value++;
       log.often(kind, `skipped an event from master ${this.master}: ${why}`);
     };
     return {
       event: (event) => {
-        this.#counters.event();
+        this.#counters.events.value++;
         const now = clock();
         activity.sawEvent(now);
         try {
@@ -185,7 +187,7 @@ export class Connection {
           skip(error);
         }
       },
-      badEvent: (error) => (this.#counters.event(), skip(error)),
+      badEvent: (error) => (this.#counters.events.value++, skip(error)),
     };
   }
 

@@ -1,12 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { DeliveryHealth } from '../metrics/delivery-health.ts';
-import type { Health } from '../metrics/health.ts';
+import type { DeliveryHealth } from '../metrics/health.ts';
 import { deliver, type DeliveryObserver, type Send } from '../otlp/delivery.ts';
 import type { OtelSettings } from '../otlp/settings.ts';
 import { fixFor, SIGNALS } from '../otlp/signals.ts';
-import type { Outboxes } from '../store/outboxes.ts';
-import type { DaemonConfig } from './config.ts';
 import type { Log } from './log.ts';
+import type { DaemonParts } from './parts.ts';
 
 /** The SDK is loaded with the first request. */
 function lazily(otel: OtelSettings): Send {
@@ -36,15 +34,15 @@ export function reporting({ endpoint, items, fix }: Receiver, health: DeliveryHe
     sent(count) {
       if (lastError !== undefined) log.info(`${endpoint} accepts ${items} again`);
       lastError = undefined;
-      health.sent += count;
+      health.sent.value += count;
     },
     dropped(count, why, reason, atMost) {
-      health.dropped(count, why);
+      health.dropped[why].value += count;
       const cause = why === 'internal' ? 'could not be encoded' : `${endpoint} ${why}`;
       log.often(`${items} ${why}`, `dropped ${atMost ? 'up to ' : ''}${count} ${items} that ${cause}: ${reason}`);
     },
     failed(reason) {
-      health.failures++;
+      health.failures.value++;
       const message = `cannot send ${items} to ${endpoint}, will retry: ${reason}. ${fix(reason)}`;
       // A collector's own message often has counts and times, which differ with each request.
       if (withoutNumbers(reason) !== withoutNumbers(lastError ?? '')) log.warn(message);
@@ -54,16 +52,11 @@ export function reporting({ endpoint, items, fix }: Receiver, health: DeliveryHe
 }
 
 /** Empties the outbox of each signal that is on until `stop` aborts. Neither waits for the other. */
-export function sendOutboxes(
-  config: DaemonConfig,
-  outboxes: Outboxes,
-  health: Health,
-  stop: AbortSignal,
-): Promise<void>[] {
+export function sendOutboxes({ config, store, health }: DaemonParts, stop: AbortSignal): Promise<void>[] {
   return [config.otel, config.logs.otel].flatMap((otel) => {
     if (!otel?.enabled) return [];
     const { signal, endpoint } = otel;
     const receiver = { endpoint, items: `${SIGNALS[signal].item}s`, fix: (reason: string) => fixFor(signal, reason) };
-    return deliver(outboxes[signal], lazily(otel), reporting(receiver, health[signal], config.log), stop);
+    return deliver(store.outboxes[signal], lazily(otel), reporting(receiver, health[signal], config.log), stop);
   });
 }

@@ -45,23 +45,23 @@ export interface Faults extends StoreObserver {
 /** Reports faults to the exporter's own metrics and to its log. */
 export const reportFaults = (health: Health, log: Log): Faults => ({
   onRefused(limit) {
-    health.refused(limit);
+    health.refused[limit].value++;
     log.often(limit, limitMessage(limit));
   },
   onError(stage, error, jid) {
     // Parts of a return are decoded only once an output wants them.
     if (error instanceof BadEvent) {
-      health.refused('event_values');
+      health.refused.event_values.value++;
       return log.often('event_values', `left out a part of job ${jid}: ${error.message}`);
     }
-    health.internalError(stage);
+    health.errors[stage].value++;
     const detail = error instanceof Error ? error.stack : String(error);
     log.often(`internal ${stage}`, `internal error ${INTERNAL_ERRORS[stage]}${jid ? ` (jid ${jid})` : ''}: ${detail}`);
   },
   dropped(what, count, why) {
     const isUnsent = Object.hasOwn(QUEUES, what);
-    if (isUnsent) health[QUEUES[what as Unsent]].dropped(count, why === 'age' ? 'expired' : 'disk');
-    else health.historyDropped(count, why as HistoryDropReason);
+    if (isUnsent) health[QUEUES[what as Unsent]].dropped[why === 'age' ? 'expired' : 'disk'].value += count;
+    else health.historyDropped[why as HistoryDropReason].value += count;
     const dropped = isUnsent ? `unsent ${what}` : `${what} of history`;
     log.often(`${what} ${why}`, `dropped ${count} ${dropped}: ${DROP_CAUSES[why]}`);
   },
@@ -72,15 +72,15 @@ export const reportFaults = (health: Health, log: Log): Faults => ({
     log.often('overflow', `history has a gap, which a backfill will fill: ${cause}, and no more fit in memory`);
   },
   damaged(count, key, error, what) {
-    health[QUEUES[what]].dropped(count, 'damaged');
+    health[QUEUES[what]].dropped.damaged.value += count;
     log.often('damaged', `set aside a damaged batch of ${count} unsent ${what} (${key}): ${error.message}`);
   },
   failed(operation, error) {
-    health.storeFailures++;
+    health.storeFailures.value++;
     log.often(`store ${operation}`, `${STORE_FAILURES[operation]}: ${error.message}`);
   },
   rejected(jid, error) {
-    health.historyDropped(1, 'internal');
+    health.historyDropped.internal.value++;
     this.onError('history', error, jid);
   },
   migrating: (path, format) =>

@@ -2,43 +2,27 @@
  * Fetches from Salt's job cache what the store could not hold. The live tracker has seen those jobs, and has counted and
  * traced them. So they go through a pipeline of their own, whose only output is history.
  */
-import type { Output } from '../pipeline/outputs.ts';
-import { type PipelineConfig, Pipeline } from '../pipeline/pipeline.ts';
 import { summarise } from '../progress/summaries.ts';
-import type { JobGraph } from '../runs/state/graph.ts';
 import { Backoff, pause } from '../sources/retry.ts';
-import { SourceError } from '../sources/source.ts';
+import { adviceFor } from '../sources/source.ts';
 import type { MissingRun } from '../store/gaps.ts';
-import type { Store } from '../store/store.ts';
 import { jobsInRun } from '../trees/state-run.ts';
-import type { Connection } from './connection.ts';
-import type { Log } from './log.ts';
+import type { DaemonParts } from './parts.ts';
 
 const RUNS_AT_ONCE = 500;
 const CHECK_MILLIS = 1000;
 const IDLE_MILLIS = 60_000;
 const LONGEST_RETRY_MILLIS = 300_000;
 
-/** What gaps are filled from, and into. */
-export interface HistoryBackfillParts {
-  store: Pick<Store, 'history' | 'runs' | 'isKeepingUp'>;
-  connections: readonly Pick<Connection, 'master' | 'canBackfill' | 'fetchJobs'>[];
-  openJobs: Pick<JobGraph['jobs'], 'has'>;
-  pipeline: Pick<PipelineConfig, 'policy' | 'tracker' | 'onError'>;
-  /** What else writes to history. */
-  outputs: readonly Output[];
-  log: Log;
-}
-
 /** Fills or gives up the gaps of these runs of one master. Rejects if its job cache cannot be read. */
-async function fill(parts: HistoryBackfillParts, missing: MissingRun[], signal: AbortSignal): Promise<void> {
+async function fill(parts: DaemonParts, missing: MissingRun[], signal: AbortSignal): Promise<void> {
   const { history, runs } = parts.store;
   const { master } = missing[0]!;
   const connection = parts.connections.find((each) => each.master === master && each.canBackfill);
   const byRun = new Map(missing.map((each) => [each.run, each]));
   const [returned, closed] = [new Set<string>(), new Set<string>()];
-  const pipeline = new Pipeline({ ...parts.pipeline, onRefused: () => undefined });
-  pipeline.addOutputs(...parts.outputs, {
+  const pipeline = parts.pipeline.beside({ onRefused: () => undefined });
+  pipeline.addOutputs(...parts.importOutputs, {
     stage: 'history',
     jobStarted: ({ jid, call }) => call.runsStates || call.isOrchestration || returned.add(jid),
     plainReturned: ({ job }) => returned.add(job.jid),
@@ -63,16 +47,17 @@ async function fill(parts: HistoryBackfillParts, missing: MissingRun[], signal: 
     jids.every((jid) => returned.has(jid)) && (!needsRecord || closed.has(run));
   for (const each of missing) history.gaps.close(each, isFilled(each) ? 'filled' : 'lost');
   const filled = missing.filter(isFilled).length;
-  if (filled > 0) parts.log.info(`backfill finished for master ${master}: fetched ${filled} runs that history lacked`);
+  if (filled > 0)
+    parts.config.log.info(`backfill finished for master ${master}: fetched ${filled} runs that history lacked`);
 }
 
 /** Fills history's gaps until `signal` aborts. A run's turn comes once it has closed, and the store has room. */
-export async function keepFillingGaps(parts: HistoryBackfillParts, signal: AbortSignal): Promise<void> {
-  const { store, openJobs, log } = parts;
+export async function keepFillingGaps(parts: DaemonParts, signal: AbortSignal): Promise<void> {
+  const { store, pipeline, config } = parts;
   const { gaps } = store.history;
   const retries = new Map<string, { backoff: Backoff; at: number }>();
   const isDue = ({ run, master }: MissingRun): boolean =>
-    !openJobs.has(run) && performance.now() >= (retries.get(master)?.at ?? 0);
+    !pipeline.tracker.state.graph.jobs.has(run) && performance.now() >= (retries.get(master)?.at ?? 0);
   while (!signal.aborted) {
     await (gaps.missing.length > 0 ? pause(CHECK_MILLIS, signal) : gaps.added.sleep(IDLE_MILLIS, signal));
     const due = store.isKeepingUp && !signal.aborted ? gaps.missing.filter(isDue) : [];
@@ -84,8 +69,10 @@ export async function keepFillingGaps(parts: HistoryBackfillParts, signal: Abort
     } catch (error) {
       const backoff = retries.get(master)?.backoff ?? new Backoff(CHECK_MILLIS, LONGEST_RETRY_MILLIS);
       retries.set(master, { backoff, at: performance.now() + backoff.after(0) });
-      const cause = error instanceof SourceError ? error.advice : (error as Error).stack;
-      log.warn(`backfill failed for master ${master}: history still lacks ${due.length} runs, will retry: ${cause}`);
+
+      config.log.warn(
+        `backfill failed for master ${master}: history still lacks ${due.length} runs, will retry: ${adviceFor(error)}`,
+      );
     }
   }
 }

@@ -4,24 +4,16 @@
  * has, and that is also how it goes on after a restart.
  */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Baselines } from '../baselines/baselines.ts';
 import type { Output } from '../pipeline/outputs.ts';
-import { Pipeline } from '../pipeline/pipeline.ts';
-import type { LiveRuns } from '../progress/live-runs.ts';
+import { BY_STAMPS, feedByStamps } from '../pipeline/stamp-clock.ts';
 import { summarise } from '../progress/summaries.ts';
-import type { CorrelationState } from '../runs/state/correlation-state.ts';
 import type { Micros } from '../salt/clock.ts';
 import { BadEvent } from '../salt/values.ts';
-import { trackerSettingsOf } from '../settings/parts.ts';
 import { Backoff, pause } from '../sources/retry.ts';
-import { SourceError } from '../sources/source.ts';
-import type { Store } from '../store/store.ts';
-import type { BusActivity } from './activity.ts';
-import type { DaemonConfig } from './config.ts';
-import type { Connection } from './connection.ts';
-import type { Positions } from './connections.ts';
+import { adviceFor } from '../sources/source.ts';
 import { jobCacheFlag, jobCachesOf } from './job-caches.ts';
-import type { Faults } from './faults.ts';
+import { historyOutput } from './outputs.ts';
+import type { DaemonParts } from './parts.ts';
 
 const NOTE = 'imports';
 /** The bus is read after this much work. */
@@ -33,27 +25,9 @@ const WAIT_MILLIS = 100;
 const CONNECT_MILLIS = 2000;
 const LOG_MILLIS = 10_000;
 const RETRY_MILLIS = { first: 5000, longest: 300_000 };
-/** On Salt's clock. Nobody waits for these jobs, so each stays open long enough to take in what follows it. */
-const GRACE_MILLIS = 30_000;
-const TICK_MILLIS = 10_000;
 
 /** For each master that has had an import, the time from which an unfinished one reads, or null. */
 type SavedImports = Record<string, Micros | null>;
-
-/** What an import reads beside, and writes to. */
-export interface ImportParts {
-  store: Store;
-  connections: readonly Connection[];
-  positions: Positions;
-  /** The live pipeline's. */
-  state: CorrelationState;
-  baselines: Baselines;
-  liveRuns: LiveRuns;
-  activity: BusActivity;
-  faults: Faults;
-  /** They get jobs out of order, and some twice. None of them may count, send or alert. */
-  outputs: readonly Output[];
-}
 
 interface Import {
   master: string;
@@ -63,22 +37,17 @@ interface Import {
 
 const count = (value: number): string => value.toLocaleString('en');
 
-/** Saves state runs and runs. A run counts as closed when it ended, for retention and for those who follow new runs. */
-const runsOutput = ({ store, liveRuns }: ImportParts): Output => ({
-  stage: 'history',
-  stateRunEnded: (stateRun) => store.history.add(stateRun),
-  returnedLate: (late) => late.closed && store.runs.addLateReturn(late.root.jid, late),
-  traceClosed({ trace, findings, rows }) {
-    if (!findings || !rows) return;
+/** A run counts as closed when it ended, for retention and for those who follow new runs. */
+const runsOutput = ({ store, liveRuns }: DaemonParts): Output =>
+  historyOutput(store, ({ trace }, rows) => {
     const closedAt = Math.min(Math.floor(trace.tree.end / 1000), Date.now());
     const view = { trace, rows, summary: summarise(trace, rows), order: closedAt };
-    store.runs.add(view, findings, closedAt);
     liveRuns.remember(view, closedAt);
-  },
-});
+    return { view, closedAt };
+  });
 
 /** Makes the function that an import awaits after each step. It waits for the bus, for backfills and for the disk. */
-function pacer({ store, connections, activity }: ImportParts, signal: AbortSignal): () => Promise<boolean> {
+function pacer({ store, connections, activity }: DaemonParts, signal: AbortSignal): () => Promise<boolean> {
   let [turnAt, writeAt] = [0, 0];
   return async () => {
     if (performance.now() - turnAt < TURN_MILLIS) return !signal.aborted;
@@ -97,13 +66,10 @@ function pacer({ store, connections, activity }: ImportParts, signal: AbortSigna
 }
 
 /** Gives whether every job was read. Rejects with `SourceError`. */
-async function importOnce(
-  { settings, policy, log }: DaemonConfig,
-  parts: ImportParts,
-  { master, path, from }: Import,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const { store, state, faults } = parts;
+async function importOnce(parts: DaemonParts, { master, path, from }: Import, signal: AbortSignal): Promise<boolean> {
+  const { store, faults, saved, pipeline: live } = parts;
+  const { settings, log } = parts.config;
+  const { state } = live.tracker;
   const [{ CacheFolder }, { pastEvents }] = await Promise.all([
     import('../sources/job-cache/folder.ts'),
     import('../sources/job-cache/past.ts'),
@@ -112,19 +78,13 @@ async function importOnce(
   const gaps = parts.connections.map((each) => (each.master === master && each.gapSince) || Infinity);
   const until = Math.min(Date.now() * 1000, ...gaps);
   const isLive = (jid: string): boolean => state.graph.jobs.has(jid) || state.exports.closed.has(jid);
-  const pipeline = new Pipeline({
-    policy,
-    tracker: { ...trackerSettingsOf(settings), graceMillis: GRACE_MILLIS, sendEarly: false },
-    // Older runs must not take the place of what later ones have taught.
-    baselines: Object.hasOwn(parts.positions, master) ? undefined : parts.baselines,
-    rollbackSteps: settings.rollbackStep,
-    imported: true,
-    untraced: true,
-    filter: ({ root }) => !isLive(root.jid),
-    onRefused: faults.onRefused,
-    onError: faults.onError,
-  });
-  pipeline.addOutputs(runsOutput(parts), ...parts.outputs);
+  // Older runs must not take the place of what later ones have taught.
+  const baselines = Object.hasOwn(saved.positions, master) ? undefined : live.baselines;
+  const pipeline = live.beside(
+    { baselines, imported: true, untraced: true, filter: ({ root }) => !isLive(root.jid) },
+    BY_STAMPS,
+  );
+  pipeline.addOutputs(runsOutput(parts), ...parts.importOutputs);
   const skip = (error: unknown): void =>
     error instanceof BadEvent
       ? log.often(`import ${error.kind}`, `the import skipped a record of master ${master}: ${error.message}`)
@@ -161,22 +121,16 @@ async function importOnce(
     },
   });
 
-  const { reader, tracker } = pipeline;
-  const origin = { master, stored: true };
-  let [now, ticked] = [0, 0];
+  const feed = feedByStamps(pipeline, { master, stored: true });
   for await (const event of events) {
     try {
-      const fact = reader.read(event, now * 1000);
-      if (!fact) continue;
-      now = Math.max(now, fact.at / 1000);
-      tracker.accept(fact, origin, now);
-      if (now - ticked >= TICK_MILLIS) tracker.tick((ticked = now));
+      feed(event);
     } catch (error) {
       skip(error);
     }
   }
   if (signal.aborted) return false;
-  tracker.finish("Salt's job cache has no result");
+  pipeline.tracker.finish("Salt's job cache has no result");
   await store.written(signal);
   const seconds = ((performance.now() - began) / 1000).toFixed(1);
   const known = seen.known > 0 ? `, of which history had ${count(seen.known)}` : '';
@@ -185,15 +139,17 @@ async function importOnce(
 }
 
 /** The imports that this start owes. It notes them, so that a restart goes on with them. */
-function dueImports({ settings, log }: DaemonConfig, parts: ImportParts, saved: Map<string, Micros | null>): Import[] {
-  const { connections, positions, store } = parts;
+function dueImports(parts: DaemonParts, saved: Map<string, Micros | null>): Import[] {
+  const { connections, store } = parts;
+  const { settings, log } = parts.config;
   const paths = jobCachesOf(settings);
   const oldest = Math.max((Date.now() - settings.retention) * 1000, store.history.completeAfter);
   return [...new Set(connections.map(({ master }) => master))].flatMap((master) => {
     const path = paths.find((each, at) => each !== undefined && connections[at]!.master === master);
     // A source that is a store reads the past by itself, when it is first read.
     const readsPast =
-      !Object.hasOwn(positions, master) && connections.some((each) => each.master === master && each.source.stored);
+      !Object.hasOwn(parts.saved.positions, master) &&
+      connections.some((each) => each.master === master && each.source.stored);
     if (path === undefined && !readsPast && settings.since !== undefined)
       log.warn(`--since imports nothing of master ${master} without its job cache. Set ${jobCacheFlag(master)}.`);
     if (path === undefined) return [];
@@ -205,11 +161,11 @@ function dueImports({ settings, log }: DaemonConfig, parts: ImportParts, saved: 
 }
 
 /** Call it before the store runs. It gives the function that does the imports, until `signal` aborts. */
-export function prepareImports(config: DaemonConfig, parts: ImportParts): (signal: AbortSignal) => Promise<void> {
-  const { store, connections } = parts;
+export function prepareImports(parts: DaemonParts): (signal: AbortSignal) => Promise<void> {
+  const { store, connections, config } = parts;
   const saved = new Map(Object.entries(store.note<SavedImports>(NOTE) ?? {}));
   const save = (): void => store.saveNote(NOTE, Object.fromEntries(saved));
-  const due = dueImports(config, parts, saved);
+  const due = dueImports(parts, saved);
   if (saved.size > 0) save();
   const { imports } = store.history.gaps;
 
@@ -222,10 +178,10 @@ export function prepareImports(config: DaemonConfig, parts: ImportParts): (signa
     const backoff = new Backoff(RETRY_MILLIS.first, RETRY_MILLIS.longest);
     for (let lastCause; !signal.aborted; await pause(backoff.after(0), signal)) {
       try {
-        if (await importOnce(config, parts, each, signal)) saved.set(master, null);
+        if (await importOnce(parts, each, signal)) saved.set(master, null);
         return save();
       } catch (error) {
-        const cause = error instanceof SourceError ? error.advice : (error as Error).stack;
+        const cause = adviceFor(error);
         if (cause !== lastCause && !signal.aborted)
           config.log.warn(`cannot import the job cache of master ${master}, will retry: ${cause}`);
         lastCause = cause;

@@ -1,6 +1,6 @@
 /** Finds the job cache of each source. */
 import { existsSync } from 'node:fs';
-import { BAD_USAGE, Failure } from '../failure.ts';
+import { badUsage } from '../failure.ts';
 import { masterOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
 
@@ -20,7 +20,7 @@ function givenJobCaches({ source, jobCache }: Pick<Settings, 'source' | 'jobCach
   const given = new Map<string, string>();
   for (const text of jobCache) {
     const refuse = (why: string, fix: string): never => {
-      throw new Failure(`--job-cache ${text} ${why}`, fix, BAD_USAGE);
+      throw badUsage(`--job-cache ${text} ${why}`, fix);
     };
     const [, path = text, named] = (existsSync(text) ? null : /^(.+)#([^#/]+)$/.exec(text)) ?? [];
     const master = named ?? masters[0]!;

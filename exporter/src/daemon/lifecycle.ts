@@ -1,23 +1,15 @@
 /** Starts the daemon's loops, and stops them in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Annotator } from '../kubernetes/annotator.ts';
 import { takeSteps } from '../lockstep.ts';
-import type { LogRecorder } from '../logs/recorder.ts';
-import type { Health } from '../metrics/health.ts';
-import type { Output } from '../pipeline/outputs.ts';
-import type { LiveRuns } from '../progress/live-runs.ts';
-import type { Tracker } from '../runs/tracker.ts';
-import { trackerSettingsOf } from '../settings/parts.ts';
-import type { Store } from '../store/store.ts';
 import { inTurns } from '../turns.ts';
-import type { BusActivity } from './activity.ts';
-import type { DaemonConfig } from './config.ts';
-import type { Connection } from './connection.ts';
-import { restoreLastRuns } from './data-folder.ts';
+import { openAnnotator } from './annotator.ts';
+import { changeStager, restoreLastRuns } from './data-folder.ts';
 import { sendOutboxes } from './export.ts';
 import { keepFillingGaps } from './history-backfill.ts';
-import type { Faults } from './faults.ts';
-import { keepTicking } from './ticker.ts';
+import { prepareImports } from './import.ts';
+import type { DaemonParts } from './parts.ts';
+import { serve } from './server.ts';
+import { keepTicking, whileClosing } from './ticker.ts';
 
 /** Saving so many takes about 100 ms. A final return can change all the slices of a batch. */
 const JOBS_STAGED_AT_ONCE = 5000;
@@ -30,37 +22,26 @@ const DRAIN_MILLIS = 2000;
 /** Milliseconds since the epoch. It never jumps. */
 export const clock = (): number => performance.timeOrigin + performance.now();
 
-/** Waits for the tick to finish a large trace. If each that waits took a step too, their steps would add up to a long pause. */
-export const whileClosing = (tracker: Tracker): Promise<void> => inTurns(() => !tracker.isClosing);
-
-/** The daemon's parts, wired and not yet running. */
-export interface DaemonParts {
-  connections: readonly Connection[];
-  activity: BusActivity;
-  tracker: Tracker;
-  liveRuns: LiveRuns;
-  store: Store;
-  logRecorder: LogRecorder | undefined;
-  importOutputs: readonly Output[];
-  importJobs: (signal: AbortSignal) => Promise<void>;
-  notify: ((signal: AbortSignal) => Promise<unknown>) | undefined;
-  stageChanges: (isLast: boolean) => void;
-  refreshFleet: () => Promise<void>;
-  server: { stop(): void };
-  annotator: Annotator | undefined;
-  health: Health;
-  faults: Faults;
+/** Reads the gauges that come from history. */
+async function refreshGauges({ fleet, problems, config }: DaemonParts): Promise<void> {
+  const cannotRead = (what: string) => (error: Error) =>
+    config.log.often(what, `cannot read ${what} from history: ${error.message}`);
+  await Promise.all([fleet.refresh().catch(cannotRead('drift')), problems.refresh().catch(cannotRead('problems'))]);
 }
 
-/** Runs until `stopping` aborts. It gives false if what was open then could not be saved. */
-export async function runUntilStopped(
-  config: DaemonConfig,
-  parts: DaemonParts,
-  stopping: AbortSignal,
-): Promise<boolean> {
-  const { settings, otel, logs, log } = config;
-  const { connections, activity, tracker, liveRuns, store, annotator, logRecorder } = parts;
+/** Runs until `stopping` aborts. It gives false if what was open then could not be saved. Throws `Failure`. */
+export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal): Promise<boolean> {
+  const { config, connections, activity, liveRuns, store, logRecorder } = parts;
+  const { settings, otel, logs, log, webhook } = config;
+  const { tracker } = parts.pipeline;
   const { outboxes } = store;
+  const notify = webhook && (await import('./notifications.ts')).openNotifications(parts, webhook);
+  const annotator = await openAnnotator(config, store.owner);
+  const importJobs = prepareImports(parts);
+  // If the first scrape lacked these gauges, their alerts would resolve and fire again.
+  await refreshGauges(parts);
+  const server = await serve(parts);
+
   const tick = (isTimeUp: () => boolean): boolean => {
     // The next write waits for a trace that is closing, and has its turn before another begins to.
     if (tracker.isClosing) return (tracker.finishClosing(isTimeUp), false);
@@ -74,7 +55,7 @@ export async function runUntilStopped(
   };
   const stopTicking = keepTicking(tick, activity, (error) => parts.faults.onError('close', error));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
-  const refreshing = setInterval(() => void parts.refreshFleet(), REFRESH_FLEET_MILLIS);
+  const refreshing = setInterval(() => void refreshGauges(parts), REFRESH_FLEET_MILLIS);
   const sweepLogs = (): void => {
     try {
       if (!tracker.isClosing) logRecorder!.sweep(clock());
@@ -84,7 +65,8 @@ export async function runUntilStopped(
   };
   const sweeping = logRecorder && setInterval(sweepLogs, SWEEP_LOGS_MILLIS);
   const closing = new AbortController();
-  const storing = store.run(parts.stageChanges, closing.signal, {
+  const stageChanges = changeStager(store, parts.saved, { tracker, connections, fleet: parts.fleet });
+  const storing = store.run(stageChanges, closing.signal, {
     whileIdle: () => activity.whileIdle(closing.signal),
     async beforeStage() {
       if (tracker.state.changedJobs > JOBS_STAGED_AT_ONCE) {
@@ -94,30 +76,24 @@ export async function runUntilStopped(
       await whileClosing(tracker);
     },
   });
-  const sending = sendOutboxes(config, outboxes, parts.health, closing.signal);
-  const notifying = Promise.resolve(parts.notify?.(stopping));
+  const sending = sendOutboxes(parts, closing.signal);
+  const notifying = Promise.resolve(notify?.(stopping));
   restoreLastRuns(store.runs, liveRuns, stopping).catch((error: Error) =>
     log.warn(`cannot read history: ${error.message}`),
   );
 
   store.history.gaps.unread = () =>
     connections.flatMap(({ master, gapSince: since }) => (since === undefined ? [] : [{ master, since }]));
-  const pipeline = { policy: config.policy, tracker: trackerSettingsOf(settings), onError: parts.faults.onError };
-  const openJobs = tracker.state.graph.jobs;
-  const filling = keepFillingGaps(
-    { store, connections, openJobs, pipeline, outputs: parts.importOutputs, log },
-    stopping,
-  );
-
+  const filling = keepFillingGaps(parts, stopping);
   const reading = Promise.all(connections.map((connection) => connection.run(stopping)));
   try {
-    await Promise.race([Promise.all([reading, filling, notifying, parts.importJobs(stopping)]), storing, ...sending]);
+    await Promise.race([Promise.all([reading, filling, notifying, importJobs(stopping)]), storing, ...sending]);
   } finally {
     stopTicking();
     clearInterval(forgetting);
     clearInterval(refreshing);
     clearInterval(sweeping);
-    parts.server.stop();
+    server.stop();
     tracker.finishClosing();
     logRecorder?.writePostponed(() => false);
     const deadline = clock() + DRAIN_MILLIS;

@@ -1,43 +1,24 @@
 /** Connects notifications to the pipeline, the problems and the store's queue. */
-import type { Health } from '../metrics/health.ts';
 import type { Message } from '../notifications/message.ts';
 import { Notifier, type NotifierNote } from '../notifications/notifier.ts';
 import { Sender } from '../notifications/sender.ts';
 import type { Webhook } from '../notifications/settings.ts';
 import { postMessages, WEBHOOK_FIX } from '../notifications/webhook.ts';
 import type { CollectorReply } from '../otlp/delivery.ts';
-import type { Pipeline } from '../pipeline/pipeline.ts';
-import type { LiveRuns } from '../progress/live-runs.ts';
 import { pause } from '../sources/retry.ts';
-import type { ProblemWatch } from '../store/problem-watch.ts';
-import type { Store } from '../store/store.ts';
 import { inTurns } from '../turns.ts';
-import type { DaemonConfig } from './config.ts';
-import type { Connection } from './connection.ts';
 import { reporting } from './export.ts';
-import type { Faults } from './faults.ts';
+import type { DaemonParts } from './parts.ts';
 
 const NOTE = 'notifications';
 const CHECK_MILLIS = 2000;
 /** At a stop, a request gets this long to be answered. One that is cut off is sent again at the next start. */
 const LAST_REQUEST_MILLIS = 1500;
 
-interface Parts {
-  store: Store;
-  pipeline: Pipeline;
-  liveRuns: LiveRuns;
-  problems: ProblemWatch;
-  connections: readonly Connection[];
-  health: Health;
-  faults: Faults;
-}
-
 /** Gives the function that sends notifications until its signal aborts. The store has to be writing until it returns. */
-export function openNotifications(
-  { settings, log }: DaemonConfig,
-  webhook: Webhook,
-  { store, pipeline, liveRuns, problems, connections, health, faults }: Parts,
-): (stopping: AbortSignal) => Promise<unknown> {
+export function openNotifications(parts: DaemonParts, webhook: Webhook): (stopping: AbortSignal) => Promise<unknown> {
+  const { store, pipeline, liveRuns, problems, connections, health, faults } = parts;
+  const { settings, log } = parts.config;
   const sender = new Sender(store.outboxes.notifications);
   const notifier = new Notifier(
     {

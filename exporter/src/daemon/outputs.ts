@@ -1,13 +1,13 @@
-/** The daemon's outputs: the queues of spans and log records, history with each node's last run, and the metrics. */
+/** The daemon's outputs: the queues of spans and log records, and history with each node's last run. */
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { NodeRow } from '../contract/runs.ts';
 import type { Held } from '../logs/held.ts';
 import type { LogRecord } from '../logs/record.ts';
 import type { LogRecorder } from '../logs/recorder.ts';
-import type { Metrics } from '../metrics/metrics.ts';
 import { encodeRecords } from '../otlp/protobuf/logs.ts';
 import { encodeSpans } from '../otlp/protobuf/spans.ts';
-import type { Output, SpanOutput } from '../pipeline/outputs.ts';
-import type { LiveRuns } from '../progress/live-runs.ts';
+import type { ClosedTrace, Output, SpanOutput } from '../pipeline/outputs.ts';
+import type { LiveRuns, RunView } from '../progress/live-runs.ts';
 import type { CorrelationState } from '../runs/state/correlation-state.ts';
 import type { Outboxes } from '../store/outboxes.ts';
 import { heldBatch, heldIn } from '../store/records/logs.ts';
@@ -63,32 +63,30 @@ export async function logOutput(
   return recorder;
 }
 
-/** Saves each state run and each finished run, and makes a run its nodes' last. */
-export function historyOutput(store: Store, liveRuns: LiveRuns, log: Log): Output {
-  const { runs, history } = store;
-  liveRuns.keepNotes(store);
-  runs.onUpdated = (run) => liveRuns.remember(run, run.closedAt);
-  return {
-    stage: 'history',
-    stateRunEnded: (stateRun) => history.add(stateRun),
-    returnedLate: (late) => late.closed && runs.addLateReturn(late.root.jid, late),
-    traceClosed({ trace, arrival, findings, rows }) {
-      if (!findings || !rows) return;
-      const now = Date.now();
-      const view = liveRuns.close(trace, arrival, rows, now);
-      const { name, jid, status, kind } = view.summary;
-      runs.add(view, findings, now);
-      log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);
-    },
-  };
-}
-
-/** Counts jobs, returns and runs. */
-export const metricsOutput = (metrics: Metrics): Output => ({
-  stage: 'metrics',
-  jobStarted: (job, nodes, first) => metrics.started(job, nodes, first),
-  nodeReturned: (job, part) => metrics.answered(job, part),
-  returnedLate: (late) => metrics.returnedLate(late),
-  stateRunEnded: (stateRun) => metrics.stateRunEnded(stateRun),
-  traceClosed: ({ trace }) => metrics.closed(trace),
+/** Saves each state run, and each finished run as `close` gives it. */
+export const historyOutput = (
+  { runs, history }: Store,
+  close: (closed: ClosedTrace, rows: NodeRow[]) => { view: RunView; closedAt: number },
+): Output => ({
+  stage: 'history',
+  stateRunEnded: (stateRun) => history.add(stateRun),
+  returnedLate: (late) => late.closed && runs.addLateReturn(late.root.jid, late),
+  traceClosed(closed) {
+    if (!closed.findings || !closed.rows) return;
+    const { view, closedAt } = close(closed, closed.rows);
+    runs.add(view, closed.findings, closedAt);
+  },
 });
+
+/** The same for the live pipeline, where a run also becomes its nodes' last. */
+export function liveHistoryOutput(store: Store, liveRuns: LiveRuns, log: Log): Output {
+  liveRuns.keepNotes(store);
+  store.runs.onUpdated = (run) => liveRuns.remember(run, run.closedAt);
+  return historyOutput(store, ({ trace, arrival }, rows) => {
+    const closedAt = Date.now();
+    const view = liveRuns.close(trace, arrival, rows, closedAt);
+    const { name, jid, status, kind } = view.summary;
+    log[kind === 'orchestration' ? 'info' : 'debug'](`${name} ended: ${status}, jid ${jid}, trace ${trace.traceId}`);
+    return { view, closedAt };
+  });
+}

@@ -1,14 +1,15 @@
 import { getPath } from 'hono/utils/url';
 import type { AnonymousAccess } from '../api/anonymous.ts';
-import { type OnRefused, REFUSALS } from '../api/refusals.ts';
-import type { Services } from '../api/routes.ts';
-import { type ServerSettings, startServer } from '../api/server.ts';
+import { RunFinder } from '../api/run-finder.ts';
+import { hostInUrl, type ServerSettings, startServer } from '../api/server.ts';
 import { badUsage, Failure } from '../failure.ts';
-import type { SeriesMap } from '../metrics/series-map.ts';
 import { isLoopback } from '../settings/parts.ts';
 import { readSettingFile } from '../settings/resolve.ts';
 import type { Settings } from '../settings/table.ts';
-import type { Log } from './log.ts';
+import { VERSION } from '../version.ts';
+import type { DaemonConfig } from './config.ts';
+import type { DaemonParts } from './parts.ts';
+import { whileClosing } from './ticker.ts';
 
 /** Where and how to listen. Throws `Failure`. */
 export function serverSettingsOf({ listen, tlsCert, tlsKey }: Settings): ServerSettings {
@@ -22,15 +23,8 @@ export function serverSettingsOf({ listen, tlsCert, tlsKey }: Settings): ServerS
   };
 }
 
-interface ServeConfig {
-  server: ServerSettings;
-  settings: Pick<Settings, 'externalUrl' | 'allowAnonymous'>;
-  token: string | undefined;
-  log: Log;
-}
-
-function anonymousAccessOf({ server: { host }, settings }: ServeConfig): AnonymousAccess {
-  const urls = [`http://${host.includes(':') ? `[${host}]` : host}`, settings.externalUrl ?? ''];
+function anonymousAccessOf({ server: { host }, settings }: DaemonConfig): AnonymousAccess {
+  const urls = [`http://${hostInUrl(host)}`, settings.externalUrl ?? ''];
   return {
     ownHosts: urls.filter((url) => URL.canParse(url)).map((url) => new URL(url).hostname),
     isOnNetwork: !isLoopback(host),
@@ -39,30 +33,39 @@ function anonymousAccessOf({ server: { host }, settings }: ServeConfig): Anonymo
 }
 
 /** Starts the HTTP server. Throws `Failure`. */
-export async function serve(
-  config: ServeConfig,
-  { refusals, ...services }: Omit<Services, 'token' | 'pathPrefix' | 'failed' | 'refused'> & { refusals?: SeriesMap },
-): Promise<{ stop(): void }> {
+export async function serve(parts: DaemonParts): Promise<{ stop(): void }> {
+  const { config, store, liveRuns, fleet, metrics, health, connections, pipeline } = parts;
   const { server: settings, token, log } = config;
-  const { externalUrl } = config.settings;
+  const { externalUrl = null, traceUrl = null } = config.settings;
+  const { history, runs } = store;
   const anonymous = anonymousAccessOf(config);
-  for (const reason of REFUSALS) refusals?.series({ reason });
-  const refused: OnRefused = (reason, message) => {
-    if (refusals) refusals.series({ reason }).value++;
-    log.often(`http ${reason}`, message);
-  };
-  const failed = (error: Error): void => log.often('server', `HTTP request failed: ${error.stack}`);
-  const pathPrefix = externalUrl && getPath(new Request(externalUrl)).replace(/\/$/, '');
-  const server = await startServer(settings, { ...services, token, anonymous, pathPrefix, failed, refused }).catch(
-    (error: NodeJS.ErrnoException) => {
-      if (!error.syscall) throw badUsage(`--tls-cert and --tls-key cannot be used: ${error.message}`);
-      const why = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
-      throw new Failure(
-        `--listen: cannot listen on ${settings.host}:${settings.port}: ${why}`,
-        'Give another HOST:PORT.',
-      );
+  const server = await startServer(settings, {
+    runFinder: new RunFinder(liveRuns, runs, history),
+    history,
+    now: Date.now,
+    fleet,
+    metrics: (accept) => metrics.render(accept),
+    settled: () => whileClosing(pipeline.tracker),
+    status() {
+      const sources = connections.map(({ status }) => status);
+      return { version: VERSION, externalUrl, traceUrl, sources, notes: history.gaps.importing };
     },
-  );
+    token,
+    anonymous,
+    pathPrefix: externalUrl === null ? undefined : getPath(new Request(externalUrl)).replace(/\/$/, ''),
+    failed: (error) => log.often('server', `HTTP request failed: ${error.stack}`),
+    refused(reason, message) {
+      health.httpRefused[reason].value++;
+      log.often(`http ${reason}`, message);
+    },
+  }).catch((error: NodeJS.ErrnoException) => {
+    if (!error.syscall) throw badUsage(`--tls-cert and --tls-key cannot be used: ${error.message}`);
+    const why = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
+    throw new Failure(
+      `--listen: cannot listen on ${settings.host}:${settings.port}: ${why}`,
+      'Give another HOST:PORT.',
+    );
+  });
   log.info(`serving the pages at ${server.url}/, and ${server.url}/metrics and ${server.url}/api/v1/runs`);
   if (anonymous.isOnNetwork && token === undefined) {
     if (anonymous.allowAnonymous) log.warn('--allow-anonymous is set, so anyone on the network can read all history');

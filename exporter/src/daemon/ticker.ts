@@ -1,4 +1,5 @@
-import { type SomeWork, takeTurn } from '../turns.ts';
+import type { Tracker } from '../runs/tracker.ts';
+import { inTurns, type SomeWork, takeTurn } from '../turns.ts';
 import type { BusActivity } from './activity.ts';
 
 const TICK_MILLIS = 200;
@@ -29,3 +30,6 @@ export function keepTicking(tick: SomeWork, activity: BusActivity, onError: (err
     clearImmediate(next);
   };
 }
+
+/** Waits for the tick to finish a large trace. If each that waits took a step too, their steps would add up to a long pause. */
+export const whileClosing = (tracker: Tracker): Promise<void> => inTurns(() => !tracker.isClosing);

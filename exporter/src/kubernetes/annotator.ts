@@ -3,8 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isAnnotationName, isNodeName } from './annotation.ts';
 import { type ClusterNodes, openNodes } from './nodes.ts';
 
-/** What `startAnnotator` needs. */
-export interface AnnotatorOptions {
+interface AnnotatorOptions {
   annotation: string;
   /** By default `KUBECONFIG`, `~/.kube/config`, then the pod's service account. */
   kubeconfig?: string;
@@ -13,21 +12,14 @@ export interface AnnotatorOptions {
   log: { info(message: string): void; warn(message: string): void };
 }
 
-/** A running annotator. */
-export interface Annotator {
-  /** Takes each node's open runs, oldest first, and returns at once. Nothing is written or removed before it is called. */
-  update(active: ReadonlyMap<string, readonly string[]>): void;
-  /** Gives pending changes a moment to be sent. A run that is still open keeps its annotation. */
-  stop(): Promise<void>;
-}
-
 const TICK_MILLIS = 100;
 const RETRY_MILLIS = 2000;
 /** A request that timed out can still take effect later, so all Nodes are listed again periodically. */
 const RESYNC_MILLIS = 5 * 60_000;
 const STOP_MILLIS = 2000;
 
-class NodeAnnotator implements Annotator {
+/** It runs from the start. An API server that is down is only logged. */
+export class Annotator {
   readonly #nodes: ClusterNodes;
   readonly #log: AnnotatorOptions['log'];
   readonly #running: Promise<void>;
@@ -40,16 +32,25 @@ class NodeAnnotator implements Annotator {
   #listError: string | undefined;
   #state: 'running' | 'finishing' | 'stopped' = 'running';
 
-  constructor(nodes: ClusterNodes, log: AnnotatorOptions['log']) {
-    this.#nodes = nodes;
+  /** Throws if a setting cannot be used. */
+  constructor({ annotation, kubeconfig, owner, log }: AnnotatorOptions) {
+    if (!isAnnotationName(annotation)) {
+      throw new Error(
+        `${JSON.stringify(annotation)} is not an annotation's name: Kubernetes takes an optional DNS name and a slash, ` +
+          'then up to 63 letters, digits, dots, dashes and underscores',
+      );
+    }
+    this.#nodes = openNodes(annotation, owner, kubeconfig);
     this.#log = log;
     this.#running = this.#run();
   }
 
+  /** Takes each node's open runs, oldest first, and returns at once. Nothing is written or removed before it is called. */
   update(active: ReadonlyMap<string, readonly string[]>): void {
     this.#wanted = new Map([...active].flatMap(([node, jids]) => jids.slice(-1).map((jid) => [node, jid] as const)));
   }
 
+  /** Gives pending changes a moment to be sent. A run that is still open keeps its annotation. */
   async stop(): Promise<void> {
     if (this.#state === 'running') this.#state = 'finishing';
     await Promise.race([this.#running, sleep(STOP_MILLIS, undefined, { ref: false })]);
@@ -123,16 +124,4 @@ class NodeAnnotator implements Annotator {
     if (current.ours) await this.#nodes.apply(current, undefined);
     return `it holds ${JSON.stringify(current.value ?? '')}, which is not this exporter's to replace`;
   }
-}
-
-/** Starts annotating. Rejects if a setting cannot be used; an API server that is down is only logged. */
-// eslint-disable-next-line @typescript-eslint/require-await -- so that a bad setting rejects, and does not throw
-export async function startAnnotator({ annotation, kubeconfig, owner, log }: AnnotatorOptions): Promise<Annotator> {
-  if (!isAnnotationName(annotation)) {
-    throw new Error(
-      `${JSON.stringify(annotation)} is not an annotation's name: Kubernetes takes an optional DNS name and a slash, ` +
-        'then up to 63 letters, digits, dots, dashes and underscores',
-    );
-  }
-  return new NodeAnnotator(openNodes(annotation, owner, kubeconfig), log);
 }

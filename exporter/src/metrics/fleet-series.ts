@@ -4,31 +4,25 @@ import { DRIFT_KINDS } from '../contract/queries.ts';
 import { HEALTHS, KEY_STATES } from '../contract/health.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { MissedJob } from '../fleet/saved.ts';
-import type { Labels } from './catalog.ts';
 import type { Scrape } from './exposition.ts';
 import { CAPS, type LabelLimits } from './label-limits.ts';
 import { SeriesMap } from './series-map.ts';
 
 /** Counts the rows of `saltscope fleet`. Each master has every health and every state of a key, also at 0. */
 export function collectHealth(scrape: Scrape, rows: readonly FleetRow[], masters: Iterable<string>): void {
-  const counts = new Map<string, { labels: Labels; value: number }>();
-  const add = (master: string, health: string | null, key: string | null, value: number): void => {
-    const name = `${health} ${key} ${master}`;
-    const series = counts.get(name);
-    if (series) series.value += value;
-    else counts.set(name, { labels: { master, health: health ?? 'none', key: key ?? 'unknown' }, value });
-  };
+  const counts = new SeriesMap();
   for (const master of masters) {
-    for (const health of HEALTHS) add(master, health, 'accepted', 0);
-    for (const key of KEY_STATES.slice(1)) add(master, null, key, 0);
+    for (const health of HEALTHS) counts.of('salt_nodes', { master, health, key: 'accepted' });
+    counts.each('salt_nodes', 'key', KEY_STATES.slice(1), { master, health: 'none' });
   }
-  for (const { master, health, key } of rows) add(master, health, key, 1);
-  for (const { labels, value } of counts.values()) scrape.add('salt_nodes', labels, value);
+  for (const { master, health, key } of rows)
+    counts.of('salt_nodes', { master, health: health ?? 'none', key: key ?? 'unknown' }).value++;
+  counts.collect(scrape);
 }
 
 export function collectFleet(scrape: Scrape, fleet: Fleet, missed: readonly MissedJob[], limits: LabelLimits): void {
-  const unanswered = new SeriesMap('salt_unanswered_nodes');
-  for (const { labels, nodes } of missed) unanswered.series(labels).value += nodes.length;
+  const unanswered = new SeriesMap();
+  for (const { labels, nodes } of missed) unanswered.of('salt_unanswered_nodes', labels).value += nodes.length;
   unanswered.collect(scrape);
   for (const [master, keys] of fleet.keys.byMaster) scrape.add('salt_nodes_accepted', { master }, keys.accepted);
 

@@ -1,31 +1,40 @@
 /** The exporter's own metrics. Its counters start at 0, so that `increase()` sees their first step. */
+import { recordOf } from '../contract/lists.ts';
 import type { Limit } from '../runs/settings.ts';
 import type { BadEventKind } from '../salt/values.ts';
 import { VERSION } from '../version.ts';
-import { DeliveryHealth, type QueueGauges } from './delivery-health.ts';
 import type { Scrape } from './exposition.ts';
 import type { SavedFleet } from '../fleet/saved.ts';
-import { SeriesMap } from './series-map.ts';
+import { type Sample, SeriesMap } from './series-map.ts';
+
+const QUEUES = {
+  traces: { items: 'saltscope_spans', failures: 'saltscope_export_failures_total' },
+  logs: { items: 'saltscope_log_records', failures: 'saltscope_log_export_failures_total' },
+  notifications: { items: 'saltscope_notifications', failures: 'saltscope_notification_failures_total' },
+} as const;
+type Queue = keyof typeof QUEUES;
 
 /** What the gauges are read from at each scrape. */
 export interface HealthGauges {
-  store: {
-    bytes: number;
-    writable: boolean;
-    outboxes: Record<'traces' | 'logs', QueueGauges> & { notifications?: QueueGauges };
-  };
+  store: { bytes: number; writable: boolean; outboxes: Record<Queue, { waiting: number; oldestSince?: number }> };
   openJobs: { size: number };
 }
 
-/** Where one source reports. */
-export interface SourceMetrics {
-  event(): void;
-  badEvent(kind: BadEventKind | 'internal'): void;
-  missed(count: number): void;
-  connected(up: boolean): void;
-  backfillPending(pending: boolean): void;
-  backfillFailed(): void;
-}
+const DROP_REASONS = ['refused', 'rejected', 'disk', 'expired', 'damaged', 'internal'] as const;
+/** Why spans or log records were dropped. */
+export type DropReason = (typeof DROP_REASONS)[number];
+
+const HTTP_REFUSALS = [
+  'host',
+  'anonymous',
+  'connections',
+  'unsent_bytes',
+  'pipelining',
+  'timeout',
+  'header_size',
+] as const;
+/** Why a request was refused, or a connection closed. */
+export type HttpRefusal = (typeof HTTP_REFUSALS)[number];
 
 const ERROR_STAGES = ['close', 'spans', 'logs', 'history', 'metrics', 'notifications'] as const;
 
@@ -48,112 +57,84 @@ const SKIP_REASONS: (BadEventKind | 'internal')[] = [
   'internal',
 ];
 
-type RefusedAt = Limit | 'event_values';
-const LIMITS: RefusedAt[] = ['open_jobs', 'nodes_per_job', 'events_per_span', 'event_values'];
+const LIMITS: (Limit | 'event_values')[] = ['open_jobs', 'nodes_per_job', 'events_per_span', 'event_values'];
 
-/** The counters that the other parts report to. */
+/** The series of one source. */
+export type SourceMetrics = ReturnType<Health['source']>;
+/** The series of one signal's way to its collector, or of notifications. */
+export type DeliveryHealth = Health[Queue];
+
+type SavedHealth = NonNullable<SavedFleet['health']>;
+
+/** The counters that the other parts add to. */
 export class Health {
-  readonly #connected = new SeriesMap('saltscope_source_connected');
-  readonly #disconnects = new SeriesMap('saltscope_source_disconnects_total');
-  readonly #events = new SeriesMap('saltscope_events_total');
-  readonly #skipped = new SeriesMap('saltscope_events_skipped_total');
-  readonly #missed = new SeriesMap('saltscope_events_missed_total');
-  readonly #backfillPending = new SeriesMap('saltscope_backfill_pending');
-  readonly #backfillFailures = new SeriesMap('saltscope_backfill_failures_total');
-  readonly #errors = new SeriesMap('saltscope_internal_errors_total');
-  readonly #refused = new SeriesMap('saltscope_refused_total');
-  readonly #historyDropped = new SeriesMap('saltscope_history_dropped_total');
-  readonly traces = new DeliveryHealth('traces', () => (this.#changed = true));
-  readonly logs = new DeliveryHealth('logs', () => (this.#changed = true));
-  readonly notifications = new DeliveryHealth('notifications', () => undefined);
-  readonly httpRefused = new SeriesMap('saltscope_http_refused_total');
-  storeFailures = 0;
-  #changed = false;
+  readonly #series = new SeriesMap();
+  readonly errors = this.#series.each('saltscope_internal_errors_total', 'stage', ERROR_STAGES);
+  readonly refused = this.#series.each('saltscope_refused_total', 'limit', LIMITS);
+  readonly httpRefused = this.#series.each('saltscope_http_refused_total', 'reason', HTTP_REFUSALS);
+  readonly historyDropped = this.#series.each('saltscope_history_dropped_total', 'reason', HISTORY_DROP_REASONS);
+  readonly storeFailures = this.#series.of('saltscope_store_failures_total');
+  readonly traces = this.#delivery('traces');
+  readonly logs = this.#delivery('logs');
+  readonly notifications = this.#delivery('notifications');
+  /** The counters that alerts use. Otherwise, an increment between the last scrape and a restart would go unseen. */
+  readonly #saved: [keyof SavedHealth, Record<string, Sample>][] = [
+    ['dropped', this.traces.dropped],
+    ['droppedLogs', this.logs.dropped],
+    ['droppedHistory', this.historyDropped],
+    ['errors', this.errors],
+  ];
+  #lastSaved = JSON.stringify(this.save());
 
-  constructor() {
-    for (const limit of LIMITS) this.#refused.series({ limit });
-    for (const stage of ERROR_STAGES) this.#errors.series({ stage });
-    for (const reason of HISTORY_DROP_REASONS) this.#historyDropped.series({ reason });
-  }
-
-  source(master: string, source: string): SourceMetrics {
-    const labels = { master, source };
-    const connected = this.#connected.series(labels);
-    const disconnects = this.#disconnects.series(labels);
-    const events = this.#events.series(labels);
-    const missed = this.#missed.series(labels);
-    const backfillPending = this.#backfillPending.series(labels);
-    const backfillFailures = this.#backfillFailures.series(labels);
-    const skipped = new Map(SKIP_REASONS.map((reason) => [reason, this.#skipped.series({ ...labels, reason })]));
+  source(master: string, source: string) {
+    const [series, labels] = [this.#series, { master, source }];
     return {
-      event: () => void events.value++,
-      badEvent: (kind) => void skipped.get(kind)!.value++,
-      missed: (count) => void (missed.value += count),
-      backfillPending: (pending) => void (backfillPending.value = Number(pending)),
-      backfillFailed: () => void backfillFailures.value++,
-      connected: (up) => {
-        if (connected.value === 1 && !up) disconnects.value++;
-        connected.value = Number(up);
-      },
+      connected: series.of('saltscope_source_connected', labels),
+      disconnects: series.of('saltscope_source_disconnects_total', labels),
+      events: series.of('saltscope_events_total', labels),
+      skipped: series.each('saltscope_events_skipped_total', 'reason', SKIP_REASONS, labels),
+      missed: series.of('saltscope_events_missed_total', labels),
+      backfillPending: series.of('saltscope_backfill_pending', labels),
+      backfillFailures: series.of('saltscope_backfill_failures_total', labels),
     };
   }
 
-  refused(limit: RefusedAt): void {
-    this.#refused.series({ limit }).value++;
-  }
-
-  internalError(stage: ErrorStage): void {
-    this.#errors.series({ stage }).value++;
-    this.#changed = true;
-  }
-
-  historyDropped(count: number, reason: HistoryDropReason): void {
-    this.#historyDropped.series({ reason }).value += count;
-    this.#changed = true;
+  #delivery(queue: Queue) {
+    const { items, failures } = QUEUES[queue];
+    const dropped = this.#series.each(`${items}_dropped_total`, 'reason', DROP_REASONS);
+    return { dropped, sent: this.#series.of(`${items}_sent_total`), failures: this.#series.of(failures) };
   }
 
   /** Whether what `save` gives has changed since the last call. */
   takeChanged(): boolean {
-    const changed = this.#changed;
-    this.#changed = false;
-    return changed;
+    return this.#lastSaved !== (this.#lastSaved = JSON.stringify(this.save()));
   }
 
-  /** The counters that alerts use. Otherwise, an increment between the last scrape and a restart would go unseen. */
-  save(): NonNullable<SavedFleet['health']> {
-    return {
-      dropped: this.traces.save(),
-      droppedLogs: this.logs.save(),
-      droppedHistory: Object.fromEntries(
-        HISTORY_DROP_REASONS.map((reason) => [reason, this.#historyDropped.series({ reason }).value]),
-      ),
-      errors: Object.fromEntries(ERROR_STAGES.map((stage) => [stage, this.#errors.series({ stage }).value])),
-    };
+  save(): SavedHealth {
+    const saved: SavedHealth = { dropped: {}, errors: {} };
+    for (const [key, samples] of this.#saved)
+      saved[key] = recordOf(Object.keys(samples), (label) => samples[label]!.value);
+    return saved;
   }
 
-  restore(saved: SavedFleet['health']): void {
-    this.traces.restore(saved?.dropped);
-    this.logs.restore(saved?.droppedLogs);
-    for (const stage of ERROR_STAGES) this.#errors.series({ stage }).value += saved?.errors[stage] ?? 0;
-    for (const reason of HISTORY_DROP_REASONS)
-      this.#historyDropped.series({ reason }).value += saved?.droppedHistory?.[reason] ?? 0;
+  restore(saved: SavedHealth | undefined): void {
+    for (const [key, samples] of this.#saved)
+      for (const [label, sample] of Object.entries(samples)) sample.value += saved?.[key]?.[label] ?? 0;
   }
 
   collect(scrape: Scrape, { store, openJobs }: HealthGauges, nowMillis: number): void {
-    const ofSources = [this.#connected, this.#disconnects, this.#events, this.#skipped, this.#missed];
-    const ofBackfills = [this.#backfillPending, this.#backfillFailures];
-    for (const metric of [...ofSources, ...ofBackfills, this.#refused, this.httpRefused, this.#errors])
-      metric.collect(scrape);
-    this.traces.collect(scrape, store.outboxes.traces, nowMillis);
-    this.logs.collect(scrape, store.outboxes.logs, nowMillis);
-    if (store.outboxes.notifications) this.notifications.collect(scrape, store.outboxes.notifications, nowMillis);
+    this.#series.collect(scrape);
+    for (const [queue, { items }] of Object.entries(QUEUES)) {
+      const { waiting, oldestSince = nowMillis } = store.outboxes[queue as Queue];
+      scrape.add(`${items}_waiting`, {}, waiting);
+      scrape.add(`${items}_waiting_seconds`, {}, Math.max(0, nowMillis - oldestSince) / 1000);
+    }
     const { user, system } = process.cpuUsage();
     scrape.add('saltscope_build_info', { version: VERSION }, 1);
     scrape.add('saltscope_open_jobs', {}, openJobs.size);
     scrape.add('saltscope_store_bytes', {}, store.bytes);
     scrape.add('saltscope_store_writable', {}, Number(store.writable));
-    scrape.add('saltscope_store_failures_total', {}, this.storeFailures);
-    this.#historyDropped.collect(scrape);
+
     // prom-client's default collectors would add timers, and names that promtool refuses.
     scrape.add('process_cpu_seconds_total', {}, (user + system) / 1e6);
     scrape.add('process_resident_memory_bytes', {}, process.memoryUsage.rss());

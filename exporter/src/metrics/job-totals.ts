@@ -4,7 +4,6 @@ import type { Job } from '../runs/state/records.ts';
 import type { Result, StateCounts } from '../salt/verdict.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { allWork, type Link, type Trace, type WorkTree } from '../trees/tree.ts';
-import type { Scrape } from './exposition.ts';
 import { type LabelLimits, OTHER } from './label-limits.ts';
 import { deleteMatching } from './label-pool.ts';
 import { type Sample, SeriesMap } from './series-map.ts';
@@ -30,32 +29,25 @@ interface JobSeries {
 /** Counts jobs as they start and return, and by result once their trace is complete. */
 export class JobTotals {
   readonly #limits: LabelLimits;
+  readonly #series: SeriesMap;
   readonly #byLabels = new Map<string, JobSeries>();
   readonly #byCall = new WeakMap<Job['call'], { series: JobSeries; usedMillis: number }>();
-  readonly #starts = new SeriesMap('salt_job_starts_total');
-  readonly #jobs = new SeriesMap('salt_job_results_total');
-  readonly #expected = new SeriesMap('salt_expected_returns_total');
-  readonly #nodes = new SeriesMap('salt_node_results_total');
-  readonly #late = new SeriesMap('salt_late_returns_total');
-  readonly #scheduled = new SeriesMap('salt_scheduled_returns_total');
-  readonly #states = new SeriesMap('salt_state_results_total');
-  readonly #links = new SeriesMap('saltscope_links_total');
-  readonly #ofJobs = [this.#starts, this.#jobs, this.#expected, this.#nodes, this.#late, this.#scheduled, this.#states];
 
   constructor(limits: LabelLimits) {
     this.#limits = limits;
-    limits.register(...this.#ofJobs);
-    limits.register({ removeMatching: (labels) => deleteMatching(this.#byLabels, labels) });
+    this.#series = limits.series;
+    limits.onEvicted.push((labels) => deleteMatching(this.#byLabels, labels));
   }
 
   addMaster(master: string): void {
-    for (const link of LINKS) this.#links.series({ master, link });
+    this.#series.each('saltscope_links_total', 'link', LINKS, { master });
   }
 
   started({ master, call }: Job, nodes: number, first: boolean): void {
     const series = this.#seriesOf(master, call);
-    if (first) (series.starts ??= this.#starts.series(series.labels)).value++;
-    if (call.client === 'minion') (series.expected ??= this.#expected.series(series.labels)).value += nodes;
+    if (first) (series.starts ??= this.#series.of('salt_job_starts_total', series.labels)).value++;
+    if (call.client === 'minion')
+      (series.expected ??= this.#series.of('salt_expected_returns_total', series.labels)).value += nodes;
   }
 
   answered(job: Job, part: Readonly<NodePart>): void {
@@ -68,7 +60,7 @@ export class JobTotals {
     if (!sample) {
       const { function: name, sls } = series.labels;
       const schedule = this.#limits.value('schedule', job.seen.schedule ?? '', { function: name, sls });
-      sample = this.#scheduled.series({ ...series.labels, schedule, result });
+      sample = this.#series.of('salt_scheduled_returns_total', { ...series.labels, schedule, result });
       if (schedule !== OTHER) series.scheduled.set(key, sample);
     }
     sample.value++;
@@ -77,16 +69,17 @@ export class JobTotals {
   /** `salt_node_results_total` has it as `no_return`, and so still adds up to the returns that were expected. */
   returnedLate({ root, call, result: { verdict, counts } }: LateReturn): void {
     const series = this.#seriesOf(root.master, call);
-    this.#late.series({ ...series.labels, result: verdict.result }).value++;
+    this.#series.of('salt_late_returns_total', { ...series.labels, result: verdict.result }).value++;
     if (counts) this.#countStates(series, counts);
   }
 
   closed({ root: { master }, tree }: Trace): void {
     for (const work of allWork(tree)) {
-      if (work.link) this.#links.series({ master, link: work.link }).value++;
+      if (work.link) this.#series.of('saltscope_links_total', { master, link: work.link }).value++;
       const series = this.#seriesOf(master, work.call);
       const result = work.verdict?.result;
-      if (result) (series.jobs[result] ??= this.#jobs.series({ ...series.labels, result })).value++;
+      if (result)
+        (series.jobs[result] ??= this.#series.of('salt_job_results_total', { ...series.labels, result })).value++;
       if (work.kind !== 'job') continue;
       // No return event was seen for these, so they have not been counted yet.
       for (const part of work.nodes) {
@@ -95,21 +88,20 @@ export class JobTotals {
     }
   }
 
-  collect(scrape: Scrape): void {
-    for (const metric of [...this.#ofJobs, this.#links]) metric.collect(scrape);
-  }
-
   #countNode(series: JobSeries, { verdict, counts }: Readonly<NodePart>): void {
     if (!verdict) return;
     const { result } = verdict;
-    (series.nodes[result] ??= this.#nodes.series({ ...series.labels, result })).value++;
+    (series.nodes[result] ??= this.#series.of('salt_node_results_total', { ...series.labels, result })).value++;
     if (counts) this.#countStates(series, counts);
   }
 
   #countStates(series: JobSeries, counts: StateCounts): void {
-    const states = (series.states ??= Object.fromEntries(
-      STATE_OUTCOMES.map((outcome) => [outcome, this.#states.series({ ...series.labels, outcome })]),
-    ) as NonNullable<JobSeries['states']>);
+    const states = (series.states ??= this.#series.each(
+      'salt_state_results_total',
+      'outcome',
+      STATE_OUTCOMES,
+      series.labels,
+    ));
     const { total, changed, would_change, failed, blocked, skipped } = counts;
     states.changed.value += changed;
     states.would_change.value += would_change;

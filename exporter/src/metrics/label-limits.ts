@@ -2,12 +2,14 @@
  * Caps the labels whose values come from Salt. At a cap, a new value replaces the least recently used one if that has
  * been unused for a day, and otherwise becomes `__other__`. Below the cap nothing is evicted, however rarely it is used.
  */
+import { entryOf } from '../contract/lists.ts';
 import { FLEET_LIMITS } from '../fleet/limits.ts';
 import { RunLabeller } from '../fleet/run-labels.ts';
 import type { Fields } from '../salt/facts.ts';
 import type { Labels } from './catalog.ts';
 import type { Scrape } from './exposition.ts';
 import { LabelPool } from './label-pool.ts';
+import { SeriesMap } from './series-map.ts';
 import type { MetricsSettings } from './settings.ts';
 
 /** What a label's value becomes past its cap. */
@@ -37,12 +39,6 @@ export type CappedLabel = (typeof CAPPED_LABELS)[number];
 
 type PooledLabel = Exclude<CappedLabel, 'node' | 'run'>;
 
-/** Something that holds series with capped labels. */
-export interface SeriesOwner {
-  /** Removes every series that has all of these labels. */
-  removeMatching(labels: Labels): void;
-}
-
 /** Hands out label values, and counts each time that one does not fit. */
 export class LabelLimits {
   /** In milliseconds since the epoch. */
@@ -52,7 +48,10 @@ export class LabelLimits {
   readonly #pools: Record<PooledLabel, LabelPool>;
   /** Each orchestration's own step names, by orchestration and then master. */
   readonly #stepPools = new Map<string, Map<string, LabelPool>>();
-  readonly #owners: SeriesOwner[] = [];
+  /** The counters. Those that have a value are removed when it is evicted. */
+  readonly series = new SeriesMap();
+  /** These are told of each eviction, and remove whatever else has all of its labels. */
+  readonly onEvicted: ((labels: Labels) => unknown)[] = [];
   readonly #folded: Partial<Record<CappedLabel, number>> = {};
 
   constructor(settings: MetricsSettings, now: () => number = Date.now) {
@@ -70,11 +69,6 @@ export class LabelLimits {
       sls: this.#newPool(CAPS.sls),
       schedule: this.#newPool(CAPS.schedule),
     };
-  }
-
-  /** When a value is evicted, these lose the series that have it. */
-  register(...owners: SeriesOwner[]): void {
-    this.#owners.push(...owners);
   }
 
   /** The labels of an orchestration's counters and histograms. */
@@ -116,8 +110,9 @@ export class LabelLimits {
     this.#folded[label] = (this.#folded[label] ?? 0) + 1;
   }
 
-  /** `overflow` is what the fleet's state left out before any label was made. */
+  /** Adds the counters. `overflow` is what the fleet's state left out before any label was made. */
   collect(scrape: Scrape, overflow: Partial<Record<CappedLabel, number>> = {}): void {
+    this.series.collect(scrape);
     for (const label of CAPPED_LABELS) {
       scrape.add('saltscope_labels_folded_total', { label }, (this.#folded[label] ?? 0) + (overflow[label] ?? 0));
     }
@@ -130,11 +125,8 @@ export class LabelLimits {
   }
 
   #stepPool(master: string, orchestration: string): LabelPool {
-    let byMaster = this.#stepPools.get(orchestration);
-    if (!byMaster) this.#stepPools.set(orchestration, (byMaster = new Map<string, LabelPool>()));
-    let pool = byMaster.get(master);
-    if (!pool) byMaster.set(master, (pool = this.#newPool(this.#maxStepNames)));
-    return pool;
+    const byMaster = entryOf(this.#stepPools, orchestration, () => new Map<string, LabelPool>());
+    return entryOf(byMaster, master, () => this.#newPool(this.#maxStepNames));
   }
 
   #newPool(cap: number): LabelPool {
@@ -142,6 +134,7 @@ export class LabelLimits {
   }
 
   #removeSeries(labels: Labels): void {
-    for (const owner of this.#owners) owner.removeMatching(labels);
+    this.series.removeMatching(labels);
+    for (const remove of this.onEvicted) remove(labels);
   }
 }

@@ -1,4 +1,5 @@
 import type { Fleet } from '../fleet/fleet.ts';
+import type { Output } from '../pipeline/outputs.ts';
 import type { LiveRuns, NodeInRun } from '../progress/live-runs.ts';
 import type { LateReturn } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
@@ -33,7 +34,8 @@ export interface MetricsSources {
 }
 
 /** All that `/metrics` shows. What began on a cluster peer that is not read here adds to no total, since that peer's exporter counts it. */
-export class Metrics {
+export class Metrics implements Output {
+  readonly stage = 'metrics';
   readonly #settings: MetricsSettings;
   readonly #sources: MetricsSources;
   readonly #limits: LabelLimits;
@@ -50,18 +52,18 @@ export class Metrics {
     this.#sls = new SlsTotals(this.#limits);
   }
 
-  closed(trace: Trace): void {
+  traceClosed({ trace }: { trace: Trace }): void {
     const { tree, root } = trace;
     if (root.peer !== undefined) return;
     this.#jobs.closed(trace);
     if (tree.kind !== 'job' || (tree.children.length > 0 && !tree.batch)) this.#runs.closed(trace);
   }
 
-  started(job: Job, nodes: number, first: boolean): void {
+  jobStarted(job: Job, nodes: number, first: boolean): void {
     if (job.seen.peer === undefined) this.#jobs.started(job, nodes, first);
   }
 
-  answered(job: Job, part: Readonly<NodePart>): void {
+  nodeReturned(job: Job, part: Readonly<NodePart>): void {
     if (job.seen.peer === undefined) this.#jobs.answered(job, part);
   }
 
@@ -118,7 +120,7 @@ export class Metrics {
         !row.dry && nowMillis - (run.endTime ?? nowMillis) < nodeExpiryMillis;
       collectNodeProgress(scrape, liveRuns.nodes().filter(isShown));
     }
-    for (const part of [this.#runs, this.#jobs, this.#sls]) part.collect(scrape);
+    for (const part of [this.#runs, this.#sls]) part.collect(scrape);
     this.#limits.collect(scrape, fleet.overflow);
     health.collect(scrape, gauges, nowMillis);
     if (externalUrl !== undefined) scrape.add('saltscope_pages_info', { external_url: externalUrl }, 1);

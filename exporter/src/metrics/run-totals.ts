@@ -17,10 +17,7 @@ const REINITIALIZE_MILLIS = 3_600_000;
 /** Counts orchestrations when their top-level run ends: only then does Salt give their steps' IDs and results. */
 export class RunTotals {
   readonly #limits: LabelLimits;
-  readonly #runs = new SeriesMap('salt_runs_total');
-  readonly #dryRuns = new SeriesMap('salt_dry_runs_total');
-  readonly #steps = new SeriesMap('salt_steps_total');
-  readonly #lastStepDurations = new SeriesMap('salt_step_last_duration_seconds');
+  readonly #series: SeriesMap;
   readonly #runDurations: DurationHistogram;
   readonly #stepDurations: DurationHistogram;
   /** When each open run's series were last initialized, by its jid. */
@@ -28,16 +25,11 @@ export class RunTotals {
 
   constructor(limits: LabelLimits) {
     this.#limits = limits;
+    this.#series = limits.series;
     this.#runDurations = new DurationHistogram('salt_run_duration_seconds', [...limits.labeller.names, 'result']);
     this.#stepDurations = new DurationHistogram('salt_step_duration_seconds', [...limits.labeller.names, 'step']);
-    limits.register(
-      this.#runs,
-      this.#dryRuns,
-      this.#steps,
-      this.#lastStepDurations,
-      this.#runDurations,
-      this.#stepDurations,
-    );
+    for (const each of [this.#runDurations, this.#stepDurations])
+      limits.onEvicted.push((labels) => each.removeMatching(labels));
   }
 
   closed({ root, traceId, tree }: Trace): void {
@@ -46,13 +38,13 @@ export class RunTotals {
       if (run.kind !== 'orchestration' || !run.verdict) continue;
       const labels = this.#limits.orchestration(root.master, run.name, run.metadata);
       if (!real.has(run)) {
-        this.#dryRuns.series(labels).value++;
+        this.#series.of('salt_dry_runs_total', labels).value++;
         continue;
       }
       const { result } = run.verdict;
       const nested = String(run !== tree);
-      for (const each of USUAL_RESULTS) this.#runs.series({ ...labels, nested, result: each });
-      this.#runs.series({ ...labels, nested, result }).value++;
+      for (const each of USUAL_RESULTS) this.#series.of('salt_runs_total', { ...labels, nested, result: each });
+      this.#series.of('salt_runs_total', { ...labels, nested, result }).value++;
       this.#runDurations.observe({ ...labels, result }, toSeconds(run.end - run.start), traceId, run.spanId);
       this.#countSteps(run, labels, traceId);
     }
@@ -75,18 +67,18 @@ export class RunTotals {
       const key = `${nested} ${run.name} ${labelsKey(labels)}`;
       if (initialized.has(key)) continue;
       initialized.add(key);
-      for (const result of USUAL_RESULTS) this.#runs.series({ ...labels, nested: String(nested), result });
+      for (const result of USUAL_RESULTS)
+        this.#series.of('salt_runs_total', { ...labels, nested: String(nested), result });
       this.#runDurations.initialize({ ...labels, result: 'success' });
       for (const { id, skipped } of baselines.of(root.master, run.name)?.steps ?? []) {
         const step = this.#limits.step(labels, id);
-        for (const result of USUAL_RESULTS) this.#steps.series({ ...labels, step, result });
+        for (const result of USUAL_RESULTS) this.#series.of('salt_steps_total', { ...labels, step, result });
         if (!skipped) this.#stepDurations.initialize({ ...labels, step });
       }
     }
   }
 
   collect(scrape: Scrape): void {
-    for (const metric of [this.#runs, this.#dryRuns, this.#steps, this.#lastStepDurations]) metric.collect(scrape);
     scrape.addHistogram(this.#runDurations);
     scrape.addHistogram(this.#stepDurations);
   }
@@ -95,12 +87,12 @@ export class RunTotals {
     for (const { id, verdict, timed, start, end, spanId } of run.steps) {
       if (!verdict) continue;
       const labels = { ...orchestration, step: this.#limits.step(orchestration, id) };
-      for (const result of USUAL_RESULTS) this.#steps.series({ ...labels, result });
-      this.#steps.series({ ...labels, result: verdict.result }).value++;
+      for (const result of USUAL_RESULTS) this.#series.of('salt_steps_total', { ...labels, result });
+      this.#series.of('salt_steps_total', { ...labels, result: verdict.result }).value++;
       if (verdict.result === 'skip' || !timed) continue;
       const seconds = toSeconds(end - start);
       this.#stepDurations.observe(labels, seconds, traceId, spanId);
-      this.#lastStepDurations.series(labels).value = seconds;
+      this.#series.of('salt_step_last_duration_seconds', labels).value = seconds;
     }
   }
 }

@@ -88,15 +88,15 @@ export function collectRunning(
   context: { baselines: Baselines; limits: LabelLimits; masters: Iterable<string>; nowMillis: number },
 ): void {
   const { baselines, limits, nowMillis } = context;
-  const counts = new SeriesMap('salt_runs_running');
-  for (const master of context.masters) counts.series({ master });
+  const counts = new SeriesMap();
+  for (const master of context.masters) counts.of('salt_runs_running', { master });
   let shown = 0;
   for (const { trace, summary } of open) {
     const { root, traceId, tree } = trace;
     const run = realRuns(tree).find((each) => !each.run.verdict)?.run;
     if (!run) continue;
     const { master } = root;
-    counts.series({ master }).value++;
+    counts.of('salt_runs_running', { master }).value++;
     if (++shown > CAPS.run) continue;
     const metadata = limits.labeller.metadata(run.metadata);
     const labels = { master, orchestration: run.name, ...metadata, run: root.jid, trace_id: traceId };

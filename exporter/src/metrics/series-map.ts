@@ -1,3 +1,4 @@
+import { entryOf, recordOf } from '../contract/lists.ts';
 import type { Labels, MetricName } from './catalog.ts';
 import type { Scrape } from './exposition.ts';
 import { deleteMatching, labelsKey } from './label-pool.ts';
@@ -8,28 +9,32 @@ export interface Sample {
   value: number;
 }
 
-/** The series of one metric as plain numbers, which prom-client sees only at a scrape. */
+/** The series of some metrics as plain numbers, which prom-client sees only at a scrape. */
 export class SeriesMap {
-  readonly #name: MetricName;
-  readonly #byLabels = new Map<string, Sample>();
-
-  constructor(name: MetricName) {
-    this.#name = name;
-  }
+  readonly #byName = new Map<MetricName, Map<string, Sample>>();
 
   /** The series with these labels, which always come in one order. A new one is 0. */
-  series(labels: Labels): Sample {
-    const key = labelsKey(labels);
-    let series = this.#byLabels.get(key);
-    if (!series) this.#byLabels.set(key, (series = { labels, value: 0 }));
-    return series;
+  of(name: MetricName, labels: Labels = {}): Sample {
+    const byLabels = entryOf(this.#byName, name, () => new Map<string, Sample>());
+    return entryOf(byLabels, labelsKey(labels), () => ({ labels, value: 0 }));
+  }
+
+  /** A series for each value of one label, after the `others`. */
+  each<Value extends string>(
+    name: MetricName,
+    label: string,
+    values: readonly Value[],
+    others?: Labels,
+  ): Record<Value, Sample> {
+    return recordOf(values, (value) => this.of(name, { ...others, [label]: value }));
   }
 
   removeMatching(labels: Labels): void {
-    deleteMatching(this.#byLabels, labels);
+    for (const byLabels of this.#byName.values()) deleteMatching(byLabels, labels);
   }
 
   collect(scrape: Scrape): void {
-    for (const { labels, value } of this.#byLabels.values()) scrape.add(this.#name, labels, value);
+    for (const [name, byLabels] of this.#byName)
+      for (const { labels, value } of byLabels.values()) scrape.add(name, labels, value);
   }
 }

@@ -11,11 +11,3 @@ export interface MetricsSettings extends FleetSettings {
   /** Where people open a trace, likewise. */
   traceUrl?: string;
 }
-
-/** The defaults. */
-export const DEFAULT_METRICS_SETTINGS: MetricsSettings = {
-  nodeMetrics: true,
-  nodeExpiryMillis: 7 * 24 * 3_600_000,
-  maxStepNames: 100,
-  metadataLabels: [],
-};

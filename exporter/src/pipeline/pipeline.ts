@@ -94,6 +94,12 @@ export class Pipeline {
     });
   }
 
+  /** Another pipeline with these settings, for old jobs. It builds no spans, and learns apart unless it is given baselines. */
+  beside(changes: Partial<PipelineConfig>, tracker?: Partial<TrackerSettings>): Pipeline {
+    const { spans, baselines, suspectOf, ...shared } = this.#config;
+    return new Pipeline({ ...shared, ...changes, tracker: { ...shared.tracker, ...tracker } });
+  }
+
   addOutputs(...outputs: Output[]): void {
     this.#outputs.push(...outputs);
   }

@@ -10,6 +10,10 @@ export class SourceError extends Failure {
   }
 }
 
+/** What to log of a failed read. Any other error is a bug. */
+export const adviceFor = (error: unknown): string | undefined =>
+  error instanceof SourceError ? error.advice : (error as Error).stack;
+
 /** The fix for a connection that the other end closed. */
 export const RECONNECTS = 'Nothing, if it is restarting: Saltscope reconnects.';
 

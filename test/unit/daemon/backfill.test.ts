@@ -4,7 +4,7 @@ import { SECOND } from '../../../exporter/src/salt/clock.ts';
 
 function backfillerOf(fetch) {
   const log = { info: vi.fn(), warn: vi.fn() };
-  const metrics = { backfillPending: vi.fn(), backfillFailed: vi.fn() };
+  const metrics = { backfillPending: { value: 0 }, backfillFailures: { value: 0 } };
   const backfiller = new Backfiller({
     master: 'east',
     fetch,

@@ -41,8 +41,8 @@ test('when very many nodes fail at once, they are saved once, and not with each 
 
 test('the counters that have alerts survive a crash', async () => {
   const metered = new Metered();
-  metered.health.traces.dropped(7, 'disk');
-  metered.write().health.internalError('spans');
+  metered.health.traces.dropped.disk.value += 7;
+  metered.write().health.errors.spans.value++;
   metered.write().crash();
   expect(await metered.list('saltscope_spans_dropped_total', 'reason', 'value')).toContain('disk 7');
   expect(await metered.list('saltscope_internal_errors_total', 'stage', 'value')).toContain('spans 1');

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
 import { DEFAULT_ANNOTATION, isAnnotationName } from '../../../exporter/src/kubernetes/annotation.ts';
-import { startAnnotator } from '../../../exporter/src/kubernetes/annotator.ts';
+import { Annotator } from '../../../exporter/src/kubernetes/annotator.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'annotator-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -29,8 +29,8 @@ it.each([
   [{ kubeconfig: kubeconfig('absent') }, /cannot read the kubeconfig .*absent: ENOENT/],
   [{ kubeconfig: kubeconfig('bare', 'apiVersion: v1') }, 'has no current context'],
   [{ kubeconfig: kubeconfig('torn', 'users: [\ntoken: "CANARY') }, /^cannot read the kubeconfig(?![^]*CANARY)/],
-])('refuses to start with %o', async (options, cause) => {
-  await expect(startAnnotator({ ...OPTIONS, ...options })).rejects.toThrow(cause);
+])('refuses to start with %o', (options, cause) => {
+  expect(() => new Annotator({ ...OPTIONS, ...options })).toThrow(cause);
 });
 
 it('takes updates and stops while an API server hangs', async () => {
@@ -44,7 +44,7 @@ it('takes updates and stops while an API server hangs', async () => {
     'current-context': 'c',
   };
   const warnings: string[] = [];
-  const annotator = await startAnnotator({
+  const annotator = new Annotator({
     ...OPTIONS,
     kubeconfig: kubeconfig('hanging', JSON.stringify(config)),
     log: { info() {}, warn: (message) => void warnings.push(message) },

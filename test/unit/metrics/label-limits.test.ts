@@ -4,7 +4,7 @@ import { Scrape } from '../../../exporter/src/metrics/exposition.ts';
 import { JobTotals } from '../../../exporter/src/metrics/job-totals.ts';
 import { LabelLimits, CAPS } from '../../../exporter/src/metrics/label-limits.ts';
 import { RunTotals } from '../../../exporter/src/metrics/run-totals.ts';
-import { DEFAULT_METRICS_SETTINGS } from '../../../exporter/src/metrics/settings.ts';
+import { DEFAULT_METRICS_SETTINGS } from '../../support/metered.ts';
 import { Player } from '../../support/player.ts';
 import { Scene, SCENE_START } from '../../support/scene.ts';
 
@@ -38,7 +38,8 @@ function setUp(maxStepNames = DEFAULT_METRICS_SETTINGS.maxStepNames) {
     },
     async scrape() {
       const page = new Scrape();
-      for (const totals of [runs, jobs]) totals.collect(page);
+      runs.collect(page);
+      limits.series.collect(page);
       return (await page.render(undefined)).body.toString().split('\n');
     },
   };

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Scrape } from '../../../exporter/src/metrics/exposition.ts';
 import { CAPS, LabelLimits } from '../../../exporter/src/metrics/label-limits.ts';
-import { DEFAULT_METRICS_SETTINGS } from '../../../exporter/src/metrics/settings.ts';
+import { DEFAULT_METRICS_SETTINGS } from '../../support/metered.ts';
 import { SlsTotals } from '../../../exporter/src/metrics/sls-totals.ts';
 
 const DAY = 86_400_000;

@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { reportFaults } from '../../../exporter/src/daemon/faults.ts';
+import { Health } from '../../../exporter/src/metrics/health.ts';
 import { Player } from '../../support/player.ts';
 import { fleet, Scene, SCENE_START, SECOND } from '../../support/scene.ts';
 
@@ -35,8 +36,8 @@ test("a throw while one trace's spans are written costs only that trace", () => 
 });
 
 test('the daemon counts and logs such an error', () => {
-  const [health, log] = [{ internalError: vi.fn() }, { often: vi.fn() }];
+  const [health, log] = [new Health(), { often: vi.fn() }];
   reportFaults(health, log).onError('spans', new TypeError('broken'), '7');
-  expect(health.internalError.mock.calls).toEqual([['spans']]);
+  expect(health.errors.spans.value).toBe(1);
   expect(log.often.mock.calls[0][1]).toMatch(/^internal error while building spans.*\(jid 7\): TypeError: broken/);
 });
