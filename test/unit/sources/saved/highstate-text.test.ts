@@ -47,7 +47,9 @@ describe.each(['3006', '3008'].flatMap((v) => [`salt-${v}/highstate`, `salt-${v}
   test.each(['printed', 'full', 'full_id', 'full-colour'])('%s text gives what its JSON gives', async (mode) => {
     const text = await replayed(modes[mode]);
     // With no name beside it, the ID of a `cmd` step may be its command line, and is shortened.
-    const asPrinted = (row) => ({ ...row, path: row.path.replace('/on the master', '/on the [redacted]') });
+    const shortened = (path) =>
+      path.replace('/on the master', '/on the [redacted]').replace('/fetch release', '/fetch [redacted]');
+    const asPrinted = (row) => ({ ...row, path: shortened(row.path) });
     expect(outline(text)).toEqual(outline(await json()).map((row) => (mode === 'full_id' ? asPrinted(row) : row)));
     expect(text.forest.ofKind('state').length).toBeGreaterThanOrEqual(15);
     expect(text.stderr).toBe('');
