@@ -2,9 +2,10 @@ import { textUtil, type AnnotationEvent, type AnnotationSupport, type DataFrame 
 import { of } from 'rxjs';
 import { MAX_LIMIT } from '../../exporter/src/contract/queries.ts';
 import type { RunSummary } from '../../exporter/src/contract/types.ts';
+import { metadataTexts } from '../../exporter/src/contract/wording/runs.ts';
 import { rowsNamed } from '../shared/frames.ts';
 import type { SaltscopeQuery } from '../shared/query.ts';
-import { metadataTexts, runStatusLabel, runTitle } from '../../ui/shared/run-text.ts';
+import { runStatusLabel, runTitle } from '../../ui/shared/run-text.ts';
 import { changeAnnotations, type TextAnnotation } from './change-annotations.ts';
 import { problemAnnotations } from './problem-annotations.ts';
 import { AnnotationEditor } from './QueryEditor.tsx';

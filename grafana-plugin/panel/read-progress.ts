@@ -1,7 +1,7 @@
 /** From data frames to what the panel shows. */
 import type { DataFrame } from '@grafana/data';
+import { OUTCOME_KINDS } from '../../exporter/src/contract/outcome-kinds.ts';
 import { withOutcome } from '../../exporter/src/contract/outcomes.ts';
-import { OUTCOME_KINDS } from '../../exporter/src/contract/wording/outcomes.ts';
 import type { NodeRow, RunSummary } from '../../exporter/src/contract/types.ts';
 import { fromFrame, originOf, rowsNamed, type FrameOrigin, type FramedRows } from '../shared/frames.ts';
 import { toStatus } from '../../ui/shared/statuses.ts';

@@ -1,6 +1,7 @@
 /** How a node's health, and a key that is not accepted, are shown. */
 import type { FleetAnswer, FleetRow } from '../../exporter/src/contract/fleet.ts';
 import type { KeyState, NodeHealth } from '../../exporter/src/contract/health.ts';
+import { countBy } from '../../exporter/src/contract/lists.ts';
 import type { Status } from '../../exporter/src/contract/types.ts';
 
 /** A node's health, or else the state of its key. */
@@ -47,9 +48,7 @@ export function standingsOf({ healthCounts, keyCounts }: FleetAnswer): StandingC
 
 /** The globs that most of these names fit, such as `web*.dc2`, each with how many do. A name's first number varies. */
 export function commonGlobs(names: readonly string[], most: number): [glob: string, count: number][] {
-  const counts = new Map<string, number>();
-  for (const glob of names.map((name) => name.replace(/\d+/, '*'))) counts.set(glob, (counts.get(glob) ?? 0) + 1);
-  return [...counts]
+  return [...countBy(names, (name) => name.replace(/\d+/, '*'))]
     .filter(([, count]) => count > 1)
     .sort((a, b) => b[1] - a[1])
     .slice(0, most);

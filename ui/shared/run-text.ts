@@ -14,8 +14,3 @@ export function runTitle({ name, node }: Pick<RunSummary, 'name' | 'node'>): str
 export function runStatusLabel(run: RunSummary): string {
   return (isStalled(run) ? 'Stalled' : statusLabel(run)) + (run.dry ? ' (dry run)' : '');
 }
-
-/** A run's metadata as `key=value`, the form that the metadata filter takes. */
-export function metadataTexts({ metadata }: Pick<RunSummary, 'metadata'>): string[] {
-  return Object.entries(metadata).map(([key, value]) => `${key}=${value}`);
-}

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
+import { hostInUrl } from '../settings/values.ts';
 import { Clients } from './clients.ts';
 import { createApp, type Services } from './routes.ts';
 
@@ -12,8 +13,6 @@ export interface ServerSettings {
   /** In PEM. */
   tls?: { cert: string; key: string };
 }
-
-export const hostInUrl = (host: string): string => (host.includes(':') ? `[${host}]` : host);
 
 /** Serves the routes. It rejects with the system's error if it cannot listen. */
 export async function startServer(

@@ -2,8 +2,14 @@ import { plural } from '../contract/wording/runs.ts';
 import { printable } from '../printable.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Check } from './doctor/check.ts';
-import { checkCollector, checkDataFolder, checkExporter, checkLogStore, checkSource } from './doctor/exporter.ts';
-import { checkStderr } from './doctor/kept.ts';
+import {
+  checkCollector,
+  checkDataFolder,
+  checkExporter,
+  checkLogStore,
+  checkSource,
+  checkStderr,
+} from './doctor/exporter.ts';
 import { checkNotifications } from './doctor/notifications.ts';
 import { checkInstallation, checkMasterSettings } from './doctor/salt.ts';
 import { progress } from './terminal/progress.ts';

@@ -1,4 +1,5 @@
 /** The API client as the commands use it: on Node's `fetch`, with a `Failure` for each error. */
+import { faultOf } from '../connection-faults.ts';
 import { orUndefined } from '../contract/attempt.ts';
 import { ApiClient, ApiError, type Reply, runPath } from '../contract/client.ts';
 import { type PageFilters, queryOf } from '../contract/page-links.ts';
@@ -16,6 +17,7 @@ import type {
 import { BAD_USAGE, badUsage, Failure } from '../failure.ts';
 import { tokenOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
+import { scoped } from '../sources/retry.ts';
 import { VERSION } from '../version.ts';
 import type { ProblemAnswer } from '../contract/problems.ts';
 
@@ -40,15 +42,14 @@ function ignoreNotFound(error: unknown): undefined {
 }
 
 function connectionFailure(address: string, error: Error): Failure {
-  const { code = '', message } = (error.cause ?? error) as NodeJS.ErrnoException;
-  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+  const cause = (error.cause ?? error) as Error;
+  const [fault, { message }] = [faultOf(cause), cause];
+  if (fault === 'untrusted' || fault === 'otherName') {
     const fix = 'Use a name that the certificate lists, and give its CA in NODE_EXTRA_CA_CERTS.';
     return badUsage(`the certificate of ${address} is not trusted: ${message}`, fix);
   }
-  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
-    return badUsage(`${address} does not speak TLS`, 'Give --url with http://.');
-  }
-  const why = code === 'ECONNREFUSED' ? 'connection refused' : error.name === 'TimeoutError' ? 'timed out' : message;
+  if (fault === 'noTls') return badUsage(`${address} does not speak TLS`, 'Give --url with http://.');
+  const why = fault === 'refused' ? 'connection refused' : fault === 'timeout' ? 'timed out' : message;
   return new ExporterUnavailable(
     `no exporter answers at ${address}: ${why}`,
     'Start "saltscope run", or name it with --url.',
@@ -120,24 +121,16 @@ export class ExporterClient {
     return this.#api.get<Body>(path, key).catch(this.#fail);
   }
 
-  async #fetch(path: string, given: Record<string, string>, timeoutMillis: number): Promise<Reply> {
-    // Node 20 keeps every signal of `AbortSignal.any` for as long as its sources live, which for `watch` is days.
-    const request = new AbortController();
-    const stop = (): void => request.abort();
-    const giveUp = (): void => request.abort(new DOMException('timed out', 'TimeoutError'));
-    const timer = setTimeout(giveUp, Math.max(timeoutMillis, MIN_TIMEOUT_MILLIS));
-    this.#signal?.addEventListener('abort', stop);
-    try {
-      const headers = { ...given, ...(this.#token !== undefined && { authorization: `Bearer ${this.#token}` }) };
-      const response = await fetch(this.address + path, { headers, redirect: 'manual', signal: request.signal });
+  #fetch(path: string, given: Record<string, string>, timeoutMillis: number): Promise<Reply> {
+    const headers = { ...given, ...(this.#token !== undefined && { authorization: `Bearer ${this.#token}` }) };
+    const get = async (signal: AbortSignal): Promise<Reply> => {
+      const response = await fetch(this.address + path, { headers, redirect: 'manual', signal });
       const text = await response.text();
       return { status: response.status, headers: response.headers, body: orUndefined((): unknown => JSON.parse(text)) };
-    } catch (error) {
-      throw connectionFailure(this.address, error as Error);
-    } finally {
-      clearTimeout(timer);
-      this.#signal?.removeEventListener('abort', stop);
-    }
+    };
+    return scoped(this.#signal, get, Math.max(timeoutMillis, MIN_TIMEOUT_MILLIS)).catch((error: Error) => {
+      throw connectionFailure(this.address, error);
+    });
   }
 
   readonly #fail = (error: unknown): never => {

@@ -12,7 +12,7 @@ import type { LateReturn } from '../runs/listener.ts';
 import { BadEvent } from '../salt/values.ts';
 import { limitMessage, policyOf, sourceSettingsOf, trackerSettingsOf } from '../settings/parts.ts';
 import type { Settings } from '../settings/table.ts';
-import { readSaved } from '../sources/saved.ts';
+import { linesText, readSaved } from '../sources/saved.ts';
 import { NOT_SALT_OUTPUT } from '../sources/saved/notices.ts';
 import type { Span } from '../traces/span.ts';
 import { addLateResults } from '../trees/late-returns.ts';
@@ -22,9 +22,6 @@ import { isFolder } from './paths.ts';
 import { progress } from './terminal/progress.ts';
 
 const MAX_WARNINGS = 20;
-
-const linesText = (first: number, last: number): string =>
-  first === last ? `line ${first}` : `lines ${first} to ${last}`;
 
 const lacksReturns = ({ tree }: Trace): boolean =>
   [...allWork(tree)].some((work) => work.kind === 'job' && work.nodes.some(wasGivenUp));

@@ -5,6 +5,8 @@
  * Outside `api/`, import this file with `import type`, so that zod is not loaded.
  */
 import * as z from 'zod';
+import { recordOf } from './lists.ts';
+import { OUTCOME_KINDS } from './outcome-kinds.ts';
 
 export const Status = z
   .enum(['waiting', 'running', 'success', 'failure', 'skip', 'no_return', 'incomplete'])
@@ -15,22 +17,7 @@ export type Status = z.infer<typeof Status>;
 export const describedStatus = (description: string): z.ZodLazy<typeof Status> =>
   z.lazy(() => Status).describe(description);
 
-export const OutcomeKind = z.enum([
-  'failed',
-  'killed',
-  'interrupted',
-  'no_return',
-  'incomplete',
-  'rolled_back',
-  'failed_late',
-  'succeeded_late',
-  'not_reached',
-  'running',
-  'waiting',
-  'stopped',
-  'done',
-  'skipped',
-]);
+export const OutcomeKind = z.enum(OUTCOME_KINDS);
 export type OutcomeKind = z.infer<typeof OutcomeKind>;
 
 const cause = z
@@ -74,7 +61,7 @@ export const RunSummary = z
       .describe('When earlier runs suggest that it will end. Null with no history, and once it has ended.'),
     currentStep: z.string().nullable(),
     nodeCounts: z
-      .object(Object.fromEntries(Status.options.map((status) => [status, z.number()])) as Record<Status, z.ZodNumber>)
+      .object(recordOf(Status.options, () => z.number()))
       .describe(
         'Its nodes by status. Only one that is done is a `success`: one that is `rolled_back` or `stopped` is `incomplete`.',
       ),

@@ -3,7 +3,6 @@
 export type { Findings, OutcomeKind, RunDetail } from './findings.ts';
 export type { RunTimeline, TimelineBar, TimelineMark, TimelineNode, TimelineStep } from './timeline.ts';
 export type { NodeEvent, NodeRow, RunSummary, Status, StepView } from './runs.ts';
-export type { Filters } from './questions/parameters.ts';
 export type { Answers, Question, RowOf } from './questions/table.ts';
 export type { Note } from './history.ts';
 export type {

@@ -72,12 +72,12 @@ export function openNotifications(parts: DaemonParts, webhook: Webhook): (stoppi
   };
 
   return (stopping) => {
-    let request = new AbortController();
+    const request = new AbortController();
     stopping.addEventListener('abort', () => setTimeout(() => request.abort(), LAST_REQUEST_MILLIS).unref());
     const post = async (messages: Message[]): Promise<CollectorReply> => {
       const whole = messages.length === 1 ? [await notifier.complete(messages[0]!, stopping)] : messages;
       if (stopping.aborted) return { kind: 'unavailable', reason: 'the exporter is stopping' };
-      return postMessages(webhook, whole, (request = new AbortController()));
+      return postMessages(webhook, whole, request.signal);
     };
     const receiver = { endpoint: 'the webhook', items: 'notifications', fix: () => WEBHOOK_FIX };
     const observer = reporting(receiver, health.notifications, log);

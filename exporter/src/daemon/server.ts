@@ -1,11 +1,12 @@
 import { getPath } from 'hono/utils/url';
 import type { AnonymousAccess } from '../api/anonymous.ts';
 import { RunFinder } from '../api/run-finder.ts';
-import { hostInUrl, type ServerSettings, startServer } from '../api/server.ts';
+import { type ServerSettings, startServer } from '../api/server.ts';
 import { badUsage, Failure } from '../failure.ts';
 import { isLoopback } from '../settings/parts.ts';
 import { readSettingFile } from '../settings/resolve.ts';
 import type { Settings } from '../settings/table.ts';
+import { hostInUrl } from '../settings/values.ts';
 import { VERSION } from '../version.ts';
 import type { DaemonConfig } from './config.ts';
 import type { DaemonParts } from './parts.ts';

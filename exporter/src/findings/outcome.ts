@@ -1,5 +1,6 @@
 /** Sums up where a run left its nodes, from their rows, and lists the steps that never ran. */
 import { groupBy } from '../contract/lists.ts';
+import { OUTCOME_KINDS } from '../contract/outcome-kinds.ts';
 import { stepsNeverRun } from '../progress/never-ran.ts';
 import { nodeTimelines, shownStep } from '../progress/node-rows.ts';
 import type { NodeRow } from '../contract/runs.ts';
@@ -7,7 +8,6 @@ import { isBad } from '../salt/verdict.ts';
 import type { StepTree, WorkTree } from '../trees/tree.ts';
 import { lastWork, nestedIn, type PartLocation, partLocations, runsIn, type StepLocation } from './locations.ts';
 import { nodeList, sharedNesting } from './node-lists.ts';
-import { OUTCOME_KINDS } from '../contract/wording/outcomes.ts';
 import type { NodeOutcome, RunOutcome, OutcomeKind } from '../contract/findings.ts';
 
 const MAX_STEPS = 100;

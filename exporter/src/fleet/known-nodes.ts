@@ -1,3 +1,4 @@
+import { entryOf } from '../contract/lists.ts';
 import type { KnownHighstates } from '../history/nodes.ts';
 import { isReplayed } from '../history/order.ts';
 import type { Micros } from '../salt/clock.ts';
@@ -67,9 +68,7 @@ export class KnownNodes {
   }
 
   ofMaster(master: string): Map<string, Node> {
-    let nodes = this.byMaster.get(master);
-    if (!nodes) this.byMaster.set(master, (nodes = new Map<string, Node>()));
-    return nodes;
+    return entryOf(this.byMaster, master, () => new Map<string, Node>());
   }
 
   save(which: 'all' | 'recent'): Pick<SavedFleet, 'nodes' | 'removed'> {

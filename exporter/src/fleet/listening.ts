@@ -1,3 +1,4 @@
+import { entryOf } from '../contract/lists.ts';
 import type { SavedFleet } from './saved.ts';
 
 /** The alert rules bridge as much downtime. */
@@ -10,8 +11,7 @@ export class Listening {
   #periods = new Map<string, { since: number; until: number }>();
 
   connected(master: string, source: string, isUp: boolean): void {
-    const sources = this.#connected.get(master) ?? new Set();
-    this.#connected.set(master, sources);
+    const sources = entryOf(this.#connected, master, () => new Set());
     if (isUp) sources.add(source);
     else sources.delete(source);
   }

@@ -1,7 +1,7 @@
 /** The question `fleet`. */
 import { noted } from '../contract/codes.ts';
 import type { FleetAnswer, FleetRow } from '../contract/fleet.ts';
-import { groupBy } from '../contract/lists.ts';
+import { groupBy, recordOf } from '../contract/lists.ts';
 import { globMatcher } from '../contract/matching.ts';
 import { HEALTHS, KEY_STATES } from '../contract/health.ts';
 import type { ValidQuery } from '../contract/questions/table.ts';
@@ -11,9 +11,6 @@ import { Page } from '../history/paging.ts';
 const ORDER: unknown[] = [...HEALTHS.slice(0, -1), 'pending', 'denied', 'ok', 'rejected'];
 /** A window that ends "now" ends a little before it is answered. */
 const PRESENT_MILLIS = 300_000;
-
-const zeros = <Name extends string>(names: readonly Name[]): Record<Name, number> =>
-  Object.fromEntries(names.map((name) => [name, 0])) as Record<Name, number>;
 
 const namesOf = (rows: FleetRow[]): Record<string, string[]> =>
   Object.fromEntries(
@@ -28,7 +25,7 @@ export function answerFleet(all: readonly FleetRow[], query: ValidQuery<'fleet'>
   const chosen = all.filter(
     ({ master, lastSeen }) => isMaster!(master) && (from === undefined || (lastSeen ?? -1) >= from),
   );
-  const [healthCounts, keyCounts] = [zeros(HEALTHS), zeros(KEY_STATES)];
+  const [healthCounts, keyCounts] = [recordOf(HEALTHS, () => 0), recordOf(KEY_STATES, () => 0)];
   for (const { health, key } of chosen) {
     if (health) healthCounts[health]++;
     if (key) keyCounts[key]++;

@@ -126,16 +126,13 @@ export class Scrape {
   }
 
   /**
-   * Returns a function that adds samples whose labels are already text. It is for per-node metrics: prom-client takes a second
+   * Adds a sample whose labels are already text. It is for per-node metrics: prom-client takes a second
    * over the series of ten thousand nodes, and the socket is not read meanwhile.
    */
-  writer(name: MetricName): (labels: string, value: number | null | undefined) => void {
-    const lines = new Lines();
-    this.#lines.set(name, lines);
-    const start = [name, '{'].join('');
-    return (labels, value) => {
-      if (value !== undefined && value !== null) lines.text += `${start}${labels}} ${value}\n`;
-    };
+  write(name: MetricName, labels: string, value: number | null | undefined): void {
+    if (value === undefined || value === null) return;
+    const lines = this.#lines.get(name) ?? this.#lines.set(name, new Lines()).get(name)!;
+    lines.text += `${name}{${labels}} ${value}\n`;
   }
 
   /** Has `render` call `write` for each of these nodes, and let the socket be read in between. */

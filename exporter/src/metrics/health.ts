@@ -20,9 +20,8 @@ export interface HealthGauges {
   openJobs: { size: number };
 }
 
-const DROP_REASONS = ['refused', 'rejected', 'disk', 'expired', 'damaged', 'internal'] as const;
 /** Why spans or log records were dropped. */
-export type DropReason = (typeof DROP_REASONS)[number];
+const DROP_REASONS = ['refused', 'rejected', 'disk', 'expired', 'damaged', 'internal'] as const;
 
 const HTTP_REFUSALS = [
   'host',

@@ -16,26 +16,21 @@ const detailLabels = (row: NodeRow): string =>
 
 /** Adds the gauges of these nodes. */
 export function collectNodeProgress(scrape: Scrape, nodes: readonly { row: NodeRow }[]): void {
-  const info = scrape.writer('salt_node_info');
-  const detail = scrape.writer('salt_node_detail_info');
-  const attempts = scrape.writer('salt_node_step_attempts');
-  const statesDone = scrape.writer('salt_node_states_done');
-  const statesPlanned = scrape.writer('salt_node_states_planned');
-  const stepsDone = scrape.writer('salt_node_steps_done');
-  const stepsPlanned = scrape.writer('salt_node_steps_planned');
-  const start = scrape.writer('salt_node_start_timestamp_seconds');
-  const end = scrape.writer('salt_node_end_timestamp_seconds');
   scrape.forEachNode(nodes.slice(0, CAPS.node), ({ row }) => {
     const labels = nodeLabels(row.master, row.node);
     const run = `orchestration=${quotedLabel(row.orchestration)},run=${quotedLabel(row.run)},trace_id="${row.traceId}"`;
-    info(`${labels},${run},step=${quotedLabel(row.step ?? '')},status="${resultOf(row)}"`, 1);
-    if (hasDetail(row)) detail(`${labels},${detailLabels(row)}`, 1);
-    if (row.attempts > 1) attempts(labels, row.attempts);
-    statesDone(labels, row.statesDone);
-    statesPlanned(labels, row.statesTotal);
-    stepsDone(labels, row.segments.filter(({ status }) => status !== 'waiting' && status !== 'running').length);
-    stepsPlanned(labels, row.segments.length);
-    start(labels, epochSeconds(row.startTime));
-    end(labels, epochSeconds(row.endTime));
+    scrape.write('salt_node_info', `${labels},${run},step=${quotedLabel(row.step ?? '')},status="${resultOf(row)}"`, 1);
+    if (hasDetail(row)) scrape.write('salt_node_detail_info', `${labels},${detailLabels(row)}`, 1);
+    if (row.attempts > 1) scrape.write('salt_node_step_attempts', labels, row.attempts);
+    scrape.write('salt_node_states_done', labels, row.statesDone);
+    scrape.write('salt_node_states_planned', labels, row.statesTotal);
+    scrape.write(
+      'salt_node_steps_done',
+      labels,
+      row.segments.filter(({ status }) => status !== 'waiting' && status !== 'running').length,
+    );
+    scrape.write('salt_node_steps_planned', labels, row.segments.length);
+    scrape.write('salt_node_start_timestamp_seconds', labels, epochSeconds(row.startTime));
+    scrape.write('salt_node_end_timestamp_seconds', labels, epochSeconds(row.endTime));
   });
 }

@@ -1,15 +1,11 @@
 /** The gauges of open problems. */
+import { shortened } from '../printable.ts';
 import type { OpenProblem } from '../store/problem-watch.ts';
 import type { Scrape } from './exposition.ts';
 
 /** Only those on the most nodes have series. `salt_problems_open` counts all. */
 export const MAX_PROBLEM_SERIES = 100;
 const MAX_REASON_CHARS = 200;
-
-function shortened(reason: string): string {
-  const characters = [...reason];
-  return characters.length > MAX_REASON_CHARS ? `${characters.slice(0, MAX_REASON_CHARS - 1).join('')}…` : reason;
-}
 
 export function collectProblems(scrape: Scrape, open: Iterable<OpenProblem>, masters: Iterable<string>): void {
   const all = [...open].sort(
@@ -19,7 +15,13 @@ export function collectProblems(scrape: Scrape, open: Iterable<OpenProblem>, mas
     scrape.add('salt_problems_open', { master }, all.filter((problem) => problem.master === master).length);
   for (const problem of all.slice(0, MAX_PROBLEM_SERIES)) {
     const { master, id, cause, sls, state, function: name, reason } = problem;
-    const about = { cause, sls: sls ?? '', state: state ?? '', function: name, reason: shortened(reason) };
+    const about = {
+      cause,
+      sls: sls ?? '',
+      state: state ?? '',
+      function: name,
+      reason: shortened(reason, MAX_REASON_CHARS),
+    };
     scrape.add('salt_problem_nodes', { master, problem: id, ...about }, problem.openNodeCount);
     scrape.add('salt_problem_since_timestamp_seconds', { master, problem: id }, problem.since / 1000);
   }

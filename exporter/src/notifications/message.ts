@@ -1,5 +1,6 @@
 /** A notification as it waits in the queue, and the body of the request that carries it. */
 import { createHash } from 'node:crypto';
+import { countBy } from '../contract/lists.ts';
 import { plural } from '../contract/wording/runs.ts';
 import { plainText } from '../reports/text.ts';
 import type { NotifyEvent, NotifyFormat } from './settings.ts';
@@ -53,8 +54,7 @@ function fitting(blocks: readonly string[], needed: readonly string[]): string[]
 const textOf = ({ lines, links }: Message): string => [...fitting(lines, links), ...links].join('\n');
 
 function digestText(messages: readonly Message[]): string {
-  const counts = new Map<string, number>();
-  for (const { event } of messages) counts.set(event, (counts.get(event) ?? 0) + 1);
+  const counts = countBy(messages, ({ event }) => event);
   const head = `${plural(messages.length, 'notification')}: ${[...counts].map(([event, count]) => `${count} ${event}`).join(', ')}`;
   const more = (count: number): string => `… and ${count} more. See \`saltscope problems\` and \`saltscope runs\`.`;
   const entries = [...messages]

@@ -1,8 +1,10 @@
 /** Posts to the webhook. No reason that it gives has any part of the address, which errors and responses often quote. */
 import { unescape } from 'node:querystring';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
+import { codeOf, type ConnectionFault, faultOf } from '../connection-faults.ts';
 import type { CollectorReply } from '../otlp/delivery.ts';
 import { parseRetryAfter } from '../otlp/response.ts';
+import { scoped } from '../sources/retry.ts';
 import { bodyOf, type Message } from './message.ts';
 import type { Webhook } from './settings.ts';
 
@@ -12,20 +14,15 @@ const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY
 /** What to do about a request that failed. */
 export const WEBHOOK_FIX = "Check the webhook's address, and that --notify-format is what it takes.";
 
-const CAUSES: [RegExp, string][] = [
-  [/ECONNREFUSED/, 'the connection was refused'],
-  [/ENOTFOUND|EAI_AGAIN/, 'its host name cannot be resolved'],
-  [/TIMEOUT|TIMEDOUT/i, 'it did not respond in time'],
-  [/ALTNAME/, 'its certificate is for another host name'],
-  [/CERT|UNABLE_TO_VERIFY/, 'its certificate is not trusted; name its CA in NODE_EXTRA_CA_CERTS'],
-  [/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/, 'its port does not use TLS'],
-  [/UND_ERR_SOCKET|ECONNRESET/, 'it closed the connection'],
-];
-
-function causeOf({ code, name }: NodeJS.ErrnoException): string {
-  const kind = typeof code === 'string' ? code : name;
-  return CAUSES.find(([pattern]) => pattern.test(kind))?.[1] ?? `the request failed with ${kind}`;
-}
+const CAUSES: Partial<Record<ConnectionFault, string>> = {
+  refused: 'the connection was refused',
+  unresolved: 'its host name cannot be resolved',
+  timeout: 'it did not respond in time',
+  otherName: 'its certificate is for another host name',
+  untrusted: 'its certificate is not trusted; name its CA in NODE_EXTRA_CA_CERTS',
+  noTls: 'its port does not use TLS',
+  closed: 'it closed the connection',
+};
 
 let dispatcher: Dispatcher | undefined;
 
@@ -54,18 +51,15 @@ async function post(url: URL, json: string, signal: AbortSignal): Promise<Collec
   return { kind: 'unavailable', reason, retryAfterMillis: parseRetryAfter([headers['retry-after']].flat()[0]) };
 }
 
-/** Sends messages in one request, which `abort` can end. It follows no redirect. */
-export async function postMessages(
+/** Sends messages in one request, which `stop` can end. It follows no redirect. */
+export const postMessages = (
   { url, format }: Webhook,
   messages: readonly Message[],
-  abort = new AbortController(),
-): Promise<CollectorReply> {
-  const timer = setTimeout(() => abort.abort(new DOMException('timed out', 'TimeoutError')), TIMEOUT_MILLIS);
-  try {
-    return await post(url, JSON.stringify(bodyOf(messages, format)), abort.signal);
-  } catch (error) {
-    return { kind: 'unavailable', reason: causeOf(error as Error) };
-  } finally {
-    clearTimeout(timer);
-  }
-}
+  stop?: AbortSignal,
+): Promise<CollectorReply> =>
+  scoped(stop, (signal) => post(url, JSON.stringify(bodyOf(messages, format)), signal), TIMEOUT_MILLIS).catch(
+    (error: Error) => ({
+      kind: 'unavailable',
+      reason: CAUSES[faultOf(error)] ?? `the request failed with ${codeOf(error)}`,
+    }),
+  );

@@ -61,7 +61,7 @@ export function runFinished(run: RunSummary, found: RunDetail['findings'], setti
       `${STATUS_TEXT[status].mark} ${runName(run)}${run.dry ? ' (dry run)' : ''} ${ending} after ${took}${counts && `. Nodes: ${counts}`}`,
       ...found.failures.slice(0, SHOWN.failures).map(failureLine),
       more > 0 && `And ${plural(more, 'other failure')}`,
-      rollback && `${capitalised(rollback.label)} ${quoted(rollback.location)}: ${rollback.detail}`,
+      rollback && `${capitalised(rollback.label!)} ${quoted(rollback.location!)}: ${rollback.detail}`,
       startedLine(run),
     ),
     links: linksTo(settings, { page: 'run', id: jid }, `explain ${jid}`, sentTraceId(run)),

@@ -1,6 +1,6 @@
 /** What a report says of a run. HTML and Markdown only lay it out. */
 import { groupBy } from '../contract/lists.ts';
-import { formatSeconds } from '../contract/wording/durations.ts';
+import { OUTCOME_KINDS } from '../contract/outcome-kinds.ts';
 import { byName } from '../contract/wording/runs.ts';
 import * as outcomes from '../contract/wording/outcomes.ts';
 import type { FailureGroup, NodeList } from '../contract/findings.ts';
@@ -78,7 +78,7 @@ function nodes({ run, rows }: Report): ReportSection {
         location: kind === 'done' || run.steps.length === 0 ? undefined : (row.step ?? undefined),
         detail: (needsReasons && !row.notReached && row.reason) || undefined,
       };
-      return { node: row.node, urgency: outcomes.OUTCOME_KINDS.indexOf(kind), item };
+      return { node: row.node, urgency: OUTCOME_KINDS.indexOf(kind), item };
     });
   const items = [...groupBy(each, ({ item }) => JSON.stringify(item)).values()]
     .sort((a, b) => a[0]!.urgency - b[0]!.urgency || b.length - a.length)
@@ -113,12 +113,9 @@ function changes({ run, changes: { states, partial } }: Report): ReportSection {
   return { title: 'Changed states', items: ordered.map(changeItem), note };
 }
 
-const findingItem = ({ label, location, detail }: wording.FindingText, nodes?: NodeList): Item => ({
-  label,
-  location,
-  detail,
-  nodes,
-});
+/** For a section of one kind of finding, whose title says what each one's label would. */
+const unlabelled = <T>(found: T[] = [], describe: (each: T) => wording.FindingText): Item[] =>
+  found.map((each) => ({ ...describe(each), label: '' }));
 
 /** The sections that go before the timeline, and those that go after it. */
 export function sectionsOf(report: Report): { lead: ReportSection[]; rest: ReportSection[] } {
@@ -133,36 +130,22 @@ export function sectionsOf(report: Report): { lead: ReportSection[]; rest: Repor
     changes(report),
     {
       title: 'Would change',
-      items: findings.wouldChange.map((each) =>
-        findingItem({ ...wording.describePendingChange(each), label: '' }, each),
-      ),
+      items: unlabelled(findings.wouldChange, wording.describePendingChange),
       note: dry && findings.wouldChange.length === 0 ? 'nothing' : undefined,
     },
-    {
-      title: 'Retried',
-      items: findings.retries.map((each) => findingItem({ ...wording.describeRetry(each), label: '' }, each)),
-    },
+    { title: 'Retried', items: unlabelled(findings.retries, wording.describeRetry) },
     {
       title: 'Stragglers',
-      items: findings.stragglers.map((each) =>
-        findingItem(wording.describeStraggler(each, formatSeconds), { count: 1, nodes: [each.node] }),
-      ),
+      items: findings.stragglers.map((each) => ({
+        ...wording.describeStraggler(each),
+        nodes: { count: 1, nodes: [each.node] },
+      })),
     },
-    {
-      title: 'Slow start',
-      items: (findings.slowStarts ?? []).map((each) =>
-        findingItem({ ...wording.describeSlowStart(each, formatSeconds), label: '' }, each),
-      ),
-    },
-    {
-      title: 'Warnings',
-      items: (findings.warnings ?? []).map((each) =>
-        findingItem({ ...wording.describeWarning(each), label: '' }, each),
-      ),
-    },
+    { title: 'Slow start', items: unlabelled(findings.slowStarts, wording.describeSlowStart) },
+    { title: 'Warnings', items: unlabelled(findings.warnings, wording.describeWarning) },
     {
       title: 'Compared with earlier runs',
-      items: findings.differences.map((each) => findingItem(wording.describeDifference(each, formatSeconds))),
+      items: findings.differences.map((each) => wording.describeDifference(each)),
     },
   ];
   const hasContent = ({ items, note }: ReportSection): boolean => items.length > 0 || note !== undefined;

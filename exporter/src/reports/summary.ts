@@ -1,11 +1,11 @@
 /** The words at the top of a report. Only `factsOf` gives text from Salt. */
+import { countBy } from '../contract/lists.ts';
 import { sentTraceId } from '../contract/page-links.ts';
 import { formatSeconds } from '../contract/wording/durations.ts';
-import { countsText, plural, runStatusText, startText } from '../contract/wording/runs.ts';
+import { countsText, metadataTexts, plural, runStatusText, startText } from '../contract/wording/runs.ts';
 import { capitalised, outcomeCountsText } from '../contract/wording/outcomes.ts';
 import { nodesText } from '../contract/wording/findings.ts';
 import { countNodes } from '../contract/outcomes.ts';
-import type { Status } from '../contract/runs.ts';
 import type { Report } from './run-report.ts';
 import { aboutProblemOf } from '../contract/wording/problems.ts';
 
@@ -18,11 +18,8 @@ export const outcomeText = ({ run, rows }: Report): string =>
   rows.length > 0 ? `${nodesText(rows.length)}: ${outcomeCountsText(countNodes(rows), run)}` : 'No nodes';
 
 /** Such as "15 runs: 5 failure, 10 success". */
-export function runsText(reports: readonly Report[]): string {
-  const counts: Partial<Record<Status, number>> = {};
-  for (const { run } of reports) counts[run.status] = (counts[run.status] ?? 0) + 1;
-  return `${plural(reports.length, 'run')}: ${countsText(counts)}`;
-}
+export const runsText = (reports: readonly Report[]): string =>
+  `${plural(reports.length, 'run')}: ${countsText(Object.fromEntries(countBy(reports, ({ run }) => run.status)))}`;
 
 /** What a run is known by, as names and values. */
 export function factsOf({ run, problem }: Report): [name: string, value: string][] {
@@ -33,9 +30,7 @@ export function factsOf({ run, problem }: Report): [name: string, value: string]
     master: run.master,
     jid: run.jid + (run.invented.includes('jid') ? ' (invented)' : ''),
     trace: sentTraceId(run),
-    metadata: Object.entries(run.metadata)
-      .map(([key, value]) => `${key}=${value}`)
-      .join(', '),
+    metadata: metadataTexts(run).join(', '),
     ...aboutProblemOf(run, problem),
     warning: run.gap && 'some events were missed',
     history: run.notes?.map(({ text }) => text).join(' '),

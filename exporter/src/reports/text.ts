@@ -1,7 +1,7 @@
 /** Keeps Salt's text as text in HTML, XML and Markdown. */
 import { html } from 'hono/html';
 import type { HtmlEscapedString } from 'hono/utils/html';
-import { printable } from '../printable.ts';
+import { printable, shortened } from '../printable.ts';
 
 /** Colours, and the "erase to the end of the line" that grep and gcc put after them. */
 // eslint-disable-next-line no-control-regex
@@ -24,8 +24,7 @@ export const markup = (strings: TemplateStringsArray, ...parts: Part[]): Markup 
 
 /** A Markdown code span, in which nothing is a mention, a link or HTML. A text of over `most` characters is cut. */
 export function codeSpan(text: string, most: number): string {
-  const characters = [...plainText(text).trim()];
-  const shown = characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('');
+  const shown = shortened(plainText(text).trim(), most);
   if (shown === '') return '` `';
   // The shortest fence that is not in the text, since GitHub takes none of over 80 backticks.
   const taken = new Set(shown.match(/`+/g));

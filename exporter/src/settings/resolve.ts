@@ -12,7 +12,7 @@ import {
   type Settings,
   variableOf,
 } from './table.ts';
-import type { Address } from './values.ts';
+import { type Address, hostInUrl } from './values.ts';
 
 /** Read if it exists and `--config` is not set. */
 export const DEFAULT_CONFIG_FILE = '/etc/saltscope/config.yaml';
@@ -74,7 +74,7 @@ function parseSetting<T>(setting: Setting<T>, origin: string, texts: readonly st
 
 /** Where a client on this machine reaches a server that listens on this address. */
 function localUrlOf({ host, port }: Address, hasTls: boolean): URL {
-  const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host.includes(':') ? `[${host}]` : host;
+  const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : hostInUrl(host);
   return SETTINGS.url.read([`${hasTls ? 'https' : 'http'}://${name}:${port}`]);
 }
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Agent, type Dispatcher, request } from 'undici';
+import { type ConnectionFault, faultOf } from '../connection-faults.ts';
 import { readSaltJson } from './salt-json.ts';
 import { RECONNECTS, SourceError } from './source.ts';
 
@@ -86,35 +87,23 @@ export class HttpServer {
   /** Turns a request's error into a cause and a fix. */
   explain(error: unknown): SourceError {
     if (error instanceof SourceError) return error;
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    if (code === 'ECONNREFUSED') {
-      return new SourceError(`connection refused by ${this.name}`, 'Start it, or check the port in --source.');
-    }
-    if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
-      return new SourceError(
-        `the certificate of ${this.name} is for another host name`,
-        'Use a host name that the certificate lists.',
-      );
-    }
-    if (/ALERT_(?:\w*CERTIFICATE|UNKNOWN_CA)/.test(code)) {
-      return new SourceError(
-        `${this.name} requires a client certificate that it trusts`,
+    const [{ name }, { code = '', message }] = [this, error as NodeJS.ErrnoException];
+    const advice: Partial<Record<ConnectionFault, [cause: string, fix: string]>> = {
+      refused: [`connection refused by ${name}`, 'Start it, or check the port in --source.'],
+      otherName: [`the certificate of ${name} is for another host name`, 'Use a host name that the certificate lists.'],
+      wantsCertificate: [
+        `${name} requires a client certificate that it trusts`,
         'For etcd, add ?cert=FILE&key=FILE to --source, with a certificate signed by its --trusted-ca-file.',
-      );
-    }
-    if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
-      return new SourceError(
-        `the certificate of ${this.name} is not trusted: ${message}`,
-        'Give its CA with --ca-file.',
-      );
-    }
-    if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
-      return new SourceError(`${this.name} does not speak TLS`, 'Use its plain address, or turn TLS on there.');
-    }
-    if (code === 'UND_ERR_SOCKET' || code === 'ECONNRESET') {
-      const fix = `${RECONNECTS} Otherwise check whether it expects TLS, or a client certificate.`;
-      return new SourceError(`${this.name} closed the connection`, fix);
-    }
-    return new SourceError(`cannot read ${this.name}: ${message || code}`, 'Check the address given to --source.');
+      ],
+      untrusted: [`the certificate of ${name} is not trusted: ${message}`, 'Give its CA with --ca-file.'],
+      noTls: [`${name} does not speak TLS`, 'Use its plain address, or turn TLS on there.'],
+      closed: [
+        `${name} closed the connection`,
+        `${RECONNECTS} Otherwise check whether it expects TLS, or a client certificate.`,
+      ],
+    };
+    const [cause = `cannot read ${name}: ${message || code}`, fix = 'Check the address given to --source.'] =
+      advice[faultOf(error as Error)] ?? [];
+    return new SourceError(cause, fix);
   }
 }

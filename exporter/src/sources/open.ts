@@ -1,12 +1,9 @@
 import { socketSource } from './socket.ts';
-import { type Source, SourceError, type SourceSettings } from './source.ts';
+import type { Source, SourceSettings } from './source.ts';
 
-/** The source at a URL. A source's libraries are loaded only when it is used. */
+/** The source at a URL that `--source` takes. A source's libraries are loaded only when it is used. */
 export async function openSource(url: URL, settings: SourceSettings): Promise<Source> {
   switch (url.protocol) {
-    case 'ipc:':
-    case 'tcp:':
-      return socketSource(url, settings);
     case 'http:':
     case 'https:':
       return (await import('./salt-api/source.ts')).saltApiSource(url, settings);
@@ -18,9 +15,6 @@ export async function openSource(url: URL, settings: SourceSettings): Promise<So
     case 'zmq:':
       return (await import('./zmq.ts')).zmqSource(url, settings);
     default:
-      throw new SourceError(
-        `${url.protocol}// is not a kind of source`,
-        'Use ipc://, tcp://, http://, https://, cache://, etcd://, etcds:// or zmq://.',
-      );
+      return socketSource(url, settings);
   }
 }

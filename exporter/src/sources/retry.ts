@@ -25,16 +25,26 @@ export class Backoff {
   }
 }
 
-/** Runs `work` with a signal that aborts with `parent`, and also once the work is over. */
-export async function scoped<T>(parent: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+/**
+ * Runs `work` with a signal that aborts with `parent`, after `timeoutMillis`, and once the work is over. Node 20 keeps every
+ * signal of `AbortSignal.any` for as long as its sources live.
+ */
+export async function scoped<T>(
+  parent: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+  timeoutMillis?: number,
+): Promise<T> {
   const scope = new AbortController();
   const abort = (): void => scope.abort();
-  if (parent.aborted) abort();
-  parent.addEventListener('abort', abort);
+  const timer =
+    timeoutMillis && setTimeout(() => scope.abort(new DOMException('timed out', 'TimeoutError')), timeoutMillis);
+  if (parent?.aborted) abort();
+  parent?.addEventListener('abort', abort);
   try {
     return await work(scope.signal);
   } finally {
-    parent.removeEventListener('abort', abort);
+    clearTimeout(timer);
+    parent?.removeEventListener('abort', abort);
     abort();
   }
 }

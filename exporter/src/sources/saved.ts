@@ -20,6 +20,9 @@ const EXPECTED =
   "etcd's keys as JSON; or the folder of a job cache. " +
   'Text is UTF-8, or UTF-16 with a BOM. Unpack any archive other than gzip first.';
 
+export const linesText = (first: number, last: number): string =>
+  first === last ? `line ${first}` : `lines ${first} to ${last}`;
+
 /** Passes everything on, names the form only once, and keeps what is needed to say why no run was found. */
 function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun: boolean; problem?: string } } {
   const found: ReturnType<typeof watching>['found'] = { hasRun: false };
@@ -35,10 +38,9 @@ function watching(sink: SavedSink): SavedSink & { found: { form?: string; hasRun
       sink.event(event);
     },
     skipped(first, last, why) {
-      const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
       // The first record that was damaged says the most, and prose the least.
       const rank = why === NOT_SALT_OUTPUT ? 1 : /cut off|^over|indentation/.test(why) ? 3 : 2;
-      if (rank > problemRank) [found.problem, problemRank] = [`${lines}: ${why}`, rank];
+      if (rank > problemRank) [found.problem, problemRank] = [`${linesText(first, last)}: ${why}`, rank];
       sink.skipped(first, last, why);
     },
     badEvent: (error) => sink.badEvent(error),

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { OUTCOME_KINDS } from '../../../exporter/src/contract/wording/outcomes.ts';
+import { OUTCOME_KINDS } from '../../../exporter/src/contract/outcome-kinds.ts';
 import { hrefOfName, nameIn, nodeHref, withParameters } from '../../../ui/pages/model/routes.ts';
 import { runLinks } from '../../../ui/pages/model/run-links.ts';
 import { viewParameters, viewInAddress } from '../../../ui/pages/model/view-address.ts';

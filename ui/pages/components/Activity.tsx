@@ -5,8 +5,7 @@ import { ActivityChart } from '../../charts/ActivityChart.tsx';
 import { setWindow } from '../hooks/use-address.ts';
 import { useList } from '../hooks/use-list.ts';
 import { millisOf } from '../model/filters.ts';
-import { AnswerBox } from './AnswerBox.tsx';
-import { Remark, Section } from './Section.tsx';
+import { AnswerSection } from './AnswerBox.tsx';
 
 /** A day has a bar for each hour, a week four for each day, and a month one. */
 const MOST_INTERVALS = 36;
@@ -32,18 +31,20 @@ export function Activity({ filters }: { filters: Record<string, string[]> }): Re
     ignored.length > 0 && `Not filtered by ${ignored.join(' or ')}`,
   ];
   return (
-    <Section title="Activity" aside={aside.filter(Boolean).join('. ')}>
-      <AnswerBox noun="chart" answer={{ ...answer, body: last.current }} brief>
-        {(summary) =>
-          Object.values(summary.totals).some(Boolean) ? (
-            <div style={{ opacity: answer.body ? 1 : 0.5 }} aria-busy={!answer.body}>
-              <ActivityChart summary={summary} onWindow={setWindow} />
-            </div>
-          ) : (
-            <Remark>No real run has finished in this time.</Remark>
-          )
-        }
-      </AnswerBox>
-    </Section>
+    <AnswerSection
+      title="Activity"
+      aside={aside.filter(Boolean).join('. ')}
+      noun="chart"
+      answer={{ ...answer, body: last.current }}
+      empty="No real run has finished in this time."
+    >
+      {(summary) =>
+        Object.values(summary.totals).some(Boolean) && (
+          <div style={{ opacity: answer.body ? 1 : 0.5 }} aria-busy={!answer.body}>
+            <ActivityChart summary={summary} onWindow={setWindow} />
+          </div>
+        )
+      }
+    </AnswerSection>
   );
 }

@@ -7,7 +7,7 @@ import { COLUMN } from '../../progress/components/look.ts';
 import { ClockContext, useClock } from '../../progress/hooks/use-clock.ts';
 import type { Answer } from '../../progress/hooks/use-answer.ts';
 import { surface } from './look.ts';
-import { Remark } from './Section.tsx';
+import { Remark, Section } from './Section.tsx';
 
 interface Props<Body> {
   /** What it holds, such as "runs". */
@@ -21,16 +21,19 @@ interface Props<Body> {
   brief?: boolean;
   /** The answer brings its own boxes. */
   bare?: boolean;
+  /** Said in place of what `children` gives, if that is false. */
+  empty?: ReactNode;
   children: (body: Body) => ReactNode;
 }
 
 /** A box with an answer in it, or why there is none. An answer that cannot be renewed stays, under a warning. */
-export function AnswerBox<Body>({ noun, answer, remedy, fills, brief, bare, children }: Props<Body>): ReactElement {
+export function AnswerBox<Body>(props: Props<Body>): ReactElement {
+  const { noun, answer, remedy, fills, brief, bare, empty, children } = props;
   const { body, time, problem, retry } = answer;
   const style = useStyles2(getStyle);
   const now = useClock();
   const renderContent = (): ReactNode => {
-    if (body) return children(body);
+    if (body) return children(body) || <Remark>{empty}</Remark>;
     if (brief)
       return <Remark>{problem ? `The ${noun} could not be loaded. ${problem.message}` : `Loading ${noun}`}</Remark>;
     if (!problem) return <CenteredMessage title={`Loading ${noun}`} />;
@@ -50,6 +53,17 @@ export function AnswerBox<Body>({ noun, answer, remedy, fills, brief, bare, chil
     </ClockContext.Provider>
   );
 }
+
+/** One of a page's several answers, under its heading. */
+export const AnswerSection = <Body,>({
+  title,
+  aside,
+  ...box
+}: Props<Body> & { title: string; aside?: ReactNode }): ReactElement => (
+  <Section title={title} aside={aside}>
+    <AnswerBox {...box} brief />
+  </Section>
+);
 
 const getStyle = (theme: GrafanaTheme2) =>
   css(surface(theme), COLUMN, {

@@ -11,6 +11,8 @@ export interface ListColumn<Row> {
   /** Explains the title. */
   hint?: string;
   cell: (row: Row) => ReactNode;
+  /** Goes under the cell in small print, unless it is empty. */
+  below?: (row: Row) => ReactNode;
   /** `text` takes the spare width and a line of a card, and `wide` takes half. `name` wraps when it must. The others never wrap. */
   type?: 'text' | 'wide' | 'name' | 'number';
   /** Where it goes in the card that a row becomes on a narrow screen. By default it follows, with its title. */
@@ -25,6 +27,8 @@ interface Props<Row> {
   rows: Row[];
   rowKey: (row: Row) => string;
 }
+
+const smallPrint = (text: ReactNode): ReactNode => text && <small>{text}</small>;
 
 function Head<Row>({ title, hint, type, sort }: ListColumn<Row>): ReactElement {
   return (
@@ -56,9 +60,10 @@ export function Table<Row>({ label, columns, rows, rowKey }: Props<Row>): ReactE
       <tbody>
         {rows.map((row) => (
           <tr key={rowKey(row)}>
-            {columns.map(({ title, type, card = 'fact', cell }) => (
+            {columns.map(({ title, type, card = 'fact', cell, below }) => (
               <td key={title} data-type={type} data-card={card} data-title={title}>
                 {cell(row)}
+                {smallPrint(below?.(row))}
               </td>
             ))}
           </tr>

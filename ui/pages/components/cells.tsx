@@ -19,7 +19,7 @@ import { type AddressParameters, nodeHref, runHref, withParameters } from '../mo
 import { Brief } from './Brief.tsx';
 import type { ListColumn } from './Table.tsx';
 
-type OnNode = Pick<RowOf<'drift'>, 'node' | 'master' | 'run' | 'user'> & { state?: string | null };
+type OnNode = Pick<RowOf<'drift'>, 'node' | 'run' | 'user'> & { state?: string | null };
 
 const withIcon = css({ display: 'inline-flex', alignItems: 'center', gap: 6, verticalAlign: 'top' });
 
@@ -77,19 +77,16 @@ export const stateColumn = (scope?: AddressParameters): ListColumn<NamedState> =
   title: 'State',
   type: 'text',
   card: 'heading',
-  cell: ({ sls, state, function: fun, name }) => (
-    <>
-      {state === null ? (
-        withoutState(fun)
-      ) : (
-        <a href={stateHref({ sls, state, function: fun, name }, { ...scopeIn(currentAddress().search), ...scope })}>
-          {state}
-        </a>
-      )}
-      <small>
-        <Brief text={[sls, fun, name !== state && name].filter(Boolean).join(' · ')} />
-      </small>
-    </>
+  cell: ({ sls, state, function: fun, name }) =>
+    state === null ? (
+      withoutState(fun)
+    ) : (
+      <a href={stateHref({ sls, state, function: fun, name }, { ...scopeIn(currentAddress().search), ...scope })}>
+        {state}
+      </a>
+    ),
+  below: ({ sls, state, function: fun, name }) => (
+    <Brief text={[sls, fun, name !== state && name].filter(Boolean).join(' · ')} />
   ),
 });
 
@@ -103,15 +100,11 @@ export const nodeLink = (node: string): ReactElement => (
 );
 
 /** A link to the row's node. */
-export const nodeColumn = (rows: OnNode[]): ListColumn<OnNode> => ({
+export const nodeColumn = (rows: { master: string }[]): ListColumn<{ node: string; master: string }> => ({
   title: 'Node',
   type: 'name',
-  cell: ({ node, master }) => (
-    <>
-      {nodeLink(node)}
-      {hasMasters(rows) && <small>on {master}</small>}
-    </>
-  ),
+  cell: ({ node }) => nodeLink(node),
+  below: ({ master }) => hasMasters(rows) && `on ${master}`,
 });
 
 /** The address of a row's run, with its node open at its state. */
@@ -121,10 +114,6 @@ export const resultHref = ({ run, node, state }: Pick<OnNode, 'run' | 'node' | '
 /** A link to that. */
 export const runColumn = (title: string): ListColumn<OnNode> => ({
   title,
-  cell: (row) => (
-    <>
-      <a href={resultHref(row)}>{row.run}</a>
-      {row.user && <small>by {row.user}</small>}
-    </>
-  ),
+  cell: (row) => <a href={resultHref(row)}>{row.run}</a>,
+  below: (row) => row.user && `by ${row.user}`,
 });

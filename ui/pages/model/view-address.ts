@@ -1,5 +1,5 @@
 /** A run's view state, to and from the parameters of its address. A value that is not valid is left at its default. */
-import { OUTCOME_KINDS } from '../../../exporter/src/contract/wording/outcomes.ts';
+import { OUTCOME_KINDS } from '../../../exporter/src/contract/outcome-kinds.ts';
 import { type ViewState, zoomIn, zoomText } from '../../progress/model/view-state.ts';
 import { LAYOUTS, SORT_LABELS, type NodeSortKey } from '../../progress/view-options.ts';
 import type { AddressParameters } from './routes.ts';

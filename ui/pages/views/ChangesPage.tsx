@@ -28,11 +28,10 @@ const CHANGED: ListColumn<Change> = {
   ),
 };
 
-/** Changes, newest first. On a node's own page they need no column for the node. */
-export function ChangesTable({ rows, ofNode }: { rows: Change[]; ofNode?: boolean }): ReactElement {
+function ChangesTable({ rows }: { rows: Change[] }): ReactElement {
   const columns: ListColumn<Change>[] = [
     { ...fieldColumn('changes', 'time'), card: 'corner' },
-    ...(ofNode ? [] : [nodeColumn(rows)]),
+    nodeColumn(rows),
     stateColumn(),
     CHANGED,
     runColumn('Run'),

@@ -5,7 +5,7 @@ import { countText } from '../../../exporter/src/contract/wording/findings.ts';
 import { HEALTH_LOOKS, standingOf } from '../../fleet/health.ts';
 import { HealthMap } from '../../fleet/HealthMap.tsx';
 import { AnswerBox } from '../components/AnswerBox.tsx';
-import { fieldColumn, hasMasters, StatusText, When } from '../components/cells.tsx';
+import { fieldColumn, nodeColumn, StatusText, When } from '../components/cells.tsx';
 import { ListPage } from '../components/ListPage.tsx';
 import { type ListColumn, Table } from '../components/Table.tsx';
 import { openPage, useAddress } from '../hooks/use-address.ts';
@@ -52,17 +52,7 @@ const columnsFor = (rows: FleetRow[]): ListColumn<FleetRow>[] => [
       <StatusText status={HEALTH_LOOKS[standingOf(row)].status}>{HEALTH_LOOKS[standingOf(row)].label}</StatusText>
     ),
   },
-  {
-    title: 'Node',
-    type: 'name',
-    card: 'heading',
-    cell: ({ node, master }) => (
-      <>
-        <a href={nodeHref(node)}>{node}</a>
-        {hasMasters(rows) && <small>on {master}</small>}
-      </>
-    ),
-  },
+  { ...nodeColumn(rows), card: 'heading' },
   {
     title: 'Why',
     type: 'name',

@@ -2,7 +2,7 @@ import React, { type ReactElement } from 'react';
 import type { JobRow } from '../../../exporter/src/contract/jobs.ts';
 import { JOB_ORIGINS } from '../../../exporter/src/contract/queries.ts';
 import { formatSeconds } from '../../../exporter/src/contract/wording/durations.ts';
-import { metadataTexts } from '../../shared/run-text.ts';
+import { metadataTexts } from '../../../exporter/src/contract/wording/runs.ts';
 import { STATUS_LABELS } from '../../shared/statuses.ts';
 import { Brief } from '../components/Brief.tsx';
 import { fieldColumn, hasMasters, StatusText } from '../components/cells.tsx';
@@ -39,33 +39,26 @@ function JobsTable({ rows }: { rows: JobRow[] }): ReactElement {
       type: 'name',
       card: 'heading',
       cell: (row) => (
-        <>
-          <a href={runHref(row.run, { node })}>
-            <Brief text={jobName(row)} />
-          </a>
-          <small>
-            <Brief
-              lines={1}
-              text={[
-                row.jid,
-                ...(hasMasters(rows) ? [`on ${row.master}`] : []),
-                ...metadataTexts({ metadata: row.arguments }),
-              ].join(' · ')}
-            />
-          </small>
-        </>
+        <a href={runHref(row.run, { node })}>
+          <Brief text={jobName(row)} />
+        </a>
+      ),
+      below: (row) => (
+        <Brief
+          lines={1}
+          text={[
+            row.jid,
+            ...(hasMasters(rows) ? [`on ${row.master}`] : []),
+            ...metadataTexts({ metadata: row.arguments }),
+          ].join(' · ')}
+        />
       ),
     },
     {
       title: 'By',
-      cell: ({ user, origin }) => (
-        <>
-          {user ?? (origin === 'salt-call' ? origin : 'unknown')}
-          {user && !['salt', 'schedule'].includes(origin) && (
-            <small>{origin === 'orchestration' ? 'in an orchestration' : origin}</small>
-          )}
-        </>
-      ),
+      cell: ({ user, origin }) => user ?? (origin === 'salt-call' ? origin : 'unknown'),
+      below: ({ user, origin }) =>
+        user && !['salt', 'schedule'].includes(origin) && (origin === 'orchestration' ? 'in an orchestration' : origin),
     },
     {
       title: 'Nodes',

@@ -9,7 +9,7 @@ import { CenteredMessage } from '../../progress/components/Notices.tsx';
 import { TraceButton } from '../../progress/components/TraceButton.tsx';
 import { labelOf } from '../../shared/labels.ts';
 import { runTitle } from '../../shared/run-text.ts';
-import { AnswerBox } from '../components/AnswerBox.tsx';
+import { AnswerBox, AnswerSection } from '../components/AnswerBox.tsx';
 import { StatusText, When } from '../components/cells.tsx';
 import { Facts } from '../components/Facts.tsx';
 import { FilterBar } from '../components/FilterBar.tsx';
@@ -99,24 +99,20 @@ export function NodePage({ name }: { name: string }): ReactElement {
   );
   return (
     <PageLayout title={name} about={about}>
-      <AnswerBox noun="node" answer={fleet} brief>
+      <AnswerBox noun="node" answer={fleet} brief empty="It is not in the fleet now. Its key may have been deleted.">
         {({ nodes }) =>
-          nodes.length > 0 ? (
-            nodes.map((row) => <Facts key={row.master} facts={factsOf(row, runs.body?.runs[0])} />)
-          ) : (
-            <Remark>It is not in the fleet now. Its key may have been deleted.</Remark>
-          )
+          nodes.length > 0 && nodes.map((row) => <Facts key={row.master} facts={factsOf(row, runs.body?.runs[0])} />)
         }
       </AnswerBox>
       {(drift.body ? drift.body.drift.length > 0 : drift.problem) && (
-        <Section
+        <AnswerSection
           title="Out of line now"
           aside={drift.body?.next && <a href={listHref('drift', { node })}>All of its drift</a>}
+          noun="drift"
+          answer={drift}
         >
-          <AnswerBox noun="drift" answer={drift} brief>
-            {(body) => <DriftTable rows={body.drift} ofNode />}
-          </AnswerBox>
-        </Section>
+          {(body) => <DriftTable rows={body.drift} ofNode />}
+        </AnswerSection>
       )}
       <Section title="Timeline" aside="Jobs, changes and problems, newest first">
         <FilterBar set={ONLY_TIME} />

@@ -11,11 +11,11 @@ import { RunsChart } from '../../charts/RunsChart.tsx';
 import { useAnswer } from '../../progress/hooks/use-answer.ts';
 import { timeInZone, useDashboard } from '../../progress/hooks/use-dashboard.ts';
 import { STATUS_LABELS } from '../../shared/statuses.ts';
-import { AnswerBox } from '../components/AnswerBox.tsx';
+import { AnswerSection } from '../components/AnswerBox.tsx';
 import { StatusText, When } from '../components/cells.tsx';
 import { Facts } from '../components/Facts.tsx';
 import { ListPage } from '../components/ListPage.tsx';
-import { Remark, Section } from '../components/Section.tsx';
+import { Section } from '../components/Section.tsx';
 import { type ListColumn, Table } from '../components/Table.tsx';
 import { openPage, setWindow, useAddress } from '../hooks/use-address.ts';
 import { refreshOf } from '../hooks/use-list.ts';
@@ -61,12 +61,8 @@ function StepsTable({ steps }: { steps: StepHistory[] }): ReactElement {
       title: 'Step',
       type: 'name',
       card: 'heading',
-      cell: (step) => (
-        <>
-          {step.id}
-          <small>{step.function}</small>
-        </>
-      ),
+      cell: (step) => step.id,
+      below: (step) => step.function,
     },
     {
       title: 'From run to run',
@@ -108,22 +104,22 @@ function Trend({ name, filters }: { name: string; filters: AddressParameters }):
   if (answer.body ? answer.body.runs.length === 0 : answer.problem) return null;
   return (
     <>
-      <Section title="Runs over time" aside={answer.body?.hasOlder && `Of the newest ${plural(runs!.length, 'run')}`}>
-        <AnswerBox noun="chart" answer={answer} brief>
-          {() =>
-            runs!.length > 0 ? (
-              <>
-                <Facts facts={factsOf(runs!)} />
-                <RunsChart runs={runs!} onWindow={setWindow} onOpen={(jid) => openPage(runHref(jid))} />
-              </>
-            ) : (
-              <Remark>
-                It has not finished a real run of its own. Dry runs, and runs that nest it, are listed below.
-              </Remark>
-            )
-          }
-        </AnswerBox>
-      </Section>
+      <AnswerSection
+        title="Runs over time"
+        aside={answer.body?.hasOlder && `Of the newest ${plural(runs!.length, 'run')}`}
+        noun="chart"
+        answer={answer}
+        empty="It has not finished a real run of its own. Dry runs, and runs that nest it, are listed below."
+      >
+        {() =>
+          runs!.length > 0 && (
+            <>
+              <Facts facts={factsOf(runs!)} />
+              <RunsChart runs={runs!} onWindow={setWindow} onOpen={(jid) => openPage(runHref(jid))} />
+            </>
+          )
+        }
+      </AnswerSection>
       {runs?.some(({ steps }) => steps.length > 0) && (
         <Section title="Steps" boxed>
           <StepsTable steps={stepHistories(runs)} />

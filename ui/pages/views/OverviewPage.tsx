@@ -12,12 +12,12 @@ import { faint, flexRow, flexWrap, link, stack, WRAPPED } from '../../progress/c
 import { StatusIcon } from '../../progress/components/StatusIcon.tsx';
 import { timeInZone, useDashboard } from '../../progress/hooks/use-dashboard.ts';
 import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
-import { AnswerBox } from '../components/AnswerBox.tsx';
+import { AnswerSection } from '../components/AnswerBox.tsx';
 import { Brief } from '../components/Brief.tsx';
 import { StatusText } from '../components/cells.tsx';
 import { RunNodeCounts } from '../components/counts.tsx';
 import { NARROW } from '../components/look.ts';
-import { Remark, Section } from '../components/Section.tsx';
+import { Section } from '../components/Section.tsx';
 import { useList } from '../hooks/use-list.ts';
 import { orchestrationHref } from '../model/detail-links.ts';
 import { listHref, runHref } from '../model/routes.ts';
@@ -47,19 +47,15 @@ function OpenProblems(): ReactElement {
       <a href={listHref('problems')}>All problems</a>
     );
   return (
-    <Section title="Open problems" aside={aside}>
-      <AnswerBox noun="problems" answer={answer} brief>
-        {() =>
-          problems.length > 0 ? (
-            <ProblemsTable rows={shown} brief />
-          ) : (
-            <Remark>
-              {keptSince === null ? 'None so far.' : <StatusText status="success">No problem is open.</StatusText>}
-            </Remark>
-          )
-        }
-      </AnswerBox>
-    </Section>
+    <AnswerSection
+      title="Open problems"
+      aside={aside}
+      noun="problems"
+      answer={answer}
+      empty={keptSince === null ? 'None so far.' : <StatusText status="success">No problem is open.</StatusText>}
+    >
+      {() => problems.length > 0 && <ProblemsTable rows={shown} brief />}
+    </AnswerSection>
   );
 }
 
@@ -88,24 +84,23 @@ function Running(): ReactElement {
   // A deployment must not be pushed out by the highstates that began after it.
   const shown = runs.toSorted((a, b) => Number(a.kind === 'job') - Number(b.kind === 'job')).slice(0, SHOWN.runs);
   return (
-    <Section
+    <AnswerSection
       title="Running now"
       aside={runs.length > shown.length && allLink(listHref('runs', RUNNING), runs.length, next)}
+      noun="running runs"
+      answer={answer}
+      empty="Nothing is running."
     >
-      <AnswerBox noun="running runs" answer={answer} brief>
-        {() =>
-          runs.length > 0 ? (
-            <ul style={{ margin: 0, padding: 0 }}>
-              {shown.map((run) => (
-                <RunningRun key={run.traceId} run={run} />
-              ))}
-            </ul>
-          ) : (
-            <Remark>Nothing is running.</Remark>
-          )
-        }
-      </AnswerBox>
-    </Section>
+      {() =>
+        runs.length > 0 && (
+          <ul style={{ margin: 0, padding: 0 }}>
+            {shown.map((run) => (
+              <RunningRun key={run.traceId} run={run} />
+            ))}
+          </ul>
+        )
+      }
+    </AnswerSection>
   );
 }
 
@@ -113,17 +108,15 @@ function Fleet(): ReactElement {
   const answer = useList('fleet', { limit: '1' });
   const count = answer.body?.nodeCount ?? 0;
   return (
-    <Section title="Fleet" aside={count > 0 && <a href={listHref('fleet')}>{plural(count, 'node')}</a>}>
-      <AnswerBox noun="fleet" answer={answer} brief>
-        {(fleet) =>
-          count > 0 ? (
-            <HealthCounts fleet={fleet} listLink={(filters) => listHref('fleet', filters)} />
-          ) : (
-            <Remark>No node is known yet.</Remark>
-          )
-        }
-      </AnswerBox>
-    </Section>
+    <AnswerSection
+      title="Fleet"
+      aside={count > 0 && <a href={listHref('fleet')}>{plural(count, 'node')}</a>}
+      noun="fleet"
+      answer={answer}
+      empty="No node is known yet."
+    >
+      {(fleet) => count > 0 && <HealthCounts fleet={fleet} listLink={(filters) => listHref('fleet', filters)} />}
+    </AnswerSection>
   );
 }
 

@@ -26,12 +26,8 @@ function PackagesTable({ rows }: { rows: PackageVersionRow[] }): ReactElement {
       title: 'Package',
       type: 'name',
       card: 'heading',
-      cell: (row) => (
-        <>
-          {isOne ? row.name : <a href={hrefOf(row)}>{row.name}</a>}
-          {row.manager && row.manager !== 'pkg' && <small>{row.manager}</small>}
-        </>
-      ),
+      cell: (row) => (isOne ? row.name : <a href={hrefOf(row)}>{row.name}</a>),
+      below: (row) => row.manager && row.manager !== 'pkg' && row.manager,
     },
     {
       title: 'Version',
@@ -42,12 +38,8 @@ function PackagesTable({ rows }: { rows: PackageVersionRow[] }): ReactElement {
     {
       title: 'Count',
       type: 'number',
-      cell: ({ nodeCount }) => (
-        <>
-          {countText(nodeCount)}
-          {isOne && <small>of {countText(total)}</small>}
-        </>
-      ),
+      cell: ({ nodeCount }) => countText(nodeCount),
+      below: () => isOne && `of ${countText(total)}`,
     },
     {
       title: 'Nodes',

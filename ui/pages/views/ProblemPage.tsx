@@ -78,12 +78,8 @@ function Changes({ problem, list }: Props & { list: 'suspects' | 'fixedBy' }): R
       title: 'Change',
       type: 'text',
       card: 'heading',
-      cell: (row) => (
-        <>
-          <a href={hrefOf(row)}>{wording.changeName(row)}</a>
-          <small>{[row.sls, row.package && row.state, row.package && row.function].filter(Boolean).join(' · ')}</small>
-        </>
-      ),
+      cell: (row) => <a href={hrefOf(row)}>{wording.changeName(row)}</a>,
+      below: (row) => [row.sls, row.package && row.state, row.package && row.function].filter(Boolean).join(' · '),
     },
     {
       title: 'Evidence',

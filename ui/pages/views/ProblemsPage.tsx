@@ -88,12 +88,8 @@ export function ProblemsTable({ rows, brief }: { rows: ProblemRow[]; brief?: boo
     {
       title: 'Status',
       card: 'corner',
-      cell: (row) => (
-        <>
-          <ProblemStatus {...row} />
-          {row.resolvedAt !== null && <small>after {roughly(row.resolvedAt - row.since)}</small>}
-        </>
-      ),
+      cell: (row) => <ProblemStatus {...row} />,
+      below: (row) => row.resolvedAt !== null && `after ${roughly(row.resolvedAt - row.since)}`,
     },
     name,
     { title: 'Error', type: 'text', card: 'line', cell: (row) => <Brief text={errorOf(row)} /> },

@@ -5,12 +5,12 @@ import { isBadStatus } from '../../../exporter/src/contract/outcomes.ts';
 import { roughly } from '../../../exporter/src/contract/wording/durations.ts';
 import { countText } from '../../../exporter/src/contract/wording/findings.ts';
 import { isStalled, statusWord } from '../../../exporter/src/contract/wording/outcomes.ts';
-import { plural, STATUSES } from '../../../exporter/src/contract/wording/runs.ts';
+import { metadataTexts, plural, STATUSES } from '../../../exporter/src/contract/wording/runs.ts';
 import { Elapsed } from '../../progress/components/Elapsed.tsx';
 import { useClock } from '../../progress/hooks/use-clock.ts';
 import { timeInZone, useDashboard } from '../../progress/hooks/use-dashboard.ts';
 import type { RunSummary } from '../../../exporter/src/contract/types.ts';
-import { metadataTexts, runStatusLabel, runTitle } from '../../shared/run-text.ts';
+import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { Activity } from '../components/Activity.tsx';
 import { Brief } from '../components/Brief.tsx';
 import { fieldColumn, hasMasters, StatusText } from '../components/cells.tsx';
@@ -57,16 +57,12 @@ const runNameColumn = (runs: RunSummary[]): ListColumn<RunSummary> => ({
   title: 'Run',
   type: 'text',
   card: 'heading',
-  cell: (run) => (
-    <>
-      <a href={runHref(run.jid)}>{runTitle(run)}</a>
-      <small>
-        <Brief
-          text={[run.jid, hasMasters(runs) && `on ${run.master}`, ...metadataTexts(run)].filter(Boolean).join(' · ')}
-          lines={1}
-        />
-      </small>
-    </>
+  cell: (run) => <a href={runHref(run.jid)}>{runTitle(run)}</a>,
+  below: (run) => (
+    <Brief
+      text={[run.jid, hasMasters(runs) && `on ${run.master}`, ...metadataTexts(run)].filter(Boolean).join(' · ')}
+      lines={1}
+    />
   ),
 });
 
@@ -84,16 +80,8 @@ const columnsFor = (runs: RunSummary[]): ListColumn<RunSummary>[] => [
   {
     title: 'Took',
     type: 'number',
-    cell: (run) => (
-      <>
-        <Elapsed of={run} />
-        {run.expectedEndTime !== null && (
-          <small>
-            <TimeLeft expectedEndTime={run.expectedEndTime} />
-          </small>
-        )}
-      </>
-    ),
+    cell: (run) => <Elapsed of={run} />,
+    below: (run) => run.expectedEndTime !== null && <TimeLeft expectedEndTime={run.expectedEndTime} />,
   },
 ];
 
@@ -153,6 +141,7 @@ export function RunsTable({
   const columns = columnsFor(runs).map((column) => ({
     ...column,
     cell: (run: RunSummary) => (run.folded ? folds.get(run)![column.title] : column.cell(run)),
+    below: (run: RunSummary) => !run.folded && column.below?.(run),
   }));
   return <Table label="Runs" columns={columns} rows={runs} rowKey={(run) => run.traceId} />;
 }

@@ -2,7 +2,7 @@ import React, { type ReactElement } from 'react';
 import { MAX_LIMIT, type StateSort } from '../../../exporter/src/contract/queries.ts';
 import type { RowOf } from '../../../exporter/src/contract/types.ts';
 import { StateDaysChart } from '../../charts/StateDaysChart.tsx';
-import { AnswerBox } from '../components/AnswerBox.tsx';
+import { AnswerBox, AnswerSection } from '../components/AnswerBox.tsx';
 import { nodeLink, stateColumn, stateKey, StatusText } from '../components/cells.tsx';
 import { figureColumns, type FigureLink, SortField } from '../components/figures.tsx';
 import { ListPage } from '../components/ListPage.tsx';
@@ -107,11 +107,9 @@ export function StatePage(): ReactElement {
       )}
       {/* The list below says why there is nothing. */}
       {(days.body ? state : days.problem?.code !== 'invalid') && (
-        <Section title="By day" aside="Days begin at midnight UTC">
-          <AnswerBox noun="chart" answer={days} brief>
-            {(body) => <StateDaysChart days={body.states} onWindow={setWindow} />}
-          </AnswerBox>
-        </Section>
+        <AnswerSection title="By day" aside="Days begin at midnight UTC" noun="chart" answer={days}>
+          {(body) => <StateDaysChart days={body.states} onWindow={setWindow} />}
+        </AnswerSection>
       )}
       <Section title="By node" aside={links} />
     </>

@@ -3,24 +3,19 @@ import type { GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
 import type { Answers, RunSummary } from '../../../exporter/src/contract/types.ts';
-import { metadataTexts, runTitle } from '../../shared/run-text.ts';
+import { metadataTexts } from '../../../exporter/src/contract/wording/runs.ts';
+import { runTitle } from '../../shared/run-text.ts';
 import { useAnswer } from '../hooks/use-answer.ts';
 import { timeInZone, useDashboard } from '../hooks/use-dashboard.ts';
 import { Differences } from './Differences.tsx';
 import { Elapsed } from './Elapsed.tsx';
+import { RunButton } from './RunButton.tsx';
 import { COLUMN, focusRing, SCROLLS, textButton } from './look.ts';
 import { CenteredMessage, RequestFailed } from './Notices.tsx';
 import { Some } from './Some.tsx';
 
 const MAX_ROWS = 1000;
 const FIRST_NODES = 10;
-
-interface Props {
-  /** A run that has finished. */
-  run: RunSummary;
-  onChoose: (jid: string) => void;
-  onOpen: (key: string) => void;
-}
 
 function NotCompared({ where, nodes }: { where: string; nodes: string[] }): ReactElement | null {
   if (nodes.length === 0) return null;
@@ -34,7 +29,7 @@ function NotCompared({ where, nodes }: { where: string; nodes: string[] }): Reac
   );
 }
 
-function Answer({ run, onChoose, onOpen }: Props): ReactElement {
+function Answer({ run }: { run: RunSummary }): ReactElement {
   const { timeZone } = useDashboard();
   const search = new URLSearchParams({ a: 'last-success', b: run.jid, limit: String(MAX_ROWS) });
   const { body, problem, retry } = useAnswer<Answers['compare']>(`compare?${search.toString()}`, 'differences', 0);
@@ -53,17 +48,14 @@ function Answer({ run, onChoose, onOpen }: Props): ReactElement {
   return (
     <>
       <p role="status">
-        Compared with{' '}
-        <button type="button" title={`Show run ${a.jid}`} onClick={() => onChoose(a.jid)}>
-          the run of {timeInZone(a.startTime, timeZone)}
-        </button>
+        Compared with <RunButton jid={a.jid}>the run of {timeInZone(a.startTime, timeZone)}</RunButton>
         {a.user && ` by ${a.user}`}
         {otherMetadata.length > 0 && ` (${otherMetadata.join(', ')})`}, which succeeded in <Elapsed of={a} />.
       </p>
       {note && <p>{note}</p>}
       <NotCompared where="this run" nodes={onlyInB} />
       <NotCompared where="the good run" nodes={onlyInA} />
-      <Differences rows={differences} isCut={next !== null} master={b.master} onOpen={onOpen} />
+      <Differences rows={differences} isCut={next !== null} master={b.master} />
       {next !== null && (
         <p>
           These are the first {MAX_ROWS}. For more: <code>{`saltscope compare ${a.jid} ${b.jid} --limit 10000`}</code>
@@ -78,14 +70,14 @@ function Answer({ run, onChoose, onOpen }: Props): ReactElement {
   );
 }
 
-/** What differs from the last good run, which the exporter chooses. It fills the rest of a flex column. */
-export function Comparison(props: Props): ReactElement {
+/** How a finished run differs from the last good one, which the exporter chooses. It fills the rest of a flex column. */
+export function Comparison({ run }: { run: RunSummary }): ReactElement {
   const style = useStyles2(getStyle);
   // A late return changes the answer, and the counts with it.
-  const key = JSON.stringify(props.run.nodeCounts);
+  const key = JSON.stringify(run.nodeCounts);
   return (
     <section aria-label="Comparison with the last good run" tabIndex={0} data-main className={style}>
-      <Answer key={key} {...props} />
+      <Answer key={key} run={run} />
     </section>
   );
 }

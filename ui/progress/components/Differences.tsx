@@ -28,10 +28,9 @@ interface Props {
   /** More rows follow, so the last kind may have more. */
   isCut: boolean;
   master: string;
-  onOpen: (key: string) => void;
 }
 
-function Difference({ row, master, onOpen }: Pick<Props, 'master' | 'onOpen'> & { row: Row }): ReactElement {
+function Difference({ row, master }: { row: Row; master: string }): ReactElement {
   const { state, step, within, nodes, reason } = row;
   const about = [
     row.function,
@@ -47,7 +46,7 @@ function Difference({ row, master, onOpen }: Pick<Props, 'master' | 'onOpen'> & 
         <strong>{state ?? step ?? row.name}</strong> <small>{about.filter(Boolean).join(' · ')}</small>
       </div>
       <div data-nodes>
-        <NodeLinks nodes={nodes} count={nodes.length} master={master} onOpen={onOpen} />
+        <NodeLinks nodes={nodes} count={nodes.length} master={master} />
       </div>
       <small data-time>{timeText(row)}</small>
       {reason && <p>{row.difference === 'fixed' ? `Was: ${reason}` : reason}</p>}
@@ -56,7 +55,7 @@ function Difference({ row, master, onOpen }: Pick<Props, 'master' | 'onOpen'> & 
 }
 
 /** The steps and states that differ between two runs, with a heading for each kind of difference. */
-export function Differences({ rows, isCut, ...props }: Props): ReactElement[] {
+export function Differences({ rows, isCut, master }: Props): ReactElement[] {
   const theme = useTheme2();
   const styles = useStyles2(getStyles);
   const byKind = groupBy(rows, (row) => row.difference);
@@ -70,7 +69,7 @@ export function Differences({ rows, isCut, ...props }: Props): ReactElement[] {
         </h4>
         <ul aria-label={title} className={styles.list}>
           {ofKind.map((row, index) => (
-            <Difference key={index} row={row} {...props} />
+            <Difference key={index} row={row} master={master} />
           ))}
         </ul>
       </Fragment>

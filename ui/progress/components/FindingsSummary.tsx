@@ -10,15 +10,8 @@ import { NodeLinks } from './NodeLinks.tsx';
 
 const MAX_LINES = 200;
 
-interface Props {
-  run: ShownRun;
-  /** How many lines show while the summary is collapsed. */
-  folded: number;
-  onOpen: (key: string) => void;
-}
-
-/** Why the run failed or was slow, in a line or two that can be expanded. */
-export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | null {
+/** Why the run failed or was slow, in a line or two that can be expanded. It has `folded` lines until then. */
+export function FindingsSummary({ run, folded }: { run: ShownRun; folded: number }): ReactElement | null {
   const styles = useStyles2(getStyles);
   const [unfolded, setUnfolded] = useState(false);
   const findings = summariseFindings(run);
@@ -34,13 +27,7 @@ export function FindingsSummary({ run, folded, onOpen }: Props): ReactElement | 
               <strong className={styles[tone]}>{heading}</strong> {text}
               <span className={styles.faint}>
                 {count > 0 && ' · '}
-                <NodeLinks
-                  nodes={nodes}
-                  count={count}
-                  master={run.master}
-                  onOpen={onOpen}
-                  onMore={() => setUnfolded(true)}
-                />
+                <NodeLinks nodes={nodes} count={count} master={run.master} onMore={() => setUnfolded(true)} />
                 {location && `${text || count > 0 ? ' · ' : ''}in ${location}`}
               </span>
               {stderr && <p>{unfolded ? stderr : stderr.split('\n').at(-1)}</p>}

@@ -8,20 +8,13 @@ import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { useAnswer } from '../hooks/use-answer.ts';
 import { timeInZone, useDashboard } from '../hooks/use-dashboard.ts';
 import { FindingsSummary } from './FindingsSummary.tsx';
+import { RunButton } from './RunButton.tsx';
 import { stack, textButton } from './look.ts';
 import { OutcomeSummary } from './OutcomeSummary.tsx';
 import { StatusIcon } from './StatusIcon.tsx';
 
-interface Props {
-  jid: string;
-  /** How many findings show while they are collapsed. */
-  folded: number;
-  onChoose: (jid: string) => void;
-  onOpen: (key: string) => void;
-}
-
 /** The summary of a run that left nodes failed or unfinished, where the nodes in view are of several runs. */
-export function LastFailure({ jid, folded, onChoose, onOpen }: Props): ReactElement | null {
+export function LastFailure({ jid, folded }: { jid: string; folded: number }): ReactElement | null {
   const style = useStyles2(getStyle);
   const { timeZone } = useDashboard();
   const { body: run } = useAnswer<RunDetail>(runPath(jid), 'steps');
@@ -29,14 +22,11 @@ export function LastFailure({ jid, folded, onChoose, onOpen }: Props): ReactElem
   return (
     <section aria-label="Last failure" className={style}>
       <p>
-        <StatusIcon status={run.status} size={14} decorative />{' '}
-        <button type="button" title={`Show run ${jid}`} onClick={() => onChoose(jid)}>
-          {runTitle(run)}
-        </button>{' '}
-        · {runStatusLabel(run)} · started {timeInZone(run.startTime, timeZone)}
+        <StatusIcon status={run.status} size={14} decorative /> <RunButton jid={jid}>{runTitle(run)}</RunButton> ·{' '}
+        {runStatusLabel(run)} · started {timeInZone(run.startTime, timeZone)}
       </p>
-      <OutcomeSummary run={run} onOpen={onOpen} />
-      <FindingsSummary run={run} folded={folded} onOpen={onOpen} />
+      <OutcomeSummary run={run} />
+      <FindingsSummary run={run} folded={folded} />
     </section>
   );
 }

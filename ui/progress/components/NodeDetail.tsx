@@ -11,6 +11,7 @@ import { nodeLabel, nodeLook } from '../model/outcomes.ts';
 import { nodeNote, statesText, stderrText } from '../model/wording.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { EventList } from './EventList.tsx';
+import { RunButton } from './RunButton.tsx';
 import { COLUMN, faint, flexRow, NO_RING, SCROLLS, statusTextColor, textButton, WRAPPED } from './look.ts';
 import { NodeMarks } from './NodeMarks.tsx';
 import { NoteList } from './Notices.tsx';
@@ -58,12 +59,11 @@ function Events({ row, level, state, onLevel }: EventsProps): ReactElement {
 interface Props extends EventsProps {
   /** It replaces the list, so it takes the keyboard focus. */
   alone: boolean;
-  onChoose: (jid: string) => void;
   onClose: () => void;
 }
 
 /** One node: its status, why it failed, and its events. */
-export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): ReactElement {
+export function NodeDetail({ alone, onClose, ...props }: Props): ReactElement {
   const { row } = props;
   const theme = useTheme2();
   const styles = useStyles2(getStyles);
@@ -82,11 +82,7 @@ export function NodeDetail({ alone, onChoose, onClose, ...props }: Props): React
         {timeInZone(row.startTime, timeZone)}, {row.endTime === null ? 'for' : 'took'} <Elapsed of={row} />
       </>
     ),
-    Run: row.run && (
-      <button type="button" title={`Show run ${row.run}`} onClick={() => onChoose(row.run)}>
-        {row.orchestration || row.run}
-      </button>
-    ),
+    Run: row.run && <RunButton jid={row.run}>{row.orchestration || row.run}</RunButton>,
     History: nodeLink && <a href={nodeLink(row.node)}>Its health and timeline</a>,
   };
   const stderr = stderrText(row);

@@ -7,6 +7,7 @@ import type { NodeRow } from '../../../exporter/src/contract/types.ts';
 import { indexOfTarget, useNodeGrid } from '../hooks/use-node-grid.ts';
 import { useShortNames } from '../hooks/use-short-names.ts';
 import { useSize } from '../hooks/use-size.ts';
+import { useViewActions } from '../hooks/use-view-actions.ts';
 import type { Sort } from '../model/arrange.ts';
 import {
   chooseCells,
@@ -34,12 +35,11 @@ interface Props {
   width: number;
   sort: Sort;
   onSort: (sort: Sort) => void;
-  openKey: string | undefined;
-  onOpen: (key: string) => void;
 }
 
 /** The nodes, as rows or as a grid of cells. Only those in view are in the document. */
-export function NodeGrid({ nodes, contents, asGrid, width, sort, onSort, openKey, onOpen }: Props): ReactElement {
+export function NodeGrid({ nodes, contents, asGrid, width, sort, onSort }: Props): ReactElement {
+  const { openKey } = useViewActions();
   const scroller = useRef<HTMLDivElement>(null);
   const lines = useRef<HTMLDivElement>(null);
   const height = useSize(scroller)?.height ?? 0;
@@ -59,7 +59,7 @@ export function NodeGrid({ nodes, contents, asGrid, width, sort, onSort, openKey
   const lineCount = Math.ceil(nodes.length / perLine);
   const styles = useStyles2(getStyles, cells.named, cells.cellHeight);
 
-  const grid = useNodeGrid({ scroller, nodes, perLine, lineHeight, top, overscan: asGrid ? 1 : 4, openKey, onOpen });
+  const grid = useNodeGrid({ scroller, nodes, perLine, lineHeight, top, overscan: asGrid ? 1 : 4 });
   const { cursor, cursorId, openIndex } = grid;
 
   const indexAt = (event: MouseEvent): number => {

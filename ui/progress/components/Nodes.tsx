@@ -21,13 +21,10 @@ interface Props {
   onView: ChangeView;
   width: number;
   narrow: boolean;
-  openKey: string | undefined;
-  onOpen: (key: string) => void;
 }
 
 /** The toolbar, and the nodes that it leaves, in one of the layouts. */
-export function Nodes(props: Props): ReactElement {
-  const { progress, layout, sortBy, view, onView, narrow, ...listProps } = props;
+export function Nodes({ progress, layout, sortBy, view, onView, narrow, width }: Props): ReactElement {
   const { nodes, run } = progress;
   const { search, kinds, sort, zoom } = view;
   const { api } = useDashboard();
@@ -53,7 +50,7 @@ export function Nodes(props: Props): ReactElement {
         <NoMatch searching={Boolean(search)} onClear={() => onView({ search: undefined, kinds: undefined })} />
       ) : layout === 'timeline' ? (
         <Timeline
-          {...listProps}
+          width={width}
           nodes={shown}
           jid={run?.jid ?? soleRun(shown)}
           zoom={zoom}
@@ -61,7 +58,7 @@ export function Nodes(props: Props): ReactElement {
         />
       ) : (
         <NodeGrid
-          {...listProps}
+          width={width}
           nodes={shown}
           contents={contents}
           asGrid={layout === 'grid'}

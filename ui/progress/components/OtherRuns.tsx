@@ -4,6 +4,7 @@ import { useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
 import { runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { STATUS_LABELS } from '../../shared/statuses.ts';
+import { useViewActions } from '../hooks/use-view-actions.ts';
 import { notableRuns, type Progress } from '../model/progress.ts';
 import { Elapsed } from './Elapsed.tsx';
 import { chip, faint, flexWrap } from './look.ts';
@@ -15,11 +16,11 @@ interface Props {
   /** The run whose summary shows. */
   besides: string | undefined;
   most: number;
-  onChoose: (jid: string) => void;
 }
 
 /** Shortcuts to the runs that need attention, other than the one in the header. */
-export function OtherRuns({ progress, besides, most, onChoose }: Props): ReactElement | null {
+export function OtherRuns({ progress, besides, most }: Props): ReactElement | null {
+  const { onChoose } = useViewActions();
   const style = useStyles2(getStyle);
   const runs = notableRuns(progress).filter(({ jid }) => jid !== besides);
   if (runs.length === 0) return null;

@@ -22,7 +22,7 @@ function Stalled({ since }: { since: number }): ReactElement {
 }
 
 /** The answer, first: where a run that did not simply succeed left its nodes, and which steps never ran. */
-export function OutcomeSummary({ run, onOpen }: { run: ShownRun; onOpen: (key: string) => void }): ReactElement | null {
+export function OutcomeSummary({ run }: { run: ShownRun }): ReactElement | null {
   const theme = useTheme2();
   const style = useStyles2(getStyle);
   // A run that is known only from its nodes has no findings.
@@ -53,7 +53,7 @@ export function OutcomeSummary({ run, onOpen }: { run: ShownRun; onOpen: (key: s
               {({ before, after, ...list }) => (
                 <>
                   {before}
-                  <NodeLinks {...list} master={run.master} onOpen={onOpen} />
+                  <NodeLinks {...list} master={run.master} />
                   {after}
                 </>
               )}

@@ -6,6 +6,7 @@ import { sentTraceId } from '../../../exporter/src/contract/page-links.ts';
 import { useDashboard } from '../hooks/use-dashboard.ts';
 import { useEscapeOutside } from '../hooks/use-escape.ts';
 import { useFocusReturn } from '../hooks/use-focus-return.ts';
+import { ViewActionsContext } from '../hooks/use-view-actions.ts';
 import { lastFailedRun, nodeKey, openRow, viewOfKey, type Progress } from '../model/progress.ts';
 import type { ChangeView, ViewState } from '../model/view-state.ts';
 import type { ViewOptions } from '../view-options.ts';
@@ -68,7 +69,7 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
   const folded = narrow ? 1 : 2;
   const wantsFailure = options.showFindings && api !== undefined && !run && !short;
   const failedJid = useMemo(() => (wantsFailure ? lastFailedRun(progress) : undefined), [wantsFailure, progress]);
-  return (
+  const content = (
     <div
       ref={refs.view}
       className={styles.view}
@@ -91,41 +92,27 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
         <RunHeader
           progress={progress}
           narrow={narrow}
-          picker={<RunPicker runs={runs} chosen={chosen} onChoose={onChoose} />}
+          picker={<RunPicker runs={runs} chosen={chosen} />}
           comparing={comparing}
           onCompare={canCompare ? () => onView({ compare: comparing ? undefined : true }) : undefined}
         />
         {comparing ? (
-          <Comparison run={run} onChoose={onChoose} onOpen={onOpen} />
+          <Comparison run={run} />
         ) : (
           <>
             <div key={run?.jid ?? failedJid} className={styles.summary}>
-              {failedJid && <LastFailure jid={failedJid} folded={folded} onChoose={onChoose} onOpen={onOpen} />}
-              {options.showFindings && run && !(short && layout === 'timeline') && (
-                <OutcomeSummary run={run} onOpen={onOpen} />
-              )}
+              {failedJid && <LastFailure jid={failedJid} folded={folded} />}
+              {options.showFindings && run && !(short && layout === 'timeline') && <OutcomeSummary run={run} />}
               {showSteps && run?.steps && run.steps.length > 0 && (
                 <StepList steps={run.steps} traceId={sentTraceId(run)} width={mainWidth} />
               )}
               {options.showFindings && run && (!short || nodes.length === 0) && (
-                <FindingsSummary run={run} folded={folded} onOpen={onOpen} />
+                <FindingsSummary run={run} folded={folded} />
               )}
-              {!short && (
-                <OtherRuns
-                  progress={progress}
-                  besides={run?.jid ?? failedJid}
-                  most={narrow ? 2 : 5}
-                  onChoose={onChoose}
-                />
-              )}
+              {!short && <OtherRuns progress={progress} besides={run?.jid ?? failedJid} most={narrow ? 2 : 5} />}
             </div>
             {nodes.length > 0 ? (
-              <Nodes
-                {...{ progress, layout, view, onView, narrow, onOpen }}
-                sortBy={options.sortBy}
-                width={mainWidth}
-                openKey={open && nodeKey(open)}
-              />
+              <Nodes {...{ progress, layout, view, onView, narrow }} sortBy={options.sortBy} width={mainWidth} />
             ) : (
               <NoNodes run={run} chosen={chosen} />
             )}
@@ -139,12 +126,13 @@ export const ProgressView = memo(function ProgressView(props: Props): ReactEleme
           state={view.state}
           onLevel={(level) => onView({ level })}
           alone={alone}
-          onChoose={onChoose}
           onClose={close}
         />
       )}
     </div>
   );
+  const actions = { openKey: open && nodeKey(open), onOpen, onChoose };
+  return <ViewActionsContext.Provider value={actions}>{content}</ViewActionsContext.Provider>;
 });
 
 const getStyles = (theme: GrafanaTheme2) => ({

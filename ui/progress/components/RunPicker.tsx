@@ -1,17 +1,13 @@
 import { Combobox, type ComboboxOption } from '@grafana/ui';
 import React, { useId, useMemo, type ReactElement } from 'react';
 import type { RunSummary } from '../../../exporter/src/contract/types.ts';
-import { LATEST_RUNS, metadataTexts, runStatusLabel, runTitle } from '../../shared/run-text.ts';
+import { metadataTexts } from '../../../exporter/src/contract/wording/runs.ts';
+import { LATEST_RUNS, runStatusLabel, runTitle } from '../../shared/run-text.ts';
 import { timeInZone, useDashboard } from '../hooks/use-dashboard.ts';
+import { useViewActions } from '../hooks/use-view-actions.ts';
 
 // The combobox takes an empty value for no choice at all.
 const LATEST = ' ';
-
-interface Props {
-  runs: RunSummary[];
-  chosen: string;
-  onChoose: (jid: string) => void;
-}
 
 function toOption(run: RunSummary, timeZone: string): ComboboxOption {
   const started = Number.isNaN(run.startTime) ? run.jid : timeInZone(run.startTime, timeZone);
@@ -24,7 +20,8 @@ function toOption(run: RunSummary, timeZone: string): ComboboxOption {
 }
 
 /** The current and recent runs to choose from. It also takes a pasted jid. */
-export function RunPicker({ runs, chosen, onChoose }: Props): ReactElement {
+export function RunPicker({ runs, chosen }: { runs: RunSummary[]; chosen: string }): ReactElement {
+  const { onChoose } = useViewActions();
   const { timeZone } = useDashboard();
   const id = useId();
   const options = useMemo(

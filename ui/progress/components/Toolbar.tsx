@@ -2,7 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2, SelectableValue } from '@grafana/data';
 import { Button, Dropdown, FilterInput, Menu, RadioButtonGroup, useStyles2 } from '@grafana/ui';
 import React, { type ReactElement } from 'react';
-import { OUTCOME_KINDS } from '../../../exporter/src/contract/wording/outcomes.ts';
+import { OUTCOME_KINDS } from '../../../exporter/src/contract/outcome-kinds.ts';
 import type { OutcomeKind } from '../../../exporter/src/contract/types.ts';
 import { STATUS_LABELS } from '../../shared/statuses.ts';
 import type { Arrangement } from '../model/arrange.ts';

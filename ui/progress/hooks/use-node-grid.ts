@@ -11,6 +11,7 @@ import {
 } from 'react';
 import type { NodeRow } from '../../../exporter/src/contract/types.ts';
 import { indexOfKey, nodeKey } from '../model/progress.ts';
+import { useViewActions } from './use-view-actions.ts';
 
 interface Options {
   scroller: RefObject<HTMLDivElement | null>;
@@ -20,8 +21,6 @@ interface Options {
   /** The height of the titles above the lines. */
   top: number;
   overscan: number;
-  openKey: string | undefined;
-  onOpen: (key: string) => void;
 }
 
 interface GridState {
@@ -45,8 +44,8 @@ export const indexOfTarget = ({ target }: MouseEvent): number =>
   Number((target as Element).closest('[data-index]')?.getAttribute('data-index') ?? -1);
 
 /** Lines of nodes, of which only those in view are drawn. The keyboard's cursor stays on its node when the order changes. */
-export function useNodeGrid(options: Options): GridState {
-  const { scroller, nodes, perLine, lineHeight, top, overscan, openKey, onOpen } = options;
+export function useNodeGrid({ scroller, nodes, perLine, lineHeight, top, overscan }: Options): GridState {
+  const { openKey, onOpen } = useViewActions();
   const [cursorKey, setCursorKey] = useState<string>();
   const cursor = useMemo(() => Math.max(0, indexOfKey(nodes, cursorKey)), [nodes, cursorKey]);
   const openIndex = useMemo(() => indexOfKey(nodes, openKey), [nodes, openKey]);

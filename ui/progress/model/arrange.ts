@@ -1,4 +1,4 @@
-import { OUTCOME_KINDS } from '../../../exporter/src/contract/wording/outcomes.ts';
+import { OUTCOME_KINDS } from '../../../exporter/src/contract/outcome-kinds.ts';
 import type { NodeRow, OutcomeKind } from '../../../exporter/src/contract/types.ts';
 import { byName } from '../../../exporter/src/contract/wording/runs.ts';
 import type { NodeSortKey } from '../view-options.ts';

@@ -1,6 +1,5 @@
 /** Orders and colours a run's findings for the panel. The exporter's module supplies the words. */
 import { isBadStatus } from '../../../exporter/src/contract/outcomes.ts';
-import { formatSeconds } from '../../../exporter/src/contract/wording/durations.ts';
 import { capitalised } from '../../../exporter/src/contract/wording/outcomes.ts';
 import * as wording from '../../../exporter/src/contract/wording/findings.ts';
 import type { Findings } from '../../../exporter/src/contract/types.ts';
@@ -24,21 +23,21 @@ export interface Finding {
 
 const MAX_LATER_STEPS = 4;
 
-const toLine = ({ label, location, detail }: wording.FindingText, tone: Finding['tone']): Finding => ({
+const toLine = ({ label = '', location, detail = '', nodes }: wording.FindingText, tone: Finding['tone']): Finding => ({
   heading: capitalised(label),
   tone,
   text: detail,
   location,
+  ...(nodes && { nodes: nodes.nodes, count: nodes.count }),
 });
 
+/** For a finding whose place is what matters, and so comes first. */
+const placeFirst = ({ label, nodes, ...text }: wording.FindingText, tone: Finding['tone']): Finding =>
+  toLine({ label, nodes, detail: wording.findingLine(text) }, tone);
+
 function failureLine(failure: Findings['failures'][number]): Finding {
-  const text = { ...wording.describeFailure(failure), label: wording.failureHeadline(failure) };
-  return {
-    ...toLine(text, failure.tolerated ? 'warning' : 'bad'),
-    stderr: stderrText(failure),
-    nodes: failure.nodes,
-    count: failure.count,
-  };
+  const text = { ...wording.describeFailure(failure), label: wording.failureHeadline(failure), nodes: failure };
+  return { ...toLine(text, failure.tolerated ? 'warning' : 'bad'), stderr: stderrText(failure) };
 }
 
 /** The failures that count against the run, or else the run's own reason. */
@@ -48,22 +47,10 @@ function runFailures(run: ShownRun, { failures }: Findings): Finding[] {
   return [{ heading: statusLabel(run), tone: 'bad', text: run.reason }];
 }
 
-function rollbackLine(rollback: NonNullable<Findings['rollback']>): Finding {
-  const { label, ...text } = wording.describeRollback(rollback);
-  const detail = wording.findingLine({ ...text, label: '' });
-  return toLine({ label, subject: '', location: '', detail }, isBadStatus(rollback.status) ? 'bad' : 'plain');
-}
-
 function laterStepsLine(steps: Findings['afterFailure']): Finding {
   const shown = steps.slice(0, MAX_LATER_STEPS).map((step) => wording.findingLine(wording.describeLaterStep(step)));
   if (steps.length > shown.length) shown.push(wording.moreLine(steps.length - shown.length));
   return { heading: 'Then ran', tone: 'plain', text: shown.join('; ') };
-}
-
-function changeLine(change: Findings['wouldChange'][number]): Finding {
-  const { label, ...text } = wording.describePendingChange(change);
-  const detail = wording.findingLine({ ...text, label: '' });
-  return { heading: capitalised(label), tone: 'warning', text: detail, nodes: change.nodes, count: change.count };
 }
 
 /** Why a run failed or was slow, most urgent first. */
@@ -75,31 +62,21 @@ export function summariseFindings(run: ShownRun): Finding[] {
   const hasCriticalPath = run.endTime !== null && criticalSteps.length > 1;
   return [
     ...failed.slice(0, 1),
-    ...(rollback ? [rollbackLine(rollback)] : []),
+    ...(rollback
+      ? [placeFirst(wording.describeRollback(rollback), isBadStatus(rollback.status) ? 'bad' : 'plain')]
+      : []),
     ...failed.slice(1),
     ...(afterFailure.length > 0 ? [laterStepsLine(afterFailure)] : []),
-    ...wouldChange.map(changeLine),
+    ...wouldChange.map((each) => placeFirst(wording.describePendingChange(each), 'warning')),
     ...failures.filter(({ tolerated }) => tolerated).map(failureLine),
-    ...retries.map((retry) => ({
-      ...toLine(wording.describeRetry(retry), 'plain'),
-      nodes: retry.nodes,
-      count: retry.count,
-    })),
+    ...retries.map((each) => toLine(wording.describeRetry(each), 'plain')),
     ...stragglers.map((straggler) => ({
-      ...toLine({ ...wording.describeStraggler(straggler, formatSeconds), label: 'straggler' }, 'warning'),
+      ...toLine({ ...wording.describeStraggler(straggler), label: 'straggler' }, 'warning'),
       nodes: [straggler.node],
     })),
-    ...differences.map((difference) => toLine(wording.describeDifference(difference, formatSeconds), 'warning')),
-    ...(findings.slowStarts ?? []).map((each) => ({
-      ...toLine(wording.describeSlowStart(each, formatSeconds), 'plain'),
-      nodes: each.nodes,
-      count: each.count,
-    })),
-    ...(findings.warnings ?? []).map((each) => ({
-      ...toLine(wording.describeWarning(each), 'plain'),
-      nodes: each.nodes,
-      count: each.count,
-    })),
-    ...(hasCriticalPath ? [toLine(wording.describeCriticalPath(criticalSteps, formatSeconds), 'plain')] : []),
+    ...differences.map((difference) => toLine(wording.describeDifference(difference), 'warning')),
+    ...(findings.slowStarts ?? []).map((each) => toLine(wording.describeSlowStart(each), 'plain')),
+    ...(findings.warnings ?? []).map((each) => toLine(wording.describeWarning(each), 'plain')),
+    ...(hasCriticalPath ? [toLine(wording.describeCriticalPath(criticalSteps), 'plain')] : []),
   ];
 }

@@ -1,4 +1,5 @@
 /** How the panel shows each kind of outcome. The exporter's module supplies the kinds and their words. */
+import { countBy } from '../../../exporter/src/contract/lists.ts';
 import * as words from '../../../exporter/src/contract/wording/outcomes.ts';
 import type { NodeRow, OutcomeKind, Status } from '../../../exporter/src/contract/types.ts';
 
@@ -40,8 +41,5 @@ export function kindsOf(row: NodeRow): OutcomeKind[] {
 }
 
 /** How many nodes count under each kind. */
-export function countByKind(nodes: readonly NodeRow[]): Map<OutcomeKind, number> {
-  const counts = new Map<OutcomeKind, number>();
-  for (const row of nodes) for (const kind of kindsOf(row)) counts.set(kind, (counts.get(kind) ?? 0) + 1);
-  return counts;
-}
+export const countByKind = (nodes: readonly NodeRow[]): Map<OutcomeKind, number> =>
+  countBy(nodes.flatMap(kindsOf), (kind) => kind);

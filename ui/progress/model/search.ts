@@ -1,4 +1,4 @@
-import { globMatcher } from '../../../exporter/src/contract/matching.ts';
+import { globMatcher, isGlob } from '../../../exporter/src/contract/matching.ts';
 import type { NodeRow } from '../../../exporter/src/contract/types.ts';
 
 /** What a word such as `step:migrate` looks in. */
@@ -19,7 +19,7 @@ function wordMatcher(word: string): (row: NodeRow) => boolean {
   const [, prefix = '', rest = ''] = /^(\w+):(.*)/.exec(word) ?? [];
   const field = FIELDS.get(prefix);
   const wanted = field ? rest : word;
-  const matches = /[*?]/.test(wanted) ? globMatcher([wanted]) : (text: string) => text.includes(wanted);
+  const matches = isGlob(wanted) ? globMatcher([wanted]) : (text: string) => text.includes(wanted);
   return (row) => matches(((field ? field(row) : row.node) ?? '').toLowerCase());
 }
 

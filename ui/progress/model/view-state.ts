@@ -1,4 +1,5 @@
 import type { NodeEvent } from '../../../exporter/src/contract/types.ts';
+import type { Zoom } from '../timeline/scale.ts';
 import type { NodeLayout } from '../view-options.ts';
 import type { Arrangement } from './arrange.ts';
 
@@ -14,7 +15,7 @@ export interface ViewState extends Partial<Arrangement> {
   /** The ID of a state among those events, which is marked and scrolled to. */
   state?: string;
   /** The timeline's window, in whole milliseconds since the run's start. */
-  zoom?: { from: number; to: number };
+  zoom?: Zoom;
   /** Show what differs from the last good run, in place of the nodes. */
   compare?: boolean;
 }

@@ -35,13 +35,11 @@ export interface ChartProps {
   /** Undefined shows the whole run. */
   zoom: Zoom | undefined;
   onZoom: (zoom: Zoom | undefined) => void;
-  openKey: string | undefined;
-  onOpen: (key: string) => void;
 }
 
 /** The axis, the steps, the rows and their controls. With `byClock`, the source has only each node's start and end. */
 export function Chart(props: ChartProps & { source: BarSource; byClock: boolean }): ReactElement {
-  const { nodes, source, byClock, width, zoom, onZoom, openKey, onOpen } = props;
+  const { nodes, source, byClock, width, zoom, onZoom } = props;
   const { timeline, partOf } = source;
   const styles = useStyles2(getStyles);
   const chart = useRef<HTMLDivElement>(null);
@@ -105,7 +103,7 @@ export function Chart(props: ChartProps & { source: BarSource; byClock: boolean 
       <div ref={chart} className={cx(styles.column, styles.chart)} {...pointer}>
         <Head scene={scene} guides={guides} onZoom={show} />
         {timeline.nodes.length > OVERVIEW_ABOVE_NODES && <Overview scene={scene} guides={guides} />}
-        <Rows {...{ nodes, partOf, scene, guides, shorten, openKey, onOpen }} handle={rows} />
+        <Rows {...{ nodes, partOf, scene, guides, shorten }} handle={rows} />
         {selection && <div className={styles.selection} style={{ ...selection, marginLeft: namesWidth }} />}
       </div>
       <Controls

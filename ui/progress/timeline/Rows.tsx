@@ -34,8 +34,6 @@ interface Props {
   scene: Scene;
   guides: Guide[];
   shorten: (name: string) => string;
-  openKey: string | undefined;
-  onOpen: (key: string) => void;
   handle: RefObject<RowsHandle | null>;
 }
 
@@ -62,19 +60,10 @@ const Cells = memo(function Cells({
 });
 
 /** A row for each node. Only those in view are in the document. */
-export function Rows({ nodes, partOf, scene, guides, shorten, openKey, onOpen, handle }: Props): ReactElement {
+export function Rows({ nodes, partOf, scene, guides, shorten, handle }: Props): ReactElement {
   const styles = useStyles2(getStyles);
   const scroller = useRef<HTMLDivElement>(null);
-  const grid = useNodeGrid({
-    scroller,
-    nodes,
-    perLine: 1,
-    lineHeight: ROW_HEIGHT,
-    top: 0,
-    overscan: 4,
-    openKey,
-    onOpen,
-  });
+  const grid = useNodeGrid({ scroller, nodes, perLine: 1, lineHeight: ROW_HEIGHT, top: 0, overscan: 4 });
   useImperativeHandle(handle, () => ({
     reveal(node) {
       const index = nodes.findIndex((row) => row.node === node);

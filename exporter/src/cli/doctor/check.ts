@@ -5,3 +5,6 @@ export interface Check {
   found: string;
   fix?: string;
 }
+
+export const passed = (subject: string, found: string): Check => ({ subject, level: 'ok', found });
+export const warned = (subject: string, found: string, fix?: string): Check => ({ subject, level: 'note', found, fix });

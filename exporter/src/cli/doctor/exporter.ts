@@ -3,7 +3,7 @@ import { Failure } from '../../failure.ts';
 import { choosesCollector, lacksCollector, otelSettingsOf, SET_COLLECTOR } from '../../settings/collector.ts';
 import { dataDirOf } from '../../settings/data-dir.ts';
 import { ENV_FILE, isEnvFileUnreadable } from '../../settings/env-file.ts';
-import { sourceSettingsOf } from '../../settings/parts.ts';
+import { policyOf, sourceSettingsOf } from '../../settings/parts.ts';
 import type { Settings } from '../../settings/table.ts';
 import { openSource } from '../../sources/open.ts';
 import { SourceError } from '../../sources/source.ts';
@@ -12,7 +12,7 @@ import { type OtelSettings, readLogsSettings } from '../../otlp/settings.ts';
 import { SIGNALS } from '../../otlp/signals.ts';
 import { tlsFix } from '../../otlp/tls.ts';
 import { ExporterUnavailable, ExporterClient } from '../exporter-client.ts';
-import type { Check } from './check.ts';
+import { type Check, passed, warned } from './check.ts';
 
 const CONNECT_MILLIS = 15_000;
 
@@ -46,6 +46,7 @@ export const checkSource = (url: URL, settings: Settings): Promise<Check> =>
       if (!done.signal.aborted) failure = error;
       done.abort();
     };
+
     const timer = setTimeout(() => done.abort(), CONNECT_MILLIS);
     const ignore = (): void => undefined;
     const sink = { event: ignore, badEvent: ignore, missed: ignore, connected: settle, disconnected: settle };
@@ -125,3 +126,13 @@ export const checkExporter = (settings: Settings): Promise<Check> =>
     const found = `it runs at ${client.address}, but a source is disconnected: ${disconnected.error ?? disconnected.address}`;
     return { level: 'error', found, fix: 'Its log has the fix. It may run as another user than this check.' };
   });
+
+/** Says if a failed command's stderr is not kept, so that nobody finds that out during an incident. */
+export const checkStderr = (settings: Settings): Check =>
+  policyOf(settings).keepsStderr
+    ? passed('stderr', "the last lines of a failed command's stderr are kept")
+    : warned(
+        'stderr',
+        "a failed command's stderr is not kept, since it may hold a secret",
+        'To keep its last lines from now on, put "export-change: stderr" in /etc/saltscope/config.yaml, or give --export-change stderr, and restart Saltscope.',
+      );

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { mapOf, type SaltMap } from '../../salt/values.ts';
 import { parseSaltYaml } from '../../sources/salt-yaml.ts';
-import type { Check } from './check.ts';
+import { type Check, passed, warned } from './check.ts';
 
 const TESTED_SERIES = ['3006', '3007', '3008'];
 const REPORT_MILLIS = 60_000;
@@ -20,27 +20,25 @@ export async function checkInstallation(): Promise<Check[]> {
     const { code, message } = error as NodeJS.ErrnoException;
     const why = code === 'ENOENT' ? 'there is no salt on PATH' : message;
     const fix = 'Run doctor on the master to check its version and the extension.';
-    return [{ subject: 'Salt', level: 'note', found: `not checked: ${why}`, fix }];
+    return [warned('Salt', `not checked: ${why}`, fix)];
   }
   const [, version = 'an unknown version', series = ''] = /^\s*Salt: ((\d+)\S*)/m.exec(report) ?? [];
   const [, extension] = /^\s*saltext[.-]saltscope: (\S+)/m.exec(report) ?? [];
   return [
     TESTED_SERIES.includes(series)
-      ? { subject: 'Salt', level: 'ok', found: version }
-      : {
-          subject: 'Salt',
-          level: 'note',
-          found: `${version}, which Saltscope is not tested with`,
-          fix: `Use ${TESTED_SERIES.join(', ')}, or check a few traces against "salt-run jobs.print_job".`,
-        },
+      ? passed('Salt', version)
+      : warned(
+          'Salt',
+          `${version}, which Saltscope is not tested with`,
+          `Use ${TESTED_SERIES.join(', ')}, or check a few traces against "salt-run jobs.print_job".`,
+        ),
     extension
-      ? { subject: 'Extension', level: 'ok', found: extension }
-      : {
-          subject: 'Extension',
-          level: 'note',
-          found: 'not installed, and not needed',
-          fix: "For exact live links, the steps to come and inherited metadata, salt-pip install the extension's wheel from the release, or ./salt-extension in a clone",
-        },
+      ? passed('Extension', extension)
+      : warned(
+          'Extension',
+          'not installed, and not needed',
+          "For exact live links, the steps to come and inherited metadata, salt-pip install the extension's wheel from the release, or ./salt-extension in a clone",
+        ),
   ];
 }
 
@@ -72,17 +70,16 @@ function checkApiServer(settings: SaltMap): Check[] {
   const subject = 'salt-api';
   if (cherrypy !== undefined) {
     const warning = tornado === undefined ? '' : "; do not use rest_tornado's port, which drops events";
-    return [{ subject, level: 'ok', found: `rest_cherrypy is configured${warning}` }];
+    return [passed(subject, `rest_cherrypy is configured${warning}`)];
   }
   if (tornado === undefined) return [];
   // Not an error here: the other sources work. If salt-api is the source, the source's own check fails.
   return [
-    {
+    warned(
       subject,
-      level: 'note',
-      found: 'only rest_tornado is configured, which drops events',
-      fix: 'To use salt-api as a source, rest_cherrypy is required. It can run beside rest_tornado, on another port.',
-    },
+      'only rest_tornado is configured, which drops events',
+      'To use salt-api as a source, rest_cherrypy is required. It can run beside rest_tornado, on another port.',
+    ),
   ];
 }
 
@@ -96,26 +93,24 @@ export async function checkMasterSettings(dir = process.env.SALT_CONFIG_DIR || D
     const { code, path, message } = error as NodeJS.ErrnoException;
     const why =
       code === 'ENOENT' ? `there is no ${path}` : code === 'EACCES' ? `this user may not read ${path}` : message;
-    return [{ subject: 'state_events', level: 'note', found: `not checked: ${why}`, fix }];
+    return [warned('state_events', `not checked: ${why}`, fix)];
   }
   const isCached = settings.job_cache !== false && (settings.master_job_cache ?? 'local_cache') === 'local_cache';
   return [
     settings.state_events
-      ? { subject: 'state_events', level: 'ok', found: 'on, so progress moves by state' }
-      : {
-          subject: 'state_events',
-          level: 'note',
-          found: 'off, so progress moves by step',
-          fix: `Put "state_events: True" in ${join(dir, 'master.d', 'saltscope.conf')}, and restart the master.`,
-        },
+      ? passed('state_events', 'on, so progress moves by state')
+      : warned(
+          'state_events',
+          'off, so progress moves by step',
+          `Put "state_events: True" in ${join(dir, 'master.d', 'saltscope.conf')}, and restart the master.`,
+        ),
     isCached && settings.runner_returns !== false
-      ? { subject: 'Job cache', level: 'ok', found: 'on, so missed jobs can be backfilled' }
-      : {
-          subject: 'Job cache',
-          level: 'note',
-          found: "runs are not kept on the master's disk, so missed jobs cannot be backfilled from there",
-          fix: 'Leave job_cache, master_job_cache and runner_returns at their defaults, or add a salt-api or etcd source.',
-        },
+      ? passed('Job cache', 'on, so missed jobs can be backfilled')
+      : warned(
+          'Job cache',
+          "runs are not kept on the master's disk, so missed jobs cannot be backfilled from there",
+          'Leave job_cache, master_job_cache and runner_returns at their defaults, or add a salt-api or etcd source.',
+        ),
     ...checkApiServer(settings),
   ];
 }

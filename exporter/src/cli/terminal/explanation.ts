@@ -1,7 +1,6 @@
 /** Prints a run's findings on one screen. */
-import { formatSeconds } from '../../contract/wording/durations.ts';
 import { runStatusText } from '../../contract/wording/runs.ts';
-import type { FailureGroup, Findings, NodeList, RunDetail } from '../../contract/findings.ts';
+import type { FailureGroup, Findings, RunDetail } from '../../contract/findings.ts';
 import * as wording from '../../contract/wording/findings.ts';
 import { printable } from '../../printable.ts';
 import type { StepView } from '../../contract/runs.ts';
@@ -68,7 +67,7 @@ function rollbackLines(run: RunDetail, { rollback, firstFailure }: Findings, lay
   if (!firstFailure || run.kind === 'job' || run.steps.length === 0) return [];
   if (!rollback && (run.dry || firstFailure.cause === 'interrupted')) return [];
   if (!rollback) return [colors.dim(run.endTime === null ? 'none so far' : 'none found')];
-  const { label, location, detail } = wording.describeRollback(rollback);
+  const { label, location = '', detail } = wording.describeRollback(rollback);
   const { mark, paint } = STATUS_LOOK[rollback.status];
   const outcome = `${mark} ${detail}`;
   const basis = rollback.certain ? '' : ` (${label}, judging by its name and order)`;
@@ -77,35 +76,30 @@ function rollbackLines(run: RunDetail, { rollback, firstFailure }: Findings, lay
   );
 }
 
-const findingLines = (text: wording.FindingText, layout: Layout): string[] =>
-  paragraph(printable(wording.findingLine(text)), layout);
-
-/** A finding, followed by the nodes that it holds for. */
-function linesWithNodes(text: wording.FindingText, list: NodeList, layout: Layout): string[] {
-  const line = wording.findingLine({ ...text, label: '' });
-  return nodeLines(list, layout, list.count > 0 ? `${line} on ` : line);
+/** The first few of some findings. Nodes follow on the same line, or for a long finding on the one `below`. */
+function findingLines<T>(
+  items: T[] = [],
+  most: number,
+  layout: Layout,
+  describe: (item: T) => wording.FindingText,
+  below = false,
+): string[] {
+  return firstItems(items, most, layout, (item) => {
+    const { nodes, ...text } = describe(item);
+    const line = wording.findingLine(nodes ? { ...text, label: '' } : text);
+    if (nodes && !below) return nodeLines(nodes, layout, nodes.count > 0 ? `${line} on ` : line);
+    return [...paragraph(printable(line), layout), ...(nodes ? nodeLines(nodes, layout, 'on ', '', colors.dim) : [])];
+  });
 }
-
-/** A long finding, with its nodes on a line below. */
-const linesAboveNodes = (text: wording.FindingText, list: NodeList, layout: Layout): string[] => [
-  ...findingLines({ ...text, label: '' }, layout),
-  ...nodeLines(list, layout, 'on ', '', colors.dim),
-];
 
 function dryRunLines(run: RunDetail, layout: Layout): string[] {
   const { wouldChange } = run.findings;
   if (wouldChange.length === 0) return run.dry ? [run.status === 'success' ? 'nothing' : 'nothing so far'] : [];
-  return firstItems(wouldChange, SHOWN.changes, layout, (each) =>
-    linesWithNodes(wording.describePendingChange(each), each, layout),
-  );
+  return findingLines(wouldChange, SHOWN.changes, layout, wording.describePendingChange);
 }
 
 function comparison(run: RunDetail, { differences }: Findings, layout: Layout): string[] {
-  if (differences.length > 0) {
-    return firstItems(differences, SHOWN.differences, layout, (each) =>
-      findingLines(wording.describeDifference(each, formatSeconds), layout),
-    );
-  }
+  if (differences.length > 0) return findingLines(differences, SHOWN.differences, layout, wording.describeDifference);
   if (run.kind === 'job' || run.dry) return [];
   const hasHistory = everyStep(run.steps).some(({ usualSeconds }) => usualSeconds !== null);
   if (!hasHistory) return [colors.dim('none to compare with')];
@@ -131,36 +125,14 @@ export function explanation(
     ...failureSections(findings, layout),
     ...problemSections(run, problem, layout),
     ...section('Rollback', rollbackLines(run, findings, layout)),
-    ...section(
-      'Then ran',
-      firstItems(findings.afterFailure, SHOWN.later, layout, (each) =>
-        findingLines(wording.describeLaterStep(each), layout),
-      ),
-    ),
-    ...section(
-      'Retried',
-      firstItems(findings.retries, SHOWN.retries, layout, (each) =>
-        linesWithNodes(wording.describeRetry(each), each, layout),
-      ),
-    ),
-    ...section(
-      'Stragglers',
-      firstItems(findings.stragglers, SHOWN.stragglers, layout, (each) =>
-        findingLines(wording.describeStraggler(each, formatSeconds), layout),
-      ),
-    ),
+    ...section('Then ran', findingLines(findings.afterFailure, SHOWN.later, layout, wording.describeLaterStep)),
+    ...section('Retried', findingLines(findings.retries, SHOWN.retries, layout, wording.describeRetry)),
+    ...section('Stragglers', findingLines(findings.stragglers, SHOWN.stragglers, layout, wording.describeStraggler)),
     ...section(
       'Slow start',
-      firstItems(findings.slowStarts ?? [], SHOWN.stragglers, layout, (each) =>
-        linesAboveNodes(wording.describeSlowStart(each, formatSeconds), each, layout),
-      ),
+      findingLines(findings.slowStarts, SHOWN.stragglers, layout, wording.describeSlowStart, true),
     ),
-    ...section(
-      'Warnings',
-      firstItems(findings.warnings ?? [], SHOWN.warnings, layout, (each) =>
-        linesAboveNodes(wording.describeWarning(each), each, layout),
-      ),
-    ),
+    ...section('Warnings', findingLines(findings.warnings, SHOWN.warnings, layout, wording.describeWarning, true)),
     ...section('Earlier runs', comparison(run, findings, layout)),
   ];
   return [

@@ -1,6 +1,6 @@
 /** How `explain` and `watch` word a run and the places in it. */
 import { formatSeconds, roughly } from '../../contract/wording/durations.ts';
-import { plural, startText } from '../../contract/wording/runs.ts';
+import { metadataTexts, plural, startText } from '../../contract/wording/runs.ts';
 import { outcomeCountsText } from '../../contract/wording/outcomes.ts';
 import { printable } from '../../printable.ts';
 import type { RunSummary } from '../../contract/runs.ts';
@@ -35,7 +35,7 @@ export function aboutText(run: RunSummary): string {
     run.user !== null && `by ${run.user}`,
     run.node !== null && `for ${run.node}`,
     run.gap && 'some events were missed',
-    ...Object.entries(run.metadata).map(([key, value]) => `${key}=${value}`),
+    ...metadataTexts(run),
   ];
   return printable(facts.filter(Boolean).join(' · '));
 }

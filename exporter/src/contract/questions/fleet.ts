@@ -1,5 +1,6 @@
 import type { FleetAnswer, FleetRow } from '../fleet.ts';
 import { HEALTHS, KEY_STATES } from '../health.ts';
+import { nodesText } from '../wording/findings.ts';
 import { MASTER_COLUMN, textColumn } from './columns.ts';
 import type { QuestionDefinition, TableColumn } from './definition.ts';
 import { timeCell } from './fields.ts';
@@ -51,37 +52,32 @@ export const fleet = {
     os: 'text',
     missedRun: 'text',
   },
-  columns: (_query, rows): TableColumn<FleetRow>[] => {
-    const optional: TableColumn<FleetRow>[] = [
-      { title: 'SINCE (UTC)', cell: (row) => optionalTime(row.since), type: 'id', rank: 3 },
-      { title: 'LAST SEEN (UTC)', cell: (row) => optionalTime(row.lastSeen), type: 'id', rank: 1 },
-      {
-        title: 'HIGHSTATE (UTC)',
-        cell: ({ lastHighstate: last }) =>
-          last ? timeCell(last.time) + (last.result === 'failure' ? ' failed' : '') : '',
-        type: 'id',
-        rank: 2,
-      },
-      { title: 'DRIFT', cell: (row) => counted(row.drift).join(', '), rank: 4 },
-      { title: 'SALT', cell: (row) => row.saltVersion ?? '', type: 'id', rank: 5 },
-      textColumn('os', { rank: 6 }),
-    ];
-    return [
-      textColumn('node'),
-      MASTER_COLUMN,
-      {
-        title: 'HEALTH',
-        cell: (row) => row.health ?? '',
-        type: 'id',
-        look: (row) => LOOKS[row.health ?? 'no_highstate'],
-      },
-      textColumn('key', { type: 'id' }),
-      ...optional.filter((column) => rows.some((row) => column.cell(row))),
-    ];
-  },
+  columns: (): TableColumn<FleetRow>[] => [
+    textColumn('node'),
+    MASTER_COLUMN,
+    {
+      title: 'HEALTH',
+      cell: (row) => row.health ?? '',
+      type: 'id',
+      look: (row) => LOOKS[row.health ?? 'no_highstate'],
+    },
+    textColumn('key', { type: 'id' }),
+    { title: 'SINCE (UTC)', cell: (row) => optionalTime(row.since), type: 'id', rank: 3 },
+    { title: 'LAST SEEN (UTC)', cell: (row) => optionalTime(row.lastSeen), type: 'id', rank: 1 },
+    {
+      title: 'HIGHSTATE (UTC)',
+      cell: ({ lastHighstate: last }) =>
+        last ? timeCell(last.time) + (last.result === 'failure' ? ' failed' : '') : '',
+      type: 'id',
+      rank: 2,
+    },
+    { title: 'DRIFT', cell: (row) => counted(row.drift).join(', '), rank: 4 },
+    { title: 'SALT', cell: (row) => row.saltVersion ?? '', type: 'id', rank: 5 },
+    textColumn('os', { rank: 6 }),
+  ],
   empty: 'No nodes.',
   heading({ nodeCount, healthCounts, keyCounts }): string[] {
     const counts = [...counted(healthCounts), ...counted({ ...keyCounts, accepted: 0 })];
-    return nodeCount > 0 ? [`${nodeCount} node${nodeCount === 1 ? '' : 's'}: ${counts.join(', ')}`] : [];
+    return nodeCount > 0 ? [`${nodesText(nodeCount)}: ${counts.join(', ')}`] : [];
   },
 } as const satisfies QuestionDefinition<FleetRow, FleetAnswer>;

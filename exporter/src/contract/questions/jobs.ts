@@ -5,7 +5,7 @@ import { countsText, STATUS_TEXT } from '../wording/runs.ts';
 import { MASTER_COLUMN, textColumn } from './columns.ts';
 import type { QuestionDefinition, TableColumn } from './definition.ts';
 import { timeCell } from './fields.ts';
-import { RUN_FILTERS, RUN_LIST_FILTERS } from './parameters.ts';
+import { glob, RUN_FILTERS, RUN_LIST_FILTERS } from './parameters.ts';
 
 const { node, user, ...others } = RUN_FILTERS;
 
@@ -18,33 +18,22 @@ export const jobs = {
   list: 'jobs',
   filters: {
     node,
-    function: {
-      label: 'Function',
-      placeholder: 'GLOB',
-      help: "the job's function, or a glob; only this lists those that just read, such as test.ping",
-      example: 'pkg.*',
-    },
+    function: glob(
+      'Function',
+      "the job's function, or a glob; only this lists those that just read, such as test.ping",
+      'pkg.*',
+    ),
     user,
     result: {
       ...RUN_LIST_FILTERS.result,
       help: "the job's result, or with a node that node's",
       description: "The job's status, or with `node` that node's.",
     },
-    subject: {
-      label: 'Subject',
-      placeholder: 'GLOB',
-      help: 'a package, service or SLS that the call names, or a glob',
-      example: 'nginx',
-    },
+    subject: glob('Subject', 'a package, service or SLS that the call names, or a glob', 'nginx'),
     origin: { label: 'Origin', placeholder: 'ORIGIN', choices: JOB_ORIGINS, help: `one of ${JOB_ORIGINS.join(', ')}` },
     ...others,
-    sls: { label: 'SLS', placeholder: 'GLOB', help: 'an SLS that the call names, or a glob', example: 'nginx.*' },
-    package: {
-      label: 'Package',
-      placeholder: 'GLOB',
-      help: 'a package that a pkg.* call names, or a glob',
-      example: 'openssl',
-    },
+    sls: glob('SLS', 'an SLS that the call names, or a glob', 'nginx.*'),
+    package: glob('Package', 'a package that a pkg.* call names, or a glob', 'openssl'),
   },
   fields: {
     time: 'time',

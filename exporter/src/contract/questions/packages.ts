@@ -3,7 +3,7 @@ import { unnamedText } from '../wording/findings.ts';
 import { textColumn } from './columns.ts';
 import type { QuestionDefinition, TableColumn } from './definition.ts';
 import { timeCell } from './fields.ts';
-import { STATE_FILTERS } from './parameters.ts';
+import { glob, STATE_FILTERS } from './parameters.ts';
 
 /** A row's version, for people. */
 export const versionText = ({ version }: PackageVersionRow): string =>
@@ -19,11 +19,8 @@ export const packages = {
     ...STATE_FILTERS,
     package: { ...STATE_FILTERS.package, help: 'a package, or a glob' },
     version: {
-      label: 'Version',
-      placeholder: 'GLOB',
+      ...glob('Version', "a version, or a glob such as '3.0.*'", '3.0.*'),
       flag: 'package-version',
-      help: "a version, or a glob such as '3.0.*'",
-      example: '3.0.*',
       hasCommas: true,
     },
   },

@@ -29,6 +29,9 @@ export interface FilterParameter extends Parameter {
   hasCommas?: boolean;
 }
 
+/** A filter on names, which takes globs. */
+export const glob = (label: string, help: string, example: string) => ({ label, placeholder: 'GLOB', help, example });
+
 export const TIME_FORMATS =
   'a time such as 2030-01-31T09:30Z, a duration such as 12h for twelve hours ago, or milliseconds since the epoch';
 
@@ -46,22 +49,14 @@ export const RUN_KINDS: RunSummary['kind'][] = ['orchestration', 'job'];
 
 /** The filters on the run that a row is from. */
 export const RUN_FILTERS = {
-  node: { label: 'Node', placeholder: 'GLOB', help: "a minion id, or a glob such as 'web*'", example: 'web*' },
+  node: glob('Node', "a minion id, or a glob such as 'web*'", 'web*'),
   orchestration: {
-    label: 'Run name',
-    placeholder: 'GLOB',
-    help: 'the SLS of a run or of one nested in it, or a glob',
+    ...glob('Run name', 'the SLS of a run or of one nested in it, or a glob', 'highstate'),
     description: 'The name of the run or of one nested in it: its SLS, or else its function.',
-    example: 'highstate',
     hasCommas: true,
   },
-  user: {
-    label: 'User',
-    placeholder: 'GLOB',
-    help: 'who started the run, with or without sudo_, or a glob',
-    example: 'root',
-  },
-  master: { label: 'Master', placeholder: 'GLOB', help: "the master's name, or a glob", example: 'name' },
+  user: glob('User', 'who started the run, with or without sudo_, or a glob', 'root'),
+  master: glob('Master', "the master's name, or a glob", 'name'),
   metadata: {
     type: 'pair',
     label: 'Metadata',
@@ -72,12 +67,11 @@ export const RUN_FILTERS = {
     hasCommas: true,
   },
   run: { label: 'Run', placeholder: 'ID', help: 'a run, by any of its jids, its trace id or "last"', example: 'jid' },
-  saltenv: {
-    label: 'Environment',
-    placeholder: 'GLOB',
-    help: 'the saltenv that the call names, or a glob; base also finds calls that name none',
-    example: 'base',
-  },
+  saltenv: glob(
+    'Environment',
+    'the saltenv that the call names, or a glob; base also finds calls that name none',
+    'base',
+  ),
 } as const satisfies Record<string, FilterParameter>;
 
 /** The filters of the lists of runs and of nodes. */
@@ -103,36 +97,21 @@ export const RUN_LIST_FILTERS = {
 /** The filters of the questions about states. */
 export const STATE_FILTERS = {
   ...RUN_FILTERS,
-  sls: { label: 'SLS', placeholder: 'GLOB', help: "the state's SLS, or a glob", example: 'nginx.*' },
-  state: {
-    label: 'State ID',
-    placeholder: 'GLOB',
-    help: "the state's ID, or a glob",
-    example: '*config*',
-    hasCommas: true,
-  },
-  function: {
-    label: 'Function',
-    placeholder: 'GLOB',
-    help: 'the state function, such as file.managed, or a glob',
-    example: 'file.managed',
-  },
-  package: {
-    label: 'Package',
-    placeholder: 'GLOB',
-    help: 'a package that a pkg state names or has changed, or a glob',
-    example: 'openssl',
-  },
+  sls: glob('SLS', "the state's SLS, or a glob", 'nginx.*'),
+  state: { ...glob('State ID', "the state's ID, or a glob", '*config*'), hasCommas: true },
+  function: glob('Function', 'the state function, such as file.managed, or a glob', 'file.managed'),
+  package: glob('Package', 'a package that a pkg state names or has changed, or a glob', 'openssl'),
 } as const satisfies Record<string, FilterParameter>;
 
 /** The same, for the lists whose rows have a state's name. */
 export const NAMED_STATE_FILTERS = {
   ...STATE_FILTERS,
   name: {
-    label: 'Name',
-    placeholder: 'GLOB',
-    help: 'a name that the state has had, or a glob; it tells apart the states that names: makes of one ID',
-    example: '/etc/*',
+    ...glob(
+      'Name',
+      'a name that the state has had, or a glob; it tells apart the states that names: makes of one ID',
+      '/etc/*',
+    ),
     hasCommas: true,
   },
 } as const satisfies Record<string, FilterParameter>;
@@ -184,9 +163,6 @@ export type Valid<Parameters> = {
 
 /** The filters of the lists of runs and of nodes, once they are validated. */
 export type ValidFilters = Valid<typeof RUN_LIST_FILTERS & typeof WINDOW>;
-
-/** The same, as a client sends them. */
-export type Filters = { [Name in keyof ValidFilters]?: Name extends keyof typeof WINDOW ? string : string[] };
 
 /** The choice that a word stands for, in any letter case. */
 export function choiceOf({ choices = [], aliases = {} }: Parameter, word: string): string | undefined {

@@ -1,6 +1,6 @@
 /**
  * The wording of findings, shared by span attributes, `explain` and the Grafana panel, which only lay it out.
- * It runs in the browser, so it must import nothing but types.
+ * It runs in the browser, so it must import no library.
  */
 import type { Status } from '../runs.ts';
 import type {
@@ -16,16 +16,19 @@ import type {
   StateWarning,
   Straggler,
 } from '../findings.ts';
+import { formatSeconds } from './durations.ts';
 
-/** One finding in words. The parts that do not apply are empty. */
+/** One finding in words. The parts that do not apply are absent or empty. */
 export interface FindingText {
   /** The kind of finding, where its list holds several kinds. */
-  label: string;
+  label?: string;
   /** The node's name, or how many nodes there are. */
-  subject: string;
+  subject?: string;
   /** The steps and the state, outermost first. */
-  location: string;
-  detail: string;
+  location?: string;
+  detail?: string;
+  /** The nodes that it holds for, if they are to be listed beside it. */
+  nodes?: NodeList;
 }
 
 /** Formats a duration in seconds. */
@@ -49,8 +52,6 @@ const OUTCOMES: Record<Status, string> = {
   no_return: 'did not return',
   incomplete: 'did not finish',
 };
-
-const EMPTY: FindingText = { label: '', subject: '', location: '', detail: '' };
 
 /** Joins steps, nodes and states, outermost first, and leaves out the unknown ones. */
 export const joinPath = (...names: (string | null | undefined)[]): string => names.filter(Boolean).join(' › ');
@@ -99,7 +100,7 @@ function reasonText({ reason, late, cause, step, count }: FailureGroup): string 
 }
 
 /** Such as "tolerated: 2 nodes: deploy › start service: port 8080 is in use". */
-export function describeFailure(failure: FailureGroup): FindingText {
+export function describeFailure(failure: FailureGroup): Required<Omit<FindingText, 'nodes'>> {
   const { count, nodes, tolerated } = failure;
   return {
     label: tolerated ? 'tolerated' : '',
@@ -117,44 +118,43 @@ export function failureHeadline({ count, result, tolerated, cause, late }: Failu
   return `${nodes} ${late === 'success' ? 'returned late' : what}`.trimStart();
 }
 
-/** Such as "retried: deploy › download: 3 attempts, succeeded". Its nodes are listed apart. */
+/** Such as "retried: deploy › download: 3 attempts, succeeded".  */
 export const describeRetry = (retry: Retry): FindingText => ({
-  ...EMPTY,
   label: 'retried',
   location: locationOf(retry),
+  nodes: retry,
   detail:
     retry.status === 'running'
       ? `on attempt ${retry.attempts}`
       : `${retry.attempts} attempts, ${OUTCOMES[retry.status]}`,
 });
 
-/** Such as "slow start: deploy: 3m 30s before the first state…". Its nodes are listed apart. */
-export const describeSlowStart = (start: SlowStart, format: FormatSeconds): FindingText => ({
-  ...EMPTY,
+/** Such as "slow start: deploy: 3m 30s before the first state…".  */
+export const describeSlowStart = (start: SlowStart, format = formatSeconds): FindingText => ({
   label: 'slow start',
   location: locationOf(start),
+  nodes: start,
   detail: `${start.atMost ? 'up to ' : ''}${format(start.seconds)} before the first state (queue, pillar, rendering), then ${format(start.stateSeconds)} of states`,
 });
 
-/** Such as "warning: deploy › write config: The 'env' argument is ignored". Its nodes are listed apart. */
+/** Such as "warning: deploy › write config: The 'env' argument is ignored".  */
 export const describeWarning = (warning: StateWarning): FindingText => ({
-  ...EMPTY,
   label: 'warning',
   location: locationOf(warning),
+  nodes: warning,
   detail: warning.text,
 });
 
-/** Such as "would change: deploy › write config". Its nodes are listed apart. */
+/** Such as "would change: deploy › write config".  */
 export const describePendingChange = ({ unlisted, ...change }: PendingChange): FindingText => ({
-  ...EMPTY,
   label: 'would change',
   location: locationOf(change),
+  nodes: change,
   detail: unlisted > 0 ? `${countText(unlisted)} more ${unlisted === 1 ? 'state' : 'states'}, not kept by name` : '',
 });
 
 /** Such as "likely rollback: undo: succeeded". */
 export const describeRollback = (rollback: Rollback): FindingText => ({
-  ...EMPTY,
   label: rollback.certain ? 'rollback' : 'likely rollback',
   location: locationOf(rollback),
   detail: OUTCOMES[rollback.status],
@@ -162,30 +162,28 @@ export const describeRollback = (rollback: Rollback): FindingText => ({
 
 /** Such as "collect logs: succeeded". */
 export const describeLaterStep = (step: LaterStep): FindingText => ({
-  ...EMPTY,
   location: locationOf(step),
   detail: OUTCOMES[step.status],
 });
 
 /** Such as "web03: deploy › download: 14.9 s, peers 5.3 s". */
-export const describeStraggler = (straggler: Straggler, format: FormatSeconds): FindingText => ({
-  ...EMPTY,
+export const describeStraggler = (straggler: Straggler, format = formatSeconds): FindingText => ({
   subject: straggler.node,
   location: locationOf(straggler),
   detail: `${format(straggler.seconds)}${straggler.running ? ' so far' : ''}, peers ${format(straggler.peerSeconds)}`,
 });
 
 /** Such as "slower: deploy: 20.6 s, usually 11.5 s" or "new failure: deploy › start service". */
-export function describeDifference(difference: Difference, format: FormatSeconds): FindingText {
+export function describeDifference(difference: Difference, format = formatSeconds): FindingText {
   const { seconds, usualSeconds } = difference;
   const location = locationOf(difference);
-  if (seconds === null) return { ...EMPTY, label: 'new failure', location };
+  if (seconds === null) return { label: 'new failure', location };
   const usually = usualSeconds === null ? '' : `, usually ${format(usualSeconds)}`;
-  return { ...EMPTY, label: 'slower', location, detail: format(seconds) + usually };
+  return { label: 'slower', location, detail: format(seconds) + usually };
 }
 
 /** Such as "deploy: 20.6 s, longest on web03, 10.2 s in download, others waited 14.9 s". */
-export function describeCriticalStep(step: CriticalStep, format: FormatSeconds): FindingText {
+export function describeCriticalStep(step: CriticalStep, format = formatSeconds): FindingText {
   const [state] = step.states;
   const details = [
     format(step.seconds),
@@ -193,12 +191,11 @@ export function describeCriticalStep(step: CriticalStep, format: FormatSeconds):
     state && `${format(state.seconds)} in ${state.state}`,
     step.waitedSeconds >= MIN_WAIT_SECONDS && `others waited ${format(step.waitedSeconds)}`,
   ];
-  return { ...EMPTY, location: locationOf(step), detail: details.filter(Boolean).join(', ') };
+  return { location: locationOf(step), detail: details.filter(Boolean).join(', ') };
 }
 
 /** Such as "migrate (5.7 s) → deploy (20.6 s)". */
-export const describeCriticalPath = (steps: readonly CriticalStep[], format: FormatSeconds): FindingText => ({
-  ...EMPTY,
+export const describeCriticalPath = (steps: readonly CriticalStep[]): FindingText => ({
   label: 'critical path',
-  detail: steps.map(({ step, seconds }) => `${step} (${format(seconds)})`).join(' → '),
+  detail: steps.map(({ step, seconds }) => `${step} (${formatSeconds(seconds)})`).join(' → '),
 });

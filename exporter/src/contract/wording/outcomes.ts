@@ -1,4 +1,5 @@
 /** The wording of where a run left its nodes. It also runs in the browser. */
+import { OUTCOME_KINDS, OUTCOME_WORDS } from '../outcome-kinds.ts';
 import type { NodeCounts } from '../outcomes.ts';
 import type { NodeRow, RunSummary } from '../runs.ts';
 import type { NodeList, NodeOutcome, RunOutcome, OutcomeKind } from '../findings.ts';
@@ -7,32 +8,13 @@ import { countText, locationOf } from './findings.ts';
 /** What decides the word for a run, step or node. */
 export type Condition = Pick<NodeRow, 'status'> & Partial<Pick<NodeRow, 'cause' | 'notReached'>>;
 
-const WORDS: Record<OutcomeKind, string> = {
-  failed: 'failed',
-  killed: 'killed',
-  interrupted: 'interrupted',
-  no_return: 'no return',
-  incomplete: 'incomplete',
-  rolled_back: 'rolled back',
-  failed_late: 'failed late',
-  succeeded_late: 'succeeded late',
-  not_reached: 'not reached',
-  running: 'running',
-  waiting: 'waiting',
-  stopped: 'got as far as',
-  done: 'done',
-  skipped: 'skipped',
-};
-const DRY_WORDS: Partial<typeof WORDS> = { failed: 'would fail', done: 'would succeed' };
+const DRY_WORDS: Partial<typeof OUTCOME_WORDS> = { failed: 'would fail', done: 'would succeed' };
 
-const NOTES: Partial<typeof WORDS> = {
+const NOTES: Partial<typeof OUTCOME_WORDS> = {
   interrupted: 'the job may still be running there',
   failed_late: 'returned after Salt had stopped waiting',
   succeeded_late: 'returned after Salt had stopped waiting',
 };
-
-/** Every kind of outcome, the most urgent first. */
-export const OUTCOME_KINDS = Object.keys(WORDS) as OutcomeKind[];
 
 /** Says why some nodes are not called done, if there are any. */
 export function stoppedText({ nodes, neverRan }: RunOutcome): string | undefined {
@@ -50,8 +32,8 @@ const MAX_STEPS_NAMED = 3;
 
 /** A word that says more than the status does: "not reached", "interrupted" or "killed". */
 export function statusWord({ cause, notReached }: Condition): string | undefined {
-  if (notReached) return WORDS.not_reached;
-  return cause === 'interrupted' || cause === 'killed' ? WORDS[cause] : undefined;
+  if (notReached) return OUTCOME_WORDS.not_reached;
+  return cause === 'interrupted' || cause === 'killed' ? OUTCOME_WORDS[cause] : undefined;
 }
 
 /** Such as "attempt 2" while it runs, and "2 attempts" afterwards. Empty if it was not retried. */
@@ -65,7 +47,7 @@ export const nodeMarks = (row: NodeRow): string[] =>
   [
     row.dry && 'dry run',
     row.late && 'late',
-    row.rolledBack && row.outcome !== 'rolled_back' && WORDS.rolled_back,
+    row.rolledBack && row.outcome !== 'rolled_back' && OUTCOME_WORDS.rolled_back,
     attemptsText(row),
   ].filter((mark): mark is string => !!mark);
 
@@ -78,7 +60,7 @@ export const isStalled = (run: Partial<RunSummary>): run is { stalledSince: numb
   run.status === 'running' && typeof run.stalledSince === 'number';
 
 /** The word for a kind of outcome. */
-export const outcomeWord = (kind: OutcomeKind, dry: boolean): string => (dry && DRY_WORDS[kind]) || WORDS[kind];
+export const outcomeWord = (kind: OutcomeKind, dry: boolean): string => (dry && DRY_WORDS[kind]) || OUTCOME_WORDS[kind];
 
 /** The same in a run's outcome. Until the run ends, a later step may still come to a node. */
 export const outcomeHeading = (kind: OutcomeKind, run: Pick<RunSummary, 'dry' | 'status'>): string =>

@@ -33,6 +33,10 @@ export const countsText = (counts: Partial<Record<Status, number>>): string =>
     ', ',
   );
 
+/** Metadata as `key=value`, the form that the metadata filter takes. */
+export const metadataTexts = ({ metadata }: Pick<RunSummary, 'metadata'>): string[] =>
+  Object.entries(metadata).map(([key, value]) => `${key}=${value}`);
+
 /** When a run began, marked if the saved output gave no date. */
 export const startText = (millis: number, invented: readonly string[]): string =>
   formatTime(millis) + (invented.includes('time') ? ' (invented: the input has no date)' : '');
