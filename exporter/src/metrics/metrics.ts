@@ -19,7 +19,7 @@ import { RunTotals } from './run-totals.ts';
 import { collectRunning } from './running.ts';
 import type { MetricsSettings } from './settings.ts';
 import { SlsTotals } from './sls-totals.ts';
-import type { OpenProblem } from '../store/problem-watch.ts';
+import type { BriefProblem } from '../history/problems/rows.ts';
 import { collectProblems } from './problem-series.ts';
 
 /** What is read at each scrape. */
@@ -30,7 +30,7 @@ export interface MetricsSources {
   health: Health;
   gauges: HealthGauges;
   fleet: Fleet;
-  problems?: { open: ReadonlyMap<string, OpenProblem> };
+  problems?: { open: ReadonlyMap<string, BriefProblem> };
 }
 
 /** All that `/metrics` shows. What began on a cluster peer that is not read here adds to no total, since that peer's exporter counts it. */

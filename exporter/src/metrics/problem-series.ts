@@ -1,13 +1,13 @@
 /** The gauges of open problems. */
 import { shortened } from '../printable.ts';
-import type { OpenProblem } from '../store/problem-watch.ts';
+import type { BriefProblem } from '../history/problems/rows.ts';
 import type { Scrape } from './exposition.ts';
 
 /** Only those on the most nodes have series. `salt_problems_open` counts all. */
 export const MAX_PROBLEM_SERIES = 100;
 const MAX_REASON_CHARS = 200;
 
-export function collectProblems(scrape: Scrape, open: Iterable<OpenProblem>, masters: Iterable<string>): void {
+export function collectProblems(scrape: Scrape, open: Iterable<BriefProblem>, masters: Iterable<string>): void {
   const all = [...open].sort(
     (a, b) => b.openNodeCount - a.openNodeCount || a.since - b.since || (a.id < b.id ? -1 : 1),
   );

@@ -1,22 +1,8 @@
 /** The outcome of every state on every node. `history/` does the work, on the store's threads. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type ChangesQuery,
-  checkDeadline,
-  type CompareQuery,
-  type DriftQuery,
-  type Effort,
-  type JobsQuery,
-  type PackagesQuery,
-  type ProblemsQuery,
-  type StatesQuery,
-} from '../contract/queries.ts';
+import { checkDeadline, type Effort, type JobsQuery } from '../contract/queries.ts';
 import type { HistoryGauges } from '../history/gauges.ts';
 import type { KnownHighstates, NodesInHistory } from '../history/nodes.ts';
-import type { ChangesAnswer, CompareAnswer, DriftAnswer, StatesAnswer } from '../contract/history.ts';
-import type { JobsAnswer } from '../contract/jobs.ts';
-import type { OpenJobs } from '../history/jobs/rows.ts';
-import type { PackagesAnswer } from '../contract/packages.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { JobResult, LateNode, PlainReturn } from '../trees/job-results.ts';
 import type { JobInRun, StateRun } from '../trees/state-run.ts';
@@ -24,11 +10,10 @@ import type { Trace } from '../trees/tree.ts';
 import type { Database } from './database.ts';
 import { Gaps, type HistoryGap } from './gaps.ts';
 import { QuestionQueue } from './question-queue.ts';
-import type { SummaryQuery } from './summary/question.ts';
 import type { Remote } from './threads.ts';
-import type { ComparedRun, Reader } from './worker/reader.ts';
+import type { Reader } from './worker/reader.ts';
 import type { Writer } from './worker/writer.ts';
-import type { ProblemAnswer, ProblemsAnswer } from '../contract/problems.ts';
+import type { ProblemAnswer } from '../contract/problems.ts';
 
 const QUESTION_MILLIS = 10_000;
 /** A reader notices its deadline only between statements. The caller is not kept waiting for that beyond this. */
@@ -109,46 +94,24 @@ export class History {
     return count > 0 ? [{ code: 'catching_up', text, from: null, to: null }] : [];
   }
 
-  jobs(query: JobsQuery, open: OpenJobs): Promise<JobsAnswer> {
-    return this.#ask((deadline) => this.#readers.call('jobs', query, open, deadline));
-  }
+  readonly jobs = this.#question('jobs');
+  readonly jobsByUser = this.#question('jobsByUser');
+  readonly changes = this.#question('changes');
+  readonly packages = this.#question('packages');
+  readonly drift = this.#question('drift');
+  readonly states = this.#question('states');
+  readonly summary = this.#question('summary');
+  readonly problems = this.#question('problems');
+  /** Gives nothing if one of the runs is not kept. */
+  readonly compare = this.#question('compare');
 
   /** A finished job, or the batch that it is a part of. */
   job(jid: string): Promise<Trace | undefined> {
     return this.#ask(() => this.#readers.call('job', jid));
   }
 
-  changes(query: ChangesQuery): Promise<ChangesAnswer> {
-    return this.#ask((deadline) => this.#readers.call('changes', query, deadline));
-  }
-
-  packages(query: PackagesQuery): Promise<PackagesAnswer> {
-    return this.#ask((deadline) => this.#readers.call('packages', query, deadline));
-  }
-
-  drift(query: DriftQuery): Promise<DriftAnswer> {
-    return this.#ask((deadline) => this.#readers.call('drift', query, deadline));
-  }
-
-  states(query: StatesQuery): Promise<StatesAnswer> {
-    return this.#ask((deadline) => this.#readers.call('states', query, deadline));
-  }
-
-  /** Gives nothing if one of the runs is not kept. */
-  compare(a: ComparedRun, b: ComparedRun, query: CompareQuery): Promise<CompareAnswer | undefined> {
-    return this.#ask((deadline) => this.#readers.call('compare', a, b, query, deadline));
-  }
-
-  jobsByUser(query: JobsQuery): Promise<ReturnType<Reader['jobsByUser']>> {
-    return this.#ask((deadline) => this.#readers.call('jobsByUser', query, deadline));
-  }
-
   nodesOfJobs(query: JobsQuery): Promise<string[]> {
     return this.#ask(() => this.#readers.call('nodesOfJobs', query));
-  }
-
-  summary(query: SummaryQuery): Promise<ReturnType<Reader['summary']>> {
-    return this.#ask((deadline) => this.#readers.call('summary', query, deadline));
   }
 
   /** The writer answers, since starting a reader takes longer than the question. Callers share one call, so writes go on. */
@@ -156,10 +119,6 @@ export class History {
     const read = (): Promise<NodesInHistory> =>
       this.#database.writer.call('nodes', known).finally(() => (this.#readingNodes = undefined));
     return this.#afterWrite(() => (this.#readingNodes ??= read()));
-  }
-
-  problems(query: ProblemsQuery): Promise<ProblemsAnswer> {
-    return this.#ask((deadline) => this.#readers.call('problems', query, deadline));
   }
 
   async problem(id: string, effort?: Effort): Promise<ProblemAnswer | undefined> {
@@ -190,6 +149,13 @@ export class History {
   }
 
   readonly #changed = (): void => void this.version++;
+
+  /** A question of the readers, whose last argument is its deadline. */
+  #question<Name extends keyof Reader>(name: Name) {
+    type All = Parameters<Extract<Reader[Name], (...args: never[]) => unknown>>;
+    return (...args: Required<All> extends [...infer Given, number] ? Given : never) =>
+      this.#ask((deadline) => this.#readers.call(name, ...([...args, deadline] as unknown[] as All)));
+  }
 
   #ask<T>(ask: (deadline: number) => Promise<T>): Promise<T> {
     return this.#afterWrite((deadline) => this.#queue.ask(ask, deadline));

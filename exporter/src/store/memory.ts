@@ -8,22 +8,14 @@ import type { Remote } from './threads.ts';
 import { readerOf } from './worker/reader.ts';
 import { Writer } from './worker/writer.ts';
 
-/** The part of the store that holds history. */
-export interface MemoryStore {
-  runs: PastRuns;
-  history: History;
-  /** Makes what has been added visible to `history`'s questions. */
-  commit(): Promise<void>;
-}
-
 /** Calls the methods of `target` on this thread. */
 export const onThisThread = <T>(target: T): Remote<T> => ({
   call: (method, ...args) =>
     new Promise((resolve) => resolve((target[method] as (...all: unknown[]) => never)(...args))),
 });
 
-/** An empty store. Nothing in it expires or is dropped. */
-export function openMemoryStore(sql = Sql.inMemory()): MemoryStore {
+/** The part of the store that holds history, empty. Nothing in it expires or is dropped. */
+export function openMemoryStore(sql = Sql.inMemory()) {
   prepareForWriting(sql);
   const database = new Database(onThisThread(new Writer(sql)), Infinity);
   const reader = onThisThread(readerOf(sql));
@@ -31,6 +23,7 @@ export function openMemoryStore(sql = Sql.inMemory()): MemoryStore {
   return {
     runs: new PastRuns(database, reader, history.gaps, () => true),
     history,
+    /** Makes what has been added visible to `history`'s questions. */
     async commit() {
       const rejected = (await database.commit())?.rejected[0];
       if (rejected) throw rejected.error;

@@ -4,7 +4,6 @@ import type { ProblemEvent } from '../history/problems/news.ts';
 import type { BriefProblem } from '../history/problems/rows.ts';
 import type { Store } from './store.ts';
 
-export type OpenProblem = BriefProblem;
 export type { ProblemEvent };
 
 const TOLD = 'problem-events';
@@ -17,7 +16,7 @@ const PAUSE_FACTOR = 10;
 
 export class ProblemWatch {
   /** By id. */
-  open: ReadonlyMap<string, OpenProblem> = new Map();
+  open: ReadonlyMap<string, BriefProblem> = new Map();
   /** What one of these saves goes to disk together with the note that it was told. So it is told once, also across a crash. */
   readonly listeners: ((event: ProblemEvent) => void)[] = [];
   readonly #store: Pick<Store, 'history' | 'saveNote'>;

@@ -7,7 +7,7 @@ import { NO_FINDINGS } from '../../grafana/rows.ts';
 it('bundles for a browser with nothing but the wording', async () => {
   const entryPoints = [fileURLToPath(new URL('../../../exporter/src/contract/wording/outcomes.ts', import.meta.url))];
   const { metafile } = await build({ entryPoints, bundle: true, platform: 'browser', write: false, metafile: true });
-  expect(Object.keys(metafile.inputs)).toHaveLength(2);
+  expect(Object.keys(metafile.inputs).filter((path) => !/contract\/(wording\/|outcome-kinds)/.test(path))).toEqual([]);
 });
 
 it('keeps the released text of the span attributes', () => {
