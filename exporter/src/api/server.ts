@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { hostInUrl } from '../settings/values.ts';
+import { hostInUrl } from '../contract/host-in-url.ts';
 import { Clients } from './clients.ts';
 import { createApp, type Services } from './routes.ts';
 

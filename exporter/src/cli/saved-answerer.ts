@@ -144,7 +144,7 @@ export class SavedAnswerer implements Answerer {
       // Only their stamps say in which order the events of several paths happened.
       const isFirst = this.#clocks.push(pipeline.tracker.state) === 1;
       pipeline.addOutputs(
-        keepsRuns ? jobs : { stage: 'history', plainReturned: jobs.plainReturned },
+        keepsRuns ? jobs : { ...jobs, returnedLate: undefined, traceClosed: undefined },
         {
           ...fleetOutput(fleet),
           nodeReturned: (job, part) => fleet.answered(job, isFirst ? part : { ...part, stored: true }),

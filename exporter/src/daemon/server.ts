@@ -6,7 +6,7 @@ import { badUsage, Failure } from '../failure.ts';
 import { isLoopback } from '../settings/parts.ts';
 import { readSettingFile } from '../settings/resolve.ts';
 import type { Settings } from '../settings/table.ts';
-import { hostInUrl } from '../settings/values.ts';
+import { hostInUrl } from '../contract/host-in-url.ts';
 import { VERSION } from '../version.ts';
 import type { DaemonConfig } from './config.ts';
 import type { DaemonParts } from './parts.ts';

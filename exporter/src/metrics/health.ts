@@ -59,7 +59,12 @@ const SKIP_REASONS: (BadEventKind | 'internal')[] = [
 const LIMITS: (Limit | 'event_values')[] = ['open_jobs', 'nodes_per_job', 'events_per_span', 'event_values'];
 
 /** The series of one source. */
-export type SourceMetrics = ReturnType<Health['source']>;
+export interface SourceMetrics extends Record<
+  'connected' | 'disconnects' | 'events' | 'missed' | 'backfillPending' | 'backfillFailures',
+  Sample
+> {
+  skipped: Record<(typeof SKIP_REASONS)[number], Sample>;
+}
 /** The series of one signal's way to its collector, or of notifications. */
 export type DeliveryHealth = Health[Queue];
 
@@ -85,7 +90,7 @@ export class Health {
   ];
   #lastSaved = JSON.stringify(this.save());
 
-  source(master: string, source: string) {
+  source(master: string, source: string): SourceMetrics {
     const [series, labels] = [this.#series, { master, source }];
     return {
       connected: series.of('saltscope_source_connected', labels),

@@ -1,5 +1,4 @@
 import type { Fleet } from '../fleet/fleet.ts';
-import type { Output } from '../pipeline/outputs.ts';
 import type { LiveRuns, NodeInRun } from '../progress/live-runs.ts';
 import type { LateReturn } from '../runs/listener.ts';
 import type { Job } from '../runs/state/records.ts';
@@ -34,7 +33,7 @@ export interface MetricsSources {
 }
 
 /** All that `/metrics` shows. What began on a cluster peer that is not read here adds to no total, since that peer's exporter counts it. */
-export class Metrics implements Output {
+export class Metrics {
   readonly stage = 'metrics';
   readonly #settings: MetricsSettings;
   readonly #sources: MetricsSources;

@@ -46,7 +46,7 @@ export interface PipelineConfig {
   /** Marks its returns and traces as `imported`. */
   imported?: boolean;
   /** The first suspect of an open problem, in words. */
-  suspectOf?(problem: string): string | undefined;
+  suspectOf?: (problem: string) => string | undefined;
   /** A trace that this refuses reaches no output. */
   filter?: (trace: Trace) => boolean;
   onRefused(limit: Limit): void;

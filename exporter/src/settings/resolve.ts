@@ -12,7 +12,8 @@ import {
   type Settings,
   variableOf,
 } from './table.ts';
-import { type Address, hostInUrl } from './values.ts';
+import type { Address } from './values.ts';
+import { hostInUrl } from '../contract/host-in-url.ts';
 
 /** Read if it exists and `--config` is not set. */
 export const DEFAULT_CONFIG_FILE = '/etc/saltscope/config.yaml';

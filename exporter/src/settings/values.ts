@@ -75,8 +75,6 @@ export const address: Parse<Address> = (value) => {
   return { host: bracketed ?? (host || '0.0.0.0'), port: Number(port) };
 };
 
-export const hostInUrl = (host: string): string => (host.includes(':') ? `[${host}]` : host);
-
 /** A URL with one of these schemes. */
 export function url(schemes: readonly string[]): Parse<URL> {
   return (value) => {

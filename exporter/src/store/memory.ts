@@ -15,7 +15,7 @@ export const onThisThread = <T>(target: T): Remote<T> => ({
 });
 
 /** The part of the store that holds history, empty. Nothing in it expires or is dropped. */
-export function openMemoryStore(sql = Sql.inMemory()) {
+export function openMemoryStore(sql = Sql.inMemory()): { runs: PastRuns; history: History; commit(): Promise<void> } {
   prepareForWriting(sql);
   const database = new Database(onThisThread(new Writer(sql)), Infinity);
   const reader = onThisThread(readerOf(sql));

@@ -30,7 +30,12 @@ export interface FilterParameter extends Parameter {
 }
 
 /** A filter on names, which takes globs. */
-export const glob = (label: string, help: string, example: string) => ({ label, placeholder: 'GLOB', help, example });
+export const glob = (label: string, help: string, example: string): FilterParameter => ({
+  label,
+  placeholder: 'GLOB',
+  help,
+  example,
+});
 
 export const TIME_FORMATS =
   'a time such as 2030-01-31T09:30Z, a duration such as 12h for twelve hours ago, or milliseconds since the epoch';
