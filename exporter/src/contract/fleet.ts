@@ -1,12 +1,12 @@
 /** The answer to `fleet`. Outside `api/`, import this file with `import type`, so that zod is not loaded. */
 import * as z from 'zod';
 import { page } from './history.ts';
-import { recordOf } from './lists.ts';
+import { recordFrom } from './lists.ts';
 import { DRIFT_KINDS } from './queries.ts';
 import { HEALTHS, KEY_STATES } from './health.ts';
 
 const countsOf = <Name extends string>(names: readonly Name[]): z.ZodObject<Record<Name, z.ZodNumber>> =>
-  z.object(recordOf(names, () => z.number()));
+  z.object(recordFrom(names, () => z.number()));
 
 export const FleetRow = z
   .object({

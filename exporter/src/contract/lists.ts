@@ -22,7 +22,7 @@ export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => 
   return value;
 }
 
-export const recordOf = <Key extends string, Value>(
+export const recordFrom = <Key extends string, Value>(
   keys: readonly Key[],
   valueOf: (key: Key) => Value,
 ): Record<Key, Value> => Object.fromEntries(keys.map((key) => [key, valueOf(key)])) as Record<Key, Value>;

@@ -5,7 +5,7 @@
  * Outside `api/`, import this file with `import type`, so that zod is not loaded.
  */
 import * as z from 'zod';
-import { recordOf } from './lists.ts';
+import { recordFrom } from './lists.ts';
 import { OUTCOME_KINDS } from './outcome-kinds.ts';
 
 export const Status = z
@@ -61,7 +61,7 @@ export const RunSummary = z
       .describe('When earlier runs suggest that it will end. Null with no history, and once it has ended.'),
     currentStep: z.string().nullable(),
     nodeCounts: z
-      .object(recordOf(Status.options, () => z.number()))
+      .object(recordFrom(Status.options, () => z.number()))
       .describe(
         'Its nodes by status. Only one that is done is a `success`: one that is `rolled_back` or `stopped` is `incomplete`.',
       ),

@@ -1,7 +1,7 @@
 /** The question `fleet`. */
 import { noted } from '../contract/codes.ts';
 import type { FleetAnswer, FleetRow } from '../contract/fleet.ts';
-import { groupBy, recordOf } from '../contract/lists.ts';
+import { groupBy, recordFrom } from '../contract/lists.ts';
 import { globMatcher } from '../contract/matching.ts';
 import { HEALTHS, KEY_STATES } from '../contract/health.ts';
 import type { ValidQuery } from '../contract/questions/table.ts';
@@ -25,7 +25,7 @@ export function answerFleet(all: readonly FleetRow[], query: ValidQuery<'fleet'>
   const chosen = all.filter(
     ({ master, lastSeen }) => isMaster!(master) && (from === undefined || (lastSeen ?? -1) >= from),
   );
-  const [healthCounts, keyCounts] = [recordOf(HEALTHS, () => 0), recordOf(KEY_STATES, () => 0)];
+  const [healthCounts, keyCounts] = [recordFrom(HEALTHS, () => 0), recordFrom(KEY_STATES, () => 0)];
   for (const { health, key } of chosen) {
     if (health) healthCounts[health]++;
     if (key) keyCounts[key]++;

@@ -1,5 +1,5 @@
 /** The exporter's own metrics. Its counters start at 0, so that `increase()` sees their first step. */
-import { recordOf } from '../contract/lists.ts';
+import { recordFrom } from '../contract/lists.ts';
 import type { Limit } from '../runs/settings.ts';
 import type { BadEventKind } from '../salt/values.ts';
 import { VERSION } from '../version.ts';
@@ -117,7 +117,7 @@ export class Health {
   save(): SavedHealth {
     const saved: SavedHealth = { dropped: {}, errors: {} };
     for (const [key, samples] of this.#saved)
-      saved[key] = recordOf(Object.keys(samples), (label) => samples[label]!.value);
+      saved[key] = recordFrom(Object.keys(samples), (label) => samples[label]!.value);
     return saved;
   }
 

@@ -1,4 +1,4 @@
-import { entryOf, recordOf } from '../contract/lists.ts';
+import { entryOf, recordFrom } from '../contract/lists.ts';
 import type { Labels, MetricName } from './catalog.ts';
 import type { Scrape } from './exposition.ts';
 import { deleteMatching, labelsKey } from './label-pool.ts';
@@ -26,7 +26,7 @@ export class SeriesMap {
     values: readonly Value[],
     others?: Labels,
   ): Record<Value, Sample> {
-    return recordOf(values, (value) => this.of(name, { ...others, [label]: value }));
+    return recordFrom(values, (value) => this.of(name, { ...others, [label]: value }));
   }
 
   removeMatching(labels: Labels): void {
