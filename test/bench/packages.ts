@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HistoryReader } from '../../exporter/src/history/reader.ts';
+import { historyReader } from '../support/history/reader.ts';
 import { Sql } from '../../exporter/src/history/sql.ts';
 import { packPackageJob } from '../../exporter/src/history/write/packed.ts';
 import { HistoryWriter } from '../../exporter/src/history/write/writer.ts';
@@ -91,7 +91,7 @@ function month(): void {
       sql.write(() => writer.addPacked(nodes.splice(0, 1000), new Map(), time));
   }
   console.log(`\nA month on 20,000 nodes, in ${path}: ${(statSync(path).size / 1e6).toFixed(0)} MB`);
-  const reader = new HistoryReader(sql);
+  const reader = historyReader(sql);
   const one = { package: [NAMES[150]!] };
   const questions = {
     packages: () => reader.packages({}),

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startExporter } from '../../demo/exporter.ts';
-import { HistoryReader } from '../../exporter/src/history/reader.ts';
 import { RunReader } from '../../exporter/src/store/runs/read.ts';
 import { Sql } from '../../exporter/src/history/sql.ts';
 import { traceIdOf } from '../../exporter/src/trees/ids.ts';
@@ -103,7 +102,7 @@ test('no planted secret reaches the spans, the metrics, the API, the log or the 
   const raw = files.filter((path) => statSync(path).isFile()).map((path) => readFileSync(path, 'latin1'));
   // Runs and spans are stored compressed, so they are also searched as they are read back.
   const sql = Sql.open(join(exporter.dataDir, 'saltscope.db'), 'ro');
-  const runs = new RunReader(sql, new HistoryReader(sql));
+  const runs = new RunReader(sql);
   const records = [
     ...sql.column('SELECT run FROM runs').map((each) => JSON.stringify(runs.whole(each))),
     ...sql.column('SELECT batch FROM outbox').map((batch) => inflateSync(batch).toString()),

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { toOtlpJson } from '../../exporter/src/otlp/json-spans.ts';
-import { HistoryReader } from '../../exporter/src/history/reader.ts';
 import { PAST_RUN } from '../../exporter/src/store/records/past-run.ts';
 import { RunReader } from '../../exporter/src/store/runs/read.ts';
 import { Sql } from '../../exporter/src/history/sql.ts';
@@ -63,7 +62,7 @@ test.each(['format-1', 'format-1-open-runs'])(
     await close();
 
     const sql = connect(path);
-    const runs = new RunReader(sql, new HistoryReader(sql));
+    const runs = new RunReader(sql);
     for (const { trace, closedAt } of under('run/').map(PAST_RUN.decode)) {
       const stored = runs.whole(trace.root.jid);
       expect([stored.trace, stored.closedAt]).toEqual([trace, closedAt]);

@@ -1,5 +1,5 @@
 /** State runs and trees in a few words, and a history in memory. */
-import { HistoryReader } from '../../../exporter/src/history/reader.ts';
+import { historyReader } from './reader.ts';
 import { Sql } from '../../../exporter/src/history/sql.ts';
 import { createHistorySchema } from '../../../exporter/src/history/tables/schema.ts';
 import { HistoryWriter } from '../../../exporter/src/history/write/writer.ts';
@@ -97,7 +97,7 @@ export function openHistory(stateRuns: StateRun[] = [], path?: string) {
     return added;
   };
   add(...stateRuns);
-  return { sql, database: sql.driver, writer, add, reader: new HistoryReader(sql) };
+  return { sql, database: sql.driver, writer, add, reader: historyReader(sql) };
 }
 
 /** Follows `next` to the end. */

@@ -1,6 +1,6 @@
 /** Reads finished runs from their rows. */
 import type { RunDetail } from '../../contract/findings.ts';
-import type { HistoryReader } from '../../history/reader.ts';
+import { findNodeStates } from '../../history/node-states.ts';
 import { findNode } from '../../history/tables/nodes.ts';
 import { lastRunKey } from '../../progress/live-runs.ts';
 import { nodeEvents } from '../../progress/node-events.ts';
@@ -39,11 +39,9 @@ function dropEventsOfOthers(run: StoredRun, tree: WorkTree, name: string): void 
 /** The queries on finished runs. */
 export class RunReader {
   readonly #sql: Sql;
-  readonly #history: HistoryReader;
 
-  constructor(sql: Sql, history: HistoryReader) {
+  constructor(sql: Sql) {
     this.#sql = sql;
-    this.#history = history;
   }
 
   /** The run that has this jid, or has a job or orchestration with this jid inside, or is the newest with this trace id. */
@@ -198,7 +196,7 @@ export class RunReader {
   withAllStates(jid: string, part: NodePart): NodePart {
     const result: Partial<NodeResult> = part.late ?? part;
     if (!lacksStates(part)) return part;
-    const remembered = this.#history.nodeStates(jid, part.node)?.states ?? [];
+    const remembered = findNodeStates(this.#sql, jid, part.node)?.states ?? [];
     // Of a run from format 1, history has only the states that the run kept.
     if (remembered.length <= stateCount(result)) return part;
     const states = completedStates(result, part.start, remembered);

@@ -1,9 +1,13 @@
 /** The questions that a reader's thread answers. Each sees the database as it was at one moment. */
-import type { ChangesQuery, CompareQuery, DriftQuery, JobsQuery, StatesQuery } from '../../contract/queries.ts';
+import type { CompareQuery, Effort, JobsQuery, ProblemsQuery } from '../../contract/queries.ts';
 import { findJobs, nodesOfJobs } from '../../history/jobs/question.ts';
 import type { OpenJobs } from '../../history/jobs/rows.ts';
 import { findJobRecord, readJob } from '../../history/jobs/stored.ts';
-import { HistoryReader } from '../../history/reader.ts';
+import { findChanges } from '../../history/changes/question.ts';
+import { compareRuns } from '../../history/compare/question.ts';
+import { findDrift } from '../../history/drift/question.ts';
+import { findPackages } from '../../history/packages/question.ts';
+import { findStates } from '../../history/states/question.ts';
 import { traceOfJob } from '../../trees/job-trace.ts';
 import type { WorkTree } from '../../trees/tree.ts';
 import { runNames } from '../runs/names.ts';
@@ -12,14 +16,12 @@ import { summarisePeriod, type SummaryQuery } from '../summary/question.ts';
 import { jobsByUser } from '../summary/users.ts';
 import type { Sql } from '../../history/sql.ts';
 import { findProblem, findProblems } from '../../history/problems/question.ts';
-import type { Effort, ProblemsQuery } from '../../contract/queries.ts';
 
 /** A finished run by its jid, or the tree of one that is not on disk. */
 export type ComparedRun = string | WorkTree;
 
 function questionsOf(sql: Sql) {
-  const history = new HistoryReader(sql);
-  const runs = new RunReader(sql, history);
+  const runs = new RunReader(sql);
   const treeOf = (run: ComparedRun): WorkTree | undefined =>
     typeof run === 'string' ? runs.whole(run)?.trace.tree : run;
   return {
@@ -48,13 +50,13 @@ function questionsOf(sql: Sql) {
       const record = findJobRecord(sql, jid);
       return record && traceOfJob(readJob(sql, record));
     },
-    changes: (query: ChangesQuery, deadline: number) => history.changes(query, deadline),
-    packages: history.packages.bind(history),
-    drift: (query: DriftQuery, deadline: number) => history.drift(query, deadline),
-    states: (query: StatesQuery, deadline: number) => history.states(query, deadline),
+    changes: findChanges.bind(null, sql),
+    packages: findPackages.bind(null, sql),
+    drift: findDrift.bind(null, sql),
+    states: findStates.bind(null, sql),
     compare(a: ComparedRun, b: ComparedRun, query: CompareQuery, deadline: number) {
       const [treeA, treeB] = [treeOf(a), treeOf(b)];
-      return treeA && treeB && history.compare(treeA, treeB, query, deadline);
+      return treeA && treeB && compareRuns(sql, treeA, treeB, query, deadline);
     },
   };
 }

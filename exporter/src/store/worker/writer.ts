@@ -1,11 +1,10 @@
 /** All that changes the database. Each method is one short transaction, so none keeps a batch waiting for long. */
 import { deflateSync, inflateSync } from 'node:zlib';
 import { refreshFindings } from '../../findings/findings.ts';
-import type { HistoryGauges } from '../../history/gauges.ts';
+import { type CountedNodes, type HistoryGauges, readGauges } from '../../history/gauges.ts';
 import { addJobs, addLateNodes, removeOldestJobs } from '../../history/jobs/write.ts';
-import type { KeptState } from '../../history/node-states.ts';
-import type { KnownHighstates, NodesInHistory } from '../../history/nodes.ts';
-import { HistoryReader } from '../../history/reader.ts';
+import { findNodeStates, type KeptState } from '../../history/node-states.ts';
+import { type KnownHighstates, type NodesInHistory, readNodes } from '../../history/nodes.ts';
 import { HistoryWriter } from '../../history/write/writer.ts';
 import { viewOf } from '../../progress/live-runs.ts';
 import type { Micros } from '../../salt/clock.ts';
@@ -83,7 +82,6 @@ export interface Deleted {
 export class Writer {
   readonly #sql: Sql;
   readonly #history: HistoryWriter;
-  readonly #kept: HistoryReader;
   readonly #runs: RunReader;
   readonly #evidence: EvidenceWriter;
   readonly #openInFormat1: ReadonlySet<string>;
@@ -91,9 +89,8 @@ export class Writer {
   constructor(sql: Sql) {
     this.#sql = sql;
     this.#history = new HistoryWriter(sql);
-    this.#kept = new HistoryReader(sql);
     this.#evidence = new EvidenceWriter(sql);
-    this.#runs = new RunReader(sql, this.#kept);
+    this.#runs = new RunReader(sql);
     const jids = sql.value<Buffer>('SELECT record FROM saved_values WHERE key = ?', [OPEN_IN_FORMAT_1]);
     this.#openInFormat1 = new Set(JSON.parse(jids?.toString() ?? '[]') as string[]);
   }
@@ -238,15 +235,15 @@ export class Writer {
   /** The states of returns that the checkpoint refers to. Some may be in the backlog, so that is indexed first. */
   nodeStates(returns: readonly { jid: string; node: string }[]): (KeptState[] | undefined)[] {
     while (backlogOf(this.#sql).pieces > 0) this.catchUp();
-    return returns.map(({ jid, node }) => this.#kept.nodeStates(jid, node)?.states);
+    return returns.map(({ jid, node }) => findNodeStates(this.#sql, jid, node)?.states);
   }
 
   nodes(known: KnownHighstates): NodesInHistory {
-    return this.#kept.nodes(known);
+    return readNodes(this.#sql, known);
   }
 
-  gauges(...which: Parameters<HistoryReader['gauges']>): HistoryGauges {
-    return this.#kept.gauges(...which);
+  gauges(nodes?: CountedNodes, known?: KnownHighstates): HistoryGauges {
+    return readGauges(this.#sql, nodes, known);
   }
 
   /** Takes one step in finding suspects, and says when the next is due, if one is. */
