@@ -8,10 +8,10 @@ import type { SaltEvent } from '../../exporter/src/salt/event.ts';
 import { DEFAULT_MAX_FRAME_BYTES, FrameReader, type FrameSink } from '../../exporter/src/salt/frames.ts';
 import { DEFAULT_POLICY, Policy } from '../../exporter/src/salt/policy.ts';
 import { BadEvent, isMap } from '../../exporter/src/salt/values.ts';
+import { SETTINGS } from '../../exporter/src/settings/table.ts';
 import { parseSaltJson } from '../../exporter/src/sources/salt-json.ts';
 import { readSaved } from '../../exporter/src/sources/saved.ts';
 import { SourceError } from '../../exporter/src/sources/source.ts';
-import { DEFAULT_BUDGET_BYTES } from '../../exporter/src/traces/budget.ts';
 import type { Input } from './inputs.ts';
 
 const CHUNK_BYTES = 64 * 1024;
@@ -35,7 +35,7 @@ function pipelineSink(policy: Policy): FrameSink & { finish(): void } {
   const pipeline = new Pipeline({
     policy,
     tracker: { ...DEFAULT_TRACKER_SETTINGS, traceJobs: 'all' },
-    spans: { budgetBytes: DEFAULT_BUDGET_BYTES, write: ignore },
+    spans: { budgetBytes: SETTINGS.traceBudget.read(SETTINGS.traceBudget.defaults), write: ignore },
     onRefused: ignore,
     onError: (_stage, error) => unlessRefusal(error),
   });

@@ -4,7 +4,7 @@ import type { Tracker } from '../../exporter/src/runs/tracker.ts';
 import { formatBody, parseBody } from '../../exporter/src/salt/event.ts';
 import { Policy } from '../../exporter/src/salt/policy.ts';
 import { BadEvent } from '../../exporter/src/salt/values.ts';
-import { DEFAULT_BUDGET_BYTES } from '../../exporter/src/traces/budget.ts';
+import { SETTINGS } from '../../exporter/src/settings/table.ts';
 import { toOtlpJson } from '../../exporter/src/otlp/json-spans.ts';
 import type { Span as OwnSpan } from '../../exporter/src/traces/span.ts';
 import { StateSpan } from '../../exporter/src/traces/state-span.ts';
@@ -13,6 +13,7 @@ import type { BusEvent } from '../lab/bus.ts';
 import type { Span } from '../lab/jaeger.ts';
 import { parseOtlpJson } from '../lab/otlp-json.ts';
 
+const DEFAULT_BUDGET_BYTES = SETTINGS.traceBudget.read(SETTINGS.traceBudget.defaults);
 const TICK_MILLIS = 250;
 /** Longer than every timeout. */
 const A_DAY_MILLIS = 86_400_000;

@@ -159,6 +159,7 @@ export const SETTINGS = {
       'which states of a scheduled run get spans: notable (failed, changed and slow ones) or all',
       'notable',
     ),
+    // Tempo refuses a trace of more than 5 MB. The rest is left for the few spans that are never held back.
     traceBudget: one('SIZE', size('100kB'), 'the maximum size of one trace', '4MB'),
   }),
   ...group('Traces', READING_COMMANDS, {

@@ -6,7 +6,7 @@ import { FILES } from './format.ts';
 import type { DropCause, StoreOperation } from './observer.ts';
 import type { Outboxes } from './outboxes.ts';
 import type { Remote } from './threads.ts';
-import type { Deleted, Writer } from './worker/writer.ts';
+import type { Deleted, Upkeep } from './worker/upkeep.ts';
 
 const MIB = 1024 * 1024;
 const EXPIRE_MILLIS = 60_000;
@@ -34,7 +34,7 @@ export interface StoreSettings {
 /** What maintenance works on, and reports to. */
 export interface Maintained {
   folder: DataFolder;
-  writer: Remote<Writer>;
+  writer: Remote<Upkeep>;
   outbox: Pick<Outboxes, 'bytes' | 'shedTo' | 'expire'>;
   /** History was deleted, either for its age or for lack of space. */
   deleted(deleted: Deleted, why: 'expired' | DropCause): void;

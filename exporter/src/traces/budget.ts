@@ -10,9 +10,6 @@ import type { Guard } from './guard.ts';
 import { type Span, spanBytes } from './span.ts';
 import { StateSpan } from './state-span.ts';
 
-/** Tempo refuses a trace of more than 5 MB. The rest is left for the few spans that are never held back. */
-export const DEFAULT_BUDGET_BYTES = 4_000_000;
-
 /**
  * How full the trace may be for each class of span to be let in. While a run goes on, nobody knows what its later
  * steps will bring, so the less informative a span is, the sooner it has to leave room.

@@ -39,8 +39,6 @@ export interface StateRun {
   scheduled?: boolean;
   /** The call gave a pillar of its own. */
   inlinePillar?: boolean;
-  /** It is the job of an orchestration's step, as far as is known when the node returns. */
-  inOrchestration?: boolean;
   /** No state ran, as when an SLS or the pillar does not render. `verdict` says why, and `results` is empty and partial. */
   didNotCompile?: boolean;
   /** It applied the whole top file, so a state that it lacks is no longer meant for this node. */

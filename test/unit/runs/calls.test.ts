@@ -54,9 +54,9 @@ test('a preview step that is only known from the final return is dry, and its ru
   const final = scene.take().at(-1);
   Object.values(final.data.return.data.salt_master)[0].result = null;
   const { stateRuns, closed } = stateRunsOf([final]);
-  expect(stateRuns.map(({ sls, dry, inOrchestration }) => [sls, dry, inOrchestration])).toEqual([
-    ['preview', true, true],
-    ['apply', false, true],
+  expect(stateRuns.map(({ sls, dry }) => [sls, dry])).toEqual([
+    ['preview', true],
+    ['apply', false],
   ]);
   expect([closed[0].root.dry, closed[0].tree.verdict.outcome]).toEqual([false, 'changed']);
 });

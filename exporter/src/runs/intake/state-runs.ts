@@ -74,7 +74,6 @@ export function stateRunOf(
     highstate: isHighstate(call),
     excludes: call.excludes,
     inlinePillar: call.inlinePillar,
-    inOrchestration: job.steps.length > 0,
     didNotCompile: !columns,
     verdict,
     results: call.terse ? { ...results, partial: true } : results,

@@ -1,11 +1,10 @@
-/** All that changes the database. Each method is one short transaction, so none keeps a batch waiting for long. */
+/** Writes batches, and reads what has to include them. Each method is one short transaction, so none keeps a batch waiting for long. */
 import { deflateSync, inflateSync } from 'node:zlib';
 import { refreshFindings } from '../../findings/findings.ts';
 import { type CountedNodes, type HistoryGauges, readGauges } from '../../history/gauges.ts';
-import { addJobs, addLateNodes, removeOldestJobs } from '../../history/jobs/write.ts';
+import { addJobs, addLateNodes } from '../../history/jobs/write.ts';
 import { findNodeStates, type KeptState } from '../../history/node-states.ts';
 import { type KnownHighstates, type NodesInHistory, readNodes } from '../../history/nodes.ts';
-import { HistoryWriter } from '../../history/write/writer.ts';
 import { viewOf } from '../../progress/live-runs.ts';
 import type { Micros } from '../../salt/clock.ts';
 import { addLateResults, type LateResult } from '../../trees/late-returns.ts';
@@ -24,17 +23,16 @@ import {
   type RunRows,
   type Written,
 } from '../batch.ts';
-import { FORMAT_VERSION } from '../format.ts';
 import { knownJobs } from '../runs/known.ts';
 import type { Reduce } from '../runs/node-records.ts';
 import { type PackedRun, packRun } from '../runs/packed-run.ts';
 import { RunReader } from '../runs/read.ts';
-import { addRuns, deleteOldest } from '../runs/write.ts';
+import { addRuns } from '../runs/write.ts';
 import { bytesOf, Insert, type Sql, isStorageError } from '../../history/sql.ts';
-import { needsRewrite, rewrite } from '../upgrade/rewrite.ts';
+import { needsRewrite } from '../upgrade/rewrite.ts';
 import { backlogOf, oldestPiece, park } from './backlog.ts';
+import { Upkeep } from './upkeep.ts';
 import { addPlainAttempts } from '../../history/problems/attempts.ts';
-import { endStaleJobProblems, removeOldProblems } from '../../history/problems/endings.ts';
 import { EvidenceWriter } from '../../history/problems/evidence-writer.ts';
 import { type ProblemNews, readNews } from '../../history/problems/news.ts';
 
@@ -54,7 +52,6 @@ function guardEach<Part>(
   else if (parts.length > 0) write(parts);
 }
 
-const PAGES_PER_STEP = 256;
 const RECORDS = Object.fromEntries(
   RECORD_TABLES.map((table) => [table, new Insert(`REPLACE INTO ${table}`, [], ['key', 'record'])]),
 ) as Record<RecordTable, Insert>;
@@ -69,26 +66,14 @@ export interface Loaded {
   removedUntil: Micros;
 }
 
-/** How much one step has deleted. */
-export interface Deleted {
-  runs: number;
-  jobs: number;
-  stateRuns: number;
-  /** History takes no state run of this time or before. */
-  removedUntil: Micros;
-}
-
 /** The database's only writer. */
-export class Writer {
-  readonly #sql: Sql;
-  readonly #history: HistoryWriter;
+export class Writer extends Upkeep {
   readonly #runs: RunReader;
   readonly #evidence: EvidenceWriter;
   readonly #openInFormat1: ReadonlySet<string>;
 
   constructor(sql: Sql) {
-    this.#sql = sql;
-    this.#history = new HistoryWriter(sql);
+    super(sql);
     this.#evidence = new EvidenceWriter(sql);
     this.#runs = new RunReader(sql);
     const jids = sql.value<Buffer>('SELECT record FROM saved_values WHERE key = ?', [OPEN_IN_FORMAT_1]);
@@ -97,45 +82,45 @@ export class Writer {
 
   load(): Loaded {
     const read = (table: RecordTable): [string, string][] =>
-      this.#sql
+      this.sql
         .all<Record<'key' | 'record', ArrayBuffer>>(`SELECT CAST(key AS BLOB) AS key, record FROM ${table} ORDER BY 1`)
         .map(({ key, record }) => [bytesOf(key).toString(), bytesOf(record).toString()]);
     return {
       records: Object.fromEntries(RECORD_TABLES.map((table) => [table, read(table)])) as Loaded['records'],
-      queued: this.#sql.all(
+      queued: this.sql.all(
         `SELECT position, signal, count, priority, since, length(batch) + ${QUEUED_ROW_BYTES} AS bytes
           FROM outbox ORDER BY position`,
       ),
-      backlog: backlogOf(this.#sql),
-      needsRewrite: needsRewrite(this.#sql),
-      removedUntil: this.#history.removedUntil(),
+      backlog: backlogOf(this.sql),
+      needsRewrite: needsRewrite(this.sql),
+      removedUntil: this.history.removedUntil(),
     };
   }
 
   /** Writes a batch whole, or not at all. Writing it twice does no harm. */
   commit(batch: WriteBatch, now: number): Written | ListsMissing {
-    const missing = batch.isParked ? [] : this.#history.missingLists(batch.stateRuns, batch.lists);
+    const missing = batch.isParked ? [] : this.history.missingLists(batch.stateRuns, batch.lists);
     if (missing.length > 0) return { missing };
     const [written, rejected] = this.#writeParts((guard) => this.#writeBatch(batch, now, guard));
-    return { ...written, rejected, backlog: backlogOf(this.#sql) };
+    return { ...written, rejected, backlog: backlogOf(this.sql) };
   }
 
   /** Moves the oldest piece of the backlog into history. */
   catchUp(): Pick<Written, 'rejected' | 'backlog'> {
-    const piece = oldestPiece(this.#sql);
+    const piece = oldestPiece(this.sql);
     const [, rejected] = this.#writeParts((guard) => {
       if (!piece) return;
       let changes: HistoryChanges | undefined;
       guard('unknown', () => (changes = piece.read()));
       if (changes) this.#writeHistory(changes, piece.arrived, guard);
-      this.#sql.run('DELETE FROM backlog WHERE id = ?', [piece.id]);
+      this.sql.run('DELETE FROM backlog WHERE id = ?', [piece.id]);
     });
-    return { rejected, backlog: backlogOf(this.#sql) };
+    return { rejected, backlog: backlogOf(this.sql) };
   }
 
   /** One transaction, without the parts that fail for a reason of their own: they would fail every later write too. */
   #writeParts<T>(write: (guard: Guard) => T): [T, Written['rejected']] {
-    const sql = this.#sql;
+    const sql = this.sql;
     try {
       return [sql.write(() => write(UNGUARDED)), []];
     } catch (error) {
@@ -160,7 +145,7 @@ export class Writer {
     const { stateRuns, lists, plainReturns, jobs, lateNodes, removedNodes } = batch;
     const links = [...batch.links, ...[...batch.runs.values()].flatMap((run) => run.stateJobs)];
     const changes = { stateRuns, lists, plainReturns, jobs, lateNodes, links, removedNodes };
-    if (batch.isParked) park(this.#sql, changes, now);
+    if (batch.isParked) park(this.sql, changes, now);
     else this.#writeHistory(changes, now, guard);
     guardEach(
       guard,
@@ -175,18 +160,18 @@ export class Writer {
   #writeHistory(changes: HistoryChanges, now: number, guard: Guard): void {
     const { stateRuns, lists, links, removedNodes } = changes;
     const jidOf = ({ job }: { job: JobInRun }): string => job.jid;
-    guardEach(guard, stateRuns, jidOf, (some) => this.#history.addPacked(some, lists, now));
-    for (const job of links) guard(job.jid, () => this.#history.link([job]));
-    guardEach(guard, changes.jobs, jidOf, (some) => addJobs(this.#sql, some, now));
-    if (changes.lateNodes[0]) guard(changes.lateNodes[0].jid, () => addLateNodes(this.#sql, changes.lateNodes, now));
+    guardEach(guard, stateRuns, jidOf, (some) => this.history.addPacked(some, lists, now));
+    for (const job of links) guard(job.jid, () => this.history.link([job]));
+    guardEach(guard, changes.jobs, jidOf, (some) => addJobs(this.sql, some, now));
+    if (changes.lateNodes[0]) guard(changes.lateNodes[0].jid, () => addLateNodes(this.sql, changes.lateNodes, now));
     const { plainReturns } = changes;
-    if (plainReturns[0]) guard(plainReturns[0].job.jid, () => addPlainAttempts(this.#sql, plainReturns, now * 1000));
-    this.#history.removeNodes(removedNodes, now);
+    if (plainReturns[0]) guard(plainReturns[0].job.jid, () => addPlainAttempts(this.sql, plainReturns, now * 1000));
+    this.history.removeNodes(removedNodes, now);
   }
 
   #writeRecords({ records, queued, dequeued, damaged }: WriteBatch, now: number): Written['queuedBytes'] {
     const queuedBytes = new Map<number, number>();
-    const sql = this.#sql;
+    const sql = this.sql;
     for (const [table, changes] of records) {
       const deleted: string[] = [];
       changes.forEach((text, key) => {
@@ -220,12 +205,12 @@ export class Writer {
 
   /** The body of a batch in the outbox. */
   queued(position: number): Uint8Array | undefined {
-    const packed = this.#sql.value<Buffer>('SELECT CAST(batch AS BLOB) FROM outbox WHERE position = ?', [position]);
+    const packed = this.sql.value<Buffer>('SELECT CAST(batch AS BLOB) FROM outbox WHERE position = ?', [position]);
     return packed && inflateSync(packed);
   }
 
   knownJobs(jids: readonly string[]): string[] {
-    return knownJobs(this.#sql, jids);
+    return knownJobs(this.sql, jids);
   }
 
   lastRuns(after: number): ReturnType<RunReader['lastRuns']> {
@@ -234,16 +219,16 @@ export class Writer {
 
   /** The states of returns that the checkpoint refers to. Some may be in the backlog, so that is indexed first. */
   nodeStates(returns: readonly { jid: string; node: string }[]): (KeptState[] | undefined)[] {
-    while (backlogOf(this.#sql).pieces > 0) this.catchUp();
-    return returns.map(({ jid, node }) => findNodeStates(this.#sql, jid, node)?.states);
+    while (backlogOf(this.sql).pieces > 0) this.catchUp();
+    return returns.map(({ jid, node }) => findNodeStates(this.sql, jid, node)?.states);
   }
 
   nodes(known: KnownHighstates): NodesInHistory {
-    return readNodes(this.#sql, known);
+    return readNodes(this.sql, known);
   }
 
   gauges(nodes?: CountedNodes, known?: KnownHighstates): HistoryGauges {
-    return readGauges(this.#sql, nodes, known);
+    return readGauges(this.sql, nodes, known);
   }
 
   /** Takes one step in finding suspects, and says when the next is due, if one is. */
@@ -252,89 +237,13 @@ export class Writer {
   }
 
   problemNews(after: number, known: string): ProblemNews | undefined {
-    return readNews(this.#sql, after, known, this.#evidence.saved);
-  }
-
-  /** Ends the problems that are over by now, and deletes those from before a time. Both are in milliseconds. */
-  ageProblems(now: number, before = 0): void {
-    this.#sql.write(() => {
-      endStaleJobProblems(this.#sql, now * 1000);
-      removeOldProblems(this.#sql, before * 1000, before * 1000);
-      // What `shed` has removed.
-      const until = this.#history.removedUntil();
-      if (until > before * 1000) removeOldProblems(this.#sql, until, Number.MAX_SAFE_INTEGER);
-    });
-  }
-
-  /** Deletes some of the history from before this time. */
-  expire(before: number): Deleted {
-    return this.#sql.write(() => ({
-      runs: deleteOldest(this.#sql, Math.ceil(before) - 1),
-      jobs: removeOldestJobs(this.#sql, Math.ceil(before) - 1),
-      stateRuns: this.#history.removeOldest(before),
-      removedUntil: this.#history.removedUntil(),
-    }));
-  }
-
-  /** Deletes some of the oldest history. Orchestrations go last, since scheduled state runs outnumber them by thousands. */
-  shed(): Deleted {
-    return this.#sql.write(() => {
-      const oldest = this.#history.oldest() ?? Number.MAX_SAFE_INTEGER;
-      const [runs, jobs] = [deleteOldest(this.#sql, oldest, 'job'), removeOldestJobs(this.#sql, oldest)];
-      const stateRuns = runs + jobs > 0 ? 0 : this.#history.removeOldest(Number.MAX_SAFE_INTEGER);
-      return {
-        runs: runs || jobs || stateRuns ? runs : deleteOldest(this.#sql, Number.MAX_SAFE_INTEGER),
-        jobs,
-        stateRuns,
-        removedUntil: this.#history.removedUntil(),
-      };
-    });
-  }
-
-  /** Takes one step in adding up history's past days, and returns false if none was left. */
-  addUpDays(now: number): boolean {
-    return this.#sql.write(() => this.#history.addUpDays(now));
-  }
-
-  /** Deletes the damaged records that were set aside before this time. */
-  deleteDamaged(before: number): void {
-    this.#sql.run('DELETE FROM damaged_records WHERE found < ?', [before]);
-  }
-
-  /** How many bytes of the file hold data, and how many are free. */
-  space(): { used: number; free: number } {
-    const pragma = (name: string): number => this.#sql.value(`PRAGMA ${name}`)!;
-    const [pages, free, size] = [pragma('page_count'), pragma('freelist_count'), pragma('page_size')];
-    return { used: (pages - free) * size, free: free * size };
-  }
-
-  /** Cuts some free pages off the file, and returns whether more are left. */
-  vacuum(): boolean {
-    this.#sql.write(() => this.#sql.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
-    return this.space().free > 0;
-  }
-
-  /** Moves the write-ahead log into the file, which only then shrinks. Returns false if a reader is in the way. */
-  emptyLog(): boolean {
-    return this.#sql.withoutWaiting(() => this.#sql.value('PRAGMA wal_checkpoint(TRUNCATE)') === 0);
-  }
-
-  /** Whether another connection's transaction keeps the write-ahead log from being emptied, now or after the next write. */
-  isLogHeld(): boolean {
-    if (!this.emptyLog()) return true;
-    // A reader that began while the log was empty only shows once there is something in it.
-    this.#sql.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
-    return !this.emptyLog();
-  }
-
-  rewrite(folder: string): void {
-    rewrite(this.#sql, folder);
+    return readNews(this.sql, after, known, this.#evidence.saved);
   }
 
   #addRuns(runs: readonly PackedRun[]): void {
-    addRuns(this.#sql, runs);
+    addRuns(this.sql, runs);
     for (const { jid, closedAt } of runs)
-      if (this.#openInFormat1.has(jid)) this.#history.importRun(this.#runs.whole(jid)!.trace, closedAt);
+      if (this.#openInFormat1.has(jid)) this.history.importRun(this.#runs.whole(jid)!.trace, closedAt);
   }
 
   #addLate(jid: string, returns: LateResult[]): RunRows[] {
@@ -345,10 +254,10 @@ export class Writer {
     const late = new Set(returns.map(({ node }) => node));
     const reduce: Reduce = (part, job) =>
       late.has(part.node)
-        ? storedPart(part, job.nodes.length, trace.tree.kind === 'job' && this.#history.has(job.jid, part.node))
+        ? storedPart(part, job.nodes.length, trace.tree.kind === 'job' && this.history.has(job.jid, part.node))
         : part;
     const findings = refreshFindings(trace, stored.findings);
-    addRuns(this.#sql, [packRun({ trace, summary, rows, findings, closedAt, order }, reduce)]);
+    addRuns(this.sql, [packRun({ trace, summary, rows, findings, closedAt, order }, reduce)]);
     return [{ summary, rows, closedAt, order }];
   }
 }
