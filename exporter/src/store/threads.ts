@@ -9,6 +9,8 @@ import type { Assignment } from './worker/main.ts';
 export const READER_IDLE_MILLIS = 20_000;
 /** Starting a thread takes more CPU time than most questions do, so a call first waits this long for one that is running. */
 const PATIENCE_MILLIS = 150;
+/** These read every state run of their window, which takes longer than a start. So they do not wait. */
+const LONG_CALLS: ReadonlySet<string> = new Set(['states', 'summary']);
 /** V8 would let each thread's new objects grow to 48 MB before it collects them. */
 const LIMITS = { maxYoungGenerationSizeMb: 16 };
 
@@ -106,7 +108,9 @@ export class ReaderPool<T> implements Remote<T> {
   }
 
   readonly call: Remote<T>['call'] = (method, ...args) =>
-    this.#take().then((reader) => reader.thread.call(method, ...args).finally(() => this.#release(reader)));
+    this.#take(LONG_CALLS.has(method) ? 0 : this.#patienceMillis).then((reader) =>
+      reader.thread.call(method, ...args).finally(() => this.#release(reader)),
+    );
 
   async close(): Promise<void> {
     this.#isClosed = true;
@@ -114,9 +118,10 @@ export class ReaderPool<T> implements Remote<T> {
     await Promise.all(this.#all.map(({ thread }) => thread.end()));
   }
 
-  async #take(): Promise<Pooled<T>> {
+  async #take(patience: number): Promise<Pooled<T>> {
     const since = performance.now();
-    for (let millis; !this.#isClosed && (millis = this.#millisToWait(since)) > 0;) await this.#nextTurn(millis);
+    for (let millis; !this.#isClosed && (millis = this.#millisToWait(since, patience)) > 0;)
+      await this.#nextTurn(millis);
     this.#lastTakenAt = performance.now();
     if (this.#isClosed) throw Object.assign(new Error('the data folder is closed'), { code: 'SQLITE_CANTOPEN' });
     // The one that was used last, so that the others become idle.
@@ -125,11 +130,11 @@ export class ReaderPool<T> implements Remote<T> {
     return reader;
   }
 
-  #millisToWait(since: number): number {
+  #millisToWait(since: number, patience: number): number {
     if (this.#free.length === 0) return Infinity;
     if (this.#free.length === this.#all.length || this.#free.at(-1)!.thread.isRunning) return 0;
     // While the queue moves, a call waits a little longer.
-    return Math.min(this.#lastTakenAt, since + this.#patienceMillis) + this.#patienceMillis - performance.now();
+    return Math.min(this.#lastTakenAt, since + patience) + patience - performance.now();
   }
 
   /** Until a reader is released, or the time is up. */

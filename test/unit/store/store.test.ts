@@ -243,6 +243,16 @@ test.each([
   await readers.close();
 });
 
+test('a question that reads every state run does not wait for a busy reader', async () => {
+  const { path } = await openStore();
+  const threads = () => process.report.getReport().workers.length;
+  const [readers, before] = [new ReaderPool(path, 3, 60_000, 60_000), threads()];
+  const answers = await Promise.all([1, 2].map(() => readers.call('states', {}, Infinity)));
+  expect(answers.map(({ states }) => states)).toEqual([[], []]);
+  expect(threads() - before).toBe(2);
+  await readers.close();
+});
+
 test('a reader starts with the first question, and ends when it is idle', async () => {
   const { path } = await openStore();
   const threads = () => process.report.getReport().workers.length;

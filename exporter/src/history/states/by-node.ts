@@ -30,8 +30,12 @@ export class TallyByNode {
     this.#wanted = wanted;
   }
 
-  /** Adds a real run. Each node's have to come in order. */
-  add(record: StateRunRecord): void {
+  /** Adds real runs. Each node's have to come in order. */
+  addAll(records: readonly StateRunRecord[], isWanted: (record: StateRunRecord) => boolean): void {
+    for (let at = 0; at < records.length; at++) if (isWanted(records[at]!)) this.#add(records[at]!);
+  }
+
+  #add(record: StateRunRecord): void {
     const list = this.#wanted.of(record.list);
     if (this.#lastLists[record.node] !== list) this.#switchList(record.node, list);
     const rows = this.#lastRows[record.node]!;

@@ -5,6 +5,7 @@ import { type DayTotals, OTHER_CONTEXTS, readDay, readHistograms } from './days.
 import type { Histograms } from './histograms.ts';
 import type { StateRunRecord } from '../tables/records.ts';
 import type { Sql } from '../sql.ts';
+import type { Tally } from './tally.ts';
 
 /** The records that one of a day's totals covers. */
 interface Share {
@@ -37,17 +38,19 @@ export class DayCounter {
     this.#isWanted = isWanted;
   }
 
-  /** Adds all records of the hour that begins at `start`, and returns the wanted ones. Hours have to come in order. */
-  addHour(start: Micros, records: readonly StateRunRecord[]): StateRunRecord[] {
+  /** Adds all records of the hour that begins at `start`, and the wanted ones to `tally`. Hours have to come in order. */
+  addHour(start: Micros, records: readonly StateRunRecord[], tally: Pick<Tally, 'add'>): void {
     if (dayOf(start) !== this.#day) this.#beginDay(dayOf(start));
-    let [context, share]: [number, Share | undefined] = [-1, undefined];
-    return records.filter((record) => {
+    let context = -1;
+    let share: Share | undefined;
+    for (let at = 0; at < records.length; at++) {
+      const record = records[at]!;
       if (!share || record.context !== context) share = this.#shareOf((context = record.context), records);
       const wanted = this.#isWanted(record);
       share.lead += wanted ? 1 : -1;
       if (wanted !== record.id <= share.addedUntil) this.#histograms.add(record, wanted ? 1 : -1);
-      return wanted;
-    });
+      if (wanted) tally.add(record);
+    }
   }
 
   #beginDay(day: number): void {

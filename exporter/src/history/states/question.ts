@@ -44,7 +44,7 @@ function countByNode(sql: Sql, { window, wanted, isWanted }: Scan, deadline: num
   const byNode = new TallyByNode(wanted);
   for (const { records } of recordsByHour(sql, window)) {
     checkDeadline(deadline);
-    for (const record of records) if (isWanted(record)) byNode.add(record);
+    byNode.addAll(records, isWanted);
   }
   return byNode.finish();
 }
@@ -66,7 +66,7 @@ function countOverNodes(sql: Sql, { window, wanted, isWanted }: Scan, byDay: boo
       const histograms = new Histograms(wanted);
       open = { group, histograms, counter: new DayCounter(sql, window, histograms, isWanted) };
     }
-    for (const record of open.counter.addHour(start, records)) tallies.add(record);
+    open.counter.addHour(start, records, tallies);
   }
   finish();
   return counted;

@@ -33,14 +33,19 @@ export function dropTotals(sql: Sql, day: number): void {
   sql.run('DELETE FROM history_day_contexts WHERE day = ?', [day]);
 }
 
-function readBlock(sql: Sql, id: number): { data: Buffer; records: StateRunRecord[] } {
+/** Adds a block's records to `records`. */
+function readBlock(
+  sql: Sql,
+  id: number,
+  records: StateRunRecord[] = [],
+  isKept?: (record: StateRunRecord) => boolean,
+): { data: Buffer; records: StateRunRecord[] } {
   const { data } = sql.get<{ data: Buffer }>('SELECT data FROM history_blocks WHERE id = :id', { id })!;
   const bytes = new DataView(data.buffer, data.byteOffset, data.length);
-  const records: StateRunRecord[] = [];
   const floorsOf = floorReader(sql);
   for (let start = 0; start < data.length;) {
     const record = new StateRunRecord(bytes, start, floorsOf);
-    records.push(record);
+    if (!isKept || isKept(record)) records.push(record);
     start = record.end;
   }
   return { data, records };
@@ -118,7 +123,8 @@ export function editRecords(
 
 /** Sorting is a tenth of the work of `states`, and seldom needed. `latest` keeps the last time that was seen, by node. */
 function inOrderOfEachNode(records: StateRunRecord[], latest: Micros[]): StateRunRecord[] {
-  for (const { node, time } of records) {
+  for (let at = 0; at < records.length; at++) {
+    const { node, time } = records[at]!;
     while (latest.length <= node) latest.push(-1);
     if (time <= latest[node]!) return records.sort((a, b) => a.time - b.time || a.id - b.id);
     latest[node] = time;
@@ -147,13 +153,11 @@ export function* recordsByHour(
     { first: hourOf(from), last: hourOf(to) },
   );
   const latest: Micros[] = [];
+  const isKept = (record: StateRunRecord): boolean =>
+    !record.removed && record.time >= from && record.time <= to && isWanted(record);
   for (const { hour, ids } of hours) {
     const records: StateRunRecord[] = [];
-    for (const id of JSON.parse(ids) as number[]) {
-      for (const record of readBlock(sql, id).records) {
-        if (!record.removed && record.time >= from && record.time <= to && isWanted(record)) records.push(record);
-      }
-    }
+    for (const id of JSON.parse(ids) as number[]) readBlock(sql, id, records, isKept);
     yield { start: hour * HOUR, records: inOrderOfEachNode(records, latest) };
   }
 }
