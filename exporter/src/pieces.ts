@@ -8,20 +8,30 @@ export class Pieces {
     this.length = pieces.reduce((sum, { length }) => sum + length, 0);
   }
 
-  /** As a buffer's, but a copy. */
-  subarray(from = 0, to = Infinity): Buffer<ArrayBuffer> {
-    const within: Buffer[] = [];
-    let start = 0;
+  /** The bytes from an offset on, as views that are no longer than `most`. */
+  *views(from = 0, most = Infinity): Generator<Buffer, void> {
+    let at = from;
     for (const piece of this.#pieces) {
-      if (start < to && start + piece.length > from) within.push(piece.subarray(Math.max(0, from - start), to - start));
-      start += piece.length;
+      for (; at < piece.length; at = Math.min(piece.length, at + most)) yield piece.subarray(at, at + most);
+      at -= piece.length;
     }
-    return Buffer.concat(within);
+  }
+
+  /** Fills `target` with the bytes from an offset on, and returns the part of it that they take. */
+  copyTo(target: Buffer, from: number): Buffer {
+    let length = 0;
+    for (const view of this.views(from)) if ((length += view.copy(target, length)) === target.length) break;
+    return target.subarray(0, length);
   }
 
   toString(): string {
-    return this.subarray().toString();
+    return joined(this).toString();
   }
 }
 
 export type Bytes = Buffer<ArrayBuffer> | Pieces;
+
+export const piecesOf = (bytes: Bytes): Pieces => (bytes instanceof Pieces ? bytes : new Pieces([bytes]));
+
+export const joined = (bytes: Bytes): Buffer<ArrayBuffer> =>
+  bytes instanceof Pieces ? Buffer.concat([...bytes.views()]) : bytes;

@@ -1,28 +1,27 @@
 /** Response bodies, with an ETag and gzip. */
 import { createHash } from 'node:crypto';
-import { pipeline } from 'node:stream/promises';
 import { createGzip, gzipSync } from 'node:zlib';
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { type Bytes, Pieces } from '../pieces.ts';
+import { type Bytes, joined, Pieces, piecesOf } from '../pieces.ts';
 import { CHUNK_BYTES, type ServerEnv } from './clients.ts';
 
 const MIN_GZIP_BYTES = 64 * 1024;
 const MAX_SYNC_GZIP_BYTES = 2 * 1024 * 1024;
 const GZIP_STRETCH_BYTES = 4 * 1024 * 1024;
 
-function* stretchesOf(bytes: Bytes): Generator<Buffer> {
-  for (let at = 0; at < bytes.length;) yield bytes.subarray(at, (at += GZIP_STRETCH_BYTES));
-}
-
 /** Each chunk from zlib's thread queues behind Salt's events, which takes longer than compressing a small body. */
 async function compress(bytes: Bytes): Promise<Bytes> {
-  if (bytes.length < MAX_SYNC_GZIP_BYTES) return gzipSync(bytes.subarray(), { level: 1 });
-  const chunks: Buffer[] = [];
-  await pipeline(stretchesOf(bytes), createGzip({ level: 1, chunkSize: GZIP_STRETCH_BYTES / 4 }), async (output) => {
-    for await (const chunk of output) chunks.push(chunk as Buffer);
-  });
-  return new Pieces(chunks);
+  if (bytes.length < MAX_SYNC_GZIP_BYTES) return gzipSync(joined(bytes), { level: 1 });
+  const gzip = createGzip({ level: 1, chunkSize: GZIP_STRETCH_BYTES / 4 });
+  const [pieces, stretch] = [piecesOf(bytes), Buffer.allocUnsafe(GZIP_STRETCH_BYTES)];
+  const write = async (): Promise<void> => {
+    for (let at = 0; at < pieces.length; at += stretch.length)
+      await new Promise((resolve) => gzip.write(pieces.copyTo(stretch, at), resolve));
+    gzip.end();
+  };
+  const [chunks] = await Promise.all([gzip.toArray(), write()]);
+  return new Pieces(chunks as Buffer[]);
 }
 
 /** Whether the client takes gzip. */
@@ -36,7 +35,7 @@ export const etagOf = (content: string | Buffer): string =>
 /** Responds with these bytes. Large ones count towards what slow clients may hold. */
 export function sendBytes(context: Context, bytes: Bytes, status: ContentfulStatusCode = 200): Response {
   const { env } = context as Context<ServerEnv>;
-  if (!env || bytes.length <= CHUNK_BYTES) return context.body(bytes.subarray(), status);
+  if (!env || bytes.length <= CHUNK_BYTES) return context.body(joined(bytes), status);
   context.header('Content-Length', String(bytes.length));
   return context.body(env.clients.stream(env.outgoing, bytes), status);
 }
@@ -65,7 +64,7 @@ export class Body {
   }
 
   get etag(): string {
-    return (this.#etag ??= etagOf(this.bytes.subarray()));
+    return (this.#etag ??= etagOf(joined(this.bytes)));
   }
 
   /** Responds with 304 to a client that has this body already. */

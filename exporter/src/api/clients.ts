@@ -1,7 +1,7 @@
 /** The open connections, and the bounds on what they hold. At a bound, those that have been quiet longest are closed. */
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Bytes } from '../pieces.ts';
+import { type Bytes, piecesOf } from '../pieces.ts';
 import type { HttpRefusal } from '../metrics/health.ts';
 
 const MAX_CONNECTIONS = 256;
@@ -75,12 +75,13 @@ export class Clients {
       this.#touch(connection);
       this.#limitUnsent();
     }
-    let at = 0;
+    const chunks = piecesOf(bytes).views(0, CHUNK_BYTES);
     return new ReadableStream({
       pull: (controller) => {
         if (connection) this.#touch(connection);
-        controller.enqueue(bytes.subarray(at, (at += CHUNK_BYTES)));
-        if (at >= bytes.length) controller.close();
+        const { value } = chunks.next();
+        if (value) controller.enqueue(value);
+        else controller.close();
       },
     });
   }

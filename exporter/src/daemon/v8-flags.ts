@@ -15,7 +15,7 @@ const MIB = 2 ** 20;
 /** More room for young objects saves no CPU time, and V8 would take up to 48 MiB on Node 20, and 192 MiB on Node 24. */
 const SEMI_SPACE_MIB = 8;
 /** On a machine with memory to spare, V8 would let garbage grow to three times the live objects before it collects it. */
-const GARBAGE = { bytes: 30 * MIB, minPercent: 25, maxPercent: 70 };
+const GARBAGE = { bytes: 20 * MIB, minPercent: 25, maxPercent: 70 };
 
 const LOOK_MILLIS = 2;
 const young = { mayGrow: false, lookedAt: 0 };

@@ -1,5 +1,6 @@
 /** Compresses the JSON of a run's rows. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { free } from '../free.ts';
 
 /** zlib's default buffers are made for long texts, and most records are short. */
 const CHUNK_BYTES = 2048;
@@ -9,13 +10,14 @@ const SHORT = { chars: 7000, options: { windowBits: 13, memLevel: 6 } };
 const bytesOf = (text: string | undefined): Buffer | undefined => (text === undefined ? undefined : Buffer.from(text));
 
 /** A dictionary is text that the JSON is likely to repeat. `unpack` needs the same one. */
-export const pack = (json: string, { dictionary, level }: { dictionary?: string; level?: number } = {}): Buffer =>
-  deflateRawSync(json, {
-    chunkSize: CHUNK_BYTES,
-    level,
-    dictionary: bytesOf(dictionary),
-    ...(json.length + (dictionary?.length ?? 0) < SHORT.chars && SHORT.options),
-  });
+export function pack(json: string, { dictionary, level }: { dictionary?: string; level?: number } = {}): Buffer {
+  const isShort = json.length + (dictionary?.length ?? 0) < SHORT.chars;
+  const bytes = Buffer.from(json);
+  const options = { chunkSize: CHUNK_BYTES, level, dictionary: bytesOf(dictionary), ...(isShort && SHORT.options) };
+  const packed = deflateRawSync(bytes, options);
+  if (!isShort) free([bytes]);
+  return packed;
+}
 
 export const unpackText = (packed: Buffer, dictionary?: string): string =>
   inflateRawSync(packed, {
