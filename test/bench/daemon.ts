@@ -1,8 +1,9 @@
 /** The parts of the benchmark that watch the exporter over time: idle, and beside a large master. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { splayed, withStream } from './loads.ts';
-import { measureSaltscope, type Onlooker } from './measure.ts';
+import { measureSaltscope, type Onlooker, startScrape } from './measure.ts';
 
 /** By then V8 has given back what the start needed. */
 const SETTLE_SECONDS = 30;
@@ -32,7 +33,7 @@ export async function largeMaster(): Promise<void> {
     let worst = 0;
     for (; !isOver(); await sleep(SCRAPE_MILLIS)) {
       const start = performance.now();
-      await (await fetch(`${url}/metrics`)).arrayBuffer();
+      await finished((await startScrape(url, { 'Accept-Encoding': 'gzip' })).resume());
       worst = Math.max(worst, performance.now() - start);
     }
     console.log(`  The slowest scrape took ${worst.toFixed(0)} ms`);

@@ -111,10 +111,12 @@ export const measureBaseline = (stream: Stream): Promise<Cost> =>
   );
 
 /** On a connection of its own: on a busy machine, the exporter may close an idle one just as `fetch` uses it again. */
-export async function scrape(url: string): Promise<string> {
-  const [response] = (await once(get(`${url}/metrics`, { agent: false }), 'response')) as [IncomingMessage];
-  return text(response);
+export async function startScrape(url: string, headers: Record<string, string> = {}): Promise<IncomingMessage> {
+  const [response] = (await once(get(`${url}/metrics`, { agent: false, headers }), 'response')) as [IncomingMessage];
+  return response;
 }
+
+export const scrape = async (url: string): Promise<string> => text(await startScrape(url));
 
 /** Gives the sum of each metric whose name has this prefix. */
 export async function totalsAt(url: string, prefix: string): Promise<(name: string) => number> {
