@@ -5,11 +5,11 @@ import type { Webhook } from '../notifications/settings.ts';
 import type { Policy } from '../salt/policy.ts';
 import { otelSettingsOf } from '../settings/collector.ts';
 import { policyOf, tokenOf, webhookOf } from '../settings/parts.ts';
+import { readSettingFile } from '../settings/resolve.ts';
 import type { Settings } from '../settings/table.ts';
 import { type LogsSettings, type OtelSettings, readLogsSettings } from '../otlp/settings.ts';
 import { jobCachesOf } from './job-caches.ts';
 import { type Log, openLog } from './log.ts';
-import { serverSettingsOf } from './server.ts';
 
 /** The daemon's settings, checked, and its log. */
 export interface DaemonConfig {
@@ -42,4 +42,16 @@ export async function daemonConfigOf(settings: Settings, env: NodeJS.ProcessEnv)
   // With no traces there is none to link to, also for open runs and for alerts.
   const traceUrl = otel.enabled ? settings.traceUrl : undefined;
   return { settings: { ...settings, traceUrl }, otel, logs, ...checked, log: openLog(settings) };
+}
+
+/** Where and how to listen. Throws `Failure`. */
+function serverSettingsOf({ listen, tlsCert, tlsKey }: Settings): ServerSettings {
+  if (tlsCert === undefined && tlsKey === undefined) return listen;
+  if (tlsCert === undefined || tlsKey === undefined) {
+    throw badUsage('--tls-cert and --tls-key go together');
+  }
+  return {
+    ...listen,
+    tls: { cert: readSettingFile('--tls-cert', tlsCert), key: readSettingFile('--tls-key', tlsKey) },
+  };
 }

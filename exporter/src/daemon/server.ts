@@ -1,28 +1,14 @@
 import { getPath } from 'hono/utils/url';
 import type { AnonymousAccess } from '../api/anonymous.ts';
 import { RunFinder } from '../api/run-finder.ts';
-import { type ServerSettings, startServer } from '../api/server.ts';
+import { startServer } from '../api/server.ts';
 import { badUsage, Failure } from '../failure.ts';
 import { isLoopback } from '../settings/parts.ts';
-import { readSettingFile } from '../settings/resolve.ts';
-import type { Settings } from '../settings/table.ts';
 import { hostInUrl } from '../contract/host-in-url.ts';
 import { VERSION } from '../version.ts';
 import type { DaemonConfig } from './config.ts';
 import type { DaemonParts } from './parts.ts';
 import { whileClosing } from './ticker.ts';
-
-/** Where and how to listen. Throws `Failure`. */
-export function serverSettingsOf({ listen, tlsCert, tlsKey }: Settings): ServerSettings {
-  if (tlsCert === undefined && tlsKey === undefined) return listen;
-  if (tlsCert === undefined || tlsKey === undefined) {
-    throw badUsage('--tls-cert and --tls-key go together');
-  }
-  return {
-    ...listen,
-    tls: { cert: readSettingFile('--tls-cert', tlsCert), key: readSettingFile('--tls-key', tlsKey) },
-  };
-}
 
 function anonymousAccessOf({ server: { host }, settings }: DaemonConfig): AnonymousAccess {
   const urls = [`http://${hostInUrl(host)}`, settings.externalUrl ?? ''];

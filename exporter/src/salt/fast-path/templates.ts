@@ -4,7 +4,7 @@
  */
 import { stateDuration } from '../clock.ts';
 import { NO_TEMPLATE, type StateTemplate } from '../state-rows.ts';
-import type { StateTable } from '../state-table.ts';
+import type { KnownState } from '../known-states.ts';
 import { after } from './decode.ts';
 import { offsetInView, dataViewOf } from './words.ts';
 
@@ -73,11 +73,22 @@ export function putTimeOfDay(view: DataView, at: number, column: number[], index
   return true;
 }
 
+/** What `readUnchanged` fills of a `StateTable`. */
+interface Columns {
+  readonly known: KnownState[];
+  readonly timesOfDay: number[];
+  readonly durations: number[];
+  readonly positions: number[];
+  readonly counts: { total: number };
+  readonly expected: KnownState | undefined;
+  clearRow(index: number): void;
+}
+
 /**
  * Adds states to a table for as long as each has the template of the one that is expected, and gives the position after
  * them. Nearly all of a busy bus goes through this loop, so it calls next to nothing.
  */
-export function readUnchanged(bytes: Buffer, start: number, table: StateTable): number {
+export function readUnchanged(bytes: Buffer, start: number, table: Columns): number {
   const view = dataViewOf(bytes);
   const offset = offsetInView();
   const limit = offset + bytes.length - GAP_BYTES;
