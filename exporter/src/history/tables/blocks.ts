@@ -132,13 +132,14 @@ function inOrderOfEachNode(records: StateRunRecord[], latest: Micros[]): StateRu
   return records;
 }
 
+const isInWindow = (record: StateRunRecord, from: Micros, to: Micros): boolean =>
+  !record.removed && record.time >= from && record.time <= to;
+
 /** The records in a window, in no order. Only one block is in memory at a time. */
 export function* recordsIn(sql: Sql, { from, to }: { from: Micros; to: Micros }): Generator<StateRunRecord> {
   const blocks = 'SELECT id FROM history_blocks WHERE hour BETWEEN ? AND ? ORDER BY hour, id';
-  for (const id of sql.column<number>(blocks, [hourOf(from), hourOf(to)])) {
-    for (const record of readBlock(sql, id).records)
-      if (!record.removed && record.time >= from && record.time <= to) yield record;
-  }
+  for (const id of sql.column<number>(blocks, [hourOf(from), hourOf(to)]))
+    yield* readBlock(sql, id, [], (record) => isInWindow(record, from, to)).records;
 }
 
 /** The records in a window, an hour at a time. Each node's come oldest first. By default, those whose states really ran. */
@@ -153,8 +154,7 @@ export function* recordsByHour(
     { first: hourOf(from), last: hourOf(to) },
   );
   const latest: Micros[] = [];
-  const isKept = (record: StateRunRecord): boolean =>
-    !record.removed && record.time >= from && record.time <= to && isWanted(record);
+  const isKept = (record: StateRunRecord): boolean => isInWindow(record, from, to) && isWanted(record);
   for (const { hour, ids } of hours) {
     const records: StateRunRecord[] = [];
     for (const id of JSON.parse(ids) as number[]) readBlock(sql, id, records, isKept);
