@@ -23,5 +23,6 @@ export default defineConfig({
     // Only a hang should trip this. No test asserts on time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
   },
 });

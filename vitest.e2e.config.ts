@@ -11,6 +11,7 @@ export default defineConfig({
     maxWorkers: 3,
     sequence: { sequencer: longestFirst('traces', 'extension', 'incidents', 'sources', 'alerts', 'resilience') },
     testTimeout: 5 * MINUTE_MILLIS,
+    expect: { poll: { timeout: MINUTE_MILLIS } },
     // The first hook on a new machine also installs what it starts.
     hookTimeout: 15 * MINUTE_MILLIS,
   },

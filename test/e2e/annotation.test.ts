@@ -44,7 +44,7 @@ const setByHand = (node: string, value: string | null) =>
 
 /** Waits for a Node to bear this value, or none, beside the annotations that it came with. */
 const shows = (node: string, jid: string | undefined, name = DEFAULT_ANNOTATION) =>
-  expect.poll(() => annotationsOf(node), { timeout: 60_000 }).toEqual({ ...OTHERS, [name]: jid });
+  expect.poll(() => annotationsOf(node)).toEqual({ ...OTHERS, [name]: jid });
 
 beforeAll(async () => {
   kube = await startKubeApiserver();

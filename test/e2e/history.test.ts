@@ -109,11 +109,11 @@ test("a dry run's would-change is pending drift and no change, until a real run 
   const before = await ask('changes', '--node', 'n2');
   writeFileSync(fileOf('n2', 'motd'), 'edited by hand');
   await salt.salt(['n2', 'state.apply', 'test=True']);
-  await expect.poll(() => drift('--state', 'motd'), { timeout: 30_000 }).toEqual(['n2 motd: pending']);
+  await expect.poll(() => drift('--state', 'motd')).toEqual(['n2 motd: pending']);
   expect((await ask('changes', '--node', 'n2')).changes).toEqual(before.changes);
 
   await salt.saltCall('n2', ['state.apply']);
-  await expect.poll(() => drift('--state', 'motd'), { timeout: 30_000 }).toEqual([]);
+  await expect.poll(() => drift('--state', 'motd')).toEqual([]);
   expect(readFileSync(fileOf('n2', 'motd'), 'utf8')).toBe('Managed by Salt\n');
 });
 
@@ -128,7 +128,7 @@ test('a highstate during a restart is backfilled, and those before it still coun
 
 test('the metrics count the drifted nodes and the results of each SLS', async () => {
   const metrics = async () => (await fetch(`${exporter.url}/metrics`)).text();
-  await expect.poll(metrics, { timeout: 60_000 }).toMatch(/^salt_drifted_nodes\{.*kind="failing".*\} 1$/m);
+  await expect.poll(metrics).toMatch(/^salt_drifted_nodes\{.*kind="failing".*\} 1$/m);
   expect(await metrics()).toMatch(/^salt_sls_\w+\{.*sls="fleet"/m);
 });
 
@@ -136,10 +136,10 @@ test('a highstate that does not compile is failing, and a failed run by hand out
   await salt.salt(['n2', 'state.single', 'test.fail_without_changes', 'name=migrate']);
   await salt.salt(['n2', 'state.apply', 'pillar={"broken": true}']);
   const failing = () => drift('--node', 'n2', '--kind', 'failing');
-  await expect.poll(failing, { timeout: 30_000 }).toEqual(['n2 migrate: failing', 'n2 null: failing']);
+  await expect.poll(failing).toEqual(['n2 migrate: failing', 'n2 null: failing']);
 
   await salt.salt(['n2', 'state.apply']);
-  await expect.poll(failing, { timeout: 30_000 }).toEqual(['n2 migrate: failing']);
+  await expect.poll(failing).toEqual(['n2 migrate: failing']);
 });
 
 test('the job cache gives the same answers with no exporter', async () => {

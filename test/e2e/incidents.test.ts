@@ -219,10 +219,10 @@ test('an SLS that does not render is failing drift until it does', async () => {
     state: null,
     reason: expect.stringContaining('no_such_variable'),
   };
-  await expect.poll(drift, { timeout: 10_000 }).toMatchObject([failing]);
+  await expect.poll(drift).toMatchObject([failing]);
   rmSync(join(cache, 'typo'));
   await salt.salt(['n1', 'state.apply', 'rollout.typo']);
-  await expect.poll(drift, { timeout: 10_000 }).toEqual([]);
+  await expect.poll(drift).toEqual([]);
 });
 
 test('Ctrl-C reads as interrupted, and the nodes show their late results', async () => {
@@ -287,7 +287,7 @@ test('piped watch prints the end of every scheduled state run', async () => {
   await waitFor('three more runs', async () => (await finished()).length >= earlier.length + 3);
   await salt.salt(['n1', 'schedule.delete', 'often', 'persist=False']);
   const jids = (await finished()).map(({ jid }) => jid).filter((jid) => !earlier.includes(jid));
-  await expect.poll(() => jids.filter((jid) => !watch.output.stdout.includes(jid)), { timeout: 20_000 }).toEqual([]);
+  await expect.poll(() => jids.filter((jid) => !watch.output.stdout.includes(jid))).toEqual([]);
 });
 
 test('a run whose runner was killed is stalled once nothing has happened for long', async () => {

@@ -87,7 +87,7 @@ describe.each(['live', 'imported'])('a patch night, %s', (which) => {
 
   test('fleet has the dead minion and the pending key', async () => {
     const fleet = async () => Object.fromEntries((await ask(which, 'fleet')).nodes.map((row) => [row.node, row]));
-    await expect.poll(fleet, { timeout: 30_000 }).toMatchObject({
+    await expect.poll(fleet).toMatchObject({
       db1: { key: 'accepted', health: 'down' },
       new1: { key: 'pending', health: null },
       web1: { key: 'accepted', health: 'no_highstate' },

@@ -104,7 +104,7 @@ test('the API and the commands say that jobs may be missing, until the backfill 
   const { stderr } = await cli(['drift', '--url', running.exporter.url]);
   expect(stderr).toMatch(/Jobs of master salt since \S+ may be missing/);
   cacheJobs(cache, jobIn(-600).events);
-  await expect.poll(() => running.json('runs'), { timeout: 20_000 }).toMatchObject({ note: null });
+  await expect.poll(() => running.json('runs')).toMatchObject({ note: null });
 });
 
 describe('a backfill finds the job that was missed', () => {
@@ -156,5 +156,5 @@ test('a job cache that is the source is read on after a restart, although the sa
   const exporter = await startExporter({ source, otlpEndpoint: collector.url, dataDir: path });
   onTestFinished(async () => void (await Promise.all([exporter.kill(), collector.stop()])));
   const runs = async () => (await (await fetch(`${exporter.url}/api/v1/runs`)).json()).runs;
-  await expect.poll(runs, { timeout: 20_000 }).toMatchObject([{ jid }]);
+  await expect.poll(runs).toMatchObject([{ jid }]);
 });

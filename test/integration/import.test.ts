@@ -69,6 +69,7 @@ describe('the import of the job cache', () => {
 
     await running.exporter.stop();
     await running.startAgain(args);
+    await waitFor('the backfill', () => running.exporter.logs().includes('backfill finished'));
     expect(await running.json('runs')).toMatchObject({ runs: [{ name: 'orch.ordered' }], notes: [] });
     expect(running.exporter.logs()).not.toContain('importing');
 

@@ -122,7 +122,7 @@ test('the exporter shows drift by itself, and in its first scrape after a kill',
   const running = await runningForTest();
   const failing = 'salt_drifted_nodes{master="salt",kind="failing"}';
   await running.feed(recording('incidents/scheduled-highstates'));
-  await expect.poll(() => running.metric(failing), { timeout: 30_000 }).toBe(1);
+  await expect.poll(() => running.metric(failing)).toBe(1);
   await sleep(1000);
   await running.exporter.kill();
   await running.startAgain();

@@ -67,7 +67,7 @@ test("a silent node's series expire", async () => {
   await feed(recording('salt-3007/adhoc')).then(drained);
   const withNodes = async () => (await (await get('/metrics')).text()).match(/^\w+(?=\{.*node=")/gm);
   // A key stays accepted however silent its minion is.
-  await expect.poll(async () => [...new Set(await withNodes())], { timeout: 30_000 }).toEqual(['salt_node_accepted']);
+  await expect.poll(async () => [...new Set(await withNodes())]).toEqual(['salt_node_accepted']);
 });
 
 test('text from a minion stays inside its label', async () => {
@@ -112,7 +112,7 @@ test("a node's status has its late return, and that it was not reached, also aft
   const linesOf = async (name) =>
     (await (await running.get('/metrics')).text()).match(new RegExp(`^${name}\\{.*`, 'gm'));
   const allLate = Array(3).fill(expect.stringContaining('late="true"'));
-  await expect.poll(() => linesOf('salt_node_detail_info'), { timeout: 20_000 }).toEqual(allLate);
+  await expect.poll(() => linesOf('salt_node_detail_info')).toEqual(allLate);
   await running.feed(recording('incidents/upgrade-succeeds', undefined, Date.now() + 60_000)).then(running.closed);
   await running.feed(recording('incidents/upgrade-stops-at-n2', undefined, Date.now() + 120_000)).then(running.closed);
   // Without n3's, which fail, and would replace its row.

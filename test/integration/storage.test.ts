@@ -76,7 +76,7 @@ test('history is kept until its retention ends', async () => {
   await running.exporter.stop();
 
   const brief = await runningForTest({ dataDir: running.exporter.dataDir, args: ['--retention', '1s'] });
-  await expect.poll(() => brief.json('runs'), { timeout: 60_000 }).toMatchObject({ runs: [] });
+  await expect.poll(() => brief.json('runs')).toMatchObject({ runs: [] });
   expect((await brief.get(`/api/v1/runs/${runs[0].jid}`)).status).toBe(404);
 });
 
