@@ -1,4 +1,5 @@
 /** The floors over which the records of a list are packed: see `packed-codes.ts`. A row never changes, and no id is used twice. */
+import { LRUCache } from 'lru-cache';
 import type { Sql } from '../sql.ts';
 import { floorsAround } from './packed-codes.ts';
 import type { FloorReader, Floors, StateRunRecord } from './records.ts';
@@ -14,19 +15,12 @@ const MAX_MARKED_SHARE = 0.1;
 /** Reads floors, and remembers them from one question to the next. */
 export const floorReader = (sql: Sql): FloorReader =>
   sql.remember('floors', () => {
-    const known = new Map<number, Uint8Array>();
-    let bytes = 0;
-    return (id: number): Uint8Array => {
-      let codes = known.get(id);
-      if (codes) return codes;
-      codes = new Uint8Array(sql.value<Buffer>('SELECT codes FROM history_floors WHERE id = ?', [id])!);
-      if ((bytes += codes.length + OVERHEAD_BYTES) > MAX_BYTES_IN_MEMORY) {
-        known.clear();
-        bytes = 0;
-      }
-      known.set(id, codes);
-      return codes;
-    };
+    const known = new LRUCache<number, Uint8Array>({
+      maxSize: MAX_BYTES_IN_MEMORY,
+      sizeCalculation: (codes) => codes.length + OVERHEAD_BYTES,
+      memoMethod: (id) => new Uint8Array(sql.value<Buffer>('SELECT codes FROM history_floors WHERE id = ?', [id])!),
+    });
+    return (id: number): Uint8Array => known.get(id) ?? known.memo(id);
   });
 
 /** The floors for a new record of a list. The first usual record sets them. */
