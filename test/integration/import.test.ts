@@ -49,7 +49,7 @@ describe('the import of the job cache', () => {
       const saved = JSON.parse(stdout.replaceAll('"saved"', '"salt"'));
       const live = await running.json(`${question}?limit=1000`);
       expect(saved[question].length).toBeGreaterThan(0);
-      const own = question === 'runs' && { untraced: true };
+      const own = { runs: { untraced: true }, changes: { traceId: '' }, drift: { traceId: '' } }[question];
       expect(live[question], question).toEqual(saved[question].map((row) => ({ ...row, ...own })));
       expect(live.notes).toEqual([]);
     }

@@ -18,7 +18,7 @@ const stateRun = {
   run: z.string().describe('The jid of the top-level run.'),
   jid: z.string().describe('The jid of the state job.'),
   user: z.string().nullable().describe('Who started the top-level run.'),
-  traceId: z.string(),
+  traceId: z.string().describe('Empty for an imported job, which has no spans.'),
 };
 
 const reason = z.string().nullable().describe('Why it failed.');

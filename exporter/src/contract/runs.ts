@@ -29,10 +29,7 @@ export const RunSummary = z
   .object({
     jid: z.string().describe('The jid that its caller got.'),
     traceId: z.string(),
-    untraced: z
-      .literal(true)
-      .optional()
-      .describe('No spans were sent for it, as for an imported run, so it has no trace.'),
+    untraced: z.literal(true).optional().describe('It has no trace: it was imported, or `--trace-jobs` leaves it out.'),
     kind: z.enum(['orchestration', 'job']),
     name: z.string().describe('Its SLS, or else its function.'),
     master: z.string(),

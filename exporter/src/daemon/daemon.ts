@@ -31,7 +31,6 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
     baselines: saved.baselines,
     rollbackSteps: settings.rollbackStep,
     spans: otel.enabled ? spanOutput(store, settings.traceBudget) : undefined,
-    untraced: !otel.enabled,
     suspectOf: (id) => problems.suspectOf(id),
     onRefused: faults.onRefused,
     onError: faults.onError,

@@ -80,10 +80,7 @@ async function importOnce(parts: DaemonParts, { master, path, from }: Import, si
   const isLive = (jid: string): boolean => state.graph.jobs.has(jid) || state.exports.closed.has(jid);
   // Older runs must not take the place of what later ones have taught.
   const baselines = Object.hasOwn(saved.positions, master) ? undefined : live.baselines;
-  const pipeline = live.beside(
-    { baselines, imported: true, untraced: true, filter: ({ root }) => !isLive(root.jid) },
-    BY_STAMPS,
-  );
+  const pipeline = live.beside({ baselines, imported: true, filter: ({ root }) => !isLive(root.jid) }, BY_STAMPS);
   pipeline.addOutputs(runsOutput(parts), ...parts.importOutputs);
   const skip = (error: unknown): void =>
     error instanceof BadEvent

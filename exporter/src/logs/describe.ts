@@ -1,9 +1,8 @@
 /** Words each log record, and gives it the attributes of its span. */
 import { createHash } from 'node:crypto';
-import { packageText } from '../contract/wording/findings.ts';
+import { COMMAND_KEYS, packageText } from '../contract/wording/changes.ts';
 import { printable } from '../printable.ts';
 import { type Micros, SECOND } from '../salt/clock.ts';
-import { COMMAND_KEYS } from '../contract/command-keys.ts';
 import type { CustomEvent } from '../salt/facts.ts';
 import { isBad, type Outcome, type StateCounts, type Verdict } from '../salt/verdict.ts';
 import { ATTR, ATTR_PREFIX } from '../traces/attributes.ts';

@@ -41,9 +41,7 @@ export interface PipelineConfig {
   spans?: SpanOutput;
   /** No output needs a run's findings or rows. */
   skipsAnalysis?: boolean;
-  /** Marks its runs as having no trace. Without `spans`, a saved or backfilled run may still have one. */
-  untraced?: boolean;
-  /** Marks its returns and traces as `imported`. */
+  /** Marks its returns and traces as `imported`, and as having no spans. A saved or backfilled run may still have them. */
   imported?: boolean;
   /** The first suspect of an open problem, in words. */
   suspectOf?: (problem: string) => string | undefined;
@@ -81,7 +79,7 @@ export class Pipeline {
       nodeReturned: (job, part) => this.#notify(job, (output) => output.nodeReturned?.(job, part)),
       stateRunEnded: (jid, build) => this.#emitStateRun(jid, build),
       plainReturned: (returned) => {
-        if (config.imported) returned.imported = true;
+        this.#markIfImported(returned);
         this.#notify({ jid: returned.job.jid, peer: returned.peer }, (output) => output.plainReturned?.(returned));
       },
       minionsSeen: (fact, master) => this.#notify({}, (output) => output.minionsSeen?.(fact, master)),
@@ -110,7 +108,7 @@ export class Pipeline {
     const trace = { root, traceId, tree };
     if (filter?.(trace) === false) return;
     if (filter) this.#passed.add(root.jid);
-    if (!traced || this.#config.untraced) tree.untraced = true;
+    if (!traced || imported) tree.untraced = true;
     yield;
     const { findings, rows } = isRun(tree) && !skipsAnalysis ? yield* this.#analyse(trace) : {};
     const closed = { trace, arrival, traced, imported, findings, rows };
@@ -200,8 +198,15 @@ export class Pipeline {
   #emitStateRun(jid: string, build: () => StateRun): void {
     if (!this.#outputs.some((output) => output.stateRunEnded !== undefined)) return;
     const stateRun = this.#guard('history', jid, build);
-    if (stateRun && this.#config.imported) stateRun.imported = true;
-    if (stateRun) this.#notify({ jid, peer: stateRun.peer }, (output) => output.stateRunEnded?.(stateRun));
+    if (!stateRun) return;
+    this.#markIfImported(stateRun);
+    this.#notify({ jid, peer: stateRun.peer }, (output) => output.stateRunEnded?.(stateRun));
+  }
+
+  #markIfImported(returned: Pick<StateRun, 'job' | 'imported'>): void {
+    if (!this.#config.imported) return;
+    returned.imported = true;
+    returned.job.traceId = '';
   }
 
   #notify(about: About, call: (output: Output) => void): void {

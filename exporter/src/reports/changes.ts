@@ -1,9 +1,8 @@
 /** What a run changed. It comes from history, since a run itself keeps only a sample of its states. */
-import { packageText } from '../contract/wording/findings.ts';
+import { changeTexts } from '../contract/wording/changes.ts';
 import type { ChangeRow, ChangesAnswer } from '../contract/history.ts';
 import type { RunTimeline } from '../contract/timeline.ts';
 import type { RunSummary } from '../contract/runs.ts';
-import { COMMAND_KEYS } from '../contract/command-keys.ts';
 
 /** The time of a return that Salt only gave inside a final return is an estimate. */
 const SLACK_MILLIS = 60_000;
@@ -36,15 +35,6 @@ export type AskChanges = (query: {
   cursor: string | undefined;
 }) => Promise<ChangesAnswer>;
 
-function whatChanged({ packages, changed, values }: ChangeRow): string[] {
-  if (packages.length > 0) return packages.map((each) => packageText(each, '→', 'none'));
-  return changed.flatMap((key) => {
-    // A failure shows its stderr, and that of a success is noise.
-    if (key !== 'stderr' && Object.hasOwn(values, key)) return `${key}=${values[key]}`;
-    return COMMAND_KEYS.includes(key) ? [] : key;
-  });
-}
-
 /** The states that changed something in a run. Only one page of rows is in memory at a time. */
 export async function changesOf(run: RunSummary, { latest, nodes }: RunTimeline, ask: AskChanges): Promise<RunChanges> {
   const from = Math.max(0, run.startTime - SLACK_MILLIS);
@@ -64,7 +54,9 @@ export async function changesOf(run: RunSummary, { latest, nodes }: RunTimeline,
       };
       own.nodes.add(row.node);
       if (row.name !== null) own.names.add(row.name);
-      for (const each of whatChanged(row)) own.changed.add(each);
+      // A failure shows its stderr, and that of a success is noise.
+      const { stderr, ...values } = row.values;
+      for (const each of changeTexts({ ...row, values })) own.changed.add(each);
       // Rows come newest first, so this leaves each state at the place of its oldest.
       states.delete(key);
       states.set(key, own);

@@ -9,6 +9,7 @@ export interface JobInRun {
   jid: string;
   /** The jid of the top-level run, which for a job on its own is `jid`. */
   run: string;
+  /** Empty for an imported job. */
   traceId: string;
   /** The names of the orchestrations around it, outermost first. A job on its own has only its own name. */
   orchestrations: string[];
@@ -80,7 +81,9 @@ export const isHighstate = (call: Pick<Call, 'sls' | 'function'>): boolean =>
   call.sls === 'highstate' && !call.function.includes('.sls');
 
 /** The final place of each job of a closed run that has states or can change packages. */
-export function jobsInRun({ root, traceId, tree }: Trace): JobInRun[] {
+export function jobsInRun(trace: Trace): JobInRun[] {
+  const { root, tree } = trace;
+  const traceId = tree.untraced ? '' : trace.traceId;
   const user = userOf(tree);
   const visit = (work: WorkTree, above: string[], steps: string[]): JobInRun[] => {
     const orchestrations = work === tree || work.kind === 'orchestration' ? [...above, work.name] : above;

@@ -4,7 +4,7 @@ import { OUTCOME_KINDS } from '../../../exporter/src/contract/outcome-kinds.ts';
 import { hrefOfName, nameIn, nodeHref, withParameters } from '../../../ui/pages/model/routes.ts';
 import { runLinks } from '../../../ui/pages/model/run-links.ts';
 import { viewParameters, viewInAddress } from '../../../ui/pages/model/view-address.ts';
-import { changedText } from '../../../ui/pages/model/wording.ts';
+import { changeTexts } from '../../../exporter/src/contract/wording/changes.ts';
 import { LAYOUTS, SORT_LABELS } from '../../../ui/progress/view-options.ts';
 
 const BASE = 'http://localhost/ops/';
@@ -55,7 +55,9 @@ test('a run links to its changes unless it is dry, and to the other runs of its 
 
 test.each([
   [{ changed: ['diff', 'mode'], values: { mode: '0644' } }, 'diff, mode=0644'],
-  [{ changed: ['pid', 'retcode', 'stdout', 'stderr'] }, 'Ran a command'],
-  [{ changed: ['pid', 'retcode', 'stdout', 'stderr'], values: { retcode: 0 } }, 'Ran a command, retcode=0'],
-  [{ changed: ['jq'], packages: [{ name: 'jq', old: '', new: '1.7' }] }, 'jq none → 1.7'],
-])('change %# reads well', (row, wording) => expect(changedText({ packages: [], values: {}, ...row })).toBe(wording));
+  [{ changed: ['pid', 'retcode', 'stdout', 'stderr'] }, 'ran a command'],
+  [{ changed: ['pid', 'retcode', 'stdout', 'stderr'], values: { retcode: 0 } }, 'ran a command, retcode=0'],
+  [{ changed: ['jq'], packages: [{ name: 'jq', old: '', new: '1.7' }] }, 'jq (none) → 1.7'],
+])('change %# reads well', (row, wording) =>
+  expect(changeTexts({ packages: [], values: {}, ...row }).join(', ')).toBe(wording),
+);

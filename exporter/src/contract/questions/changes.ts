@@ -1,15 +1,12 @@
 import type { ChangeRow } from '../history.ts';
-import { packageText } from '../wording/findings.ts';
+import { changeTexts } from '../wording/changes.ts';
 import { MASTER_COLUMN, stateColumns, textColumn } from './columns.ts';
 import type { QuestionDefinition, TableColumn } from './definition.ts';
 import { RUN_FIELD_NAMES, STATE_FIELD_NAMES, STATE_FIELDS, timeCell } from './fields.ts';
 import { NAMED_STATE_FILTERS } from './parameters.ts';
 
-function changedCell({ changed, packages, values, result }: ChangeRow): string {
-  const keys = changed.map((key) => (Object.hasOwn(values, key) ? `${key}=${values[key]}` : key));
-  const what = packages.length > 0 ? packages.map((each) => packageText(each)) : keys;
-  return (result === 'failure' ? '✗ failed: ' : '') + what.join(', ');
-}
+const changedCell = (row: ChangeRow): string =>
+  (row.result === 'failure' ? '✗ failed: ' : '') + changeTexts(row).join(', ');
 
 export const changes = {
   summary: 'List what states and package jobs changed on each node, newest first.',

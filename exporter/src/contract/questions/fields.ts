@@ -2,7 +2,7 @@
 import type { ChangeRow } from '../history.ts';
 import type { Suspect } from '../problems.ts';
 import { formatSeconds, formatTime } from '../wording/durations.ts';
-import { packageText } from '../wording/findings.ts';
+import { packageText } from '../wording/changes.ts';
 import { changeName } from '../wording/problems.ts';
 
 /** `pairs` is an object, and `counts` one whose zeros are left out. A jid is `text`: a number would round it. */

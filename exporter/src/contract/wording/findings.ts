@@ -70,13 +70,6 @@ export const moreLine = (count: number, command?: string): string => `… ${coun
 /** Such as "1,200". Small counts skip `toLocaleString`, which is slow to load. */
 export const countText = (count: number): string => (count < 1000 ? String(count) : count.toLocaleString('en'));
 
-/** Such as "nginx 1.22 → 1.24", or "urllib3 → 2.5.0" where Salt does not say what was there before. */
-export const packageText = (
-  change: { name: string; old: string | null; new: string },
-  arrow = '→',
-  none = '(none)',
-): string => `${change.name} ${change.old === null ? '' : `${change.old || none} `}${arrow} ${change.new || none}`;
-
 /** Such as "1 node" or "1,200 nodes". */
 export const nodesText = (count: number): string => `${countText(count)} ${count === 1 ? 'node' : 'nodes'}`;
 
