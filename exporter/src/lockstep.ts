@@ -22,6 +22,17 @@ export function takeSteps(steps: Steps, isTimeUp: () => boolean): boolean {
   return true;
 }
 
+/** Maps a list, in one step for each `perStep` items. */
+export function* mapInSteps<Item, Result>(
+  items: Iterable<Item>,
+  map: (item: Item) => Result,
+  perStep = 500,
+): Steps<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) if (results.push(map(item)) % perStep === 0) yield;
+  return results;
+}
+
 /** Items that have a key in common depend on each other, so the later one only begins when the earlier is done. */
 export function inLockstep<Item>(
   items: Iterable<Item>,

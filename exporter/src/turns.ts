@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Steps } from './lockstep.ts';
 
 /** When there is much to do at once, the sources and the HTTP server get a turn this often. */
 const TURN_MILLIS = 20;
@@ -25,4 +26,13 @@ export function breather(): () => Promise<void> {
 /** Does all of `work`, and lets others have their turns in between. */
 export async function inTurns(work: SomeWork): Promise<void> {
   while (!takeTurn(work)) await nextTurn();
+}
+
+/** Takes all the steps, and lets others have their turns in between. */
+export async function stepsInTurns<Result>(steps: Steps<Result>): Promise<Result> {
+  for (let end = performance.now() + TURN_MILLIS; ;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (performance.now() >= end) end = await nextTurn().then(() => performance.now() + TURN_MILLIS);
+  }
 }

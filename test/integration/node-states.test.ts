@@ -26,7 +26,7 @@ function largeJob(plan = {}) {
 }
 
 async function drawerStates(player, node, disk?) {
-  const { events } = await runInMemory(viewOf(player.tracker.openTraces()[0]), () => undefined, disk).node(node);
+  const { events } = await runInMemory(viewOf(player.openTraces()[0]), () => undefined, disk).node(node);
   return events.filter(({ kind }) => kind === 'state');
 }
 
@@ -59,13 +59,13 @@ describe('while a large job is open', () => {
     const events = largeJob();
     for (const state of events.filter(isReturn).flatMap(statesIn)) state.result = null;
     const player = new Player().play(events);
-    const { wouldChange } = findingsOf(player.tracker.openTraces()[0], player.pipeline.baselines);
+    const { wouldChange } = findingsOf(player.openTraces()[0], player.pipeline.baselines);
     expect(wouldChange.map(({ count, unlisted }) => [count, unlisted])).toEqual(Array(150).fill([20, 0]));
   });
 
   test('its states keep within their memory, and a node past that keeps its failures', () => {
     const player = new Player({ maxStateBytes: 20_000 }).play(largeJob({ failsOn: fleet(20) }));
-    const [{ tree }] = player.tracker.openTraces();
+    const [{ tree }] = player.openTraces();
     const whole = tree.nodes.filter(({ columns }) => columns);
     expect(whole.length).toBeGreaterThan(1);
     expect(whole.reduce((sum, part) => sum + bytesOfStates(part), 0)).toBeLessThan(20_000);
@@ -77,7 +77,7 @@ describe('while a large job is open', () => {
     expect(
       player
         .play(scene.take())
-        .tracker.openTraces()[0]
+        .openTraces()[0]
         .tree.nodes.every(({ columns }) => columns),
     ).toBe(true);
   });

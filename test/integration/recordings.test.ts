@@ -54,7 +54,7 @@ test('all through a batched deployment, a node that waits says for what', () => 
   const player = new Player();
   const reasons = new Set();
   for (const event of decodeBus(readFileSync(fixture('recordings/demo/deploy.bus')))) {
-    const rows = player.play([event]).tracker.openTraces().flatMap(nodeRows);
+    const rows = player.play([event]).openTraces().flatMap(nodeRows);
     for (const { status, waitingFor } of rows) if (status === 'waiting') reasons.add(waitingFor);
   }
   expect(reasons).toEqual(new Set(['its job', 'earlier batches']));

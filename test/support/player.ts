@@ -1,3 +1,4 @@
+import { atOnce } from '../../exporter/src/lockstep.ts';
 import { Pipeline } from '../../exporter/src/pipeline/pipeline.ts';
 import { DEFAULT_TRACKER_SETTINGS, type TrackerSettings } from '../../exporter/src/runs/settings.ts';
 import type { Tracker } from '../../exporter/src/runs/tracker.ts';
@@ -81,5 +82,10 @@ export class Player {
   /** Lets every timeout pass, also those that only begin when another ends. */
   waitOut(): this {
     return this.wait(A_DAY_MILLIS).wait(A_DAY_MILLIS).wait(A_DAY_MILLIS);
+  }
+
+  /** The trees of the open runs. */
+  openTraces(): Trace[] {
+    return this.tracker.openRuns().flatMap((run) => atOnce(this.tracker.openTrace(run)) ?? []);
   }
 }

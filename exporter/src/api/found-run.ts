@@ -34,7 +34,7 @@ export interface FoundRun {
 }
 
 /** With thousands of nodes each stage takes a while, so Salt's events are read in between. */
-async function timelineInStages(view: RunView, findings: () => Findings): Promise<RunTimeline> {
+async function timelineInStages(view: RunView, findings: () => Findings | Promise<Findings>): Promise<RunTimeline> {
   const found = await nextTurn().then(findings);
   return nextTurn().then(() => runTimeline(view, found));
 }
@@ -52,7 +52,7 @@ async function withAllStates(tree: WorkTree, node: string, disk: PastRuns['disk'
 /** A run that is open, or not on disk yet. */
 export const runInMemory = (
   { trace, summary, rows }: RunView,
-  findings: () => Findings,
+  findings: () => Findings | Promise<Findings>,
   disk?: PastRuns['disk'],
 ): FoundRun => ({
   summary,
@@ -60,11 +60,11 @@ export const runInMemory = (
   get compared() {
     return mapNodes(trace.tree, ({ nodes }) => nodes.map((part) => storedPart(part, nodes.length, true)));
   },
-  detail: () => Promise.resolve({ ...summary, steps: stepViews(trace.tree), findings: findings() }),
+  detail: async () => ({ ...summary, steps: stepViews(trace.tree), findings: await findings() }),
   rows: () => Promise.resolve(rows),
   timeline: () => timelineInStages({ trace, summary, rows }, findings),
   async timelineBody(previous) {
-    return new NodesBody(await nextTurn(await this.timeline()), previous);
+    return NodesBody.of(await nextTurn(await this.timeline()), previous);
   },
   async node(name) {
     const node = rows.find((row) => row.node === name);

@@ -4,6 +4,8 @@
  */
 import type { Context } from 'hono';
 import { LRUCache } from 'lru-cache';
+import { mapInSteps } from '../lockstep.ts';
+import { stepsInTurns } from '../turns.ts';
 import { Body, etagOf, sendBytes } from './bodies.ts';
 import type { ChangedRows } from '../contract/types.ts';
 
@@ -44,12 +46,15 @@ export class NodesBody extends Body {
   readonly #etag: string | undefined;
 
   /** Rows that are unchanged since `previous`, the last response to the same query, are not serialised or hashed again. */
-  constructor({ nodes, ...others }: { nodes: object[] }, previous?: Body) {
+  static async of({ nodes, ...others }: { nodes: object[] }, previous?: Body): Promise<NodesBody> {
     const head = JSON.stringify({ ...others, nodes: 0 }).slice(0, -'0}'.length);
     const before = previous instanceof NodesBody && previous.#nodes.length === nodes.length ? previous : undefined;
-    const rows = nodes.map((row, index) =>
-      before && isSame(row, before.#nodes[index]) ? before.#rows[index]! : JSON.stringify(row),
-    );
+    const jsonOf = (index: number): string =>
+      before && isSame(nodes[index], before.#nodes[index]) ? before.#rows[index]! : JSON.stringify(nodes[index]);
+    return new NodesBody(head, nodes, await stepsInTurns(mapInSteps(nodes.keys(), jsonOf)), before);
+  }
+
+  private constructor(head: string, nodes: object[], rows: string[], before: NodesBody | undefined) {
     super(listWriter(head, rows));
     this.#head = head;
     this.#nodes = nodes;

@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { LRUCache } from 'lru-cache';
+import { entryOf } from '../contract/lists.ts';
 import type { Body } from './bodies.ts';
 
 const MAX_BYTES = 32 * 1024 * 1024;
@@ -7,7 +8,7 @@ const TTL_MILLIS = 60_000;
 
 /** Keeps each URL's response body until the data changes, so that many clients polling one URL cost as much as one. */
 export class ResponseCache {
-  readonly #dataVersion: () => string;
+  readonly #dataVersion: () => Promise<string>;
   readonly #entries = new LRUCache<string, { version: string; body: Body }>({
     maxSize: MAX_BYTES,
     sizeCalculation: ({ body }, key) => body.size + key.length,
@@ -15,8 +16,10 @@ export class ResponseCache {
     ttlAutopurge: true,
     updateAgeOnGet: true,
   });
+  /** The bodies that are being built, by their URL and version. */
+  readonly #building = new Map<string, Promise<Body>>();
 
-  constructor(dataVersion: () => string) {
+  constructor(dataVersion: () => Promise<string>) {
     this.#dataVersion = dataVersion;
   }
 
@@ -30,11 +33,13 @@ export class ResponseCache {
     build: (previous: Body | undefined) => Promise<Body>,
   ): Promise<Response> {
     const { pathname, search } = new URL(context.req.url);
-    const version = `${this.#dataVersion()} ${JSON.stringify(query)}`;
-    let entry = this.#entries.get(pathname + search);
+    const version = `${await this.#dataVersion()} ${JSON.stringify(query)}`;
+    const url = pathname + search;
+    let entry = this.#entries.get(url);
     if (entry?.version !== version) {
-      entry = { version, body: await build(entry?.body) };
-      this.#entries.set(pathname + search, entry);
+      const [key, previous] = [`${url} ${version}`, entry?.body];
+      const building = entryOf(this.#building, key, () => build(previous).finally(() => this.#building.delete(key)));
+      this.#entries.set(url, (entry = { version, body: await building }));
     }
     return entry.body.sendIfChanged(context);
   }

@@ -15,6 +15,7 @@ import type { History } from '../store/history.ts';
 import type { PastRuns } from '../store/past-runs.ts';
 import type { RunQuery } from '../store/runs/search.ts';
 import type { Trace } from '../trees/tree.ts';
+import { inTurns, stepsInTurns } from '../turns.ts';
 import type { Filter } from './filters.ts';
 import { type FoundRun, runInMemory, runOnDisk } from './found-run.ts';
 import { hasId, lastRun, newestFirst } from './run-ids.ts';
@@ -32,7 +33,8 @@ const byNode = (a: NodeRow, b: NodeRow): number => byText(a.node, b.node);
 
 const unlessEmpty = <T>(values: T[] | undefined): T[] | undefined => (values?.length ? values : undefined);
 
-type OpenRuns = Pick<LiveRuns, 'version' | 'open' | 'nodes' | 'baselines'> & Partial<Pick<LiveRuns, 'openTraces'>>;
+type OpenRuns = Pick<LiveRuns, 'version' | 'open' | 'nodes' | 'baselines'> &
+  Partial<Pick<LiveRuns, 'openTraces' | 'refresh'>>;
 
 /** The runs that the exporter knows. */
 export class RunFinder {
@@ -47,7 +49,7 @@ export class RunFinder {
     ttl: 60_000,
     ttlAutopurge: true,
   });
-  readonly #findings = new WeakMap<RunView, Findings>();
+  readonly #findings = new WeakMap<RunView, Promise<Findings>>();
 
   constructor(liveRuns: OpenRuns, past: PastRuns, jobs?: Pick<History, 'job'>) {
     this.#jobs = jobs;
@@ -55,21 +57,27 @@ export class RunFinder {
     this.#past = past;
   }
 
+  /** Brings the views of the open runs up to date. Reading them would too, but with the bus left unread meanwhile. */
+  refresh(): Promise<void> {
+    return inTurns((isTimeUp) => this.#liveRuns.refresh?.(isTimeUp) ?? true);
+  }
+
   /** Changes whenever a result might. */
-  get version(): string {
+  async version(): Promise<string> {
+    await this.refresh();
     return `${this.#liveRuns.version}.${this.#past.version}.${this.#jobsShown}`;
   }
 
-  /** Every top-level job that is open, whether it is a run or not. */
-  openTraces(): Trace[] {
-    return this.#liveRuns.openTraces?.() ?? [];
+  /** Every top-level job that is open, whether it is a run or not, or the one that has this jid in it. */
+  async openTraces(jid?: string): Promise<Trace[]> {
+    return this.#liveRuns.openTraces ? stepsInTurns(this.#liveRuns.openTraces(jid)) : [];
   }
 
   /** The top-level run that has this id (see `hasId`), or else the job with this jid as a run of its own. */
   async run(id: string): Promise<FoundRun | undefined> {
     const listed = await this.#listedRun(id);
     if (listed) return listed;
-    const trace = this.#liveRuns.openTraces?.(id)[0] ?? (await this.#jobs?.job(id));
+    const trace = (await this.openTraces(id))[0] ?? (await this.#jobs?.job(id));
     if (!trace) return undefined;
     // It may be the ping of a batch that is a run, or a run that has closed meanwhile.
     const run = await this.#listedRun(trace.root.jid);
@@ -83,6 +91,7 @@ export class RunFinder {
     const among = <View extends RunView>(views: readonly View[]): View | undefined =>
       views.find(({ summary }) => summary.jid === id) ?? views.findLast(({ trace }) => hasId(trace, id));
     const { disk } = this.#past;
+    await this.refresh();
     const open = among(this.#liveRuns.open());
     if (open) return runInMemory(open, () => this.#findingsOf(open), disk);
     const unwritten = among(this.#past.unwritten);
@@ -130,7 +139,7 @@ export class RunFinder {
   /** The first runs of that list, each with its steps. */
   async steps(filter: Filter): Promise<StepsResponse> {
     const { runs, next } = await this.runs(filter, { limit: RUNS_WITH_STEPS });
-    const trees = new Map(this.#inMemory().map(({ summary, trace }) => [summary.jid, trace.tree]));
+    const trees = new Map((await this.#inMemory()).map(({ summary, trace }) => [summary.jid, trace.tree]));
     const onDisk = await this.#past.disk.call(
       'steps',
       runs.map(({ jid }) => jid),
@@ -162,7 +171,7 @@ export class RunFinder {
 
   /** The names, users and masters of all runs that match. */
   async names(filter: Filter): Promise<NamesResponse> {
-    const inMemory = this.#inMemory().filter((view) => filter.matchesView(view));
+    const inMemory = (await this.#inMemory()).filter((view) => filter.matchesView(view));
     const onDisk = await this.#past.disk.call('runNames', await this.queryOf(filter));
     const runs = [...inMemory.map(({ summary }) => summary), ...onDisk];
     const all = (key: 'name' | 'user' | 'master'): string[] =>
@@ -172,7 +181,7 @@ export class RunFinder {
 
   /** The start of the oldest run, if there is one. */
   async keptSince(): Promise<number | null> {
-    const inMemory = this.#inMemory();
+    const inMemory = await this.#inMemory();
     const onDisk = await this.#cached('oldest', () => this.#past.disk.call('oldestStart'));
     const oldest = inMemory.reduce((least, { summary }) => Math.min(least, summary.startTime), onDisk ?? Infinity);
     return oldest === Infinity ? null : oldest;
@@ -208,7 +217,7 @@ export class RunFinder {
   async #matching(filter: Filter, limit: number, after?: RunQuery['after'], scheduled?: false): Promise<RunSummary[]> {
     if (filter.given.run?.length) return this.#matchingAmong(filter.given.run, filter);
     // A run that timed out is among the finished, and open again if it turns out to be alive.
-    const views = this.#inMemory();
+    const views = await this.#inMemory();
     const inMemory = new Map(views.map((view) => [view.summary.jid, view]));
     const read = (count: number): Promise<RunSummary[]> =>
       this.#cached(`runs ${count} ${scheduled} ${JSON.stringify(after)} ${filter.cacheKey}`, async () =>
@@ -249,6 +258,7 @@ export class RunFinder {
 
   async #latestOfNodes(filter: Filter): Promise<NodeInRun[]> {
     const wanted = (run: RunSummary): boolean => filter.matchesRun(run);
+    await this.refresh();
     if (!filter.needsHistory) return this.#liveRuns.nodes(wanted);
     const unwritten = this.#past.unwritten.filter(({ summary }) => wanted(summary));
     const onDisk = await this.#cached(`nodes ${filter.cacheKey}`, async () => {
@@ -261,12 +271,13 @@ export class RunFinder {
   }
 
   /** The runs that are not on disk yet, and then the open ones. */
-  #inMemory(): RunView[] {
+  async #inMemory(): Promise<RunView[]> {
+    await this.refresh();
     return [...this.#past.unwritten, ...this.#liveRuns.open()];
   }
 
-  #findingsOf(open: RunView): Findings {
-    const findings = this.#findings.get(open) ?? findingsOfView(open, this.#liveRuns.baselines);
+  #findingsOf(open: RunView): Promise<Findings> {
+    const findings = this.#findings.get(open) ?? stepsInTurns(findingsOfView(open, this.#liveRuns.baselines));
     this.#findings.set(open, findings);
     return findings;
   }

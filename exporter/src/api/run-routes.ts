@@ -16,7 +16,7 @@ import type { AnswerSources } from './sources.ts';
 
 export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources & { status(): StatusResponse }): void {
   const finder = sources.runFinder;
-  const cache = new ResponseCache(() => finder.version);
+  const cache = new ResponseCache(() => finder.version());
   const { history } = sources;
   /** For the key of a response that tells of gaps. */
   const allGaps = (): Note[] => history.gaps.within({});
@@ -69,19 +69,19 @@ export function addRunRoutes(app: OpenAPIHono, sources: AnswerSources & { status
     const { run, ...filters } = context.req.valid('query');
     return cache.respond(context, filters, async (previous) => {
       const filter = filterOf(filters);
-      if (run === undefined) return new NodesBody({ nodes: await finder.nodes(filter) }, previous);
+      if (run === undefined) return NodesBody.of({ nodes: await finder.nodes(filter) }, previous);
       // Here `result` picks among the run's nodes, and not the run.
       const found = await findRun(finder, run, { ...filters, result: undefined });
-      if (!filter.matchesRun(found.summary)) return new NodesBody({ nodes: [] }, previous);
+      if (!filter.matchesRun(found.summary)) return NodesBody.of({ nodes: [] }, previous);
       if (found.rowsBody && !filter.hasNodes && !filters.result?.length) return found.rowsBody();
-      return new NodesBody({ nodes: finder.rows(await found.rows(), filter) }, previous);
+      return NodesBody.of({ nodes: finder.rows(await found.rows(), filter) }, previous);
     });
   });
 }
 
 /** A route for each question. */
 export function addQuestionRoutes(app: OpenAPIHono, sources: AnswerSources): void {
-  const cache = new ResponseCache(() => sources.runFinder.version);
+  const cache = new ResponseCache(() => sources.runFinder.version());
   app.openapi(routes.getProblem, async (context) => {
     const { id } = context.req.valid('param');
     const problem = await sources.history.problem(id);

@@ -1,7 +1,6 @@
 /** Starts the daemon's loops, and stops them in an order that loses nothing. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { takeSteps } from '../lockstep.ts';
-import { inTurns } from '../turns.ts';
+import { stepsInTurns } from '../turns.ts';
 import { openAnnotator } from './annotator.ts';
 import { changeStager, restoreLastRuns } from './data-folder.ts';
 import { sendOutboxes } from './export.ts';
@@ -69,10 +68,8 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
   const storing = store.run(stageChanges, closing.signal, {
     whileIdle: () => activity.whileIdle(closing.signal),
     async beforeStage() {
-      if (tracker.state.changedJobs > JOBS_STAGED_AT_ONCE) {
-        const steps = store.checkpoint.stageInSteps(tracker.state);
-        await inTurns((isTimeUp) => takeSteps(steps, isTimeUp));
-      }
+      if (tracker.state.changedJobs > JOBS_STAGED_AT_ONCE)
+        await stepsInTurns(store.checkpoint.stageInSteps(tracker.state));
       await whileClosing(tracker);
     },
   });

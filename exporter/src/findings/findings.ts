@@ -113,8 +113,8 @@ export function* findingsInSteps(trace: Trace, baselines: Baselines, rows: reado
 }
 
 /** The findings of a run as it is shown. What still runs has taken until `now`, and not just until the last event. */
-export const findingsOfView = ({ trace, rows, now }: RunView, baselines: Baselines): Findings =>
-  findingsOf(now === undefined ? trace : { ...trace, tree: { ...trace.tree, end: now } }, baselines, rows);
+export const findingsOfView = ({ trace, rows, now }: RunView, baselines: Baselines): Steps<Findings> =>
+  findingsInSteps(now === undefined ? trace : { ...trace, tree: { ...trace.tree, end: now } }, baselines, rows);
 
 /**
  * The findings of a closed run whose tree has changed, as by a late return.

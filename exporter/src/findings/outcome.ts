@@ -2,7 +2,8 @@
 import { groupBy } from '../contract/lists.ts';
 import { OUTCOME_KINDS } from '../contract/outcome-kinds.ts';
 import { stepsNeverRun } from '../progress/never-ran.ts';
-import { nodeTimelines, shownStep } from '../progress/node-rows.ts';
+import { shownStep } from '../progress/node-rows.ts';
+import { nodeTimelines } from '../progress/node-timelines.ts';
 import type { NodeRow } from '../contract/runs.ts';
 import { isBad } from '../salt/verdict.ts';
 import type { StepTree, WorkTree } from '../trees/tree.ts';

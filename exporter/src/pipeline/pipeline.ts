@@ -5,7 +5,7 @@ import type { Findings } from '../contract/findings.ts';
 import { globMatcher } from '../contract/matching.ts';
 import { atOnce, type Steps } from '../lockstep.ts';
 import type { ErrorStage } from '../metrics/health.ts';
-import { nodeTimelines, rowOf } from '../progress/node-rows.ts';
+import { nodeRowsInSteps } from '../progress/node-rows.ts';
 import { markRollbackSteps } from '../progress/rollbacks.ts';
 import type { NodeRow } from '../contract/runs.ts';
 import type { LastChunk, LateReturn, TraceChunk } from '../runs/listener.ts';
@@ -124,9 +124,7 @@ export class Pipeline {
   /** Compares a finished run with the earlier ones, and only then makes it one of them. */
   *#analyse(trace: Trace): Steps<{ findings?: Findings; rows?: NodeRow[] }> {
     try {
-      const timelines = nodeTimelines(markRollbackSteps(addExpectations(trace, this.baselines), this.isRollback).tree);
-      yield;
-      const rows = Array.from(timelines, ([node, timeline]) => rowOf(trace, node, timeline));
+      const rows = yield* nodeRowsInSteps(markRollbackSteps(addExpectations(trace, this.baselines), this.isRollback));
       const findings = yield* findingsInSteps(trace, this.baselines, rows);
       this.baselines.learn(trace);
       return { findings, rows };

@@ -2,6 +2,7 @@
 import type { Baselines } from '../baselines/baselines.ts';
 import { addExpectations, expectedEnd } from '../baselines/expectations.ts';
 import { DAY_MILLIS } from '../contract/time-text.ts';
+import { type Steps, takeSteps } from '../lockstep.ts';
 import { type Arrival, arrivalOf, type Job } from '../runs/state/records.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import type { Micros } from '../salt/clock.ts';
@@ -11,7 +12,7 @@ import { markRetriedStep } from './attempts.ts';
 import { DeletedKeys } from './deleted-keys.ts';
 import { type DownNodes, unlessDown } from './down-nodes.ts';
 import { currentOrLast, lastRunKey, LastRunsOfNodes, type NodeInRun, ownRows } from './latest-runs.ts';
-import { nodeRows, toMillis } from './node-rows.ts';
+import { nodeRows, nodeRowsInSteps, toMillis } from './node-rows.ts';
 import { markRollbackSteps } from './rollbacks.ts';
 import { RunOrder } from './run-order.ts';
 import { stallsAfter } from './stalls.ts';
@@ -40,9 +41,9 @@ const MOVES_ON_MILLIS = 1000;
 const NOW_STEP_MILLIS = 2000;
 
 /** The view of a trace in its current state. */
-export function viewOf(trace: Trace, end?: number, isStalled = false): RunView {
-  const rows = nodeRows(trace, isStalled);
-  return { trace, rows, summary: summarise(trace, rows, end) };
+export function viewOf(trace: Trace): RunView {
+  const rows = nodeRows(trace);
+  return { trace, rows, summary: summarise(trace, rows) };
 }
 
 /** Small values that outlast a restart. */
@@ -82,8 +83,8 @@ export class LiveRuns {
   #open: readonly RunView[] | undefined = [];
   /** The views of the open runs, by jid. */
   readonly #views = new Map<string, BuiltView>();
-  /** The refresh that is under way: the runs that it has yet to look at, the oldest last, and how long it has taken. */
-  #refreshing: { left: Job[]; millis: number } | undefined;
+  /** The refresh that is under way: its steps, and how long they have taken. */
+  #refreshing: { steps: Steps; millis: number } | undefined;
   #built = { version: -1, notAgainBefore: 0 };
   /** When a view changes next if no event comes. */
   #changesAt = Infinity;
@@ -117,11 +118,18 @@ export class LiveRuns {
   }
 
   /** The top-level jobs of any function that are open, or the one that has this jid in it. They are built anew. */
-  openTraces(jid?: string): Trace[] {
-    this.#tracker.finishClosing();
+  *openTraces(jid?: string): Steps<Trace[]> {
     const { graph, exports } = this.#tracker.state;
     const jobs = jid === undefined ? [...exports.unsent] : [graph.job(jid) ?? []].flat();
-    return this.#tracker.openTraces([...new Set(jobs.map((job) => graph.withAncestors(job).at(-1)!))]);
+    const traces: Trace[] = [];
+    for (const top of new Set(jobs.map((job) => graph.withAncestors(job).at(-1)!))) {
+      const trace = yield* this.#tracker.openTrace(top);
+      if (trace) traces.push(trace);
+      yield;
+    }
+    // One that has begun to close meanwhile has to be in history.
+    while (!this.#tracker.finishClosing(() => true)) yield;
+    return traces;
   }
 
   /** Rebuilds the views of the runs that have changed, as `open` would. It gives false if `isTimeUp` made it leave some. */
@@ -131,20 +139,16 @@ export class LiveRuns {
     const now = this.#clock();
     const refreshing = (this.#refreshing ??= this.#beginRefresh(now));
     if (!refreshing) return true;
-    const { left } = refreshing;
-    while (left.length > 0) {
-      this.#refreshRun(left.pop()!, now);
-      if (isTimeUp()) break;
-    }
+    const isDone = takeSteps(refreshing.steps, isTimeUp);
     const done = this.#clock();
     refreshing.millis += done - now;
-    if (left.length > 0) return false;
+    if (!isDone) return false;
     this.#built.notAgainBefore = done + Math.max(MIN_REFRESH_MILLIS, refreshing.millis * REFRESH_PAUSE_FACTOR);
     this.#refreshing = undefined;
     return true;
   }
 
-  #beginRefresh(now: number): { left: Job[]; millis: number } | undefined {
+  #beginRefresh(now: number): { steps: Steps; millis: number } | undefined {
     const { version } = this.#tracker.state;
     const isCurrent = version === this.#built.version && now < this.#changesAt;
     if (isCurrent || now < this.#built.notAgainBefore) return undefined;
@@ -153,19 +157,26 @@ export class LiveRuns {
     const runs = this.#tracker.openRuns();
     const jids = new Set(runs.map(({ jid }) => jid));
     for (const jid of this.#views.keys()) if (!jids.has(jid)) this.#setView(jid, undefined);
-    return { left: runs.reverse(), millis: 0 };
+    return { steps: this.#refreshRuns(runs), millis: 0 };
   }
 
-  #refreshRun(run: Job, now: number): void {
-    const { state } = this.#tracker;
-    // It may have closed, or have found its parent, since the refresh began.
-    if (!state.exports.unsent.has(run) || state.graph.parentOf(run)) return this.#setView(run.jid, undefined);
+  *#refreshRuns(runs: readonly Job[]): Steps {
+    for (const run of runs) {
+      // Between any two steps it may close, or find its parent.
+      const steps = this.#refreshRun(run, this.#clock());
+      while (this.#tracker.isOpenTop(run) && !steps.next().done) yield;
+      if (!this.#tracker.isOpenTop(run)) this.#setView(run.jid, undefined);
+      yield;
+    }
+  }
+
+  *#refreshRun(run: Job, now: number): Steps {
     // What is expected of a run's steps changes with the baselines.
-    const versions = `${state.versionOf(run)} ${this.baselines.version}`;
+    const versions = `${this.#tracker.state.versionOf(run)} ${this.baselines.version}`;
     let built = this.#views.get(run.jid);
     if (built?.versions !== versions || now >= built.changesAt) {
-      const [trace] = this.#tracker.openTraces([run]);
-      this.#setView(run.jid, (built = trace && { ...this.#viewOfOpen(trace, now), versions }));
+      const trace = yield* this.#tracker.openTrace(run);
+      this.#setView(run.jid, (built = trace && { ...(yield* this.#viewOfOpen(trace, now)), versions }));
     }
     if (!built) return;
     this.#changesAt = Math.min(this.#changesAt, built.changesAt);
@@ -189,8 +200,9 @@ export class LiveRuns {
     return built.view !== view;
   }
 
-  #viewOfOpen(trace: Trace, now: number): Omit<BuiltView, 'versions'> {
+  *#viewOfOpen(trace: Trace, now: number): Steps<Omit<BuiltView, 'versions'>> {
     let changesAt = Infinity;
+    yield;
     const { root, tree } = markRollbackSteps(addExpectations(trace, this.baselines), this.#isRollback);
     const baselineOf = (name: string) => this.baselines.of(root.master, name);
     const all = [...allWork(tree)];
@@ -212,7 +224,9 @@ export class LiveRuns {
     if (isStalled) for (const unmark of unmarks) unmark?.();
     const hasEnd = tree.kind === 'orchestration' && !isStalled;
     const end = hasEnd ? expectedEnd(tree, root.master, this.baselines, now * 1000) : undefined;
-    const view = viewOf(trace, end, isStalled);
+    yield;
+    const rows = yield* nodeRowsInSteps(trace, isStalled);
+    const view: RunView = { trace, rows, summary: summarise(trace, rows, end) };
     if (isStalled) view.summary.stalledSince = toMillis(tree.end);
     // A run that has ended stays open for a moment, and must rank as it will once it has closed.
     if (tree.verdict) view.order = this.#order.at(this.#wallClock(), this.#ageOf(tree, arrival, now));

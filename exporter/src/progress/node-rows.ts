@@ -1,4 +1,5 @@
 /** Judges each node of a run by its timeline. */
+import { atOnce, mapInSteps, type Steps } from '../lockstep.ts';
 import type { Interval, Micros } from '../salt/clock.ts';
 import { shortTag } from '../salt/custom-events.ts';
 import type { CustomEvent } from '../salt/facts.ts';
@@ -10,7 +11,6 @@ import { isBadStatus, withOutcome } from '../contract/outcomes.ts';
 import type { NodeRow } from '../contract/runs.ts';
 
 export { type NodeStep, type NodeTimeline, stepStatus } from './node-steps.ts';
-export { nodeTimelines };
 
 /** From the master's microseconds to the API's milliseconds. */
 export const toMillis = (at: Micros): number => Math.round(at / 1000);
@@ -75,7 +75,7 @@ const isDry = (steps: NodeStep[]): boolean =>
   steps.some(({ dry }) => dry) && steps.every(({ part, dry }) => !part || dry);
 
 /** One node's row. */
-export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: NodeTimeline): NodeRow {
+function rowOf({ root, traceId, tree }: Trace, node: string, timeline: NodeTimeline): NodeRow {
   const { steps } = timeline;
   const shown = shownStep(steps);
   const part = shown?.part;
@@ -138,5 +138,10 @@ export function rowOf({ root, traceId, tree }: Trace, node: string, timeline: No
 }
 
 /** A row for every node of a run. */
-export const nodeRows = (trace: Trace, isStalled = false): NodeRow[] =>
-  Array.from(nodeTimelines(trace.tree, isStalled), ([node, timeline]) => rowOf(trace, node, timeline));
+export function* nodeRowsInSteps(trace: Trace, isStalled = false): Steps<NodeRow[]> {
+  const timelines = nodeTimelines(trace.tree, isStalled);
+  yield;
+  return yield* mapInSteps(timelines, ([node, timeline]) => rowOf(trace, node, timeline));
+}
+
+export const nodeRows = (trace: Trace): NodeRow[] => atOnce(nodeRowsInSteps(trace));

@@ -32,7 +32,7 @@ import type { Listener } from './listener.ts';
 import type { TrackerSettings } from './settings.ts';
 import { CorrelationState } from './state/correlation-state.ts';
 import { hasCalls, type Job } from './state/records.ts';
-import { buildTrace } from './tree-building/build-tree.ts';
+import { buildTraceInSteps } from './tree-building/build-tree.ts';
 import { closeTrace, discardTopJob, exportEarly } from './tree-building/export.ts';
 
 export type { Origin };
@@ -181,16 +181,22 @@ export class Tracker {
     return [...exports.unsent].filter((job) => isRun(job) && !graph.parentOf(job));
   }
 
-  /** Their trees, or those of some of them. */
-  openTraces(runs = this.openRuns()): Trace[] {
-    return runs.flatMap((run) => {
-      try {
-        return buildTrace(this.state.graph, run);
-      } catch (error) {
-        this.#listener.failed(run.jid, error as Error);
-        return [];
+  /** Whether a job is at the top of a trace that is still open. */
+  isOpenTop(job: Job): boolean {
+    return this.state.exports.unsent.has(job) && !this.state.graph.parentOf(job);
+  }
+
+  /** The tree of such a job. There is none if it closes, or finds its parent, between the steps. */
+  *openTrace(top: Job): Steps<Trace | undefined> {
+    try {
+      for (const steps = buildTraceInSteps(this.state.graph, top); this.isOpenTop(top); yield) {
+        const step = steps.next();
+        if (step.done) return step.value;
       }
-    });
+    } catch (error) {
+      this.#listener.failed(top.jid, error as Error);
+    }
+    return undefined;
   }
 
   /** The jids of the top-level runs that are at work on each node that a pillar names, oldest first. */

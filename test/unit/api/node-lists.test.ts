@@ -14,17 +14,17 @@ const row = fc.record(
 );
 const body = fc.record({ latest: fc.nat(1), nodes: fc.array(row, { maxLength: 2 }) });
 
-test('a response built on the previous one is plain JSON, and its ETag changes only when it does', () => {
-  const check = (bodies) => {
+test('a response built on the previous one is plain JSON, and its ETag changes only when it does', async () => {
+  const check = async (bodies) => {
     let last;
     for (const each of bodies) {
-      const next = new NodesBody(structuredClone(each), last);
+      const next = await NodesBody.of(structuredClone(each), last);
       expect(next.bytes.toString()).toBe(JSON.stringify(each));
       if (last) expect(next.etag === last.etag).toBe(next.bytes.equals(last.bytes));
       last = next;
     }
   };
-  fc.assert(fc.property(fc.array(body, { minLength: 10 }), check), {
+  await fc.assert(fc.asyncProperty(fc.array(body, { minLength: 10 }), check), {
     seed: 9736,
     numRuns: 300,
   });

@@ -116,7 +116,7 @@ it('finds no failure between the attempts of a step', () => {
 });
 
 it('says that a run is stalled, and for how long', () => {
-  const [trace] = new Player().play(incident('runner-killed')).tracker.openTraces();
+  const [trace] = new Player().play(incident('runner-killed')).openTraces();
   expect(explained(trace, { stalledSince: 0 }, 300_000)).toMatch(
     /\(stalled\)[^]*^Stalled +no job is open.* 5m 00s[^]*^Done so far +n1/m,
   );

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { formatSeconds } from '../../../exporter/src/contract/wording/durations.ts';
 import { describeStraggler } from '../../../exporter/src/contract/wording/findings.ts';
 import { findingsOfView } from '../../../exporter/src/findings/findings.ts';
+import { atOnce } from '../../../exporter/src/lockstep.ts';
 import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
 import { FleetRun } from '../../grafana/fleet.ts';
 import { playerAfter } from '../../support/progress.ts';
@@ -19,7 +20,7 @@ function waitingForTen(slowMillis, clockAheadMillis = 0) {
   player.now = start + clockAheadMillis;
   player.play(events);
   const runs = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now);
-  const stragglers = () => findingsOfView(runs.open()[0], player.pipeline.baselines).stragglers;
+  const stragglers = () => atOnce(findingsOfView(runs.open()[0], player.pipeline.baselines)).stragglers;
   return { player, runs, stragglers, hanging: run.nodes.slice(50) };
 }
 

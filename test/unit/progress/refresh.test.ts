@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
+import { nodeRows } from '../../../exporter/src/progress/node-rows.ts';
+import { buildTrace } from '../../../exporter/src/runs/tree-building/build-tree.ts';
 import { Player } from '../../support/player.ts';
 import { fleet, Scene, SCENE_START } from '../../support/scene.ts';
 
@@ -25,5 +27,34 @@ test('every open run is listed, also while a refresh is half done', () => {
 test('a run that closes during a refresh does not come back as open', () => {
   const { player, live } = halfRefreshed();
   player.waitOut();
+  expect(live.open()).toEqual([]);
+});
+
+/** A step with a batch of 1 that has not ended, and the run's last event. */
+function openBatch() {
+  const scene = new Scene();
+  const steps = [{ id: 'roll', sls: 'app', nodes: fleet(1200), target: '*', batch: 1 }];
+  scene.run(SCENE_START, { sls: 'orch.roll', steps, pillar: { metadata: { ticket: 'OPS-1' } } });
+  const events = scene.take();
+  const player = new Player().play(events.slice(0, -2));
+  const live = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now);
+  return { player, live, rest: events.slice(-2) };
+}
+
+test('the view of a large batch is built in many steps, and is the same as in one', () => {
+  const { player, live } = openBatch();
+  let turns = 1;
+  while (!live.refresh(() => true)) turns++;
+  expect(turns).toBeGreaterThan(5);
+  const [{ trace, rows }] = live.open();
+  const whole = buildTrace(player.tracker.state.graph, player.tracker.openRuns()[0]);
+  expect(trace).toEqual(whole);
+  expect(rows).toEqual(nodeRows(whole));
+});
+
+test.each([1, 3, 5])('a large batch that closes after %i steps of its view does not come back as open', (steps) => {
+  const { player, live, rest } = openBatch();
+  for (let step = 0; step < steps; step++) expect(live.refresh(() => true)).toBe(false);
+  player.play(rest).waitOut();
   expect(live.open()).toEqual([]);
 });

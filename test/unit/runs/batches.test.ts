@@ -65,7 +65,7 @@ test('a minion that missed the ping fails the batch, also if the ping has closed
 test('with --failhard, the rest wait for a while, and are then not reached', () => {
   const player = played(batch({ size: 1, slices: 1, failsOn: ['node1'] }).take()).wait(10_000);
   const unreached = fleet(5).slice(1);
-  expect(player.tracker.openTraces()).toMatchObject([{ tree: { verdict: undefined, unreached } }]);
+  expect(player.openTraces()).toMatchObject([{ tree: { verdict: undefined, unreached } }]);
   expect(stateRuns(player.wait(60_000))).toMatchObject([{ verdict: { result: 'failure' }, unreached }]);
 });
 

@@ -88,7 +88,7 @@ test('a run whose start was missed does not pass its metadata on to the next suc
   const metadataOf = (name) => {
     const events = recorded(name);
     const start = events.findIndex(({ tag }) => /^salt\/run\/\d+\/new$/.test(tag));
-    return new Player().play(events.slice(start + 1, start + 4)).tracker.openTraces()[0].tree.metadata;
+    return new Player().play(events.slice(start + 1, start + 4)).openTraces()[0].tree.metadata;
   };
   expect(metadataOf('extension/metadata')).toMatchObject({ foo: 'bar' });
   expect(metadataOf('salt-3007/ordered')).toBeUndefined();

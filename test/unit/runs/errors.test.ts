@@ -47,6 +47,6 @@ test('a job that throws while it is exported early is not tried again at every t
 
 test('a run whose tree throws does not hide the other open runs', () => {
   const { player, errors, run, other } = withBrokenJob(({ run }) => run);
-  expect(player.tracker.openTraces().map(({ root }) => root.jid)).toEqual([other]);
+  expect(player.openTraces().map(({ root }) => root.jid)).toEqual([other]);
   expect(errors).toEqual([[run, 'broken']]);
 });

@@ -78,7 +78,7 @@ test('a batch of many slices is built whole after its jobs have left the tracker
     steps: [{ id: 'roll', sls: 'app', nodes: NODES, target: '*', batch: 1 }],
   });
   const player = new Player().play(scene.take());
-  const [open] = player.tracker.openTraces();
+  const [open] = player.openTraces();
   while (!player.tracker.isClosing) player.tracker.tick((player.now += 1000), ONE_STEP);
   expect(player.tracker.state.graph.jobs.size).toBe(0);
   const jidsOf = ({ tree }) => allWork(tree).map(({ jid }) => jid);

@@ -145,7 +145,7 @@ test('a run that ends stops being a candidate for an orchestration jid on disk t
   expect(await candidatesOnDisk()).toEqual([[second.jid]]);
   // The second run has been silent for a little longer than the first.
   player.wait(player.tracker.state.graph.job(second.jid).arrivedMillis + 60_000 - player.now);
-  expect(player.tracker.openTraces().map(({ root }) => root.jid)).toEqual([first.jid]);
+  expect(player.openTraces().map(({ root }) => root.jid)).toEqual([first.jid]);
   expect(await candidatesOnDisk()).toEqual([[]]);
 });
 

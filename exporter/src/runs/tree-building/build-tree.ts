@@ -1,4 +1,5 @@
 /** Builds the tree of a job or an orchestration from the open records. It only reads them. */
+import { mapInSteps, type Steps } from '../../lockstep.ts';
 import type { Interval } from '../../salt/clock.ts';
 import type { CustomEvent, Fields } from '../../salt/facts.ts';
 import { combinedVerdict, plainVerdict, stoppedShort, type Verdict, withRealChanges } from '../../salt/verdict.ts';
@@ -20,6 +21,8 @@ import { buildSteps, spanning } from './build-steps.ts';
 import { withCauseOf } from './causes.ts';
 
 type Common = Omit<WorkBranch, keyof Interval | 'events'>;
+/** The trees that are there already. */
+type Built = ReadonlyMap<Job, WorkTree> | undefined;
 
 export function verdictOfNodes(nodes: Pick<NodePart, 'node' | 'verdict'>[], dry: boolean): Verdict {
   if (nodes.length === 0) return plainVerdict('done');
@@ -46,8 +49,8 @@ function placeEvent(run: RunTree, event: CustomEvent): void {
   else (step ?? run).events.push(event);
 }
 
-function buildRun(graph: JobGraph, run: Job, common: Common): RunTree {
-  const buildChild = (job: Job, inherited: Fields | undefined): WorkTree => buildTree(graph, job, inherited);
+function buildRun(graph: JobGraph, run: Job, common: Common, built: Built): RunTree {
+  const buildChild = (job: Job, inherited: Fields | undefined): WorkTree => buildTree(graph, job, inherited, built);
   const { steps, unstarted } = buildSteps({ graph, run, metadata: common.metadata, buildChild });
   const begun = steps.filter((step) => !step.waiting);
   const failed = begun.find((step) => step.verdict?.result === 'failure');
@@ -86,10 +89,10 @@ export function describeBatch(
   return { batch: true, unreached, verdict: isShort ? stoppedShort(unreached.length) : verdict };
 }
 
-function buildJob(graph: JobGraph, job: Job, common: Common): JobTree {
+function buildJob(graph: JobGraph, job: Job, common: Common, built: Built): JobTree {
   const nodes = [...job.nodes.parts.values()];
   const batch = batchOf(job);
-  const children = graph.jobsOf(job.links.calls).map((child) => buildTree(graph, child, common.metadata));
+  const children = graph.jobsOf(job.links.calls).map((child) => buildTree(graph, child, common.metadata, built));
   const { start, end } = spanning(job, children);
   // Spreading `common` into a new object would take a third of the time of a batch's tree.
   const tree: JobTree = Object.assign(common, {
@@ -108,7 +111,9 @@ function buildJob(graph: JobGraph, job: Job, common: Common): JobTree {
   return batch?.certain ? { ...tree, ...describeBatch(graph, job, batch), ping: batch.ping } : tree;
 }
 
-function buildTree(graph: JobGraph, job: Job, inherited: Fields | undefined): WorkTree {
+function buildTree(graph: JobGraph, job: Job, inherited: Fields | undefined, built?: Built): WorkTree {
+  const known = built?.get(job);
+  if (known) return known;
   const { call, seen } = job;
   const { client, sls, runsStates, user, target, dry, node, invented } = call;
   const common: Common = {
@@ -137,11 +142,22 @@ function buildTree(graph: JobGraph, job: Job, inherited: Fields | undefined): Wo
     sent: job.exported.sent,
     metadata: inherit(inherited, call.metadata),
   };
-  return call.isOrchestration ? buildRun(graph, job, common) : buildJob(graph, job, common);
+  return call.isOrchestration ? buildRun(graph, job, common, built) : buildJob(graph, job, common, built);
 }
 
 /** A job with all below it, as it stands, and the trace that it is in. */
-export function buildTrace(graph: JobGraph, job: Job): Trace {
+export function buildTrace(graph: JobGraph, job: Job, built?: Built): Trace {
   const root = graph.rootOf(job);
-  return { root, traceId: traceIdOf(root), tree: buildTree(graph, job, graph.inheritedMetadata(job)) };
+  return { root, traceId: traceIdOf(root), tree: buildTree(graph, job, graph.inheritedMetadata(job), built) };
+}
+
+/** As `buildTrace`, for thousands of jobs. Events may come between the steps, so only finished jobs are built ahead. */
+export function* buildTraceInSteps(graph: JobGraph, top: Job): Steps<Trace> {
+  const isDone = (job: Job): boolean =>
+    job !== top && !job.call.isOrchestration && job.links.calls.length === 0 && isFinished(job);
+  const built = yield* mapInSteps(
+    graph.withDescendants(top).filter(isDone),
+    (job) => [job, buildTree(graph, job, graph.inheritedMetadata(job))] as const,
+  );
+  return buildTrace(graph, top, new Map(built));
 }

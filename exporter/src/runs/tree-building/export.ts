@@ -14,7 +14,7 @@ import type { CorrelationState } from '../state/correlation-state.ts';
 import { MAX_CLOSED_JOBS } from '../state/exports.ts';
 import { JobGraph } from '../state/graph.ts';
 import { arrivalOf, batchOf, type ClosedJob, type Job, slsOrFunction } from '../state/records.ts';
-import { buildTrace, describeBatch } from './build-tree.ts';
+import { buildTrace, buildTraceInSteps, describeBatch } from './build-tree.ts';
 import { spanIdOfDispatch, spanIdOfStep, spanJidOf } from './step-span-ids.ts';
 
 /** Fixes the span id of a job's step for good, and gives it. */
@@ -81,7 +81,7 @@ export function closeTrace(state: CorrelationState, finished: FinishedTrace, lis
   // A batch can fail in a later slice, or by stopping short.
   const hasBatchFailed = (): boolean => !!batch?.certain && isBad(describeBatch(graph, top, batch).verdict?.result);
   const traced = isTraced(top, settings.traceJobs) || (settings.traceJobs === 'default' && hasBatchFailed());
-  // The tree of thousands of jobs is a step of its own.
+  // The tree of thousands of jobs is built in steps.
   const source = isLarge && members.length > 1 ? graph.copy() : buildTrace(graph, top);
   // There is no room for more records. The top's goes last, so that those of its own slices do not push it out.
   const kept = [...members.slice(Math.max(1, members.length + 2 - MAX_CLOSED_JOBS)), top];
@@ -97,7 +97,7 @@ function* exportRest(
   traced: boolean,
   listener: Listener,
 ): Steps {
-  const { root, traceId, tree } = source instanceof JobGraph ? buildTrace(source, top) : source;
+  const { root, traceId, tree } = source instanceof JobGraph ? yield* buildTraceInSteps(source, top) : source;
   const late = !!top.seen.resumed;
   const parentSpanId = late ? jobSpanId(top.jid) : root.traceParent?.spanId;
   const [bytesSent, arrival] = [top.exported.traceBytes ?? 0, arrivalOf(members)];

@@ -5,7 +5,7 @@ import { viewOf } from '../../../../exporter/src/progress/live-runs.ts';
 import { recorded } from '../../../lab/played-bus.ts';
 import { Player } from '../../../support/player.ts';
 
-const [trace] = new Player().play(recorded('incidents/runner-killed')).tracker.openTraces();
+const [trace] = new Player().play(recorded('incidents/runner-killed')).openTraces();
 const { summary, rows } = viewOf(trace);
 const stalled = { run: { ...summary, stalledSince: summary.startTime + 5000 }, nodes: rows };
 const now = summary.startTime + 305_000;
