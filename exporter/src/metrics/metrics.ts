@@ -104,15 +104,18 @@ export class Metrics {
       masters: fleet.masters,
       nowMillis,
     });
+    await breathe();
     this.#runs.begin(open, liveRuns.baselines);
     await breathe().then(refresh);
     const rows = fleet.currentRows();
+    await breathe();
     collectHealth(scrape, rows, fleet.masters);
     collectFleet(scrape, fleet, missed, this.#limits);
     if (this.#sources.problems) collectProblems(scrape, this.#sources.problems.open.values(), fleet.masters);
     if (nodeMetrics) {
       collectMissedJobs(scrape, missed);
       collectWaits(scrape, fleet, rows, nowMillis);
+      await breathe();
       collectNodes(scrape, fleet, this.#limits, nowMillis);
       await breathe().then(refresh);
       const isShown = ({ row, run }: NodeInRun): boolean =>
