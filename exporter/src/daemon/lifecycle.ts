@@ -10,8 +10,8 @@ import type { DaemonParts } from './parts.ts';
 import { serve } from './server.ts';
 import { keepTicking, whileClosing } from './ticker.ts';
 
-/** Saving so many takes about 100 ms. A final return can change all the slices of a batch. */
-const JOBS_STAGED_AT_ONCE = 5000;
+/** Saving so many takes about 40 ms. A final return can change all the slices of a batch. */
+const JOBS_STAGED_AT_ONCE = 2000;
 const FORGET_MILLIS = 60_000;
 const REFRESH_FLEET_MILLIS = 1000;
 const SWEEP_LOGS_MILLIS = 1000;
@@ -68,8 +68,10 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
   const storing = store.run(stageChanges, closing.signal, {
     whileIdle: () => activity.whileIdle(closing.signal),
     async beforeStage() {
-      if (tracker.state.changedJobs > JOBS_STAGED_AT_ONCE)
-        await stepsInTurns(store.checkpoint.stageInSteps(tracker.state));
+      await whileClosing(tracker);
+      if (tracker.state.changedJobs <= JOBS_STAGED_AT_ONCE) return;
+      tracker.closeCompleteJobs();
+      await stepsInTurns(store.checkpoint.stageInSteps(tracker.state));
       await whileClosing(tracker);
     },
   });

@@ -134,7 +134,10 @@ export class Checkpoint {
       yield;
       this.#write('orchestration_jids', id, ORCHESTRATION_JID, graph.orchestrationJid(id));
     }
-    for (const jid of changed.closedJobs) this.#write('closed_jobs', jid, CLOSED_JOB, state.exports.closed.peek(jid));
+    for (const jid of changed.closedJobs) {
+      yield;
+      this.#write('closed_jobs', jid, CLOSED_JOB, state.exports.closed.peek(jid));
+    }
     for (const jid of changed.upcomingJobs)
       this.#write('upcoming_jobs', jid, UPCOMING_JOB, state.upcomingJobs.get(jid));
     if (changed.unlinkedEvents)

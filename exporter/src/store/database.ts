@@ -228,7 +228,7 @@ export class Database {
   async retry(): Promise<Written | undefined> {
     if (!this.#sealed) return undefined;
     const { callbacks, packing, rejected } = this.#sealed;
-    if (packing.length > 0) await Promise.all(packing);
+    if (packing.length > 0) await Promise.all(packing).then(() => nextTurn());
     const startedAt = performance.now();
     const written = await this.#write(this.#sealed);
     this.writeMillis = performance.now() - startedAt;
@@ -254,7 +254,8 @@ export class Database {
     sealed.batch.isParked = isLarge || this.backlog.pieces > 0;
     if (sealed.batch.isParked) for (const [digest, { states }] of sealed.lists) sealed.batch.lists.set(digest, states);
     sealed.isHeld = hold !== undefined;
-    if (hold) await hold;
+    // Gathering a large batch and posting it each take a while, so events are read in between.
+    await (hold ?? nextTurn());
     sealed.isHeld = false;
     return this.retry();
   }

@@ -43,9 +43,9 @@ export class Changes {
     return keys;
   }
 
-  /** How many jobs `take` would give. */
+  /** How many open and closed jobs `take` would give. */
   get jobCount(): number {
-    return this.#keys?.jobs.size ?? 0;
+    return this.#keys ? this.#keys.jobs.size + this.#keys.closedJobs.size : 0;
   }
 
   /** `record` is the job or lies within it. */

@@ -133,12 +133,10 @@ export class JobGraph {
 
   /** The metadata that reaches a job from above. */
   inheritedMetadata(job: Job): Fields | undefined {
-    if (!job.links.parent) return undefined;
-    const layers = this.withAncestors(job).flatMap((each) => [
-      each === job ? undefined : each.call.metadata,
-      this.stepOf(each)?.metadata,
-    ]);
-    return layers.reduceRight(inherit, undefined);
+    let metadata: Fields | undefined;
+    for (const each of job.links.parent ? this.withAncestors(job).reverse() : [])
+      metadata = inherit(inherit(metadata, this.stepOf(each)?.metadata), each === job ? undefined : each.call.metadata);
+    return metadata;
   }
 
   /** A job's own metadata, with what it inherits. */
