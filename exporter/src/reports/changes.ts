@@ -1,5 +1,5 @@
 /** What a run changed. It comes from history, since a run itself keeps only a sample of its states. */
-import { changeTexts } from '../contract/wording/changes.ts';
+import { changeDetails } from '../contract/wording/changes.ts';
 import type { ChangeRow, ChangesAnswer } from '../contract/history.ts';
 import type { RunTimeline } from '../contract/timeline.ts';
 import type { RunSummary } from '../contract/runs.ts';
@@ -56,7 +56,7 @@ export async function changesOf(run: RunSummary, { latest, nodes }: RunTimeline,
       if (row.name !== null) own.names.add(row.name);
       // A failure shows its stderr, and that of a success is noise.
       const { stderr, ...values } = row.values;
-      for (const each of changeTexts({ ...row, values })) own.changed.add(each);
+      for (const each of changeDetails({ ...row, values })) own.changed.add(each);
       // Rows come newest first, so this leaves each state at the place of its oldest.
       states.delete(key);
       states.set(key, own);

@@ -4,7 +4,7 @@ import { OUTCOME_KINDS } from '../../../exporter/src/contract/outcome-kinds.ts';
 import { hrefOfName, nameIn, nodeHref, withParameters } from '../../../ui/pages/model/routes.ts';
 import { runLinks } from '../../../ui/pages/model/run-links.ts';
 import { viewParameters, viewInAddress } from '../../../ui/pages/model/view-address.ts';
-import { changeTexts } from '../../../exporter/src/contract/wording/changes.ts';
+import { changedText } from '../../../exporter/src/contract/wording/changes.ts';
 import { LAYOUTS, SORT_LABELS } from '../../../ui/progress/view-options.ts';
 
 const BASE = 'http://localhost/ops/';
@@ -58,6 +58,4 @@ test.each([
   [{ changed: ['pid', 'retcode', 'stdout', 'stderr'] }, 'ran a command'],
   [{ changed: ['pid', 'retcode', 'stdout', 'stderr'], values: { retcode: 0 } }, 'ran a command, retcode=0'],
   [{ changed: ['jq'], packages: [{ name: 'jq', old: '', new: '1.7' }] }, 'jq (none) → 1.7'],
-])('change %# reads well', (row, wording) =>
-  expect(changeTexts({ packages: [], values: {}, ...row }).join(', ')).toBe(wording),
-);
+])('change %# reads well', (row, wording) => expect(changedText({ packages: [], values: {}, ...row })).toBe(wording));

@@ -1,5 +1,5 @@
 import React, { type ReactElement } from 'react';
-import { changeTexts } from '../../../exporter/src/contract/wording/changes.ts';
+import { changedText } from '../../../exporter/src/contract/wording/changes.ts';
 import type { RowOf } from '../../../exporter/src/contract/types.ts';
 import { Brief } from '../components/Brief.tsx';
 import { fieldColumn, nodeColumn, runColumn, stateColumn, stateKey, StatusText } from '../components/cells.tsx';
@@ -18,7 +18,7 @@ const CHANGED: ListColumn<Change> = {
   card: 'line',
   cell: (row) => (
     <>
-      <Brief text={changeTexts(row).join(', ')} />
+      <Brief text={changedText(row)} />
       {row.result === 'failure' && (
         <StatusText status="failure">
           <Brief text={`Then failed${row.reason ? `: ${row.reason}` : ''}`} />

@@ -1,12 +1,11 @@
 import type { ChangeRow } from '../history.ts';
-import { changeTexts } from '../wording/changes.ts';
+import { changedText } from '../wording/changes.ts';
 import { MASTER_COLUMN, stateColumns, textColumn } from './columns.ts';
 import type { QuestionDefinition, TableColumn } from './definition.ts';
 import { RUN_FIELD_NAMES, STATE_FIELD_NAMES, STATE_FIELDS, timeCell } from './fields.ts';
 import { NAMED_STATE_FILTERS } from './parameters.ts';
 
-const changedCell = (row: ChangeRow): string =>
-  (row.result === 'failure' ? '✗ failed: ' : '') + changeTexts(row).join(', ');
+const changedCell = (row: ChangeRow): string => (row.result === 'failure' ? '✗ failed: ' : '') + changedText(row);
 
 export const changes = {
   summary: 'List what states and package jobs changed on each node, newest first.',

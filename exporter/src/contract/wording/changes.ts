@@ -8,17 +8,20 @@ export const COMMAND_KEYS: readonly string[] = ['pid', 'retcode', 'stdout', 'std
 export const packageText = (change: { name: string; old: string | null; new: string }, arrow = '→'): string =>
   `${change.name} ${change.old === null ? '' : `${change.old || '(none)'} `}${arrow} ${change.new || '(none)'}`;
 
-/** Package versions, or else the keys of a state's `changes`, with any values that are exported. */
-export function changeTexts({
-  changed,
-  packages,
-  values,
-}: Pick<ChangeRow, 'changed' | 'packages' | 'values'>): string[] {
+type Change = Pick<ChangeRow, 'changed' | 'packages' | 'values'>;
+
+const ranCommand = ({ changed }: Change): boolean => COMMAND_KEYS.every((key) => changed.includes(key));
+
+/** Package versions, or else the keys of a state's `changes` that say something, with any values that are exported. */
+export function changeDetails(change: Change): string[] {
+  const { changed, packages, values } = change;
   if (packages.length > 0) return packages.map((each) => packageText(each));
-  const isCommand = COMMAND_KEYS.every((key) => changed.includes(key));
-  const texts = changed.flatMap((key) => {
+  return changed.flatMap((key) => {
     if (Object.hasOwn(values, key)) return `${key}=${values[key]}`;
-    return isCommand && COMMAND_KEYS.includes(key) ? [] : key;
+    return COMMAND_KEYS.includes(key) && ranCommand(change) ? [] : key;
   });
-  return isCommand ? ['ran a command', ...texts] : texts;
 }
+
+/** All of a change in one line. */
+export const changedText = (change: Change): string =>
+  [...(ranCommand(change) ? ['ran a command'] : []), ...changeDetails(change)].join(', ');
