@@ -14,7 +14,7 @@ import { STATUS_LABELS } from '../../shared/statuses.ts';
 import { timeParameter } from '../model/filters.ts';
 import type { NodeEntry } from '../model/node-timeline.ts';
 import { listHref, problemHref, runHref } from '../model/routes.ts';
-import { changedText } from '../../../exporter/src/contract/wording/changes.ts';
+import { changeDetails } from '../../../exporter/src/contract/wording/changes.ts';
 import { jobName } from '../model/wording.ts';
 import { Brief } from './Brief.tsx';
 import { resultHref, stateKey, When } from './cells.tsx';
@@ -34,7 +34,7 @@ function Changes({ changes }: { changes: RowOf<'changes'>[] }): ReactElement {
           <li key={change.time + stateKey(change)}>
             <Icon name="pen" size="xs" />
             {change.state !== null && <a href={resultHref(change)}>{change.state}</a>}
-            <Brief text={changedText(change)} />
+            <Brief text={changeDetails(change).join(', ') || 'ran'} />
           </li>
         ))}
       {hidden > 0 && (
