@@ -157,7 +157,9 @@ export class Tracker {
   closeCompleteJobs(): void {
     this.finishClosing();
     const complete = [...this.state.exports.unasked].filter(isCompleteOnArrival);
-    inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN));
+    // A group's spans are all in memory at once, and should be gone before V8 takes them for long-lived.
+    const maxGroup = this.state.settings.stateSpans === 'all' ? 8 : undefined;
+    inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN), undefined, maxGroup);
   }
 
   /** Closes every trace, because no more events will come. */

@@ -191,9 +191,13 @@ export class Database {
     this.#open.batch.queued.set(queued.position, { ...queued, body });
   }
 
-  dequeue(position: number): void {
-    if (this.#sealed?.isHeld && this.#sealed.batch.queued.delete(position)) return;
-    this.#open.batch.dequeued.push(position);
+  /** Gives its body if the batch will now never be written. */
+  dequeue(position: number): Uint8Array | undefined {
+    const held = this.#sealed?.isHeld ? this.#sealed.batch.queued : undefined;
+    const body = held?.get(position)?.body;
+    if (body) held!.delete(position);
+    else this.#open.batch.dequeued.push(position);
+    return body;
   }
 
   /** Moves a batch from the outbox to the damaged records. */
@@ -207,10 +211,9 @@ export class Database {
     await this.writer.call('commit', { ...emptyBatch(), dequeued: positions }, Date.now());
   }
 
-  /** The body of a batch in the outbox, whether or not it has reached the disk. */
-  async queued(position: number): Promise<Uint8Array | undefined> {
-    const unwritten = this.#open.batch.queued.get(position) ?? this.#sealed?.batch.queued.get(position);
-    return unwritten?.body ?? this.writer.call('queued', position);
+  /** The body of a batch in the outbox that has not reached the disk. */
+  unwrittenBody(position: number): Uint8Array | undefined {
+    return (this.#open.batch.queued.get(position) ?? this.#sealed?.batch.queued.get(position))?.body;
   }
 
   /** Calls back once all changes so far are on disk. */

@@ -156,7 +156,7 @@ export class Outbox {
     for (const entry of this.#entries.values()) {
       if (skip.has(entry.id) || Date.now() < entry.readyAt) continue;
       if (!fits(entry)) break;
-      const { id, count, body } = entry;
+      const { id, count, body = this.#database.unwrittenBody(id) } = entry;
       const batches = body ? [{ count, body }] : await this.#read(entry);
       if (!batches) continue;
       entry.length ??= batches.reduce((sum, batch) => sum + batch.body.length, 0);
@@ -167,14 +167,19 @@ export class Outbox {
     return waiting;
   }
 
+  /** Nothing may read these batches afterwards. */
   remove(ids: readonly number[]): void {
+    const unused: Uint8Array[] = [];
     for (const id of ids) {
       const entry = this.#entries.get(id);
-      if (entry?.written) this.#database.dequeue(id);
-      if (entry) this.#forget(entry);
-      // It is on disk, so no write will read it again.
-      if (entry?.body && this.#kind.waitsForWrite && entry.readyAt === 0) free([entry.body]);
+      if (!entry) continue;
+      const neverWritten = entry.written ? this.#database.dequeue(id) : entry.body;
+      this.#forget(entry);
+      // A write that fails is tried again, so any other body is only unused once it is on disk.
+      const body = this.#kind.waitsForWrite && entry.readyAt === 0 ? entry.body : neverWritten;
+      if (body) unused.push(body);
     }
+    free(unused);
     this.#removed.wake();
   }
 
@@ -233,7 +238,7 @@ export class Outbox {
   async #read(entry: Entry): Promise<Batch[] | undefined> {
     let body: Uint8Array | undefined;
     try {
-      body = await this.#database.queued(entry.id);
+      body = await this.#database.writer.call('queued', entry.id);
       if (body) return this.#kind.read({ count: entry.count, body });
       this.#setAside(entry, new Error('the record is missing'));
     } catch (error) {

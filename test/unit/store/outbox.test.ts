@@ -171,3 +171,22 @@ test('a write waits for the collector, and leaves out only what it has taken by 
   await database.commit();
   expect(positions()).toEqual([1]);
 });
+
+test("a sent batch's memory is given back, unless a write still needs it", async () => {
+  const { sql, database, writer, outbox } = await reopened();
+  const [early, held, late] = ['d', 'e', 'f'].map((text) => {
+    const body = new Uint8Array(batchOf([text]).body);
+    return { body, id: outbox.add({ ...batchOf([text]), body }, 0) };
+  });
+  outbox.remove([early.id]);
+  outbox.stage();
+  vi.spyOn(writer, 'commit').mockImplementationOnce(fails('SQLITE_FULL'));
+  const written = database.commit(Promise.resolve());
+  outbox.remove([held.id]);
+  await expect(written).rejects.toThrow('SQLITE_FULL');
+  outbox.remove([late.id]);
+  expect([early, held, late].map(({ body }) => body.length > 0)).toEqual([false, false, true]);
+  await database.retry();
+  await database.commit();
+  expect(sql.column('SELECT position FROM outbox')).toEqual([0, 1]);
+});
