@@ -38,7 +38,6 @@ export function inLockstep<Item>(
   items: Iterable<Item>,
   stepsOf: (item: Item) => Steps<unknown>,
   keysOf: (item: Item) => readonly string[] = () => [],
-  maxGroup = MAX_GROUP,
 ): void {
   let group: Steps<unknown>[] = [];
   const taken = new Set<string>();
@@ -48,7 +47,7 @@ export function inLockstep<Item>(
   };
   for (const item of items) {
     const keys = keysOf(item);
-    if (group.length >= maxGroup || keys.some((key) => taken.has(key))) finish();
+    if (group.length >= MAX_GROUP || keys.some((key) => taken.has(key))) finish();
     for (const key of keys) taken.add(key);
     group.push(stepsOf(item));
   }

@@ -8,7 +8,7 @@ import { keepFillingGaps } from './history-backfill.ts';
 import { prepareImports } from './import.ts';
 import type { DaemonParts } from './parts.ts';
 import { serve } from './server.ts';
-import { keepTicking, whileClosing } from './ticker.ts';
+import { closingOften, keepTicking, whileClosing } from './ticker.ts';
 
 /** Saving so many takes about 40 ms. A final return can change all the slices of a batch. */
 const JOBS_STAGED_AT_ONCE = 2000;
@@ -41,18 +41,20 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
   await refreshGauges(parts);
   const server = await serve(parts);
 
+  // No job is closed while its missed returns are being fetched, or while its spans would outrun the disk.
+  const mayClose = (): boolean => !store.isBusy && !connections.some(({ isBackfilling }) => isBackfilling);
   const tick = (isTimeUp: () => boolean): boolean => {
     // The next write waits for a trace that is closing, and has its turn before another begins to.
     if (tracker.isClosing) return (tracker.finishClosing(isTimeUp), false);
-    // No job is closed while its missed returns are being fetched, or while its spans would outrun the disk.
-    const mayClose = !store.isBusy && !connections.some(({ isBackfilling }) => isBackfilling);
+    const closes = mayClose();
     // The spans of a scheduled run that are sent before the next write never touch the disk.
-    if (mayClose) tracker.closeCompleteJobs();
-    const isDone = !mayClose || tracker.tick(clock(), isTimeUp);
+    if (closes) tracker.closeCompleteJobs();
+    const isDone = !closes || tracker.tick(clock(), isTimeUp);
     if (isDone) annotator?.update(tracker.activeNodes());
     return isDone;
   };
   const stopTicking = keepTicking(tick, activity, (error) => parts.faults.onError('close', error));
+  if (settings.stateSpans === 'all') parts.pipeline.addOutputs(closingOften(tracker, mayClose));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const refreshing = setInterval(() => void refreshGauges(parts), REFRESH_FLEET_MILLIS);
   const sweepLogs = (): void => {

@@ -1,8 +1,10 @@
+import type { Output } from '../pipeline/outputs.ts';
 import type { Tracker } from '../runs/tracker.ts';
 import { inTurns, type SomeWork, takeTurn } from '../turns.ts';
 import type { BusActivity } from './activity.ts';
 
 const TICK_MILLIS = 200;
+const CLOSE_AFTER_RETURNS = 8;
 
 /** Calls `tick` periodically, and again at once while it returns false. Returns a function that stops it. */
 export function keepTicking(tick: SomeWork, activity: BusActivity, onError: (error: unknown) => void): () => void {
@@ -28,6 +30,24 @@ export function keepTicking(tick: SomeWork, activity: BusActivity, onError: (err
     stopped.abort();
     clearTimeout(timer);
     clearImmediate(next);
+  };
+}
+
+/**
+ * Closes scheduled runs between the ticks, for when each has a span for every state. A tick's worth of those is tens of
+ * megabytes, for which V8 would collect all its garbage.
+ */
+export function closingOften(tracker: Tracker, mayClose: () => boolean): Output {
+  let returns = 0;
+  const close = (): void => {
+    returns = 0;
+    if (mayClose() && !tracker.isClosing) tracker.closeCompleteJobs();
+  };
+  return {
+    stage: 'close',
+    stateRunEnded({ scheduled }) {
+      if (scheduled && ++returns === CLOSE_AFTER_RETURNS) setImmediate(close);
+    },
   };
 }
 

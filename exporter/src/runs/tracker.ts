@@ -157,9 +157,7 @@ export class Tracker {
   closeCompleteJobs(): void {
     this.finishClosing();
     const complete = [...this.state.exports.unasked].filter(isCompleteOnArrival);
-    // A group's spans are all in memory at once, and should be gone before V8 takes them for long-lived.
-    const maxGroup = this.state.settings.stateSpans === 'all' ? 8 : undefined;
-    inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN), undefined, maxGroup);
+    inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN));
   }
 
   /** Closes every trace, because no more events will come. */
