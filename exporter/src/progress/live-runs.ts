@@ -83,8 +83,8 @@ export class LiveRuns {
   #open: readonly RunView[] | undefined = [];
   /** The views of the open runs, by jid. */
   readonly #views = new Map<string, BuiltView>();
-  /** The refresh that is under way: its steps, and how long they have taken. */
-  #refreshing: { steps: Steps; millis: number } | undefined;
+  /** The refresh that is under way: the steps for each run that is left, the oldest last, and how long it has taken. */
+  #refreshing: { left: Steps[]; millis: number } | undefined;
   #built = { version: -1, notAgainBefore: 0 };
   /** When a view changes next if no event comes. */
   #changesAt = Infinity;
@@ -139,16 +139,20 @@ export class LiveRuns {
     const now = this.#clock();
     const refreshing = (this.#refreshing ??= this.#beginRefresh(now));
     if (!refreshing) return true;
-    const isDone = takeSteps(refreshing.steps, isTimeUp);
+    const { left } = refreshing;
+    while (left.length > 0 && takeSteps(left.at(-1)!, isTimeUp)) {
+      left.pop();
+      if (isTimeUp()) break;
+    }
     const done = this.#clock();
     refreshing.millis += done - now;
-    if (!isDone) return false;
+    if (left.length > 0) return false;
     this.#built.notAgainBefore = done + Math.max(MIN_REFRESH_MILLIS, refreshing.millis * REFRESH_PAUSE_FACTOR);
     this.#refreshing = undefined;
     return true;
   }
 
-  #beginRefresh(now: number): { steps: Steps; millis: number } | undefined {
+  #beginRefresh(now: number): { left: Steps[]; millis: number } | undefined {
     const { version } = this.#tracker.state;
     const isCurrent = version === this.#built.version && now < this.#changesAt;
     if (isCurrent || now < this.#built.notAgainBefore) return undefined;
@@ -157,17 +161,14 @@ export class LiveRuns {
     const runs = this.#tracker.openRuns();
     const jids = new Set(runs.map(({ jid }) => jid));
     for (const jid of this.#views.keys()) if (!jids.has(jid)) this.#setView(jid, undefined);
-    return { steps: this.#refreshRuns(runs), millis: 0 };
+    return { left: runs.reverse().map((run) => this.#refreshWhileOpen(run)), millis: 0 };
   }
 
-  *#refreshRuns(runs: readonly Job[]): Steps {
-    for (const run of runs) {
-      // Between any two steps it may close, or find its parent.
-      const steps = this.#refreshRun(run, this.#clock());
-      while (this.#tracker.isOpenTop(run) && !steps.next().done) yield;
-      if (!this.#tracker.isOpenTop(run)) this.#setView(run.jid, undefined);
-      yield;
-    }
+  /** Between any two steps a run may close, or find its parent. */
+  *#refreshWhileOpen(run: Job): Steps {
+    const steps = this.#refreshRun(run, this.#clock());
+    while (this.#tracker.isOpenTop(run) && !steps.next().done) yield;
+    if (!this.#tracker.isOpenTop(run)) this.#setView(run.jid, undefined);
   }
 
   *#refreshRun(run: Job, now: number): Steps {
