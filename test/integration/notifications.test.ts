@@ -98,11 +98,8 @@ test('a slow step is told once, a problem when it opens and ends, and all a seco
   scene.run(secondsAgo(300), DEPLOY);
   await running.feed(scene.take());
   await running.closed();
-  const { jid } = scene.run(secondsAgo(100), DEPLOY);
+  const { jid } = scene.run(secondsAgo(100), { ...DEPLOY, steps: [{ ...DEPLOY.steps[0], delay: 90 * SECOND }] });
   await running.feed(scene.take().filter(({ tag }) => !/\/ret(\/web2)?$/.test(tag)));
-  // Only newer events show that the step's end is not still to be read.
-  scene.job(secondsAgo(0), { nodes: ['web1'] });
-  await running.feed(scene.take());
   const slow = await webhook.toldOf('step.slow');
   expect(slow).toMatchObject({ run: { jid }, step: { orchestration: 'orch.deploy', step: 'install' } });
   expect(slow.text).toMatch(

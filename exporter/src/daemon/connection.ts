@@ -88,11 +88,6 @@ export class Connection {
     return this.#backfiller?.since ?? this.#read.current?.at;
   }
 
-  /** The time up to which the master's events are known. Undefined while some are missing. */
-  get knownUntil(): Micros | undefined {
-    return this.#connected && !this.isBackfilling ? this.#read.timeAt(this.#deps.clock()) : undefined;
-  }
-
   /** Where the gap begins that a backfill has yet to fill. */
   get gapSince(): Micros | undefined {
     return this.#backfiller?.since;

@@ -1,5 +1,4 @@
 /** Connects notifications to the pipeline, the problems and the store's queue. */
-import { groupBy } from '../contract/lists.ts';
 import type { Message } from '../notifications/message.ts';
 import { Notifier, type NotifierNote } from '../notifications/notifier.ts';
 import { Sender } from '../notifications/sender.ts';
@@ -48,12 +47,14 @@ export function openNotifications(parts: DaemonParts, webhook: Webhook): (stoppi
     const mayBeSlow = pipeline.tracker.openRuns().some(({ call }) => call.isOrchestration);
     if (!mayBeSlow || !settings.notifyOn.includes('step.slow')) return;
     await inTurns((isTimeUp) => liveRuns.refresh(isTimeUp));
-    // A step may have ended in the events that are missing, or still to be read.
-    for (const [master, sources] of groupBy(connections, (each) => each.master)) {
-      const known = sources.flatMap((each) => each.knownUntil ?? []);
-      const open = liveRuns.open().filter(({ summary }) => summary.master === master);
-      if (known.length > 0) notifier.checkSteps(open, Math.min(...known) / 1000);
-    }
+    // A step's end may have been missed while its master was not read.
+    const read = new Set(
+      connections.flatMap((each) => (each.status.connected && !each.isBackfilling ? each.master : [])),
+    );
+    notifier.checkSteps(
+      liveRuns.open().filter(({ summary }) => read.has(summary.master)),
+      Date.now(),
+    );
   };
   const keepChecking = async (stopping: AbortSignal): Promise<void> => {
     for (await pause(CHECK_MILLIS, stopping); !stopping.aborted; await pause(CHECK_MILLIS, stopping)) {

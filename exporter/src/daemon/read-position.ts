@@ -37,12 +37,6 @@ export class ReadPosition {
     return this.#at === undefined ? undefined : { at: this.#at, readMillis: this.#readMillis };
   }
 
-  /** The master's time, as far as it has been read. That is in the past while old events are still being read. */
-  timeAt(nowMillis: number): Micros {
-    if (this.#at === undefined || this.#readMillis === undefined) return Date.now() * 1000;
-    return this.#at + (nowMillis - this.#readMillis) * 1000;
-  }
-
   /** One stamp is believed only as far as this machine's clock, and the stamp before it, bear it out. */
   advance(stamp: Micros, nowMillis: number): void {
     const expected = (this.#lastStamp ?? stamp) + (nowMillis - (this.#readMillis ?? nowMillis)) * 1000;

@@ -2,7 +2,7 @@
 import { realRuns } from '../baselines/real-runs.ts';
 import type { ProblemRow } from '../contract/problems.ts';
 import type { Effort } from '../contract/queries.ts';
-import { runningSteps, secondsSince } from '../metrics/running.ts';
+import { runningSteps } from '../metrics/running.ts';
 import type { ClosedTrace } from '../pipeline/outputs.ts';
 import type { RunView } from '../progress/live-runs.ts';
 import { toMillis } from '../progress/node-rows.ts';
@@ -60,12 +60,15 @@ export class Notifier {
     if (findings.failures.length > 0) this.#remember(trace.root.jid);
   }
 
-  /** Tells of each step once. */
-  checkSteps(open: readonly RunView[], now: number): void {
-    for (const { trace, summary, rows } of open) {
+  /**
+   * Tells of each step once. A step is timed by its run's events, since its end may be among those that are still to be
+   * read. Only a stalled run has no time of its own.
+   */
+  checkSteps(open: readonly RunView[], wallMillis: number): void {
+    for (const { trace, summary, rows, now = wallMillis * 1000 } of open) {
       const run = trace.root.peer === undefined && realRuns(trace.tree).find((each) => !each.run.verdict)?.run;
       for (const { orchestration, step, start, usual } of run ? runningSteps(run) : []) {
-        const [seconds, usualSeconds] = [secondsSince(start, now), toSeconds(usual ?? Infinity)];
+        const [seconds, usualSeconds] = [toSeconds(now - start), toSeconds(usual ?? Infinity)];
         if (seconds <= SLOW_STEP.factor * usualSeconds + SLOW_STEP.seconds) continue;
         const slow = { orchestration, step, startTime: toMillis(start), seconds, usualSeconds };
         const message = stepSlow(summary, slow, rows, this.#parts.links);

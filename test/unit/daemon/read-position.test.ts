@@ -34,10 +34,3 @@ test('a gap begins as long ago as it has lasted, if the clock was set back in it
 test('a saved position that is ahead of the clock gives way to the last hour', () => {
   expect([11, 8].map((now) => startOfGap({ at: 10 * HOUR }, now * HOUR, 0))).toEqual([10 * HOUR, 7 * HOUR]);
 });
-
-test("the master's time is that of the last event read, and goes on while no event comes", () => {
-  const position = new ReadPosition(9 * HOUR);
-  expect(position.timeAt(0)).toBeGreaterThan(Date.now() * 1000 - HOUR);
-  position.advance(5 * HOUR, 1000);
-  expect([position.timeAt(1000), position.timeAt(31_000)]).toEqual([5 * HOUR, 5 * HOUR + 30 * SECOND]);
-});

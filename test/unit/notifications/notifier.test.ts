@@ -5,6 +5,9 @@ import { bodyOf } from '../../../exporter/src/notifications/message.ts';
 import { Notifier, SLOW_STEP } from '../../../exporter/src/notifications/notifier.ts';
 import { NOTIFY_EVENTS } from '../../../exporter/src/notifications/settings.ts';
 import { problemChanged } from '../../../exporter/src/notifications/wording.ts';
+import { LiveRuns } from '../../../exporter/src/progress/live-runs.ts';
+import { Player } from '../../support/player.ts';
+import { Scene, SCENE_START, SECOND } from '../../support/scene.ts';
 
 const LINKS = { externalUrl: null, traceUrl: null };
 
@@ -91,4 +94,21 @@ test("Salt's text stays in its code spans, pings nobody, and never makes a messa
 test('a step is slow at the threshold of the alert', () => {
   const rules = readFileSync(new URL('../../../dashboards/alerts.yml', import.meta.url), 'utf8');
   expect(rules).toContain(`> ${SLOW_STEP.factor} * salt_step_usual_seconds + ${SLOW_STEP.seconds}\n`);
+});
+
+test('a step that began long ago is not slow while its end may still be unread', () => {
+  const scene = new Scene();
+  const deploy = { sls: 'orch.deploy', steps: [{ id: 'install', sls: 'app', nodes: ['web1', 'web2'] }] };
+  scene.run(SCENE_START, deploy);
+  const player = new Player().play(scene.take()).waitOut();
+  scene.run(SCENE_START + 60 * SECOND, deploy);
+  player.play(scene.take().filter(({ tag }) => !/\/ret(\/web2)?$/.test(tag)));
+  const live = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now);
+  const { notifier, queued } = notifierOf();
+  const toldAfter = (millis) => {
+    player.now += millis;
+    notifier.checkSteps(live.open(), player.now + 3_600_000);
+    return queued.length;
+  };
+  expect([toldAfter(0), toldAfter(20_000), toldAfter(20_000), toldAfter(20_000)]).toEqual([0, 0, 1, 1]);
 });
