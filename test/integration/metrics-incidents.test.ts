@@ -204,3 +204,16 @@ test('with metadata labels, a nested rerun clears a run that had none, but not o
   play(metered, withRelease(upgrade(deployNode('n1'), deployNode('n2')), '2'));
   expect(await metered.list(RUN_FAILED, 'metadata_release')).toEqual(['1']);
 });
+
+test("a running step is timed by its run's events, also if they are read an hour late", async () => {
+  const elapsedWhenRead = async (lateMillis) => {
+    const metered = new Metered();
+    const scene = new Scene();
+    const steps = [{ id: 'install', sls: 'app', nodes: NODES }];
+    scene.run(metered.player.now * MILLI, { sls: 'orch.deploy', steps });
+    metered.player.now += lateMillis;
+    metered.play(scene.take().filter(({ tag }) => !/\/ret(\/n2)?$/.test(tag))).wait(40);
+    return (await metered.series('salt_step_elapsed_seconds')).map(({ value }) => value);
+  };
+  expect([await elapsedWhenRead(0), await elapsedWhenRead(3_600_000)]).toEqual(Array(2).fill([expect.closeTo(41, -1)]));
+});

@@ -2,7 +2,7 @@
 import { median } from '../contract/lists.ts';
 import type { Baselines } from '../baselines/baselines.ts';
 import { realRuns } from '../baselines/real-runs.ts';
-import type { RunView } from '../progress/live-runs.ts';
+import { NOW_STEP_MILLIS, type RunView } from '../progress/live-runs.ts';
 import { stepStatus } from '../progress/node-rows.ts';
 import { type Micros, toSeconds } from '../salt/clock.ts';
 import { isAnnounced } from '../salt/steps.ts';
@@ -13,7 +13,7 @@ import { type LabelLimits, CAPS } from './label-limits.ts';
 import { SeriesMap } from './series-map.ts';
 
 /** The seconds from a timestamp to `nowMillis`. A master's clock may be ahead of ours. */
-export const secondsSince = (at: Micros, nowMillis: number): number => Math.max(0, toSeconds(nowMillis * 1000 - at));
+const secondsSince = (at: Micros, nowMillis: number): number => Math.max(0, toSeconds(nowMillis * 1000 - at));
 
 /** A step that runs now. */
 export interface RunningStep {
@@ -87,17 +87,19 @@ export function collectRunning(
   open: readonly RunView[],
   context: { baselines: Baselines; limits: LabelLimits; masters: Iterable<string>; nowMillis: number },
 ): void {
-  const { baselines, limits, nowMillis } = context;
+  const { baselines, limits } = context;
   const counts = new SeriesMap();
   for (const master of context.masters) counts.of('salt_runs_running', { master });
   let shown = 0;
-  for (const { trace, summary } of open) {
+  for (const { trace, summary, now = Infinity } of open) {
     const { root, traceId, tree } = trace;
     const run = realRuns(tree).find((each) => !each.run.verdict)?.run;
     if (!run) continue;
     const { master } = root;
     counts.of('salt_runs_running', { master }).value++;
     if (++shown > CAPS.run) continue;
+    // While old events are being read, or if the master's clock is behind, ours would make any step look slow.
+    const nowMillis = Math.min(context.nowMillis, now / 1000 + NOW_STEP_MILLIS);
     const metadata = limits.labeller.metadata(run.metadata);
     const labels = { master, orchestration: run.name, ...metadata, run: root.jid, trace_id: traceId };
     const steps = runningSteps(run).sort((a, b) => a.start - b.start);

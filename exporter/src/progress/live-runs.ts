@@ -38,7 +38,7 @@ const REFRESH_PAUSE_FACTOR = 4;
 /** Within this time of a step's failure, Salt starts the next step or returns, unless it is going to retry. */
 const MOVES_ON_MILLIS = 1000;
 /** While a run is silent, its `now` moves on in steps of this length. */
-const NOW_STEP_MILLIS = 2000;
+export const NOW_STEP_MILLIS = 2000;
 
 /** The view of a trace in its current state. */
 export function viewOf(trace: Trace): RunView {
