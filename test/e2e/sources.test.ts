@@ -52,7 +52,15 @@ test('one run gives the same steps, nodes and results through the socket, salt-a
   ]);
   const { expected } = await observe(salt, SCENARIOS['failing-rollback']);
   const traces = await Promise.all(checks.map((check) => check(expected)));
-  expect(new Set(traces.map(({ length }) => length)).size).toBe(1);
+  // The time before the first state has a span from a second on, and the job cache dates a job a little earlier.
+  const kinds = traces.map((spans) =>
+    spans
+      .map(({ attributes }) => attributes['salt.kind'])
+      .filter((kind) => kind !== 'preparation')
+      .sort(),
+  );
+  expect(kinds).toEqual(kinds.map(() => kinds[0]));
+  expect(kinds[0]).toContain('state');
 });
 
 test.each([2, 3])(
