@@ -195,7 +195,7 @@ export class Database {
   dequeue(position: number): Uint8Array | undefined {
     const held = this.#sealed?.isHeld ? this.#sealed.batch.queued : undefined;
     const body = held?.get(position)?.body;
-    if (body) held!.delete(position);
+    if (body) held.delete(position);
     else this.#open.batch.dequeued.push(position);
     return body;
   }
