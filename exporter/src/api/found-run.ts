@@ -1,18 +1,18 @@
 /** A run that has been found. Of a run on disk, only what is asked for is read. */
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Findings, RunDetail } from '../contract/findings.ts';
 import type { RunView } from '../progress/live-runs.ts';
 import { nodeEvents } from '../progress/node-events.ts';
 import { nodeTimelines } from '../progress/node-timelines.ts';
 import { stepViews } from '../progress/summaries.ts';
 import type { RunTimeline } from '../contract/timeline.ts';
-import { runTimeline } from '../progress/timeline.ts';
+import { timelineInSteps } from '../progress/timeline.ts';
 import type { NodeRow, RunSummary } from '../contract/runs.ts';
 import type { PastRuns } from '../store/past-runs.ts';
 import type { ComparedRun } from '../store/worker/reader.ts';
 import type { NodePart } from '../trees/node-part.ts';
 import { lacksStates, storedPart } from '../trees/node-states.ts';
 import { allWork, mapNodes, type WorkTree } from '../trees/tree.ts';
+import { stepsInTurns } from '../turns.ts';
 import { Body } from './bodies.ts';
 import { NotFound } from './errors.ts';
 import { NodesBody } from './node-lists.ts';
@@ -31,12 +31,6 @@ export interface FoundRun {
   timeline(): Promise<RunTimeline>;
   /** The same as a response. `previous` is the last one to the same request. */
   timelineBody(previous?: Body): Promise<Body>;
-}
-
-/** With thousands of nodes each stage takes a while, so Salt's events are read in between. */
-async function timelineInStages(view: RunView, findings: () => Findings | Promise<Findings>): Promise<RunTimeline> {
-  const found = await nextTurn().then(findings);
-  return nextTurn().then(() => runTimeline(view, found));
 }
 
 /** Where open jobs have more states than fit in memory, a node's are read from history. */
@@ -62,9 +56,9 @@ export const runInMemory = (
   },
   detail: async () => ({ ...summary, steps: stepViews(trace.tree), findings: await findings() }),
   rows: () => Promise.resolve(rows),
-  timeline: () => timelineInStages({ trace, summary, rows }, findings),
+  timeline: async () => stepsInTurns(timelineInSteps({ trace, summary }, await findings())),
   async timelineBody(previous) {
-    return NodesBody.of(await nextTurn(await this.timeline()), previous);
+    return NodesBody.of(await this.timeline(), previous);
   },
   async node(name) {
     const node = rows.find((row) => row.node === name);

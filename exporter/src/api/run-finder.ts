@@ -57,7 +57,7 @@ export class RunFinder {
     this.#past = past;
   }
 
-  /** Brings the views of the open runs up to date. Reading them would too, but with the bus left unread meanwhile. */
+  /** Brings the views of the open runs up to date, and lets the bus be read meanwhile. */
   refresh(): Promise<void> {
     return inTurns((isTimeUp) => this.#liveRuns.refresh?.(isTimeUp) ?? true);
   }

@@ -42,6 +42,7 @@ export async function createDaemon(config: DaemonConfig, stopping: AbortSignal):
   const liveRuns = new LiveRuns(tracker, pipeline.baselines, clock, {
     isRollback: pipeline.isRollback,
     wallClock: Date.now,
+    isRefreshedInTurns: true,
   });
   const gauges = { store, openJobs: state.graph.jobs };
   const metricsSettings = metricsSettingsOf(settings);

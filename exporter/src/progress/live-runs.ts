@@ -57,6 +57,8 @@ interface LiveRunsOptions {
   isRollback?: (id: string) => boolean;
   /** The system's time, if that is not `clock`. It can step. */
   wallClock?: () => number;
+  /** Whoever reads has called `refresh` in turns before, so reading never rebuilds a view. */
+  isRefreshedInTurns?: boolean;
 }
 
 /** The view of an open run, and what it was made from. */
@@ -77,6 +79,7 @@ export class LiveRuns {
   readonly #clock: () => number;
   readonly #wallClock: () => number;
   readonly #isRollback: ((id: string) => boolean) | undefined;
+  readonly #isRefreshedInTurns: boolean;
   readonly #last = new LastRunsOfNodes();
   #order = new RunOrder();
   #deletedKeys = new DeletedKeys();
@@ -93,6 +96,7 @@ export class LiveRuns {
   /** `clock` is the tracker's, in milliseconds since the epoch. */
   constructor(tracker: Tracker, baselines: Baselines, clock: () => number, options: LiveRunsOptions = {}) {
     this.#isRollback = options.isRollback;
+    this.#isRefreshedInTurns = options.isRefreshedInTurns ?? false;
     this.#wallClock = options.wallClock ?? clock;
     this.#tracker = tracker;
     this.baselines = baselines;
@@ -113,7 +117,8 @@ export class LiveRuns {
 
   /** The top-level orchestrations and state runs that are open. */
   open(): readonly RunView[] {
-    this.refresh(() => false);
+    if (this.#isRefreshedInTurns) this.#tracker.finishClosing();
+    else this.refresh(() => false);
     return (this.#open ??= Array.from(this.#views.values(), ({ view }) => view));
   }
 
@@ -132,7 +137,7 @@ export class LiveRuns {
     return traces;
   }
 
-  /** Rebuilds the views of the runs that have changed, as `open` would. It gives false if `isTimeUp` made it leave some. */
+  /** Rebuilds the views of the runs that have changed. It gives false if `isTimeUp` made it leave some. */
   refresh(isTimeUp: () => boolean): boolean {
     // A run that is closing is neither open nor finished.
     if (!this.#tracker.finishClosing(isTimeUp)) return false;

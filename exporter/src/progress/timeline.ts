@@ -1,4 +1,5 @@
 /** A run over time: its steps, and a bar for each step on each node. */
+import { atOnce, type Steps } from '../lockstep.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { CustomEvent } from '../salt/facts.ts';
 import type { StepTree, Trace, WorkTree } from '../trees/tree.ts';
@@ -39,8 +40,9 @@ class Layout {
   }
 
   /** Adds a run, or what an earlier attempt of the step at `top` ran. */
-  add(tree: WorkTree, top?: number, attempt?: number): void {
+  *add(tree: WorkTree, top?: number, attempt?: number): Steps {
     const { nodes, steps, events } = regroup(tree);
+    yield;
     const positions = new Map<PlacedStep['holder'] | undefined, number | undefined>([[undefined, top]]);
     const attempts = new Map<PlacedStep['holder'] | undefined, number | undefined>([[undefined, attempt]]);
     for (const placed of steps) {
@@ -48,7 +50,8 @@ class Layout {
       if (holder === tree && top !== undefined && holder.nodes.length === 0) continue;
       const index = this.#addStep(placed, positions.get(outer), attempts.get(outer));
       const earlier = holder.kind === 'step' ? holder.children.slice(0, -lastWork(holder).length) : [];
-      earlier.forEach((work, number) => this.add(work, index, number + 1));
+      yield;
+      for (const [number, work] of earlier.entries()) yield* this.add(work, index, number + 1);
       positions.set(holder, index);
       attempts.set(holder, earlier.length > 0 ? earlier.length + 1 : attempts.get(outer));
     }
@@ -118,14 +121,17 @@ class Layout {
 }
 
 /** The timeline of a run, open or finished. `findings` are that run's. */
-export function runTimeline(
+export const runTimeline = (...run: Parameters<typeof timelineInSteps>): RunTimeline => atOnce(timelineInSteps(...run));
+
+export function* timelineInSteps(
   { trace, summary }: { trace: Trace; summary: RunSummary },
   findings: TimelineFindings,
-): RunTimeline {
+): Steps<RunTimeline> {
   const { jid, status, startTime, endTime, expectedEndTime } = summary;
   const offset: Offset = (at) => Math.max(0, toMillis(at) - startTime);
   const layout = new Layout(trace.tree, offset);
-  layout.add(trace.tree);
+  yield* layout.add(trace.tree);
+  yield;
   const { steps, parts } = layout;
   const events = layout.events.sort((a, b) => a.at - b.at);
   const nodes = [...layout.nodes.values()].sort((a, b) => (a.node < b.node ? -1 : 1));

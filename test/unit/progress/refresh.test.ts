@@ -58,3 +58,11 @@ test.each([1, 3, 5])('a large batch that closes after %i steps of its view does 
   player.play(rest).waitOut();
   expect(live.open()).toEqual([]);
 });
+
+test('where views are refreshed in turns, reading builds none', () => {
+  const { player } = openBatch();
+  const live = new LiveRuns(player.tracker, player.pipeline.baselines, () => player.now, { isRefreshedInTurns: true });
+  expect(live.open()).toEqual([]);
+  while (!live.refresh(() => true));
+  expect(live.open()).toHaveLength(1);
+});
