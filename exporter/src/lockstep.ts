@@ -7,9 +7,10 @@
 export type Steps<Result = void> = Generator<void, Result>;
 
 const MAX_GROUP = 64;
+const MAPPED_PER_STEP = 500;
 
 /** Takes all the steps at once. */
-export function atOnce<Result>(steps: Steps<Result>): Result {
+export function atOnce<Result>(steps: Generator<unknown, Result>): Result {
   for (;;) {
     const step = steps.next();
     if (step.done) return step.value;
@@ -22,14 +23,10 @@ export function takeSteps(steps: Steps, isTimeUp: () => boolean): boolean {
   return true;
 }
 
-/** Maps a list, in one step for each `perStep` items. */
-export function* mapInSteps<Item, Result>(
-  items: Iterable<Item>,
-  map: (item: Item) => Result,
-  perStep = 500,
-): Steps<Result[]> {
+/** Maps a list, some hundreds of items in each step. */
+export function* mapInSteps<Item, Result>(items: Iterable<Item>, map: (item: Item) => Result): Steps<Result[]> {
   const results: Result[] = [];
-  for (const item of items) if (results.push(map(item)) % perStep === 0) yield;
+  for (const item of items) if (results.push(map(item)) % MAPPED_PER_STEP === 0) yield;
   return results;
 }
 

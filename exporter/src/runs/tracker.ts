@@ -328,10 +328,8 @@ export class Tracker {
   }
 
   *#closeIfTop(job: Job, reason: string): Steps {
-    const { graph, exports } = this.state;
     try {
-      if (exports.unsent.has(job) && !graph.parentOf(job))
-        yield* closeTrace(this.state, finishTrace(this.state, job, reason), this.#listener);
+      if (this.isOpenTop(job)) yield* closeTrace(this.state, finishTrace(this.state, job, reason), this.#listener);
     } catch (error) {
       this.#onError(job, error);
     }

@@ -3,6 +3,7 @@ import type { Findings } from '../../contract/findings.ts';
 import { isBadStatus, resultOf } from '../../contract/outcomes.ts';
 import type { NodeRow, RunSummary, Status } from '../../contract/runs.ts';
 import { type ContextValues, filteredMetadata } from '../../history/tables/contexts.ts';
+import { atOnce } from '../../lockstep.ts';
 import { isOwnRow, lastRunKey } from '../../progress/latest-runs.ts';
 import type { RunView } from '../../progress/live-runs.ts';
 import { type JobInRun, jobsInRun } from '../../trees/state-run.ts';
@@ -169,9 +170,4 @@ export function* packInSteps(run: FinishedRun, reduce: Reduce): Generator<number
 }
 
 /** As `packInSteps`, at once. */
-export function packRun(...what: Parameters<typeof packInSteps>): PackedRun {
-  for (const steps = packInSteps(...what); ;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
-}
+export const packRun = (...what: Parameters<typeof packInSteps>): PackedRun => atOnce(packInSteps(...what));
