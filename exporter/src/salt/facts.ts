@@ -172,7 +172,7 @@ export interface MinionReturn {
   verdict: Verdict;
   contents?: ReturnContents;
   counts?: StateCounts;
-  /** All of its states, placed on the master's clock between these instants. */
+  /** All of its states, placed on the master's clock between the instants that it is first given. */
   columns?: (notBefore: Micros | undefined, end: Micros) => StateColumns;
   /** The first state's own start time, which tells this return from the node's return to an identical job. */
   fingerprint?: () => Micros | undefined;

@@ -46,3 +46,7 @@ export function subjectOf(name: string, positional: readonly unknown[], keywords
   const given = names.length > 0 ? names : /repo|key/.test(name) ? [] : namesOf(keywords.name ?? positional[0]);
   return given.slice(0, 50).join(',') || undefined;
 }
+
+/** `kernelpkg.latest_active` reports a reboot, and `chocolatey.source_present` a source, in the shape of a package. */
+export const CHANGES_PACKAGES =
+  /^(?:pkg\.\w+|kernelpkg\.(?:latest_installed|upgrade|remove|cleanup)|(?:pip|chocolatey)\.(?:(?:un)?install|upgrade|update|remove|uptodate)(?:e?d)?)$/;

@@ -5,6 +5,8 @@ import { textHash } from './digest.ts';
 import type { OwnName, StateKey, StateList } from './facts.ts';
 import { BytesTable } from './fast-path/bytes-table.ts';
 import { mix } from './fast-path/words.ts';
+import { CHANGES_PACKAGES } from './functions.ts';
+import { mayRunStates } from './inner-states.ts';
 import type { Scrubber } from './scrub.ts';
 import { NO_TEMPLATE, splitStateKey, type StateRow, type StateTemplate } from './state-rows.ts';
 
@@ -62,6 +64,8 @@ export interface KnownState {
   readonly id: string;
   readonly name: string;
   readonly function: string;
+  readonly isStep: boolean;
+  readonly mayChangePackages: boolean;
   /** A hash of its SLS, ID and function. */
   readonly declaration: number;
   /** A hash of its name. */
@@ -77,6 +81,8 @@ export interface KnownState {
   clean: StateNames | undefined;
   /** The version of those secrets that `clean` was last checked against. */
   cleanVersion: number;
+  /** The keys of its last `changes`, if scrubbing left them as they were under this version of the secrets. */
+  changed: { keys: string[]; version: number } | undefined;
 }
 
 /** The part of the policy that scrubs names. */
@@ -194,7 +200,7 @@ export class KnownStates {
   #ownNames({ list, names }: SharedList, all: readonly KnownState[], policy: NamePolicy): OwnName[] | undefined {
     if (names.length !== all.length) return undefined;
     const own: OwnName[] = [];
-    const version = policy.scrubber.own ? NaN : policy.scrubber.common.version;
+    const { sharedVersion: version } = policy.scrubber;
     for (let index = 0; index < all.length; index++) {
       const known = all[index]!;
       const clean = known.clean && known.cleanVersion === version ? known.clean : this.scrubbed(known, policy);
@@ -219,24 +225,28 @@ export class KnownStates {
     const { id, name, function: stateFunction } = parts;
     const sls = row.sls();
     const short = this.#policy.scrubber.commands.inState(id, name, stateFunction);
+    // What every return reads comes first, so that it takes one line of the processor's cache.
     const known = {
+      next: undefined,
+      template: NO_TEMPLATE,
+      clean: undefined,
+      cleanVersion: 0,
+      declaration: mix(mix(textHash(sls), textHash(short.id)), textHash(stateFunction)),
+      nameHash: textHash(short.name) | 0,
+      changed: undefined,
+      isStep: stateFunction.startsWith('salt.'),
+      mayChangePackages: mayRunStates(stateFunction) || CHANGES_PACKAGES.test(stateFunction),
+      misses: 0,
       key: row.key(),
       sls,
       id,
       name,
       function: stateFunction,
-      declaration: mix(mix(textHash(sls), textHash(short.id)), textHash(stateFunction)),
-      nameHash: textHash(short.name) | 0,
-      template: NO_TEMPLATE,
-      misses: 0,
-      next: undefined,
       short: {
         id: short.id,
         name: short.name,
         both: short.id === short.name ? short.id : `${short.id}\0${short.name}`,
       },
-      clean: undefined,
-      cleanVersion: 0,
     };
     this.#states.set(cacheKey, known);
     return known;

@@ -1,6 +1,6 @@
 /** Reads packages and their versions from what Salt's package modules and states give. An unknown shape gives none. */
 import type { PackageChange, PackageManager, ReturnContents } from './facts.ts';
-import { acts } from './functions.ts';
+import { acts, CHANGES_PACKAGES } from './functions.ts';
 import type { Policy } from './policy.ts';
 import { isTruthy, mapOf, nameOf, type SaltMap, textOf } from './values.ts';
 
@@ -11,9 +11,6 @@ const MAX_PACKAGES = 20_000;
 const MAX_OUTPUT_LENGTH = 2_000_000;
 /** Holds, and dpkg's selections, come in the fields of versions. */
 const SELECTION = /^(?:hold|install|deinstall|purge|locked|unlocked)$/;
-/** `kernelpkg.latest_active` reports a reboot, and `chocolatey.source_present` a source, in the shape of a package. */
-const CHANGES_PACKAGES =
-  /^(?:pkg\.\w+|kernelpkg\.(?:latest_installed|upgrade|remove|cleanup)|(?:pip|chocolatey)\.(?:(?:un)?install|upgrade|update|remove|uptodate)(?:e?d)?)$/;
 const LISTING = 'pkg.list_pkgs';
 /** Any other argument of `pkg.list_pkgs`, such as `removed` or `root`, lists something else than what is installed. */
 const LISTS_INSTALLED = /^(?:__\w+|versions_as_list|attr|use_context|saltenv|refresh|include_\w+)$/;

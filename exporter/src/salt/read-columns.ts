@@ -15,6 +15,8 @@ import { stateVerdict } from './verdict.ts';
 const MAX_CHANGED_KEYS = 2000;
 /** Of keys and packages together, in one return. The states after that keep none. */
 const MAX_IN_ALL = 100_000;
+/** A longer list is not kept for the next return. */
+const MAX_SHARED_KEYS = 8;
 const MAX_WARNINGS = 20;
 
 const NONE: never[] = [];
@@ -46,7 +48,7 @@ export const accountOf = (
   known: KnownState,
   policy: Policy,
 ): Pick<StateDetail, 'verdict' | 'changes' | 'attempts'> => ({
-  verdict: stateVerdict(row, policy, known.function.startsWith('salt.')),
+  verdict: stateVerdict(row, policy, known.isStep),
   changes: policy.changesOf(row),
   attempts: attemptsOf(row),
 });
@@ -61,21 +63,20 @@ export function returnedNames(row: StateRow, known: KnownState, policy: Policy):
   };
 }
 
-/** A state mostly changes the same on every node, and those then share one list. */
-const lastChanged = new WeakMap<StateKey, string[]>();
-
-function addChanges(detail: StateDetail, row: StateRow, state: StateKey, policy: Policy): void {
-  // Joining it would take longer than all the rest, and it only matters once a secret has been learnt.
+/** Joining the texts would take longer than all the rest, and it only matters once a secret has been learnt. */
+function scrubberOf(state: StateKey, policy: Policy): Scrub {
   const shown = policy.scrubber.hasLearnt ? shownWith(state) : '';
-  const scrub: Scrub = (text) => policy.name(text, shown)!;
-  const packages = packagesOf(row, state, scrub);
-  const keys = keysOf(row.field('changes'));
-  const changed = (keys.length > MAX_CHANGED_KEYS ? keys.slice(0, MAX_CHANGED_KEYS) : keys).map(scrub);
-  const last = lastChanged.get(state);
-  const isSame = last?.length === changed.length && changed.every((key, at) => key === last[at]);
-  if (!isSame) lastChanged.set(state, changed);
-  detail.changed = isSame ? last : changed;
-  if (packages.length > 0) detail.packages = packages;
+  return (text) => policy.name(text, shown)!;
+}
+
+/** A state mostly changes the same on every node, and those then share one list. */
+function changedKeys(row: StateRow, known: KnownState, state: StateKey, policy: Policy): string[] {
+  const { sharedVersion: version } = policy.scrubber;
+  if (known.changed?.version === version && row.hasChangedKeys(known.changed.keys)) return known.changed.keys;
+  const given = keysOf(row.field('changes'));
+  const keys = given.slice(0, MAX_CHANGED_KEYS).map(scrubberOf(state, policy));
+  if (given.length <= MAX_SHARED_KEYS && keys.every((key, at) => key === given[at])) known.changed = { keys, version };
+  return keys;
 }
 
 /** Adds the states that rewrote their IDs or names. */
@@ -104,7 +105,7 @@ function warningsIn({ kept }: StateTable, policy: Policy): StateColumns['warning
   return warnings;
 }
 
-/** The columns of a return that came at `end`. */
+/** The columns of a return that came at `end`. They take over those of the table, so call it once. */
 export function readColumns(
   table: StateTable,
   partial: boolean,
@@ -112,18 +113,8 @@ export function readColumns(
   notBefore: Micros | undefined,
   end: Micros,
 ): StateColumns {
-  const { known, size } = table;
+  const { known, outcomes, starts, durations } = table;
   const { list, names } = policy.states.listFor(known, policy);
-  // A buffer costs more to allocate than to fill, so the columns share one.
-  const buffer = new ArrayBuffer(17 * size);
-  const starts = new Float64Array(buffer, 0, size);
-  const durations = new Float64Array(buffer, 8 * size, size);
-  const outcomes = new Uint8Array(buffer, 16 * size, size);
-  for (let index = 0; index < size; index++) {
-    starts[index] = table.timesOfDay[index]!;
-    durations[index] = table.durations[index]!;
-    outcomes[index] = table.outcomes[index]!;
-  }
   const time = placeStarts(starts, durations, notBefore, end);
 
   const details: StateDetail[] = [];
@@ -133,7 +124,12 @@ export function readColumns(
     const { verdict, changes, attempts } = accountOf(row, known[index]!, policy);
     if (verdict.outcome === 'unchanged' && !attempts) continue;
     const detail: StateDetail = { index, verdict, changed: NONE, packages: NONE, changes, attempts };
-    if (row.changed && listed < MAX_IN_ALL) addChanges(detail, row, list.states[index]!, policy);
+    if (row.changed && listed < MAX_IN_ALL) {
+      const state = list.states[index]!;
+      const packages = known[index]!.mayChangePackages ? packagesOf(row, state, scrubberOf(state, policy)) : NONE;
+      if (packages.length > 0) detail.packages = packages;
+      detail.changed = changedKeys(row, known[index]!, state, policy);
+    }
     listed += detail.changed.length + detail.packages.length;
     details.push(detail);
   }

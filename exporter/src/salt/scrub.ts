@@ -85,6 +85,11 @@ export class Scrubber {
     return this.#own;
   }
 
+  /** Two scrubbers with the same number give the same text. It is NaN for a minion with secrets of its own. */
+  get sharedVersion(): number {
+    return this.#own ? NaN : this.common.version;
+  }
+
   get hasLearnt(): boolean {
     return this.common.bytes > 0 || this.#own !== undefined;
   }

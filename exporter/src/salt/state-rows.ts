@@ -42,6 +42,11 @@ export abstract class StateRow {
     return (this.field(name) ?? text) !== text;
   }
 
+  /** Whether it is quick to see that these are the keys of its `changes`, in this order. */
+  hasChangedKeys(_keys: readonly string[]): boolean {
+    return false;
+  }
+
   /** When it started, by its own machine's clock. */
   timeOfDay(): Micros | undefined {
     return parseTimeOfDay(this.field('start_time'));

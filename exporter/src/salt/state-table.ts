@@ -3,7 +3,7 @@ import { STATE_OUTCOMES } from './columns.ts';
 import { isLost } from './fast-path/templates.ts';
 import type { KnownState, KnownStates } from './known-states.ts';
 import { checkStates, MAX_STATES } from './limits.ts';
-import { attemptsOf, isRenamed, LAST_POSITION, positionOf, type StateRow } from './state-rows.ts';
+import { attemptsOf, isRenamed, positionOf, type StateRow } from './state-rows.ts';
 import { Deferred, type SaltMap } from './values.ts';
 import { type StateCounts, stateOutcome } from './verdict.ts';
 
@@ -15,16 +15,18 @@ interface KeptRow {
   renamed: boolean;
 }
 
+/** Where each state of the table that is being filled says that it ran. Tables are filled one at a time. */
+const positions = new Float64Array(MAX_STATES);
+
 /** The states of one return, gathered row by row from msgpack or from decoded data. Nothing in it is scrubbed yet. */
 export class StateTable extends Deferred {
   known: KnownState[];
   /** Positions in `STATE_OUTCOMES`. */
-  outcomes: number[];
-  /** When each started by its own machine's clock, or NaN. */
-  timesOfDay: number[];
-  durations: number[];
-  /** Where each says that it ran. */
-  readonly positions: number[];
+  readonly outcomes: Uint8Array;
+  /** When each started by its own machine's clock, or NaN. `readColumns` moves them to the master's. */
+  readonly starts: Float64Array;
+  readonly durations: Float64Array;
+  readonly positions = positions;
   readonly kept: KeptRow[] = [];
   readonly counts: StateCounts = { total: 0, changed: 0, failed: 0, blocked: 0, skipped: 0, would_change: 0 };
   readonly #states: KnownStates;
@@ -37,10 +39,11 @@ export class StateTable extends Deferred {
     this.#map = map;
     const length = Math.min(size, MAX_STATES);
     this.known = new Array<KnownState>(length);
-    this.outcomes = new Array<number>(length);
-    this.timesOfDay = new Array<number>(length);
-    this.durations = new Array<number>(length);
-    this.positions = new Array<number>(length);
+    // A buffer costs more to allocate than to fill, so the columns share one.
+    const buffer = new ArrayBuffer(17 * length);
+    this.starts = new Float64Array(buffer, 0, length);
+    this.durations = new Float64Array(buffer, 8 * length, length);
+    this.outcomes = new Uint8Array(buffer, 16 * length, length);
   }
 
   /** The state that came after the last one in an earlier return. */
@@ -57,13 +60,6 @@ export class StateTable extends Deferred {
     return this.#map?.open() ?? {};
   }
 
-  /** Gives a row the values of a state that changed nothing, and says nothing of its times or its order. */
-  clearRow(index: number): void {
-    this.outcomes[index] = 0;
-    this.timesOfDay[index] = this.durations[index] = NaN;
-    this.positions[index] = LAST_POSITION;
-  }
-
   /** Adds any state, and says whether it keeps the row. A row that is not kept may be used again for the next state. */
   add(row: StateRow): boolean {
     const { expected } = this;
@@ -76,9 +72,9 @@ export class StateTable extends Deferred {
     if (index > 0) this.known[index - 1]!.next = known;
     // A state with the node's name in it takes the place of another node's.
     known.next ??= expected?.next;
-    this.timesOfDay[index] = row.timeOfDay() ?? NaN;
+    this.starts[index] = row.timeOfDay() ?? NaN;
     this.durations[index] = stateDuration(row.duration) ?? NaN;
-    this.positions[index] = positionOf(row);
+    positions[index] = positionOf(row);
     const outcome = stateOutcome(row);
     this.outcomes[index] = STATE_OUTCOMES.indexOf(outcome);
     if (outcome !== 'unchanged') {
@@ -95,16 +91,13 @@ export class StateTable extends Deferred {
 
   /** Puts the states in the order that they ran, once the last has been added. */
   finish(): this {
-    const { positions } = this;
+    const { size } = this;
     let inOrder = 1;
-    while (inOrder < positions.length && !(positions[inOrder]! < positions[inOrder - 1]!)) inOrder++;
-    if (inOrder >= positions.length) return this;
-    const order = [...positions.keys()].sort((a, b) => positions[a]! - positions[b]!);
-    const sorted = <T>(column: T[]): T[] => order.map((from) => column[from]!);
-    this.known = sorted(this.known);
-    this.outcomes = sorted(this.outcomes);
-    this.timesOfDay = sorted(this.timesOfDay);
-    this.durations = sorted(this.durations);
+    while (inOrder < size && !(positions[inOrder]! < positions[inOrder - 1]!)) inOrder++;
+    if (inOrder >= size) return this;
+    const order = [...this.known.keys()].sort((a, b) => positions[a]! - positions[b]!);
+    this.known = order.map((from) => this.known[from]!);
+    for (const column of [this.outcomes, this.starts, this.durations]) column.set(order.map((from) => column[from]!));
     const moved = new Map(order.map((from, to) => [from, to]));
     for (const kept of this.kept) kept.index = moved.get(kept.index)!;
     this.kept.sort((a, b) => a.index - b.index);

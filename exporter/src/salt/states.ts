@@ -1,6 +1,6 @@
 import { type Interval, type Micros, stateDuration, placeOnMasterClock, SECOND } from './clock.ts';
 import { stateOf } from './columns.ts';
-import type { MinionReturn, State } from './facts.ts';
+import type { MinionReturn, State, StateColumns } from './facts.ts';
 import type { ReportedNames } from './known-states.ts';
 import type { Policy } from './policy.ts';
 import { accountOf, readColumns, returnedNames } from './read-columns.ts';
@@ -73,15 +73,17 @@ export function placeRows(rows: StateRow[], notBefore: Micros | undefined, end: 
 }
 
 function readStates(table: StateTable, omitted: Omitted | undefined, policy: Policy): MinionReturn {
-  const { counts, timesOfDay } = table;
+  const { counts } = table;
+  const firstStart = table.starts[0];
+  let columns: StateColumns | undefined;
   const partial = !!omitted && (omitted.states > 0 || omitted.cutOff);
   return {
     verdict: withOmitted(judgeStates(table, 'failed_state', policy), omitted, 'failed_state'),
     counts: omitted
       ? { ...counts, total: counts.total + omitted.states, failed: counts.failed + omitted.failed }
       : counts,
-    columns: (notBefore, end) => readColumns(table, partial, policy, notBefore, end),
-    fingerprint: () => (Number.isNaN(timesOfDay[0]) ? undefined : timesOfDay[0]),
+    columns: (notBefore, end) => (columns ??= readColumns(table, partial, policy, notBefore, end)),
+    fingerprint: () => (Number.isNaN(firstStart) ? undefined : firstStart),
   };
 }
 

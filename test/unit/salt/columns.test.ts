@@ -140,3 +140,18 @@ test('the keys of changes are read without their values', () => {
   const changes = { files: Array(600_000).fill(0), stdout: Array(600).fill(Array(1000).fill({})) };
   expect(resultsOf({ 'file_|-a_|-a_|-recurse': fine({ changes }) }).details[0].changed).toEqual(['files', 'stdout']);
 });
+
+test('a state that changed other keys than last time has its own', () => {
+  const key = fc.constantFrom('diff', 'difg', 'dif', 'mode', '10', '9', 'é', 'Ã©');
+  fc.assert(
+    fc.property(fc.array(fc.uniqueArray(key, { minLength: 1, maxLength: 3 }), { minLength: 6 }), (lists) => {
+      const reader = new FactReader(new Policy());
+      for (const keys of lists) {
+        const changes = Object.fromEntries(keys.map((each) => [each, { old: 1 }]));
+        const { details } = resultsOf({ 'file_|-a_|-a_|-managed': fine({ changes }) }, reader);
+        expect(details[0].changed).toEqual(Object.keys(changes));
+      }
+    }),
+    { seed: 27, numRuns: 200 },
+  );
+});

@@ -204,3 +204,15 @@ test('a changed state has its own time, and the packages of the states that it r
   expect(columns.details).toMatchObject([{ packages: [{ name: 'curl', old: '1', new: '2' }] }]);
   expect(changeTime(columns, columns.details[0])).toBe(Date.parse('2026-05-01T01:00:01Z') * 1000);
 });
+
+test('a secret that is learnt later is scrubbed from keys of changes that were already known', () => {
+  const { read, results } = reading();
+  const states = state('file.recurse', 'keys', 'keys', {
+    changes: { '/keys/hunter2hunter2': 1, '/keys/swordfish99': 1 },
+  });
+  const keysOn = (...node) => results(states, ...node).details[0].changed;
+  expect(keysOn('n1')).toEqual(['/keys/hunter2hunter2', '/keys/swordfish99']);
+  expect(keysOn('n2', pillar({ password: 'swordfish99' }))).toEqual(['/keys/hunter2hunter2', '/keys/[redacted]']);
+  read(published(pillar({ password: 'hunter2hunter2' })));
+  expect(keysOn('n1')).toEqual(['/keys/[redacted]', '/keys/swordfish99']);
+});

@@ -1,5 +1,4 @@
 /** A state run as it waits for the writer. It has few objects, since each is costly to keep and to post to a thread. */
-import { LRUCache } from 'lru-cache';
 import { changeTime, NO_COLUMNS } from '../../salt/columns.ts';
 import type { Fields, PackageChange, StateColumns, StateDetail, StateKey } from '../../salt/facts.ts';
 import { plainVerdict, type Verdict } from '../../salt/verdict.ts';
@@ -80,14 +79,13 @@ export const packageRow = ({ name, manager, old, new: now }: PackageChange): Pac
 
 const packageRows = (packages: readonly PackageChange[]): string => JSON.stringify(packages.map(packageRow));
 
-/** Most changes have one key, and it is one of few. */
-const oneKeyLists = new LRUCache<string, string>({ max: 4096, memoMethod: (key) => keysColumn([key]) });
+/** Nodes that changed the same share their list of keys. */
+const columnsOfKeys = new WeakMap<string[], string>();
 
 function changedKeys({ changed, packages }: StateDetail): string {
-  if (changed.length === 1 && packages.length <= FEW_PACKAGES)
-    return oneKeyLists.peek(changed[0]!) ?? oneKeyLists.memo(changed[0]!);
   const names = packages.length > FEW_PACKAGES ? new Set(packages.map(({ name }) => name)) : undefined;
-  return names && changed.every((key) => names.has(key)) ? SAME_AS_PACKAGES : keysColumn(changed);
+  if (names && changed.every((key) => names.has(key))) return SAME_AS_PACKAGES;
+  return columnsOfKeys.get(changed) ?? columnsOfKeys.set(changed, keysColumn(changed)).get(changed)!;
 }
 
 /**

@@ -36,7 +36,7 @@ function startsWith(bytes: Buffer, at: number, text: string): boolean {
   return true;
 }
 
-const timeRead = [NaN];
+const timeRead = new Float64Array(1);
 
 /** A row that can be pointed at one state after another. */
 export class PackedState extends StateRow {
@@ -158,6 +158,19 @@ export class PackedState extends StateRow {
       case 'start_time':
         return valueAt(bytes, this.#startTimeAt);
     }
+  }
+
+  override hasChangedKeys(keys: readonly string[]): boolean {
+    const bytes = this.#bytes;
+    let at = this.#changesAt;
+    if (at === ABSENT || !isMapHead(bytes[at]!) || lengthAt(bytes, at) !== keys.length) return false;
+    at = contentStart(bytes, at);
+    for (let index = 0; index < keys.length; index++) {
+      const key = keys[index]!;
+      if (!isStringAt(bytes, at) || lengthAt(bytes, at) !== key.length || !startsWith(bytes, at, key)) return false;
+      at = after(bytes, after(bytes, at));
+    }
+    return true;
   }
 
   override timeOfDay(): Micros | undefined {

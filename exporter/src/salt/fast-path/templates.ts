@@ -3,7 +3,7 @@
  * such a state is read by comparing, eight bytes at a time.
  */
 import { stateDuration } from '../clock.ts';
-import { NO_TEMPLATE, type StateTemplate } from '../state-rows.ts';
+import { LAST_POSITION, NO_TEMPLATE, type StateTemplate } from '../state-rows.ts';
 import type { KnownState } from '../known-states.ts';
 import { after } from './decode.ts';
 import { offsetInView, dataViewOf } from './words.ts';
@@ -58,7 +58,7 @@ const [HOURS, MINUTES, SECONDS, MICROS] = ['\xaf00:', '00:0', '0.00', '0000'].ma
 ) as [number, number, number, number];
 
 /** Puts the time of day at `at` into a column, unless it is not written in the usual form. V8 would allocate a result. */
-export function putTimeOfDay(view: DataView, at: number, column: number[], index: number): boolean {
+export function putTimeOfDay(view: DataView, at: number, column: Float64Array, index: number): boolean {
   // In the usual form, this leaves 0 for each mark and 0 to 9 for each digit.
   const a = view.getInt32(at, true) ^ HOURS;
   const b = view.getInt32(at + 4, true) ^ MINUTES;
@@ -76,12 +76,11 @@ export function putTimeOfDay(view: DataView, at: number, column: number[], index
 /** What `readUnchanged` fills of a `StateTable`. */
 interface Columns {
   readonly known: KnownState[];
-  readonly timesOfDay: number[];
-  readonly durations: number[];
-  readonly positions: number[];
+  readonly starts: Float64Array;
+  readonly durations: Float64Array;
+  readonly positions: Float64Array;
   readonly counts: { total: number };
   readonly expected: KnownState | undefined;
-  clearRow(index: number): void;
 }
 
 /**
@@ -92,7 +91,7 @@ export function readUnchanged(bytes: Buffer, start: number, table: Columns): num
   const view = dataViewOf(bytes);
   const offset = offsetInView();
   const limit = offset + bytes.length - GAP_BYTES;
-  const { known, timesOfDay, durations, positions } = table;
+  const { known, starts, durations, positions } = table;
   let done = offset + start;
   let index = table.counts.total;
   states: for (
@@ -101,7 +100,8 @@ export function readUnchanged(bytes: Buffer, start: number, table: Columns): num
     state = state.next
   ) {
     let at = done;
-    table.clearRow(index);
+    starts[index] = durations[index] = NaN;
+    positions[index] = LAST_POSITION;
     for (let next = (state.template - first) | 0; ;) {
       const end = at + (templates[next++]! | 0);
       if (end > limit || end < offset + 8) break states;
@@ -112,7 +112,7 @@ export function readUnchanged(bytes: Buffer, start: number, table: Columns): num
       if (gap === END) break;
       const head = view.getUint8(at);
       if (gap === START_TIME) {
-        if (!putTimeOfDay(view, at, timesOfDay, index)) break states;
+        if (!putTimeOfDay(view, at, starts, index)) break states;
         at += 16;
         continue;
       }
