@@ -1,24 +1,16 @@
 /** Gathers changes in memory, and hands them to the writer as one batch. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type PackedStateRun, packPackageJob, packStateRun } from '../history/write/packed.ts';
+import { packPackageJob } from '../history/write/packed.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { StateList } from '../salt/facts.ts';
 import type { JobResult, LateNode, PlainReturn } from '../trees/job-results.ts';
 import type { LateResult } from '../trees/late-returns.ts';
 import { stateCount } from '../trees/node-states.ts';
 import type { JobInRun, StateRun } from '../trees/state-run.ts';
-import {
-  type Backlog,
-  type WriteBatch,
-  bytesOfStateRun,
-  emptyBatch,
-  isEmpty,
-  type Queued,
-  type RecordTable,
-  type Written,
-} from './batch.ts';
+import { type Backlog, emptyBatch, isEmpty, type Queued, type RecordTable, type Written } from './batch.ts';
 import type { PackedRun } from './runs/packed-run.ts';
 import type { Remote } from './threads.ts';
+import { Unwritten } from './unwritten.ts';
 import type { Writer } from './worker/writer.ts';
 
 /** No more history than this waits in memory. The rest is a gap. */
@@ -27,35 +19,13 @@ const MAX_WAITING_BYTES = 64 * 1024 * 1024;
 const MAX_INDEXED_BYTES = 4 * 1024 * 1024;
 /** A write that takes longer than this counts as hanging. */
 const STALLED_MILLIS = 20_000;
-/** About what a state of a late return, and one of a list, takes in memory. */
-const STATE_BYTES = { late: 500, listed: 200 };
+/** About what a state of a late return takes in memory. */
+const LATE_STATE_BYTES = 500;
 /** Packing this much of a run's JSON takes about 30 ms. */
 const CHARS_PER_TURN = 500_000;
 
 /** A number as a key, so that keys sort by it. */
 export const sortable = (value: number): string => String(Math.floor(value)).padStart(15, '0');
-
-/** A batch that is not on disk yet. */
-class Unwritten {
-  readonly batch: WriteBatch = emptyBatch();
-  /** About how much history it holds. */
-  bytes = 0;
-  stateRunBytes = 0;
-  /** When it got its first state run. */
-  stateRunsSince: number | undefined;
-  sealedAt = 0;
-  /** It is sealed, and the writer has not been given it yet. */
-  isHeld = false;
-  /** The jobs of its state runs by jid, and their lists by digest. */
-  readonly jobs = new Map<string, JobInRun>();
-  readonly lists = new Map<string, StateList>();
-  /** By jid, the position in `packing` that counts: a run can close twice. */
-  readonly runs = new Map<string, number>();
-  readonly packing: Promise<void>[] = [];
-  readonly rejected: Written['rejected'] = [];
-  readonly callbacks: (() => void)[] = [];
-  written?: Promise<void>;
-}
 
 /** The changes that are on their way to disk. */
 export class Database {
@@ -68,7 +38,7 @@ export class Database {
   backlog: Backlog = { pieces: 0, stateRuns: 0 };
   readonly #maxWaitingBytes: number;
   readonly #sentLists = new WeakSet<StateList>();
-  #open = new Unwritten();
+  #open = new Unwritten(this.#sentLists);
   /** The batch that is being written, or has failed. It takes no more changes, so it stays one moment's state. */
   #sealed: Unwritten | undefined;
 
@@ -94,7 +64,7 @@ export class Database {
   /** How many state runs history lacks: those in the backlog, and those of a batch that has waited so long. */
   overdueStateRuns(millis: number): number {
     const overdue = [this.#open, this.#sealed].map((unwritten) =>
-      performance.now() - (unwritten?.stateRunsSince ?? Infinity) > millis ? unwritten!.batch.stateRuns.length : 0,
+      performance.now() - (unwritten?.stateRunsSince ?? Infinity) > millis ? unwritten!.stateRunCount : 0,
     );
     return overdue.reduce((sum, count) => sum + count, this.backlog.stateRuns);
   }
@@ -131,40 +101,19 @@ export class Database {
   addLateReturn(run: string, late: LateResult): void {
     const { lateReturns } = this.#open.batch;
     if (!lateReturns.get(run)?.push(late)) lateReturns.set(run, [late]);
-    this.#open.bytes += STATE_BYTES.late * (1 + stateCount(late.result));
+    this.#open.bytes += LATE_STATE_BYTES * (1 + stateCount(late.result));
   }
 
   addStateRun(stateRun: StateRun): void {
-    this.#addPacked(packStateRun(stateRun), stateRun.results.list);
-  }
-
-  #addPacked(packed: PackedStateRun, list: StateList): void {
-    const { batch, jobs, lists } = this.#open;
-    const { job } = packed;
-    // An object is posted once, however many state runs refer to it.
-    if (jobs.get(job.jid)?.run !== job.run) jobs.set(job.jid, job);
-    packed.job = jobs.get(job.jid)!;
-    batch.stateRuns.push(packed);
-    lists.set(packed.list, list);
-    let bytes = bytesOfStateRun(packed);
-    if (!this.#sentLists.has(list) && !batch.lists.has(packed.list)) {
-      batch.lists.set(packed.list, list.states);
-      bytes += STATE_BYTES.listed * list.states.length;
-    }
-    this.#sentLists.add(list);
-    this.#open.bytes += bytes;
-    this.#open.stateRunBytes += bytes;
-    this.#open.stateRunsSince ??= performance.now();
+    this.#open.addStateRun(stateRun);
   }
 
   addPlainReturn(returned: PlainReturn): void {
-    const { batch, jobs } = this.#open;
     const { job, verdict } = returned;
     const packed = packPackageJob(returned);
-    if (packed) this.#addPacked(packed, { digest: packed.list, states: packed.standIn! });
+    if (packed) this.#open.addPacked(packed, { digest: packed.list, states: packed.standIn! });
     const contents = packed ? undefined : returned.contents;
-    if (jobs.get(job.jid)?.run !== job.run) jobs.set(job.jid, job);
-    batch.plainReturns.push({ ...returned, contents, job: jobs.get(job.jid)! });
+    this.#open.batch.plainReturns.push({ ...returned, contents, job: this.#open.shared(job) });
     this.#open.bytes += 200 + (verdict.reason?.length ?? 0) + (contents ? JSON.stringify(contents).length : 0);
   }
 
@@ -242,7 +191,7 @@ export class Database {
 
   /** Whether there are changes for `commit`. */
   get hasChanges(): boolean {
-    return !isEmpty(this.#open.batch) || this.#open.packing.length > 0;
+    return !isEmpty(this.#open.batch) || this.#open.packing.length > 0 || this.#open.stateRunCount > 0;
   }
 
   /**
@@ -251,8 +200,9 @@ export class Database {
    */
   async commit(hold?: Promise<void>): Promise<Written | undefined> {
     const sealed = this.#open;
-    [this.#sealed, this.#open] = [sealed, new Unwritten()];
+    [this.#sealed, this.#open] = [sealed, new Unwritten(this.#sentLists)];
     sealed.sealedAt = performance.now();
+    sealed.packStateRuns();
     const isLarge = sealed.stateRunBytes > MAX_INDEXED_BYTES && this.#maxWaitingBytes < Infinity;
     sealed.batch.isParked = isLarge || this.backlog.pieces > 0;
     if (sealed.batch.isParked) for (const [digest, { states }] of sealed.lists) sealed.batch.lists.set(digest, states);
