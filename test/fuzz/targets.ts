@@ -52,7 +52,7 @@ function pipelineSink(policy: Policy): FrameSink & { finish(): void } {
       }
     },
     badEvent: ignore,
-    finish: () => tracker.finish('the input ends'),
+    finish: () => tracker.closer.finish('the input ends'),
   };
 }
 

@@ -125,10 +125,21 @@ describe('a scheduled run', () => {
     const checkpoint = new Checkpoint({ put: (table) => tables.push(table), delete: (table) => tables.push(table) });
     const player = new Player();
     checkpoint.stage(player.tracker.state);
-    player.play(good()).tracker.closeCompleteJobs();
+    player.play(good()).tracker.closer.closeCompleteJobs();
     checkpoint.stage(player.tracker.state);
     expect(tables).toEqual(['closed_jobs']);
     expect(player.sent).toEqual(new Player().play(good()).waitOut().sent);
+  });
+
+  test('that failed waits for the grace, in which its suspects are found', () => {
+    const player = new Player({ graceMillis: 2000 }).play(scheduled());
+    const closedAfter = (millis) => {
+      player.tracker.state.nowMillis = player.now + millis;
+      player.tracker.closer.closeCompleteJobs();
+      return player.closed.length;
+    };
+    expect([0, 1990, 2010].map(closedAfter)).toEqual([0, 0, 1]);
+    expect(player.sent).toEqual(new Player().play(scheduled()).waitOut().sent);
   });
 });
 

@@ -75,7 +75,7 @@ export class Player {
 
   /** Lets time pass on a quiet bus. */
   wait(millis: number): this {
-    this.tracker.tick((this.#ticked = this.now += millis));
+    this.tracker.closer.tick((this.#ticked = this.now += millis));
     return this;
   }
 

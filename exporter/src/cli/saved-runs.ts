@@ -119,7 +119,7 @@ export async function readSavedRuns(path: string, settings: Settings, output: Sa
       prose.places > 1 ? `${plural(prose.lines, 'line')} in ${prose.places} places, first ${prose.first}` : prose.first;
     warn(`skipped ${where}: ${NOT_SALT_OUTPUT}`);
   }
-  pipeline.tracker.finish('the input ends before its final return');
+  pipeline.tracker.closer.finish('the input ends before its final return');
   for (const { closed, late } of awaiting.values()) {
     const { trace, findings } = closed;
     if (addLateResults(trace, late))

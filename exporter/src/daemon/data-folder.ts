@@ -72,7 +72,7 @@ export function changeStager(
   let ranUntil = 0;
   const saveRows = (): void => store.saveNote(FLEET_ROWS_NOTE, packFleetRows(fleet.rows()));
   return (isLast) => {
-    tracker.closeCompleteJobs();
+    tracker.closer.closeCompleteJobs();
     store.checkpoint.stage(tracker.state);
     const { graph, nowMillis } = tracker.state;
     if (graph.jobs.size > 0 && (isLast || nowMillis - ranUntil >= RAN_UNTIL_MILLIS))

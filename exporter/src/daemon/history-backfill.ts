@@ -42,7 +42,7 @@ async function fill(parts: DaemonParts, missing: MissingRun[], signal: AbortSign
   const jids = missing.flatMap(({ run, jids }) => [run, ...jids]);
   await connection?.fetchJobs(jids, pipeline.tracker, signal);
   if (signal.aborted) return;
-  pipeline.tracker.finish("Salt's job cache has no result");
+  pipeline.tracker.closer.finish("Salt's job cache has no result");
   const isFilled = ({ run, jids, needsRecord }: MissingRun): boolean =>
     jids.every((jid) => returned.has(jid)) && (!needsRecord || closed.has(run));
   for (const each of missing) history.gaps.close(each, isFilled(each) ? 'filled' : 'lost');

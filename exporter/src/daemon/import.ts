@@ -127,7 +127,7 @@ async function importOnce(parts: DaemonParts, { master, path, from }: Import, si
     }
   }
   if (signal.aborted) return false;
-  pipeline.tracker.finish("Salt's job cache has no result");
+  pipeline.tracker.closer.finish("Salt's job cache has no result");
   await store.written(signal);
   const seconds = ((performance.now() - began) / 1000).toFixed(1);
   const known = seen.known > 0 ? `, of which history had ${count(seen.known)}` : '';

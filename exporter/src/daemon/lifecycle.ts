@@ -33,6 +33,7 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
   const { config, connections, activity, liveRuns, store, logRecorder } = parts;
   const { settings, otel, logs, log, webhook } = config;
   const { tracker } = parts.pipeline;
+  const { closer } = tracker;
   const { outboxes } = store;
   const notify = webhook && (await import('./notifications.ts')).openNotifications(parts, webhook);
   const annotator = await openAnnotator(config, store.owner);
@@ -45,21 +46,21 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
   const mayClose = (): boolean => !store.isBusy && !connections.some(({ isBackfilling }) => isBackfilling);
   const tick = (isTimeUp: () => boolean): boolean => {
     // The next write waits for a trace that is closing, and has its turn before another begins to.
-    if (tracker.isClosing) return (tracker.finishClosing(isTimeUp), false);
+    if (closer.isClosing) return (closer.finishClosing(isTimeUp), false);
     const closes = mayClose();
     // The spans of a scheduled run that are sent before the next write never touch the disk.
-    if (closes) tracker.closeCompleteJobs();
-    const isDone = !closes || tracker.tick(clock(), isTimeUp);
+    if (closes) closer.closeCompleteJobs();
+    const isDone = !closes || closer.tick(clock(), isTimeUp);
     if (isDone) annotator?.update(tracker.activeNodes());
     return isDone;
   };
   const stopTicking = keepTicking(tick, activity, (error) => parts.faults.onError('close', error));
-  if (settings.stateSpans === 'all') parts.pipeline.addOutputs(closingOften(tracker, mayClose));
+  if (settings.stateSpans === 'all') parts.pipeline.addOutputs(closingOften(closer, mayClose));
   const forgetting = setInterval(() => liveRuns.forget(Date.now() - settings.retention), FORGET_MILLIS);
   const refreshing = setInterval(() => void refreshGauges(parts), REFRESH_FLEET_MILLIS);
   const sweepLogs = (): void => {
     try {
-      if (!tracker.isClosing) logRecorder!.sweep(clock());
+      if (!closer.isClosing) logRecorder!.sweep(clock());
     } catch (error) {
       parts.faults.onError('logs', error);
     }
@@ -70,11 +71,11 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
   const storing = store.run(stageChanges, closing.signal, {
     whileIdle: () => activity.whileIdle(closing.signal),
     async beforeStage() {
-      await whileClosing(tracker);
+      await whileClosing(closer);
       if (tracker.state.changedJobs <= JOBS_STAGED_AT_ONCE) return;
-      tracker.closeCompleteJobs();
+      closer.closeCompleteJobs();
       await stepsInTurns(store.checkpoint.stageInSteps(tracker.state));
-      await whileClosing(tracker);
+      await whileClosing(closer);
     },
   });
   const sending = sendOutboxes(parts, closing.signal);
@@ -95,7 +96,7 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
     clearInterval(refreshing);
     clearInterval(sweeping);
     server.stop();
-    tracker.finishClosing();
+    closer.finishClosing();
     logRecorder?.writePostponed(() => false);
     const deadline = clock() + DRAIN_MILLIS;
     const isSending = (): boolean =>

@@ -32,7 +32,7 @@ export async function serve(parts: DaemonParts): Promise<{ stop(): void }> {
     now: Date.now,
     fleet,
     metrics: (accept) => metrics.render(accept),
-    settled: () => whileClosing(pipeline.tracker),
+    settled: () => whileClosing(pipeline.tracker.closer),
     status() {
       const sources = connections.map(({ status }) => status);
       return { version: VERSION, externalUrl, traceUrl, sources, notes: history.gaps.importing };

@@ -1,5 +1,5 @@
 import type { Output } from '../pipeline/outputs.ts';
-import type { Tracker } from '../runs/tracker.ts';
+import type { Closer } from '../runs/closer.ts';
 import { inTurns, type SomeWork, takeTurn } from '../turns.ts';
 import type { BusActivity } from './activity.ts';
 
@@ -37,11 +37,11 @@ export function keepTicking(tick: SomeWork, activity: BusActivity, onError: (err
  * Closes scheduled runs between the ticks, for when each has a span for every state. A tick's worth of those is tens of
  * megabytes, for which V8 would collect all its garbage.
  */
-export function closingOften(tracker: Tracker, mayClose: () => boolean): Output {
+export function closingOften(closer: Closer, mayClose: () => boolean): Output {
   let returns = 0;
   const close = (): void => {
     returns = 0;
-    if (mayClose() && !tracker.isClosing) tracker.closeCompleteJobs();
+    if (mayClose() && !closer.isClosing) closer.closeCompleteJobs();
   };
   return {
     stage: 'close',
@@ -52,4 +52,4 @@ export function closingOften(tracker: Tracker, mayClose: () => boolean): Output 
 }
 
 /** Waits for the tick to finish a large trace. If each that waits took a step too, their steps would add up to a long pause. */
-export const whileClosing = (tracker: Tracker): Promise<void> => inTurns(() => !tracker.isClosing);
+export const whileClosing = (closer: Closer): Promise<void> => inTurns(() => !closer.isClosing);

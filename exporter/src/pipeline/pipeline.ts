@@ -54,7 +54,7 @@ export interface PipelineConfig {
 
 /**
  * The way from Salt's events to spans and outputs, for the daemon, for saved runs and for tests alike.
- * The caller turns each event into a fact with `reader`, gives that to `tracker`, and ticks the tracker as time passes.
+ * The caller turns each event into a fact with `reader`, gives that to `tracker`, and ticks its closer as time passes.
  */
 export class Pipeline {
   readonly reader: FactReader;

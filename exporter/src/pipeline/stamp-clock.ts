@@ -18,6 +18,6 @@ export function feedByStamps({ reader, tracker }: Pipeline, origin: Origin): (ev
     // The fact goes first: a final return after a long silence must not find its run timed out.
     tracker.accept(fact, origin, now);
     const pause = Math.max(TICK_MILLIS.least, TICK_MILLIS.perJob * tracker.state.exports.unsent.size);
-    if (now - ticked >= Math.min(pause, BY_STAMPS.graceMillis)) tracker.tick((ticked = now));
+    if (now - ticked >= Math.min(pause, BY_STAMPS.graceMillis)) tracker.closer.tick((ticked = now));
   };
 }

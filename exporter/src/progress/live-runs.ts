@@ -117,7 +117,7 @@ export class LiveRuns {
 
   /** The top-level orchestrations and state runs that are open. */
   open(): readonly RunView[] {
-    if (this.#isRefreshedInTurns) this.#tracker.finishClosing();
+    if (this.#isRefreshedInTurns) this.#tracker.closer.finishClosing();
     else this.refresh(() => false);
     return (this.#open ??= Array.from(this.#views.values(), ({ view }) => view));
   }
@@ -133,14 +133,14 @@ export class LiveRuns {
       yield;
     }
     // One that has begun to close meanwhile has to be in history.
-    while (!this.#tracker.finishClosing(() => true)) yield;
+    while (!this.#tracker.closer.finishClosing(() => true)) yield;
     return traces;
   }
 
   /** Rebuilds the views of the runs that have changed. It gives false if `isTimeUp` made it leave some. */
   refresh(isTimeUp: () => boolean): boolean {
     // A run that is closing is neither open nor finished.
-    if (!this.#tracker.finishClosing(isTimeUp)) return false;
+    if (!this.#tracker.closer.finishClosing(isTimeUp)) return false;
     const now = this.#clock();
     const refreshing = (this.#refreshing ??= this.#beginRefresh(now));
     if (!refreshing) return true;
@@ -172,8 +172,8 @@ export class LiveRuns {
   /** Between any two steps a run may close, or find its parent. */
   *#refreshWhileOpen(run: Job): Steps {
     const steps = this.#refreshRun(run, this.#clock());
-    while (this.#tracker.isOpenTop(run) && !steps.next().done) yield;
-    if (!this.#tracker.isOpenTop(run)) this.#setView(run.jid, undefined);
+    while (this.#tracker.state.isOpenTop(run) && !steps.next().done) yield;
+    if (!this.#tracker.state.isOpenTop(run)) this.#setView(run.jid, undefined);
   }
 
   *#refreshRun(run: Job, now: number): Steps {

@@ -1,11 +1,9 @@
-import { atOnce, inLockstep, type Steps, takeSteps } from '../lockstep.ts';
+import type { Steps } from '../lockstep.ts';
 import type { Micros } from '../salt/clock.ts';
 import type { Announced, Returned, Ended, Fact, Listed, MinionReturn, Progressed, Started } from '../salt/facts.ts';
 import type { NodeResult } from '../trees/node-part.ts';
 import type { Trace } from '../trees/tree.ts';
-import { checkDeadlines, isCompleteOnArrival, NOT_SEEN } from './completion/deadlines.ts';
-import { canExportEarly } from './completion/early-export.ts';
-import { finishTrace } from './completion/finish-trace.ts';
+import { Closer } from './closer.ts';
 import { applyFinalReturn } from './final-return/apply.ts';
 import { recordAnnouncement } from './intake/announced-steps.ts';
 import {
@@ -33,7 +31,6 @@ import type { TrackerSettings } from './settings.ts';
 import { CorrelationState } from './state/correlation-state.ts';
 import { hasCalls, type Job } from './state/records.ts';
 import { buildTraceInSteps } from './tree-building/build-tree.ts';
-import { closeTrace, discardTopJob, exportEarly } from './tree-building/export.ts';
 
 export type { Origin };
 
@@ -41,25 +38,20 @@ export type { Origin };
  * Puts runs back together from facts. It does no I/O, and is told the time.
  *
  * `accept` takes each fact through the first stages: `intake` records it, `linking` finds its parent, and
- * `final-return` corrects the links when a run ends. `tick` does the rest: `completion` decides what is finished, and
- * `tree-building` builds its tree for the listener.
+ * `final-return` corrects the links when a run ends. `closer` does the rest.
  */
 export class Tracker {
   readonly state: CorrelationState;
+  readonly closer: Closer;
   readonly #listener: Listener;
   readonly #linker: JobLinker;
   readonly #batches: Batches;
   readonly #masters: Masters;
   readonly #repeats: Repeats;
-  /** Jobs whose early export threw. They wait for their run, and are not tried again. */
-  readonly #heldBack = new WeakSet<Job>();
-  /** The jobs that the last tick had no time for, the oldest last. */
-  #leftOfRound: Job[] | undefined;
-  /** A large trace that has left `state`, and the steps that the listener has yet to take for it. */
-  #closing: { jid: string; steps: Steps } | undefined;
 
   constructor(settings: TrackerSettings, listener: Listener) {
     this.state = new CorrelationState(settings, (limit) => listener.refused(limit));
+    this.closer = new Closer(this.state, listener);
     this.#listener = listener;
     this.#linker = new JobLinker(this.state);
     this.#batches = new Batches(this.state, (job, nodes) => listener.jobStarted(job, nodes, false));
@@ -70,9 +62,7 @@ export class Tracker {
   /** Takes in a fact that arrived at `nowMillis`. */
   accept(fact: Fact, from: Origin, nowMillis: number): void {
     const { state } = this;
-    // A late event of a run has to follow that run's end.
-    if (this.#closing && 'jid' in fact && state.exports.closed.peek(fact.jid)?.root.jid === this.#closing.jid)
-      this.finishClosing();
+    if ('jid' in fact) this.closer.finishRunOf(fact.jid);
     state.nowMillis = nowMillis;
     const origin = this.#masters.originOf(fact, from);
     switch (fact.kind) {
@@ -105,70 +95,6 @@ export class Tracker {
     }
   }
 
-  /** Whether a trace is no longer open, and the listener does not have all of it. No checkpoint may be taken then. */
-  get isClosing(): boolean {
-    return this.#closing !== undefined;
-  }
-
-  /** Goes on with that trace. It gives false if `isTimeUp` made it leave some. */
-  readonly finishClosing = (isTimeUp: () => boolean = () => false): boolean => {
-    const closing = this.#closing;
-    if (!closing) return true;
-    // A step may lead back here.
-    this.#closing = undefined;
-    try {
-      if (!takeSteps(closing.steps, isTimeUp)) this.#closing = closing;
-    } catch (error) {
-      this.#listener.failed(closing.jid, error as Error);
-    }
-    return !this.#closing;
-  };
-
-  /** Exports what is due by `nowMillis`. It gives false if `isTimeUp` made it leave some for the next tick. */
-  tick(nowMillis: number, isTimeUp: () => boolean = () => false): boolean {
-    const { state } = this;
-    const { unsent } = state.exports;
-    if (!this.finishClosing(isTimeUp)) return false;
-    state.nowMillis = nowMillis;
-    const runsMissingDispatches = state.jobs.missingDispatches();
-    const before = unsent.size;
-    const round = this.#leftOfRound ?? [...unsent].reverse();
-    this.#leftOfRound = undefined;
-    while (round.length > 0) {
-      // Each tick exports something, however long it takes to get there.
-      if (unsent.size < before && (isTimeUp() || !this.finishClosing(isTimeUp))) {
-        this.#leftOfRound = round;
-        return false;
-      }
-      const job = round.pop()!;
-      if (!unsent.has(job)) continue;
-      try {
-        const due = checkDeadlines(state, job, runsMissingDispatches);
-        if (due?.action === 'close') this.#beginClosing(job, due.reason);
-        else if (due && !this.#heldBack.has(job) && canExportEarly(state, job)) exportEarly(state, job, this.#listener);
-      } catch (error) {
-        this.#onError(job, error);
-      }
-    }
-    return !this.#closing || (!isTimeUp() && this.finishClosing(isTimeUp));
-  }
-
-  /** Prepares for a checkpoint: it ends what is closing, and closes the jobs that were complete on arrival without their grace. */
-  closeCompleteJobs(): void {
-    this.finishClosing();
-    const complete = [...this.state.exports.unasked].filter(isCompleteOnArrival);
-    inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN));
-  }
-
-  /** Closes every trace, because no more events will come. */
-  finish(reason: string): void {
-    this.finishClosing();
-    // Runs go first, since each lets go of the jobs that only might have been its own.
-    const { unsent } = this.state.exports;
-    for (const job of [...unsent]) if (job.call.isOrchestration) atOnce(this.#closeIfTop(job, reason));
-    for (const job of [...unsent]) atOnce(this.#closeIfTop(job, reason));
-  }
-
   /** Notes that events of a master were missed, and gives the jids that were open then. */
   gap(master: string): string[] {
     return recordGap(this.state, master).map((job) => job.jid);
@@ -181,15 +107,10 @@ export class Tracker {
     return [...exports.unsent].filter((job) => isRun(job) && !graph.parentOf(job));
   }
 
-  /** Whether a job is at the top of a trace that is still open. */
-  isOpenTop(job: Job): boolean {
-    return this.state.exports.unsent.has(job) && !this.state.graph.parentOf(job);
-  }
-
-  /** The tree of such a job. There is none if it closes, or finds its parent, between the steps. */
+  /** The tree of a job at the top of an open trace. There is none if it closes, or finds its parent, between the steps. */
   *openTrace(top: Job): Steps<Trace | undefined> {
     try {
-      for (const steps = buildTraceInSteps(this.state.graph, top); this.isOpenTop(top); yield) {
+      for (const steps = buildTraceInSteps(this.state.graph, top); this.state.isOpenTop(top); yield) {
         const step = steps.next();
         if (step.done) return step.value;
       }
@@ -325,28 +246,5 @@ export class Tracker {
     const run = runOfAnnouncement(state, fact, origin.master);
     const step = run && recordAnnouncement(state, run, fact);
     if (step) linkAnnouncedStep(state, run, step, fact);
-  }
-
-  *#closeIfTop(job: Job, reason: string): Steps {
-    try {
-      if (this.isOpenTop(job)) yield* closeTrace(this.state, finishTrace(this.state, job, reason), this.#listener);
-    } catch (error) {
-      this.#onError(job, error);
-    }
-  }
-
-  #beginClosing(top: Job, reason: string): void {
-    const finished = finishTrace(this.state, top, reason);
-    const { jid } = this.state.graph.rootOf(top);
-    const steps = closeTrace(this.state, finished, this.#listener);
-    if (finished.isLarge) this.#closing = { jid, steps };
-    else atOnce(steps);
-  }
-
-  /** A job that throws must not stop those behind it, at this tick, at the next, or after a restart. */
-  #onError(job: Job, error: unknown): void {
-    if (this.state.graph.parentOf(job)) this.#heldBack.add(job);
-    else discardTopJob(this.state, job);
-    this.#listener.failed(job.jid, error as Error);
   }
 }

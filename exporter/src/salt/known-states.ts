@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { textHash } from './digest.ts';
-import type { OwnName, StateKey, StateList } from './facts.ts';
+import type { OwnName, StateDetail, StateKey, StateList } from './facts.ts';
 import { BytesTable } from './fast-path/bytes-table.ts';
 import { mix } from './fast-path/words.ts';
 import { CHANGES_PACKAGES } from './functions.ts';
@@ -57,6 +57,9 @@ export const listOf = (states: readonly StateKey[]): StateList => ({
   states,
 });
 
+/** How a state ended. */
+export type Account = Pick<StateDetail, 'verdict' | 'changes' | 'attempts'>;
+
 /** A state as Salt names it, which is not scrubbed. A state may rewrite the `name` in its return, but never this one. */
 export interface KnownState {
   readonly key: string;
@@ -82,7 +85,9 @@ export interface KnownState {
   /** The version of those secrets that `clean` was last checked against. */
   cleanVersion: number;
   /** The keys of its last `changes`, if scrubbing left them as they were under this version of the secrets. */
-  changed: { keys: string[]; version: number } | undefined;
+  lastChanged: { keys: string[]; version: number } | undefined;
+  /** How it last ended with no changes, the comment that it had then, and the version of the secrets. */
+  lastAccount: { account: Account; comment: string; version: number } | undefined;
 }
 
 /** The part of the policy that scrubs names. */
@@ -233,7 +238,8 @@ export class KnownStates {
       cleanVersion: 0,
       declaration: mix(mix(textHash(sls), textHash(short.id)), textHash(stateFunction)),
       nameHash: textHash(short.name) | 0,
-      changed: undefined,
+      lastChanged: undefined,
+      lastAccount: undefined,
       isStep: stateFunction.startsWith('salt.'),
       mayChangePackages: mayRunStates(stateFunction) || CHANGES_PACKAGES.test(stateFunction),
       misses: 0,

@@ -1,22 +1,24 @@
 /** Scrubs the table of a return's states into its columns. */
 import { type Micros, placeStarts } from './clock.ts';
+import { STATE_OUTCOMES } from './columns.ts';
 import { readable } from './error-text.ts';
 import type { OwnName, PackageChange, StateColumns, StateDetail, StateKey } from './facts.ts';
 import { changesIn, innerRows, MAX_NESTING, mayRunStates } from './inner-states.ts';
-import { type KnownState, shownWith } from './known-states.ts';
+import { type Account, type KnownState, shownWith } from './known-states.ts';
 import { packagesChangedBy, packagesChangedByEach } from './packages.ts';
 import type { Policy } from './policy.ts';
 import { attemptsOf, splitStateKey, type StateRow } from './state-rows.ts';
 import type { StateTable } from './state-table.ts';
 import { keysOf, namesOf } from './values.ts';
-import { stateVerdict } from './verdict.ts';
+import { type Outcome, stateVerdict } from './verdict.ts';
 
 /** An upgrade of a whole system changes several hundred packages in one state. */
 const MAX_CHANGED_KEYS = 2000;
 /** Of keys and packages together, in one return. The states after that keep none. */
 const MAX_IN_ALL = 100_000;
-/** A longer list is not kept for the next return. */
+/** A longer list or comment is not kept for the next return. */
 const MAX_SHARED_KEYS = 8;
+const MAX_SHARED_COMMENT = 300;
 const MAX_WARNINGS = 20;
 
 const NONE: never[] = [];
@@ -43,15 +45,22 @@ function packagesOf(
 }
 
 /** How a state ended. */
-export const accountOf = (
-  row: StateRow,
-  known: KnownState,
-  policy: Policy,
-): Pick<StateDetail, 'verdict' | 'changes' | 'attempts'> => ({
+export const accountOf = (row: StateRow, known: KnownState, policy: Policy): Account => ({
   verdict: stateVerdict(row, policy, known.isStep),
   changes: policy.changesOf(row),
   attempts: attemptsOf(row),
 });
+
+/** A state that was skipped, was blocked or failed mostly has the same comment on every node, and in every run. */
+function accountWithoutChanges(row: StateRow, known: KnownState, outcome: Outcome, policy: Policy): Account {
+  const { sharedVersion: version } = policy.scrubber;
+  const last = known.lastAccount;
+  if (last?.version === version && last.account.verdict.outcome === outcome && row.hasComment(last.comment))
+    return last.account;
+  const [account, comment] = [accountOf(row, known, policy), row.comment()];
+  if (comment.length <= MAX_SHARED_COMMENT) known.lastAccount = { account, comment, version };
+  return account;
+}
 
 /** The ID and name that a state's return gives, where either is not that of its key. */
 export function returnedNames(row: StateRow, known: KnownState, policy: Policy): { id: string; name: string } {
@@ -72,10 +81,12 @@ function scrubberOf(state: StateKey, policy: Policy): Scrub {
 /** A state mostly changes the same on every node, and those then share one list. */
 function changedKeys(row: StateRow, known: KnownState, state: StateKey, policy: Policy): string[] {
   const { sharedVersion: version } = policy.scrubber;
-  if (known.changed?.version === version && row.hasChangedKeys(known.changed.keys)) return known.changed.keys;
+  if (known.lastChanged?.version === version && row.hasChangedKeys(known.lastChanged.keys))
+    return known.lastChanged.keys;
   const given = keysOf(row.field('changes'));
   const keys = given.slice(0, MAX_CHANGED_KEYS).map(scrubberOf(state, policy));
-  if (given.length <= MAX_SHARED_KEYS && keys.every((key, at) => key === given[at])) known.changed = { keys, version };
+  if (given.length <= MAX_SHARED_KEYS && keys.every((key, at) => key === given[at]))
+    known.lastChanged = { keys, version };
   return keys;
 }
 
@@ -120,8 +131,11 @@ export function readColumns(
   const details: StateDetail[] = [];
   let listed = 0;
   for (let at = 0; at < table.kept.length; at++) {
-    const { index, row } = table.kept[at]!;
-    const { verdict, changes, attempts } = accountOf(row, known[index]!, policy);
+    const { index, row, renamed } = table.kept[at]!;
+    const { verdict, changes, attempts } =
+      renamed || row.changed
+        ? accountOf(row, known[index]!, policy)
+        : accountWithoutChanges(row, known[index]!, STATE_OUTCOMES[outcomes[index]!]!, policy);
     if (verdict.outcome === 'unchanged' && !attempts) continue;
     const detail: StateDetail = { index, verdict, changed: NONE, packages: NONE, changes, attempts };
     if (row.changed && listed < MAX_IN_ALL) {

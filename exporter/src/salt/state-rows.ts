@@ -47,6 +47,11 @@ export abstract class StateRow {
     return false;
   }
 
+  /** Whether it is quick to see that this is its comment. */
+  hasComment(_text: string): boolean {
+    return false;
+  }
+
   /** When it started, by its own machine's clock. */
   timeOfDay(): Micros | undefined {
     return parseTimeOfDay(this.field('start_time'));

@@ -34,7 +34,7 @@ function latestAfter(...runs) {
     const { jid } = scene.job(player.now * MILLI - age * SECOND, { sls: 'base', nodes: ['web1'] });
     for (const event of scene.take())
       player.tracker.accept(reader.read(parseBody(formatBody(event)), 0), { master, stored }, player.now);
-    player.tracker.tick((player.now += 10_000));
+    player.tracker.closer.tick((player.now += 10_000));
     return jid;
   });
   return live.nodes().map(({ run }) => jids.indexOf(run.jid));

@@ -25,7 +25,7 @@ function withBrokenJob(pick, dropFinalReturn = false) {
 
 test.each([
   ['at a tick', (player) => player.waitOut()],
-  ['at the end of the input', (player) => player.tracker.finish('the input ends')],
+  ['at the end of the input', (player) => player.tracker.closer.finish('the input ends')],
 ])('a run that throws while it is closed %s is reported once, and the rest is exported', (_when, end) => {
   const { player, errors, run, stepJob, other } = withBrokenJob(({ run }) => run);
   end(player);

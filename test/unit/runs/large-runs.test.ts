@@ -29,8 +29,8 @@ function setUp() {
 
 function halfClosed() {
   const parts = setUp();
-  expect(parts.tracker.tick(parts.player.now, ONE_STEP)).toBe(false);
-  expect([parts.tracker.isClosing, parts.told]).toEqual([true, []]);
+  expect(parts.tracker.closer.tick(parts.player.now, ONE_STEP)).toBe(false);
+  expect([parts.tracker.closer.isClosing, parts.told]).toEqual([true, []]);
   return parts;
 }
 
@@ -39,7 +39,7 @@ describe('a large run', () => {
     const [whole, { player, tracker, told }] = [setUp(), halfClosed()];
     whole.player.wait(0);
     let turns = 1;
-    while (!tracker.tick(player.now, ONE_STEP)) turns++;
+    while (!tracker.closer.tick(player.now, ONE_STEP)) turns++;
     expect(turns).toBeGreaterThan(8);
     expect(told).toHaveLength(1);
     expect([told, player.sent]).toEqual([whole.told, whole.player.sent]);
@@ -48,7 +48,7 @@ describe('a large run', () => {
   test('lets the events of other jobs in while it closes', () => {
     const { player, tracker, other } = halfClosed();
     for (const event of other) tracker.accept(player.factOf(event), { master: 'salt', stored: false }, player.now);
-    expect([tracker.isClosing, tracker.openRuns().length]).toEqual([true, 1]);
+    expect([tracker.closer.isClosing, tracker.openRuns().length]).toEqual([true, 1]);
   });
 
   test('has closed before its late return is handed on', () => {
@@ -65,7 +65,7 @@ describe('a large run', () => {
 
   test('has all its spans before a checkpoint says that it has closed', () => {
     const { jid, player, tracker } = halfClosed();
-    tracker.closeCompleteJobs();
+    tracker.closer.closeCompleteJobs();
     expect(tracker.state.exports.closed.has(jid)).toBe(true);
     expect(player.sent).toEqual(setUp().player.wait(0).sent);
   });
@@ -79,7 +79,7 @@ test('a batch of many slices is built whole after its jobs have left the tracker
   });
   const player = new Player().play(scene.take());
   const [open] = player.openTraces();
-  while (!player.tracker.isClosing) player.tracker.tick((player.now += 1000), ONE_STEP);
+  while (!player.tracker.closer.isClosing) player.tracker.closer.tick((player.now += 1000), ONE_STEP);
   expect(player.tracker.state.graph.jobs.size).toBe(0);
   const jidsOf = ({ tree }) => allWork(tree).map(({ jid }) => jid);
   expect(player.wait(0).closed.map(jidsOf)).toEqual([jidsOf(open!)]);

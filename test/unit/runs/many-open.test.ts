@@ -54,7 +54,7 @@ test('a tick that runs out of time goes on where it stopped, and skips no job', 
   const scene = new Scene();
   const jids = fleet(5).map((node, index) => scene.job(SCENE_START + index, { nodes: [node] }).jid);
   const player = new Player().play(scene.take());
-  const turns = jids.map(() => player.tracker.tick(player.now + 60_000, () => true));
+  const turns = jids.map(() => player.tracker.closer.tick(player.now + 60_000, () => true));
   expect(turns).toEqual([false, false, false, false, true]);
   expect(player.closed.map(({ tree }) => tree.jid)).toEqual(jids);
 });

@@ -155,3 +155,30 @@ test('a state that changed other keys than last time has its own', () => {
     { seed: 27, numRuns: 200 },
   );
 });
+
+test('a state that ended otherwise than last time has its own account', () => {
+  const ending = fc.record({
+    result: fc.constantFrom(true, false, null),
+    comment: fc.constantFrom(
+      'State was not run because onfail req did not change',
+      'State was not run because onchanges req did not run',
+      'One or more requisite failed: base.a',
+      'One or more requisite failed: base.b',
+      'Attempt 1: Returned a result of "False", with the following comment: "no"\nno',
+      ['no'],
+      'no',
+    ),
+    changes: fc.constantFrom({}, {}, { retcode: 1 }, { retcode: 2 }),
+    __state_ran__: fc.boolean(),
+  });
+  fc.assert(
+    fc.property(fc.array(ending, { minLength: 10 }), (endings) => {
+      const reader = new FactReader(new Policy());
+      for (const each of endings) {
+        const states = { 'cmd_|-c_|-make_|-run': fine(each) };
+        expect(resultsOf(states, reader).details).toEqual(resultsOf(states).details);
+      }
+    }),
+    { seed: 27, numRuns: 200 },
+  );
+});

@@ -216,3 +216,13 @@ test('a secret that is learnt later is scrubbed from keys of changes that were a
   read(published(pillar({ password: 'hunter2hunter2' })));
   expect(keysOn('n1')).toEqual(['/keys/[redacted]', '/keys/swordfish99']);
 });
+
+test('a secret that is learnt later is scrubbed from a reason that was already known', () => {
+  const { read, results } = reading();
+  const states = state('test.nop', 'login', 'login', { result: false, comment: 'hunter2hunter2 and swordfish99 fail' });
+  const reasonOn = (...node) => results(states, ...node).details[0].verdict.reason;
+  expect(reasonOn('n1')).toBe('hunter2hunter2 and swordfish99 fail');
+  expect(reasonOn('n2', pillar({ password: 'swordfish99' }))).toBe('hunter2hunter2 and [redacted] fail');
+  read(published(pillar({ password: 'hunter2hunter2' })));
+  expect(reasonOn('n1')).toBe('[redacted] and swordfish99 fail');
+});

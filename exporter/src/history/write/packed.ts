@@ -1,7 +1,7 @@
 /** A state run as it waits for the writer. It has few objects, since each is costly to keep and to post to a thread. */
 import { changeTime, NO_COLUMNS } from '../../salt/columns.ts';
 import type { Fields, PackageChange, StateColumns, StateDetail, StateKey } from '../../salt/facts.ts';
-import { plainVerdict, type Verdict } from '../../salt/verdict.ts';
+import type { Verdict } from '../../salt/verdict.ts';
 import type { PlainReturn } from '../../trees/job-results.ts';
 import { REPORT, SAME_AS_PACKAGES } from '../packages/schema.ts';
 import type { PackageRow } from '../packages/sets.ts';
@@ -53,7 +53,7 @@ export interface PackedStateRun
 }
 
 function detailsOf({ verdict, changes, attempts }: StateDetail): string | null {
-  if (!changes && attempts === undefined && verdict === plainVerdict(verdict.outcome)) return null;
+  if (!changes && attempts === undefined && verdict.outcome !== 'failed' && !verdict.cause) return null;
   const { result: _result, outcome: _outcome, reason: _reason, ...rest } = verdict;
   const details = JSON.stringify({ changes, attempts, ...rest } satisfies ResultDetails);
   return details === '{}' ? null : details;

@@ -102,6 +102,11 @@ export class CorrelationState {
     return this.#changes.take();
   }
 
+  /** Whether a job is at the top of a trace that is still open. */
+  isOpenTop(job: Job): boolean {
+    return this.exports.unsent.has(job) && !this.graph.parentOf(job);
+  }
+
   /** Opens a job, unless too many are open. */
   openJob(jid: string, master: string, call: Call, start: Micros, seen?: Partial<JobSeen>): Job | undefined {
     if (!this.#limits.admits('open_jobs', this.graph.jobs.size)) return undefined;

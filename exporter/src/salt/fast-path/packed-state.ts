@@ -36,6 +36,10 @@ function startsWith(bytes: Buffer, at: number, text: string): boolean {
   return true;
 }
 
+/** Whether the value at `at` is this text. False unless it is ASCII. */
+const isText = (bytes: Buffer, at: number, text: string): boolean =>
+  isStringAt(bytes, at) && lengthAt(bytes, at) === text.length && startsWith(bytes, at, text);
+
 const timeRead = new Float64Array(1);
 
 /** A row that can be pointed at one state after another. */
@@ -166,11 +170,14 @@ export class PackedState extends StateRow {
     if (at === ABSENT || !isMapHead(bytes[at]!) || lengthAt(bytes, at) !== keys.length) return false;
     at = contentStart(bytes, at);
     for (let index = 0; index < keys.length; index++) {
-      const key = keys[index]!;
-      if (!isStringAt(bytes, at) || lengthAt(bytes, at) !== key.length || !startsWith(bytes, at, key)) return false;
+      if (!isText(bytes, at, keys[index]!)) return false;
       at = after(bytes, after(bytes, at));
     }
     return true;
+  }
+
+  override hasComment(text: string): boolean {
+    return isText(this.#bytes, this.#commentAt, text);
   }
 
   override timeOfDay(): Micros | undefined {
