@@ -4,6 +4,8 @@ export const MIN_EMBEDDED_LENGTH = 8;
 const GRAM = 4;
 const ENTRY_BYTES = 200;
 const MAX_RECENT = 16;
+/** So few are quicker to try one by one. */
+const MAX_TRIED = 8;
 
 /** Four characters as a small integer. */
 const gramAt = (text: string, at: number): number =>
@@ -60,8 +62,9 @@ export class SecretSet {
 
   /** The secrets that are part of this text. */
   foundIn(text: string): string[] {
+    if (this.version <= MAX_TRIED) return this.#recent.filter((secret) => text.includes(secret));
     let candidates: Set<string[]> | undefined;
-    for (let at = 0; this.bytes > 0 && at + GRAM <= text.length; at++) {
+    for (let at = 0; at + GRAM <= text.length; at++) {
       const secrets = this.#byGram.get(gramAt(text, at));
       if (secrets) (candidates ??= new Set()).add(secrets);
     }

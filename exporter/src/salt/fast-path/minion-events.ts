@@ -27,7 +27,9 @@ const PAYLOAD = new FieldFinder(['ret', 'len']);
 
 const isMapAt = (bytes: Buffer, at: number): boolean => isMapHead(bytes[at] ?? 0);
 
-function isStateKey(bytes: Buffer, at: number, end: number): boolean {
+/** Whether a map's entry is a state. Its key lies from `at` to `end`. */
+function isState(bytes: Buffer, at: number, end = after(bytes, at)): boolean {
+  if (!isMapAt(bytes, end)) return false;
   for (let index = contentStart(bytes, at); index <= end - SEPARATOR.length; index++) {
     if (bytes[index] === SEPARATOR[0] && hasMark(bytes, index, SEPARATOR)) return true;
   }
@@ -48,15 +50,15 @@ class ReturnedStates {
     this.table = undefined;
     if (!isMapAt(bytes, start)) return after(bytes, start);
     const size = lengthAt(bytes, start);
-    if (size > bytes.length) return after(bytes, start);
+    let at = contentStart(bytes, start);
+    if (size > bytes.length || (size > 0 && !isState(bytes, at))) return after(bytes, start);
     const table = new StateTable(this.#states, size, deferredMap(bytes, start));
     let row = new PackedState(bytes);
-    let at = contentStart(bytes, start);
     while (table.counts.total < size) {
       at = readUnchanged(bytes, at, table);
       if (table.counts.total === size) break;
       const value = after(bytes, at);
-      if (!isMapAt(bytes, value) || !isStateKey(bytes, at, value)) return after(bytes, start);
+      if (!isState(bytes, at, value)) return after(bytes, start);
       decoded.add(Math.ceil((value - at) / KEY_BYTES_PER_VALUE));
       at = row.read(at, value);
       if (table.add(row)) row = new PackedState(bytes);
