@@ -47,7 +47,7 @@ const watch: Onlooker = async ({ url, cost }, isOver) => {
     sizes.push(cost().nowMiB);
   }
   const tenth = (index: number): number[] =>
-    sizes.slice((sizes.length * index) / 10, (sizes.length * (index + 1)) / 10);
+    sizes.slice((sizes.length * index) / 10, Math.ceil((sizes.length * (index + 1)) / 10));
   const medians = Array.from({ length: 10 }, (_, index) => quantile(tenth(index), 0.5).toFixed(0));
   console.log(`  Resident MiB in each tenth of the time: ${medians.join(' ')}`);
 };

@@ -38,6 +38,25 @@ describe('with two upgrades, scheduled highstates, a dry run and a package updat
   });
   afterAll(() => running?.stop());
 
+  test('an empty list says which node or run is not known', async () => {
+    const notesOf = async (route) => (await running.json(route)).notes.map(({ code, text }) => `${code}: ${text}`);
+    const unknown = (filter, value) =>
+      `unknown_name: The filter "${filter}" is "${value}", which matches no known ${filter}.`;
+    expect(await notesOf('drift?node=wbe1&node=wbe*&node=web1')).toEqual([
+      unknown('node', 'wbe1'),
+      unknown('node', 'wbe*'),
+    ]);
+    expect(await notesOf('jobs?run=123')).toEqual([unknown('run', '123')]);
+    expect(await notesOf(`changes?node=we?1&run=${jidOf(good)}`)).toEqual([]);
+    expect(await notesOf('changes?node=wbe1&node=web1')).toEqual([]);
+    for (const where of [url, [path]]) {
+      expect(await cli(['problems', '--node', 'user', ...where])).toMatchObject({
+        stdout: 'No problems.\n',
+        stderr: 'The filter --node is "user", which matches no known node.\n',
+      });
+    }
+  });
+
   test.each([
     [['runs'], 'runs', 'RunsAnswer'],
     [['changes'], 'changes', 'ChangesAnswer'],

@@ -12,11 +12,13 @@ import type { RunFinder } from './run-finder.ts';
 import { LAST, LAST_SUCCESS } from './run-ids.ts';
 import type { AnswerSources } from './sources.ts';
 import { askSummary } from './summary.ts';
-import { type Answers, definitionOf, type Question, type ValidQuery } from '../contract/questions/table.ts';
+import { unknownNames } from './unknown-names.ts';
+import { type Answers, definitionOf, type Question, rowsOf, type ValidQuery } from '../contract/questions/table.ts';
 import type { Note } from '../contract/types.ts';
 
 /** Among these, dry runs and runs that only nest the orchestration are passed over. */
 const RUNS_SEARCHED_FOR_SUCCESS = 200;
+const NOT_LISTS_OF_HISTORY: readonly Question[] = ['fleet', 'summary'];
 
 /** Puts the jid of the top-level run in place of each id in the filter `run`. An unknown id stays, and matches nothing. */
 async function withRunJids<Query extends object>(finder: RunFinder, query: Query): Promise<Query> {
@@ -132,5 +134,7 @@ export async function answer<Q extends Question>(
   // A gap can open or close while the question is being answered.
   const after = gapsOf(sources, question, query);
   const closed = before.filter(({ code }) => !after.some((each) => each.code === code));
-  return { ...found, ...noted<Note>(...closed, ...after, ...found.notes) };
+  const isEmpty = !NOT_LISTS_OF_HISTORY.includes(question) && rowsOf(question, found).length === 0;
+  const unknown = isEmpty ? await unknownNames(sources, query as ValidFilters) : [];
+  return { ...found, ...noted<Note>(...closed, ...after, ...found.notes, ...unknown) };
 }

@@ -27,6 +27,7 @@ export const NOTE_CODES = {
   present_only: 'the answer is of the present, and the window ends before that',
   older_drift: 'there is more drift from before the window',
   incomplete_runs: 'history lacks some states of the compared runs',
+  unknown_name: 'the list is empty, and a filter names a node or a run that is not known',
 } as const;
 export type NoteCode = keyof typeof NOTE_CODES;
 
