@@ -134,8 +134,8 @@ describe('a scheduled run', () => {
   test('that failed waits for the grace, in which its suspects are found', () => {
     const player = new Player({ graceMillis: 2000 }).play(scheduled());
     const closedAfter = (millis) => {
-      player.tracker.state.nowMillis = player.now + millis;
       player.tracker.closer.closeCompleteJobs();
+      player.tracker.closer.closeDueJobsInLockstep(player.now + millis);
       return player.closed.length;
     };
     expect([0, 1990, 2010].map(closedAfter)).toEqual([0, 0, 1]);

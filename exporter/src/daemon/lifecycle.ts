@@ -48,8 +48,11 @@ export async function runUntilStopped(parts: DaemonParts, stopping: AbortSignal)
     // The next write waits for a trace that is closing, and has its turn before another begins to.
     if (closer.isClosing) return (closer.finishClosing(isTimeUp), false);
     const closes = mayClose();
-    // The spans of a scheduled run that are sent before the next write never touch the disk.
-    if (closes) closer.closeCompleteJobs();
+    if (closes) {
+      // The spans of a scheduled run that are sent before the next write never touch the disk.
+      closer.closeCompleteJobs();
+      closer.closeDueJobsInLockstep(clock());
+    }
     const isDone = !closes || closer.tick(clock(), isTimeUp);
     if (isDone) annotator?.update(tracker.activeNodes());
     return isDone;

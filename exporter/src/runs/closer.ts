@@ -4,8 +4,11 @@ import { canExportEarly } from './completion/early-export.ts';
 import { finishTrace } from './completion/finish-trace.ts';
 import type { Listener } from './listener.ts';
 import type { CorrelationState } from './state/correlation-state.ts';
-import type { Job } from './state/records.ts';
+import { isFinished, type Job } from './state/records.ts';
 import { closeTrace, discardTopJob, exportEarly } from './tree-building/export.ts';
+
+/** Closing so many takes some tens of milliseconds. */
+const MAX_IN_LOCKSTEP = 256;
 
 /** Takes open jobs through the last stages: `completion` decides what is finished, and `tree-building` hands it to the listener. */
 export class Closer {
@@ -79,8 +82,23 @@ export class Closer {
   /** Prepares for a checkpoint: it ends what is closing, and closes the jobs that were complete on arrival without their grace. */
   closeCompleteJobs(): void {
     this.finishClosing();
-    const complete = [...this.#state.exports.unasked].filter((job) => isCompleteOnArrival(this.#state, job));
+    const complete = [...this.#state.exports.unasked].filter(isCompleteOnArrival);
     inLockstep(complete, (job) => this.#closeIfTop(job, NOT_SEEN));
+  }
+
+  /**
+   * Closes some of the jobs that a minion began by itself and that are due, as the scheduled runs of a failing fleet are.
+   * That takes half the time of `tick`, which keeps their order.
+   */
+  closeDueJobsInLockstep(nowMillis: number): void {
+    const state = this.#state;
+    state.nowMillis = nowMillis;
+    const due: Job[] = [];
+    for (const job of state.exports.unasked) {
+      const isAlone = job.links.calls.length === 0 && isFinished(job);
+      if (isAlone && checkDeadlines(state, job, [])?.action === 'close' && due.push(job) === MAX_IN_LOCKSTEP) break;
+    }
+    inLockstep(due, (job) => this.#closeIfTop(job, NOT_SEEN));
   }
 
   /** Closes every trace, because no more events will come. */

@@ -21,13 +21,13 @@ export type Due = { action: 'export early' } | { action: 'close'; reason: string
 
 /**
  * Whether a job's one return is all that there is of it, as for a scheduled job or a `salt-call`. A cluster peer's copy
- * waits for the original, which shows that the peer is read too. A failure waits for its problem's suspects, for the grace.
+ * waits for the original, which shows that the peer is read too. A failure waits for its problem's suspects.
  */
-export const isCompleteOnArrival = (state: CorrelationState, { seen, links, nodes, arrivedMillis }: Job): boolean =>
+export const isCompleteOnArrival = ({ seen, links, nodes }: Job): boolean =>
   seen.origin !== undefined &&
   seen.peer === undefined &&
   links.calls.length === 0 &&
-  (state.nowMillis - arrivedMillis >= state.settings.graceMillis || !nodes.parts.values().next().value?.counts?.failed);
+  !nodes.parts.values().next().value?.counts?.failed;
 
 /** Whether Salt has polled every missing node in vain and, for a step's job, has since gone on to something else. */
 function saltGaveUp({ graph, nowMillis }: CorrelationState, job: Job): boolean {
