@@ -88,15 +88,20 @@ export class Closer {
 
   /**
    * Closes some of the jobs that a minion began by itself and that are due, as the scheduled runs of a failing fleet are.
-   * That takes half the time of `tick`, which keeps their order.
+   * That is quicker than `tick`, which keeps their order.
    */
   closeDueJobsInLockstep(nowMillis: number): void {
     const state = this.#state;
     state.nowMillis = nowMillis;
     const due: Job[] = [];
     for (const job of state.exports.unasked) {
-      const isAlone = job.links.calls.length === 0 && isFinished(job);
-      if (isAlone && checkDeadlines(state, job, [])?.action === 'close' && due.push(job) === MAX_IN_LOCKSTEP) break;
+      if (due.length === MAX_IN_LOCKSTEP) break;
+      try {
+        const isAlone = job.links.calls.length === 0 && isFinished(job);
+        if (isAlone && checkDeadlines(state, job, [])?.action === 'close') due.push(job);
+      } catch (error) {
+        this.#onError(job, error);
+      }
     }
     inLockstep(due, (job) => this.#closeIfTop(job, NOT_SEEN));
   }

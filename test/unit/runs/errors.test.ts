@@ -50,3 +50,21 @@ test('a run whose tree throws does not hide the other open runs', () => {
   expect(player.openTraces().map(({ root }) => root.jid)).toEqual([other]);
   expect(errors).toEqual([[run, 'broken']]);
 });
+
+test('a scheduled run whose deadline throws does not hold up the others that are due', () => {
+  const scene = new Scene();
+  for (const [index, node] of fleet(2).entries()) scene.scheduled(SCENE_START + index, node, 3);
+  const player = new Player({ graceMillis: 60_000 }).play(scene.take());
+  const [broken, other] = player.tracker.state.exports.unasked;
+  const errors = [];
+  player.onError = (jid, { message }) => errors.push([jid, message]);
+  Object.defineProperty(broken, 'arrivedMillis', {
+    get() {
+      throw new Error('broken');
+    },
+  });
+  player.tracker.closer.closeDueJobsInLockstep(player.now + 61_000);
+  expect(errors).toEqual([[broken.jid, 'broken']]);
+  expect(player.closed.map(({ root }) => root.jid)).toEqual([other.jid]);
+  expect(player.tracker.state.graph.jobs.size).toBe(0);
+});
