@@ -1,7 +1,7 @@
 /** Reads and builds `StateColumns`. Whatever shows or stores a return's states is a view of those. */
 import { type Interval, type Micros, within } from './clock.ts';
 import type { State, StateColumns, StateDetail, StateKey } from './facts.ts';
-import { listOf, withKeys } from './known-states.ts';
+import { type Account, listOf, withKeys } from './known-states.ts';
 import { type Outcome, plainVerdict } from './verdict.ts';
 
 /** The outcomes that a state can have. Their positions are stored, so a new one goes at the end. */
@@ -27,7 +27,8 @@ function entryAt<T extends { index: number }>(entries: readonly T[], index: numb
 }
 
 /** How a state ended. */
-export const outcomeAt = ({ outcomes }: StateColumns, index: number): Outcome => STATE_OUTCOMES[outcomes[index]!]!;
+export const outcomeAt = ({ outcomes }: Pick<StateColumns, 'outcomes'>, index: number): Outcome =>
+  STATE_OUTCOMES[outcomes[index]!]!;
 
 /** When a state ran. */
 export const intervalAt = (columns: StateColumns, index: number): Interval =>
@@ -51,7 +52,7 @@ export function stateOf(
   order: number,
   { start, end }: Interval,
   timed: boolean,
-  { verdict, changes, attempts }: Pick<StateDetail, 'verdict' | 'changes' | 'attempts'>,
+  { verdict, changes, attempts }: Account,
 ): State {
   const state: State = { id, name, function: stateFunction, sls, order, start, end, timed, verdict, changes, attempts };
   if (sharesId && name !== id) state.sharesId = true;

@@ -1,6 +1,6 @@
 /** Scrubs the table of a return's states into its columns. */
 import { type Micros, placeStarts } from './clock.ts';
-import { STATE_OUTCOMES } from './columns.ts';
+import { outcomeAt } from './columns.ts';
 import { readable } from './error-text.ts';
 import type { OwnName, PackageChange, StateColumns, StateDetail, StateKey } from './facts.ts';
 import { changesIn, innerRows, MAX_NESTING, mayRunStates } from './inner-states.ts';
@@ -135,7 +135,7 @@ export function readColumns(
     const { verdict, changes, attempts } =
       renamed || row.changed
         ? accountOf(row, known[index]!, policy)
-        : accountWithoutChanges(row, known[index]!, STATE_OUTCOMES[outcomes[index]!]!, policy);
+        : accountWithoutChanges(row, known[index]!, outcomeAt(table, index), policy);
     if (verdict.outcome === 'unchanged' && !attempts) continue;
     const detail: StateDetail = { index, verdict, changed: NONE, packages: NONE, changes, attempts };
     if (row.changed && listed < MAX_IN_ALL) {
